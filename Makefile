@@ -1,0 +1,50 @@
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DELETE_ON_ERROR:
+
+BIN := $(CURDIR)/bin
+FUZZTIME ?= 3m
+
+.PHONY: help
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+.PHONY: build
+build: ## Build bin/fleetcluster
+	go build -o bin/fleetcluster .
+
+.PHONY: demo
+demo: ## Register, rotate and remove a cluster on local API servers (KEEP=1 leaves them up)
+	@echo "Building the demo; the first build takes a few minutes."
+	@go build -o bin/demo ./hack/demo
+	@bin/demo $(if $(KEEP),--keep)
+
+.PHONY: test
+test: ## Run the unit tests and the envtest suite (RACE=1, KUBERNETES_VERSION=1.30.3)
+	go test -count=1 -timeout=30m $(if $(RACE),-race) ./...
+
+.PHONY: fuzz
+fuzz: ## Fuzz the source and inventory readers, each for FUZZTIME
+	go test ./internal/kubeconfig -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME)
+	go test ./internal/inventory -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME)
+
+.PHONY: lint
+lint: bin/golangci-lint ## Run go vet and golangci-lint
+	go vet ./...
+	bin/golangci-lint run
+
+.PHONY: generate
+generate: bin/controller-gen ## Write deepcopy code, the CRD and RBAC
+	bin/controller-gen object crd rbac:roleName=fleetcluster paths=./api/... paths=./controllers/... \
+		output:crd:dir=config/crd output:rbac:dir=config/rbac
+
+.PHONY: verify
+verify: ## Fail if a generated file or go.mod is stale
+	hack/verify-generated.sh
+	go mod tidy -diff
+
+bin/controller-gen: hack/tools/go.mod
+	go -C hack/tools build -o $(BIN)/ sigs.k8s.io/controller-tools/cmd/controller-gen
+
+bin/golangci-lint: hack/lint/go.mod
+	go -C hack/lint build -o $(BIN)/ github.com/golangci/golangci-lint/v2/cmd/golangci-lint

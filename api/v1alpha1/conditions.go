@@ -1,0 +1,51 @@
+package v1alpha1
+
+// Condition types of a FleetCluster.
+const (
+	// ConditionReady is true while Argo CD's Secret matches what is declared.
+	ConditionReady = "Ready"
+	// ConditionRegistered is true while Argo CD has a Secret for the cluster, if only the last good one.
+	ConditionRegistered = "Registered"
+)
+
+// Reasons of the Ready condition.
+const (
+	// ReasonReconciled means that Argo CD's Secret matches what is declared.
+	ReasonReconciled = "Reconciled"
+	// ReasonSourceNotFound means that the source Secret does not exist.
+	ReasonSourceNotFound = "SourceNotFound"
+	// ReasonSourcePending means that the source Secret exists, but its producer has not filled it yet.
+	ReasonSourcePending = "SourcePending"
+	// ReasonSourceInvalid means that the source Secret holds no connection that Argo CD can use.
+	ReasonSourceInvalid = "SourceInvalid"
+	// ReasonSourceNotPermitted means that the source is in another namespace, which has not consented.
+	ReasonSourceNotPermitted = "SourceNotPermitted"
+	// ReasonInventoryInvalid means that the inventory is missing or cannot be read.
+	ReasonInventoryInvalid = "InventoryInvalid"
+	// ReasonSpecInvalid means that the spec has a fault that the CRD's schema cannot catch.
+	ReasonSpecInvalid = "SpecInvalid"
+	// ReasonCredentialsMissing means that the source names a server but no way to log in.
+	ReasonCredentialsMissing = "CredentialsMissing"
+	// ReasonNotAllowed means that the operator lacks the flag that permits what is declared.
+	ReasonNotAllowed = "NotAllowed"
+	// ReasonConflict means that another Secret has the same server or name.
+	ReasonConflict = "Conflict"
+	// ReasonMoveRefused means that the name or Argo CD namespace now declared is not the registered one.
+	ReasonMoveRefused = "MoveRefused"
+	// ReasonWaitingToRegister means that Argo CD is still removing the Applications of an earlier registration.
+	ReasonWaitingToRegister = "WaitingToRegister"
+	// ReasonSuspended means that a write is due, but spec.suspend holds it back.
+	ReasonSuspended = "Suspended"
+	// ReasonRequestFailed means that the hub's API server refused or failed a request. It is retried.
+	ReasonRequestFailed = "RequestFailed"
+	// ReasonDeleting means that the FleetCluster is being deleted and its finalizer still holds.
+	ReasonDeleting = "Deleting"
+)
+
+// Reasons of the Registered condition.
+const (
+	// ReasonSecretPresent means that Argo CD has a Secret for the cluster.
+	ReasonSecretPresent = "SecretPresent"
+	// ReasonSecretAbsent means that Argo CD has no Secret for the cluster.
+	ReasonSecretAbsent = "SecretAbsent"
+)

@@ -1,0 +1,279 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// FleetCluster keeps one cluster registered in Argo CD.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=fc
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Server",type=string,JSONPath=`.status.server`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:validation:XValidation:rule="!has(self.spec.name) || !has(oldSelf.status) || !has(oldSelf.status.name) || self.spec.name == oldSelf.status.name || (has(oldSelf.spec.name) && self.spec.name == oldSelf.spec.name)",message="is fixed once registered, as a rename can make Argo CD delete workloads; keep the name in status.name",fieldPath=".spec.name"
+type FleetCluster struct {
+	metav1.TypeMeta `json:",inline"`
+	// +optional
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec declares the registration.
+	// +required
+	Spec FleetClusterSpec `json:"spec"`
+
+	// status is what the operator last saw.
+	// +optional
+	Status FleetClusterStatus `json:"status,omitzero"`
+}
+
+// FleetClusterList is a list of FleetClusters.
+//
+// +kubebuilder:object:root=true
+type FleetClusterList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []FleetCluster `json:"items"`
+}
+
+// FleetClusterSpec declares a cluster's registration in Argo CD.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.secretRef) || (has(self.inCluster) && self.inCluster)",message="set secretRef, or inCluster for the cluster that Argo CD runs on"
+// +kubebuilder:validation:XValidation:rule="!(has(self.inCluster) && self.inCluster) || !(has(self.secretRef) || has(self.context) || has(self.connection))",message="inCluster uses Argo CD's own identity: remove secretRef, context and connection"
+// +kubebuilder:validation:XValidation:rule="has(self.argocdNamespace) == has(oldSelf.argocdNamespace) && (!has(self.argocdNamespace) || self.argocdNamespace == oldSelf.argocdNamespace)",message="cannot be changed, added or removed; create another FleetCluster for the other Argo CD",fieldPath=".argocdNamespace"
+type FleetClusterSpec struct {
+	// secretRef names the Secret that holds the cluster's kubeconfig or connection details.
+	// +optional
+	SecretRef *SecretReference `json:"secretRef,omitempty"`
+
+	// context is the kubeconfig context to use. Default: current-context, else the only context.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=512
+	Context string `json:"context,omitempty"`
+
+	// name is the cluster's name in Argo CD, fixed once registered.
+	// Default: the inventory's cluster.name, else metadata.name (in-cluster for Argo CD's own cluster).
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^\S(.*\S)?$`
+	Name string `json:"name,omitempty"`
+
+	// labels go on the Argo CD Secret. They win over the inventory's and over metadata.labels.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=256
+	// +kubebuilder:validation:XValidation:rule="self.all(k, !k.startsWith('fleetcluster.dev/') && k != 'argocd.argoproj.io/secret-type')",message="argocd.argoproj.io/secret-type and keys under fleetcluster.dev/ are set by the operator; remove them"
+	Labels map[string]LabelValue `json:"labels,omitempty"`
+
+	// annotations go on the Argo CD Secret. They win over the inventory's.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=256
+	// +kubebuilder:validation:XValidation:rule="self.all(k, !k.startsWith('fleetcluster.dev/'))",message="keys under fleetcluster.dev/ are set by the operator; remove them"
+	Annotations map[string]AnnotationValue `json:"annotations,omitempty"`
+
+	// inventoryRef names the ConfigMap, in this namespace, that holds the cluster's inventory file.
+	// +optional
+	InventoryRef *InventoryReference `json:"inventoryRef,omitempty"`
+
+	// project adds the cluster to the destinations of this AppProject.
+	// +optional
+	Project ObjectName `json:"project,omitempty"`
+
+	// namespaces limits Argo CD to these namespaces of the cluster. Default: all.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=512
+	Namespaces []NamespaceName `json:"namespaces,omitempty"`
+
+	// clusterResources lets Argo CD manage cluster-scoped resources although namespaces is set.
+	// +optional
+	ClusterResources bool `json:"clusterResources,omitempty"`
+
+	// shard pins the cluster to one application controller shard. 0 differs from unset.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	Shard *int32 `json:"shard,omitempty"`
+
+	// connection overrides what the source says about reaching the cluster.
+	// +optional
+	Connection *Connection `json:"connection,omitempty"`
+
+	// inCluster registers the cluster that Argo CD runs on, under Argo CD's own identity, so that it can carry labels.
+	// The FleetCluster's namespace must be listed in --allow-in-cluster.
+	// +optional
+	InCluster bool `json:"inCluster,omitempty"`
+
+	// argocdNamespace picks the Argo CD, from the operator's --argocd-namespace. Default: the first.
+	// It cannot be changed, added or removed later.
+	// +optional
+	ArgoCDNamespace NamespaceName `json:"argocdNamespace,omitempty"`
+
+	// deletionPolicy is what happens to the Argo CD Secret when the FleetCluster is deleted.
+	// Default: Delete, but Orphan for Argo CD's own cluster.
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+
+	// suspend stops all writes but status. Deletion still completes.
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
+}
+
+// SecretReference points at a source Secret of any type.
+type SecretReference struct {
+	// name is the Secret's name.
+	// +required
+	Name ObjectName `json:"name"`
+
+	// namespace is the Secret's namespace. Default: the FleetCluster's. Another one must consent,
+	// with the annotation fleetcluster.dev/allowed-namespaces on the Secret or on its Namespace.
+	// +optional
+	Namespace NamespaceName `json:"namespace,omitempty"`
+
+	// key holds the kubeconfig. It is detected when left out.
+	// +optional
+	Key DataKey `json:"key,omitempty"`
+}
+
+// InventoryReference points at an inventory file in a ConfigMap.
+type InventoryReference struct {
+	// name is the ConfigMap's name.
+	// +required
+	Name ObjectName `json:"name"`
+
+	// key holds the file. It may be left out if the ConfigMap has one key.
+	// +optional
+	Key DataKey `json:"key,omitempty"`
+}
+
+// Connection overrides the source's way to the cluster.
+//
+// +kubebuilder:validation:XValidation:rule="!(has(self.caData) && has(self.insecureSkipTLSVerify) && self.insecureSkipTLSVerify)",message="caData and insecureSkipTLSVerify exclude each other; remove one"
+type Connection struct {
+	// server is the API server's https URL, without a user, password or query.
+	// +optional
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:Pattern=`^https://[^/@?#\s]+(/[^?#\s]*)?$`
+	Server string `json:"server,omitempty"`
+
+	// caData is the PEM bundle that signs the server's certificate, in base64 as in a kubeconfig.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=131072
+	CAData []byte `json:"caData,omitempty"`
+
+	// tlsServerName is the name to expect in the server's certificate, if not the URL's host.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	TLSServerName string `json:"tlsServerName,omitempty"`
+
+	// proxyURL is an http, https or socks5 proxy, without a user or password.
+	// +optional
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:Pattern=`^(https?|socks5)://[^/@?#\s]+/?$`
+	ProxyURL string `json:"proxyURL,omitempty"`
+
+	// insecureSkipTLSVerify turns off the check of the server's certificate. It needs --allow-insecure-tls.
+	// +optional
+	InsecureSkipTLSVerify *bool `json:"insecureSkipTLSVerify,omitempty"`
+
+	// disableCompression asks the server for uncompressed replies.
+	// +optional
+	DisableCompression *bool `json:"disableCompression,omitempty"`
+}
+
+// DeletionPolicy is what happens to the Argo CD Secret when its FleetCluster is deleted.
+//
+// +kubebuilder:validation:Enum=Delete;Orphan
+type DeletionPolicy string
+
+const (
+	// DeletionPolicyDelete removes the Secret.
+	DeletionPolicyDelete DeletionPolicy = "Delete"
+	// DeletionPolicyOrphan leaves the Secret, marked as orphaned.
+	DeletionPolicyOrphan DeletionPolicy = "Orphan"
+)
+
+// FleetClusterStatus is what the operator last saw. It never holds a credential.
+type FleetClusterStatus struct {
+	// observedGeneration is the generation that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// conditions are Ready and Registered.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=8
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// name is the cluster's name in Argo CD.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name,omitempty"`
+
+	// server is the URL that Argo CD knows the cluster by.
+	// +optional
+	// +kubebuilder:validation:MaxLength=2048
+	Server string `json:"server,omitempty"`
+
+	// authType is how Argo CD logs in.
+	// +optional
+	AuthType AuthType `json:"authType,omitempty"`
+
+	// argocdSecretRef is the Argo CD Secret, or the last one while it is being repaired or removed.
+	// +optional
+	ArgoCDSecretRef *ArgoCDSecretReference `json:"argocdSecretRef,omitempty"`
+
+	// lastRotationTime is when a credential was last written to the Argo CD Secret.
+	// +optional
+	LastRotationTime *metav1.Time `json:"lastRotationTime,omitempty"`
+
+	// inventorySections are the sections of the inventory that gave labels. They are kept here so that
+	// a cut file is still noticed when the Argo CD Secret has to be made again.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=8
+	// +kubebuilder:validation:items:MaxLength=63
+	InventorySections []string `json:"inventorySections,omitempty"`
+
+	// waitingSince is when the operator began to wait for Argo CD to remove the Applications
+	// that it generated for an earlier registration of this server.
+	// +optional
+	WaitingSince *metav1.MicroTime `json:"waitingSince,omitempty"`
+}
+
+// ArgoCDSecretReference identifies an Argo CD cluster Secret.
+type ArgoCDSecretReference struct {
+	// namespace is Argo CD's namespace.
+	// +required
+	Namespace NamespaceName `json:"namespace"`
+
+	// name is the Secret's name.
+	// +required
+	Name ObjectName `json:"name"`
+
+	// uid proves ownership when Argo CD has wiped the Secret's annotations.
+	// +required
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=64
+	UID types.UID `json:"uid"`
+}
+
+// AuthType is a way to log in to a cluster.
+//
+// +kubebuilder:validation:MaxLength=32
+type AuthType string
+
+// The ways in which Argo CD logs in.
+const (
+	AuthTypeToken             AuthType = "Token"
+	AuthTypeClientCertificate AuthType = "ClientCertificate"
+	AuthTypeBasic             AuthType = "Basic"
+	AuthTypeExec              AuthType = "Exec"
+	AuthTypeInCluster         AuthType = "InCluster"
+)

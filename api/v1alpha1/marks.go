@@ -1,0 +1,25 @@
+package v1alpha1
+
+// Prefix starts every label, annotation and finalizer of this API. Users cannot put such keys on an Argo CD Secret.
+const Prefix = "fleetcluster.dev/"
+
+// Finalizer holds a FleetCluster until its deletion policy has been carried out.
+const Finalizer = Prefix + "registration"
+
+// Annotations that the operator writes on an Argo CD Secret.
+const (
+	// OwnerAnnotation names the owning FleetCluster, as namespace/name.
+	OwnerAnnotation = Prefix + "owner"
+	// RecordAnnotation is the operator's memory of what it set on the Secret, and for which input.
+	RecordAnnotation = Prefix + "record"
+	// OrphanedAnnotation is "true" on a Secret whose FleetCluster was deleted under the Orphan policy.
+	OrphanedAnnotation = Prefix + "orphaned"
+)
+
+// Annotations by which people give consent.
+const (
+	// AdoptAnnotation, on an Argo CD Secret, names the FleetCluster that may take it over, as namespace/name.
+	AdoptAnnotation = Prefix + "adopt"
+	// AllowedNamespacesAnnotation, on a source Secret or its Namespace, lists the other namespaces that may use it.
+	AllowedNamespacesAnnotation = Prefix + "allowed-namespaces"
+)

@@ -1,0 +1,20 @@
+package controllers
+
+// The operator's rights. controller-gen turns them into config/rbac/role.yaml.
+
+// Wherever FleetClusters and their inputs are. Nothing here writes a Secret.
+// +kubebuilder:rbac:groups=fleetcluster.dev,resources=fleetclusters,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=fleetcluster.dev,resources=fleetclusters/status,verbs=update
+// +kubebuilder:rbac:groups="",resources=secrets;configmaps,verbs=get;list;watch
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+// Consent on a Namespace. An operator with --watch-namespace does without.
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch
+
+// In each of Argo CD's namespaces.
+// +kubebuilder:rbac:roleName=fleetcluster-argocd,namespace=argocd,groups="",resources=secrets,verbs=get;list;watch;create;update;delete
+// +kubebuilder:rbac:roleName=fleetcluster-argocd,namespace=argocd,groups=argoproj.io,resources=applications;applicationsets,verbs=list
+
+// In the operator's own namespace.
+// +kubebuilder:rbac:roleName=fleetcluster-leader-election,namespace=fleetcluster-system,groups=coordination.k8s.io,resources=leases,verbs=get;create;update
+// +kubebuilder:rbac:roleName=fleetcluster-leader-election,namespace=fleetcluster-system,groups="",resources=events,verbs=create;patch

@@ -1,0 +1,29 @@
+// Package problem carries a fault that a person has to mend from where it is found to where it is reported.
+package problem
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Problem is an error that is fit to show: it names the cause and the fix, and holds no credential.
+type Problem struct {
+	// Reason is one of the condition reasons in api/v1alpha1.
+	Reason  string
+	Message string
+}
+
+// New returns a Problem. Never format a parser's error into one: it can quote its input.
+func New(reason, format string, args ...any) error {
+	return &Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+func (p *Problem) Error() string { return p.Message }
+
+// Reason returns the reason of the Problem in err's chain, or "" if there is none.
+func Reason(err error) string {
+	if p, ok := errors.AsType[*Problem](err); ok {
+		return p.Reason
+	}
+	return ""
+}
