@@ -1,0 +1,136 @@
+// Package inventory turns a cluster's inventory file into labels and annotations.
+//
+// A lost label makes Argo CD delete workloads, so what may be a slip is refused, never guessed at.
+package inventory
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/yamlfile"
+)
+
+// Inventory is what an inventory file gives.
+type Inventory struct {
+	// ClusterName is cluster.name, or empty.
+	ClusterName string
+	Labels      map[string]string
+	Annotations map[string]string
+	// Sections are those of themes and workloads that are present, even if empty, in that order.
+	Sections []string
+}
+
+const (
+	clusterSection = "cluster"
+	maxNameLength  = 253
+)
+
+var (
+	labelSections = []string{"themes", "workloads"}
+	sections      = append([]string{clusterSection}, labelSections...)
+	limits        = yamlfile.Limits{Bytes: 256 << 10, Depth: 16}
+)
+
+// Parse reads an inventory file. Its errors have the reason InventoryInvalid.
+func Parse(file []byte) (Inventory, error) {
+	root, err := load(file)
+	if err != nil {
+		return Inventory{}, invalid("the inventory cannot be read: %v", err)
+	}
+	if err := checkOutline(root); err != nil {
+		return Inventory{}, err
+	}
+	labels, annotations, err := flatten(root)
+	if err != nil {
+		return Inventory{}, err
+	}
+	name := annotations["cluster.name"]
+	if len(name) > maxNameLength || name != strings.TrimSpace(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return Inventory{}, invalid("the inventory's cluster.name must be one line of at most %d bytes, with no space around it", maxNameLength)
+	}
+	inventory := Inventory{ClusterName: name, Labels: labels, Annotations: annotations}
+	for _, section := range labelSections {
+		if root.Has(section) {
+			inventory.Sections = append(inventory.Sections, section)
+		}
+	}
+	return inventory, nil
+}
+
+// CheckSections refuses an inventory that lacks a section which gave one of previousLabels.
+// A typo or a cut file would otherwise remove all of that section's labels at once.
+func (i Inventory) CheckSections(previousLabels map[string]string) error {
+	for _, section := range labelSections {
+		if slices.Contains(i.Sections, section) {
+			continue
+		}
+		for key := range previousLabels {
+			if strings.HasPrefix(key, section+".") {
+				return invalid("the inventory has no %[1]s section, which gave labels before; "+
+					"restore it, or write `%[1]s: {}` to remove those labels on purpose", section)
+			}
+		}
+	}
+	return nil
+}
+
+func load(file []byte) (*yamlfile.Node, error) {
+	if err := limits.CheckSize(len(file)); err != nil {
+		return nil, err
+	}
+	text, err := yamlfile.Text(file)
+	if err != nil {
+		return nil, err
+	}
+	return yamlfile.Parse(text, limits)
+}
+
+// checkOutline refuses a top level that would send labels to the annotations, or nowhere.
+func checkOutline(root *yamlfile.Node) error {
+	if root.IsEmpty() {
+		return invalid("the inventory is empty; restore the file, or write `workloads: {}` if it is to give nothing")
+	}
+	if root.Kind != yamlfile.Map {
+		return invalid("the inventory is not a map; write it as sections, such as cluster, themes and workloads")
+	}
+	for _, field := range root.Fields {
+		head, _, dotted := strings.Cut(field.Key, ".")
+		for _, section := range sections {
+			switch {
+			case field.Key == section:
+				if kind := field.Value.Kind; kind != yamlfile.Map && kind != yamlfile.Null {
+					return invalidAt(field.Line, "%s is not a map; indent `key: value` lines under it", section)
+				}
+			case strings.EqualFold(strings.TrimSpace(field.Key), section):
+				return invalidAt(field.Line, "%s is not a section; spell it %q", quote(field.Key), section)
+			case dotted && head == section && section != clusterSection:
+				return invalidAt(field.Line, "%s would not become a label; nest it under %s", quote(field.Key), section)
+			}
+		}
+	}
+	if name := root.Get(clusterSection).Get("name"); name.Kind == yamlfile.Map || name.Kind == yamlfile.List {
+		return invalidAt(name.Line, "cluster.name is not text; give it one name")
+	}
+	return nil
+}
+
+func invalid(format string, args ...any) error {
+	return problem.New(v1alpha1.ReasonInventoryInvalid, format, args...)
+}
+
+func invalidAt(line int, format string, args ...any) error {
+	return invalid("line %d of the inventory: %s", line, fmt.Sprintf(format, args...))
+}
+
+// quote shows a key in a message, at a bounded length. Values are never shown.
+func quote(key string) string {
+	const most = 80
+	if len(key) > most {
+		return fmt.Sprintf("%q...", strings.ToValidUTF8(key[:most], ""))
+	}
+	return fmt.Sprintf("%q", key)
+}

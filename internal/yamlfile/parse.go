@@ -1,0 +1,96 @@
+package yamlfile
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Limits bound a document, both as written and with its aliases expanded.
+type Limits struct {
+	Bytes int
+	// Depth counts nested maps and lists.
+	Depth int
+}
+
+// CheckSize refuses a size in bytes that is past the limit.
+func (l Limits) CheckSize(size int) error {
+	if size > l.Bytes {
+		return fmt.Errorf("it is larger than the limit of %d KiB; remove what is not needed", l.Bytes>>10)
+	}
+	return nil
+}
+
+// maxMarks bounds the parser's memory: a node costs it some 200 bytes, and two bytes of input can make one.
+const maxMarks = 100_000
+
+// Parse reads the one document in the result of Text. A text without a document gives a Null.
+func Parse(text string, limits Limits) (*Node, error) {
+	if err := limits.CheckSize(len(text)); err != nil {
+		return nil, err
+	}
+	if countMarks(text) > maxMarks {
+		return nil, fmt.Errorf("it has more than %d entries and separators; remove what is not needed", maxMarks)
+	}
+	root, err := onlyDocument(jsonAsYAML(text))
+	if err != nil {
+		return nil, err
+	}
+	if root == nil {
+		return &Node{}, nil
+	}
+	r := resolver{limits: limits, anchors: map[*yaml.Node]*anchor{}}
+	node, _, err := r.resolve(root, 0)
+	return node, err
+}
+
+// countMarks counts the characters that can start a node.
+func countMarks(text string) int {
+	marks := 0
+	for _, mark := range []string{",", ":", "[", "{", "?", "- ", "-\t", "-\n", "\u0085", "\u2028", "\u2029"} {
+		marks += strings.Count(text, mark)
+	}
+	return marks
+}
+
+// onlyDocument skips empty documents, which a stray --- leaves. It returns nil if there is no other.
+func onlyDocument(text string) (*yaml.Node, error) {
+	var root *yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, explain(text, err)
+		case len(document.Content) == 0 || isNull(document.Content[0]):
+		case root != nil:
+			return nil, fmt.Errorf("line %d starts a second YAML document; keep one document in a file", document.Line)
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+var jsonEscape = regexp.MustCompile(`\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\.`)
+
+// jsonAsYAML rewrites the little that JSON allows and the YAML parser does not:
+// tabs at the margin, escaped slashes and surrogate pairs.
+func jsonAsYAML(text string) string {
+	if !strings.HasPrefix(strings.TrimSpace(text), "{") || !json.Valid([]byte(text)) {
+		return text
+	}
+	return jsonEscape.ReplaceAllStringFunc(strings.ReplaceAll(text, "\t", " "), func(escape string) string {
+		var character string
+		if (escape == `\/` || len(escape) == len(`\ud83d\ude00`)) && json.Unmarshal([]byte(`"`+escape+`"`), &character) == nil {
+			return character
+		}
+		return escape
+	})
+}
