@@ -159,10 +159,7 @@ func overriddenFields(o Overrides) []string {
 }
 
 func (c chosenContext) credential() (Credential, error) {
-	if c.userName == "" {
-		return Credential{}, nil
-	}
-	if len(c.root.Get("users").Items) == 0 {
+	if c.userName == "" || len(c.root.Get("users").Items) == 0 {
 		return Credential{}, nil
 	}
 	written, err := entry(c.root, "user", c.userName)

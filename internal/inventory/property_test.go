@@ -1,0 +1,59 @@
+package inventory_test
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"golang.org/x/text/unicode/norm"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"pgregory.net/rapid"
+	"sigs.k8s.io/yaml"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/inventory"
+	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/yamlfile/yamlfiletest"
+)
+
+func TestEverySpellingGivesOneResult(t *testing.T) {
+	asJSON, err := yaml.YAMLToJSON([]byte(example))
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.SampledFrom([]string{example, string(asJSON), norm.NFD.String(example)}).Draw(t, "text")
+		NewWithT(t).Expect(inventory.Parse(yamlfiletest.Saved(text).Draw(t, "file"))).To(Equal(exampleInventory))
+	})
+}
+
+func TestDamagedFilesGiveValidMetadataOrAProblem(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) { checkInvariants(NewWithT(t), yamlfiletest.Damaged(example).Draw(t, "file")) })
+}
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{example, `{"themes":{"a":1.10}}`, "a: &a {b: [c, {d: e}]}\nworkloads: {<<: *a}", "\xff\xfea\x00:\x00 \x00b\x00"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, file []byte) { checkInvariants(NewWithT(t), file) })
+}
+
+// checkInvariants holds for any file: it gives a short Problem, or metadata that the API server would accept.
+func checkInvariants(g Gomega, file []byte) {
+	got, err := inventory.Parse(file)
+	if err != nil {
+		g.Expect(problem.Reason(err)).To(Equal(v1alpha1.ReasonInventoryInvalid))
+		g.Expect(len(err.Error())).To(BeNumerically("<", 1024))
+		return
+	}
+	g.Expect(metav1validation.ValidateLabels(got.Labels, nil)).To(BeEmpty())
+	g.Expect(apivalidation.ValidateAnnotations(got.Annotations, nil)).To(BeEmpty())
+	g.Expect(got.CheckSections(got.Labels)).To(Succeed())
+	for key := range got.Labels {
+		section, _, _ := strings.Cut(key, ".")
+		g.Expect(got.Sections).To(ContainElement(section))
+	}
+	for key, value := range got.Annotations {
+		g.Expect(key).NotTo(Or(HavePrefix("fleetcluster.dev/"), HavePrefix("argocd.argoproj.io/")))
+		g.Expect(norm.NFC.String(value)).To(Equal(value))
+	}
+}
