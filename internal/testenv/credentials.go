@@ -1,0 +1,67 @@
+package testenv
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+)
+
+// AdminGroup is the group whose members may do anything.
+const AdminGroup = "system:masters"
+
+// Account names a ServiceAccount.
+type Account struct {
+	Namespace, Name string
+}
+
+// User returns the name by which the API server knows the account.
+func (a Account) User() string { return "system:serviceaccount:" + a.Namespace + ":" + a.Name }
+
+// Token returns a new token for the account, good for a day. The account is created if need be; deleting it
+// revokes the token.
+func (c *ControlPlane) Token(ctx context.Context, account Account) (string, error) {
+	accounts := c.Clientset.CoreV1().ServiceAccounts(account.Namespace)
+	_, err := accounts.Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: account.Name}}, metav1.CreateOptions{})
+	if err != nil && !apierrors.IsAlreadyExists(err) {
+		return "", fmt.Errorf("creating %s: %w", account.User(), err)
+	}
+	seconds := int64((24 * time.Hour).Seconds())
+	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: &seconds}}
+	issued, err := accounts.CreateToken(ctx, account.Name, request, metav1.CreateOptions{})
+	if err != nil {
+		return "", fmt.Errorf("requesting a token for %s: %w", account.User(), err)
+	}
+	return issued.Status.Token, nil
+}
+
+// ClientCertificate returns a new certificate that the API server accepts as user.
+func (c *ControlPlane) ClientCertificate(user string, groups ...string) (KeyPair, error) {
+	return c.authority.issueClient(user, groups...)
+}
+
+// TokenKubeconfig returns a self-contained kubeconfig that logs in with token.
+func (c *ControlPlane) TokenKubeconfig(token string) ([]byte, error) {
+	return c.kubeconfig(&clientcmdapi.AuthInfo{Token: token})
+}
+
+// CertificateKubeconfig returns a self-contained kubeconfig that logs in with pair.
+func (c *ControlPlane) CertificateKubeconfig(pair KeyPair) ([]byte, error) {
+	return c.kubeconfig(&clientcmdapi.AuthInfo{ClientCertificateData: pair.Cert, ClientKeyData: pair.Key})
+}
+
+func (c *ControlPlane) kubeconfig(user *clientcmdapi.AuthInfo) ([]byte, error) {
+	const name = "testenv"
+	return clientcmd.Write(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: c.Server, CertificateAuthorityData: c.CA}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: user},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		CurrentContext: name,
+	})
+}

@@ -1,0 +1,135 @@
+package testenv
+
+import (
+	"context"
+	"fmt"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// The names that config/rbac uses.
+const (
+	// ArgoCDNamespace is the one namespace where the operator may write Secrets.
+	ArgoCDNamespace = "argocd"
+	// OperatorNamespace holds the operator's ServiceAccount and its Lease.
+	OperatorNamespace = "fleetcluster-system"
+	// ArgoCDRole is the Role, and the RoleBinding, that the operator needs in each Argo CD namespace.
+	ArgoCDRole = "fleetcluster-argocd"
+
+	clusterRole = "fleetcluster"
+)
+
+// OperatorAccount is the ServiceAccount that config/rbac binds.
+var OperatorAccount = Account{Namespace: OperatorNamespace, Name: "fleetcluster"}
+
+// Install applies config/crd and config/rbac as they are, and waits for both to take effect.
+func (c *ControlPlane) Install(ctx context.Context) error {
+	for _, namespace := range []string{OperatorNamespace, ArgoCDNamespace} {
+		if err := c.CreateNamespace(ctx, namespace); err != nil {
+			return err
+		}
+	}
+	for _, args := range [][]string{
+		{"apply", "--kustomize=config/crd"},
+		{"apply", "--kustomize=config/rbac"},
+		{"wait", "--for=condition=Established", "crd/fleetclusters.fleetcluster.dev"},
+	} {
+		if _, err := c.Kubectl(ctx, args...); err != nil {
+			return err
+		}
+	}
+	return c.awaitAccess(ctx, OperatorAccount, "create", ArgoCDNamespace, true)
+}
+
+// CreateNamespace creates a namespace, unless it exists.
+func (c *ControlPlane) CreateNamespace(ctx context.Context, name string) error {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	_, err := c.Clientset.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{})
+	return ignoreExists(err)
+}
+
+// GrantArgoCD gives account, in namespace, the rules that config/rbac grants in Argo CD's namespace.
+func (c *ControlPlane) GrantArgoCD(ctx context.Context, account Account, namespace string) error {
+	role, err := c.Clientset.RbacV1().Roles(ArgoCDNamespace).Get(ctx, ArgoCDRole, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	if err := c.grant(ctx, account, namespace, role.Name, role.Rules); err != nil {
+		return err
+	}
+	return c.awaitAccess(ctx, account, "create", namespace, true)
+}
+
+// RevokeArgoCD undoes GrantArgoCD.
+func (c *ControlPlane) RevokeArgoCD(ctx context.Context, account Account, namespace string) error {
+	err := c.Clientset.RbacV1().RoleBindings(namespace).Delete(ctx, bindingName(ArgoCDRole, account), metav1.DeleteOptions{})
+	if err != nil {
+		return err
+	}
+	return c.awaitAccess(ctx, account, "create", namespace, false)
+}
+
+// GrantWatch gives account, in namespace alone, the rules that config/rbac grants cluster-wide.
+// That is all that --watch-namespace may need.
+func (c *ControlPlane) GrantWatch(ctx context.Context, account Account, namespace string) error {
+	role, err := c.Clientset.RbacV1().ClusterRoles().Get(ctx, clusterRole, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	if err := c.grant(ctx, account, namespace, role.Name, role.Rules); err != nil {
+		return err
+	}
+	return c.awaitAccess(ctx, account, "get", namespace, true)
+}
+
+func (c *ControlPlane) grant(ctx context.Context, account Account, namespace, role string, rules []rbacv1.PolicyRule) error {
+	if err := c.CreateNamespace(ctx, namespace); err != nil {
+		return err
+	}
+	_, err := c.Clientset.RbacV1().Roles(namespace).Create(ctx,
+		&rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Name: role}, Rules: rules}, metav1.CreateOptions{})
+	if ignoreExists(err) != nil {
+		return err
+	}
+	_, err = c.Clientset.RbacV1().RoleBindings(namespace).Create(ctx, &rbacv1.RoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: bindingName(role, account)},
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: role},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name}},
+	}, metav1.CreateOptions{})
+	return ignoreExists(err)
+}
+
+// awaitAccess waits for the authorizer, which works from a cache, to allow or deny verb on Secrets.
+func (c *ControlPlane) awaitAccess(ctx context.Context, account Account, verb, namespace string, allowed bool) error {
+	question := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+		User:               account.User(),
+		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Resource: "secrets", Namespace: namespace},
+	}}
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, startTimeout, true, func(ctx context.Context) (bool, error) {
+		answer, err := c.Clientset.AuthorizationV1().SubjectAccessReviews().Create(ctx, question, metav1.CreateOptions{})
+		return err == nil && answer.Status.Allowed == allowed, err
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for the right of %s to %s Secrets in %s to be %t: %w", account.User(), verb, namespace, allowed, err)
+	}
+	return nil
+}
+
+func bindingName(role string, account Account) string {
+	if account == OperatorAccount {
+		return role // as in config/rbac
+	}
+	return role + "-" + account.Name
+}
+
+func ignoreExists(err error) error {
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
+}

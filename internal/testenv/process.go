@@ -1,0 +1,164 @@
+package testenv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	startTimeout = 2 * time.Minute
+	stopTimeout  = 40 * time.Second
+	pollInterval = 25 * time.Millisecond
+)
+
+// Process is a long-running child whose output goes to a file.
+type Process struct {
+	// LogFile holds the standard output and standard error.
+	LogFile string
+
+	cmd    *exec.Cmd
+	exited chan struct{}
+	err    error // of the exit; set before exited is closed
+}
+
+// StartProcess starts cmd, with its output in a new file in logDir. On Linux the child cannot outlive the caller.
+func StartProcess(cmd *exec.Cmd, logDir string) (*Process, error) {
+	log, err := os.CreateTemp(logDir, filepath.Base(cmd.Path)+"-*.log")
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, childAttributes()
+
+	p := &Process{LogFile: log.Name(), cmd: cmd, exited: make(chan struct{})}
+	started := make(chan error)
+	go func() {
+		// The parent-death signal fires when the starting thread ends, so keep it for as long as the child lives.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		err := cmd.Start()
+		started <- err
+		if err == nil {
+			p.err = cmd.Wait()
+			close(p.exited)
+		}
+	}()
+	if err := <-started; err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// PID returns the process's ID.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Running reports whether the process has yet to exit.
+func (p *Process) Running() bool {
+	select {
+	case <-p.exited:
+		return false
+	default:
+		return true
+	}
+}
+
+// Log returns all that the process has printed.
+func (p *Process) Log() (string, error) {
+	log, err := os.ReadFile(p.LogFile)
+	return string(log), err
+}
+
+// Stop sends SIGTERM and waits. It is an error if the process has to be killed, or its exit status is not 0.
+func (p *Process) Stop() error {
+	_ = p.cmd.Process.Signal(syscall.SIGTERM) // fails only if the process is gone
+	select {
+	case <-p.exited:
+		if p.err != nil {
+			return p.failure(p.err)
+		}
+		return nil
+	case <-time.After(stopTimeout):
+		p.Kill()
+		return p.failure(fmt.Errorf("still running %s after SIGTERM", stopTimeout))
+	}
+}
+
+// Kill sends SIGKILL and waits.
+func (p *Process) Kill() {
+	_ = p.cmd.Process.Kill() // fails only if the process is gone
+	<-p.exited
+}
+
+// WaitFor polls url until it answers 200. It gives up at once if the process exits.
+func (p *Process) WaitFor(ctx context.Context, client *http.Client, url string) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	for {
+		_, err := get(ctx, client, url)
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-p.exited:
+			return p.failure(fmt.Errorf("ended before it was ready (%s)", p.cmd.ProcessState))
+		case <-ctx.Done():
+			return p.failure(errors.Join(ctx.Err(), err))
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+// failure adds the end of the log to err, since the file is removed along with the control plane.
+func (p *Process) failure(err error) error {
+	const tail = 20
+	log, readErr := p.Log()
+	lines := strings.Split(strings.TrimSpace(log), "\n")
+	return fmt.Errorf("%s: %w; its log ends:\n%s", filepath.Base(p.cmd.Path),
+		errors.Join(err, readErr), strings.Join(lines[max(0, len(lines)-tail):], "\n"))
+}
+
+func terminateGroup(leader *os.Process) error {
+	return syscall.Kill(-leader.Pid, syscall.SIGTERM)
+}
+
+// FreeAddresses returns n different loopback addresses, as host:port, that nothing listens on.
+func FreeAddresses(n int) ([]string, error) {
+	addresses := make([]string, n)
+	for i := range addresses {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close() // held until all are chosen, so that none comes up twice
+		addresses[i] = listener.Addr().String()
+	}
+	return addresses, nil
+}
+
+func get(ctx context.Context, client *http.Client, url string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return "", err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err == nil && response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("GET %s: %s: %s", url, response.Status, body)
+	}
+	return string(body), err
+}
