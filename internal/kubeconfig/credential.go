@@ -44,6 +44,8 @@ func (c Credential) check() error {
 		return invalid("the source has both a token and a username or password, which Argo CD rejects; remove one")
 	case hasBasic && (c.Username == "" || c.Password == ""):
 		return invalid("the source has only one of username and password; add the other, or remove it")
+	case isEncrypted(c.Token):
+		return invalid("the source's token cannot be used: %v", errEncrypted)
 	case !isGraphicASCII(c.Token):
 		return invalid("the source's token has a space, a line break or a character outside ASCII in it; store it alone, on one line, without \"Bearer\"")
 	case hasCert && !hasKey:

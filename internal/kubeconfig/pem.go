@@ -11,7 +11,10 @@ import (
 
 // PEM is always encoded afresh. A new spelling of the same bytes would be a write, and make Argo CD list a whole cluster.
 
-var errDamagedPEM = errors.New("it is PEM that is cut or damaged; store it again, whole")
+var (
+	errDamagedPEM   = errors.New("it is PEM that is cut or damaged; store it again, whole")
+	escapedLineEnds = strings.NewReplacer(`\r`, "", `\n`, "")
+)
 
 func isBlank(value []byte) bool { return len(bytes.TrimSpace(value)) == 0 }
 
@@ -65,7 +68,7 @@ func decodePEM(value []byte) ([]*pem.Block, error) {
 	if err == nil && strings.TrimSpace(text) == "" {
 		return nil, nil
 	}
-	sections := strings.Split(strings.NewReplacer(`\r`, "", `\n`, "").Replace(text), "-----BEGIN ")[1:]
+	sections := strings.Split(escapedLineEnds.Replace(text), "-----BEGIN ")[1:]
 	if len(sections) == 0 {
 		return nil, errors.New("it is not PEM, nor base64 of PEM; store the text that starts with -----BEGIN")
 	}

@@ -149,6 +149,7 @@ func TestInvalidSources(t *testing.T) {
 		"SOPS file":              {file(good + "sops: {}"), "still encrypted"},
 		"SOPS value":             {withUser("token: 'ENC[" + marker + "]'"), "still encrypted"},
 		"SOPS split value":       {split("endpoint", server, "token", "ENC["+marker+"]"), "still encrypted"},
+		"SOPS value in quotes":   {split("endpoint", server, "token", "'ENC["+marker+"]'"), "still encrypted"},
 		"blanked":                {withUser("token: REDACTED"), "--flatten or --raw"},
 
 		"many contexts":    {data{"config": kubeconfigtest.Merged("", many...)}, "and 92 more"},
