@@ -5,6 +5,7 @@ package inventory
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -61,18 +62,36 @@ func Parse(file []byte) (Inventory, error) {
 	return inventory, nil
 }
 
-// CheckSections refuses an inventory that lacks a section which gave one of previousLabels.
-// A typo or a cut file would otherwise remove all of that section's labels at once.
-func (i Inventory) CheckSections(previousLabels map[string]string) error {
-	for _, section := range labelSections {
-		if slices.Contains(i.Sections, section) {
-			continue
+// SectionsOf returns the sections that an inventory's labels came from.
+func SectionsOf(labels map[string]string) []string {
+	var sections []string
+	for key := range labels {
+		if section, _, _ := strings.Cut(key, "."); slices.Contains(labelSections, section) {
+			sections = append(sections, section)
 		}
-		for key := range previousLabels {
-			if strings.HasPrefix(key, section+".") {
-				return invalid("the inventory has no %[1]s section, which gave labels before; "+
-					"restore it, or write `%[1]s: {}` to remove those labels on purpose", section)
-			}
+	}
+	slices.Sort(sections)
+	return slices.Compact(sections)
+}
+
+// CheckSections refuses an inventory that lacks one of the sections which gave labels before.
+// A typo or a cut file would otherwise remove all of that section's labels at once.
+func (i Inventory) CheckSections(given []string) error {
+	for _, section := range given {
+		if !slices.Contains(i.Sections, section) {
+			return invalid("the inventory has no %[1]s section, which gave labels before; "+
+				"restore it, or write `%[1]s: {}` to remove those labels on purpose", section)
+		}
+	}
+	return nil
+}
+
+// CheckLists refuses an inventory in which a label that it gave before has become a list, and so an annotation.
+func (i Inventory) CheckLists(given map[string]string) error {
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		if _, isList := i.Annotations[key]; isList {
+			return invalid("%s was a label and is now a list, which no label can hold; "+
+				"give it one value, or remove it first to drop the label on purpose", key)
 		}
 	}
 	return nil

@@ -106,8 +106,17 @@ func TestCheckSections(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 
 	g.Expect(emptied.CheckSections(nil)).To(Succeed())
-	g.Expect(emptied.CheckSections(pairs{"themes.environment": "production", "workloads-team": "a"})).To(Succeed())
-	g.Expect(emptied.CheckSections(exampleInventory.Labels)).To(beRefusedWith("`workloads: {}`"))
+	g.Expect(emptied.CheckSections(inventory.SectionsOf(pairs{"themes.environment": "production", "workloads-team": "a"}))).To(Succeed())
+	g.Expect(emptied.CheckSections(inventory.SectionsOf(exampleInventory.Labels))).To(beRefusedWith("`workloads: {}`"))
+}
+
+func TestCheckLists(t *testing.T) {
+	g := NewWithT(t)
+	listed, err := inventory.Parse([]byte("workloads: {cert-manager: [deployed]}"))
+	g.Expect(err).NotTo(HaveOccurred())
+
+	g.Expect(listed.CheckLists(pairs{"workloads.gatekeeper": "deployed"})).To(Succeed())
+	g.Expect(listed.CheckLists(pairs{"workloads.cert-manager": "deployed"})).To(beRefusedWith("is now a list"))
 }
 
 func TestFromConfigMap(t *testing.T) {

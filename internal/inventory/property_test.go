@@ -47,7 +47,7 @@ func checkInvariants(g Gomega, file []byte) {
 	}
 	g.Expect(metav1validation.ValidateLabels(got.Labels, nil)).To(BeEmpty())
 	g.Expect(apivalidation.ValidateAnnotations(got.Annotations, nil)).To(BeEmpty())
-	g.Expect(got.CheckSections(got.Labels)).To(Succeed())
+	g.Expect(got.CheckSections(inventory.SectionsOf(got.Labels))).To(Succeed())
 	for key := range got.Labels {
 		section, _, _ := strings.Cut(key, ".")
 		g.Expect(got.Sections).To(ContainElement(section))

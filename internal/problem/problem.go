@@ -27,3 +27,19 @@ func Reason(err error) string {
 	}
 	return ""
 }
+
+// Split returns the errors that errors.Join made err of, in order.
+func Split(err error) []error {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		if err == nil {
+			return nil
+		}
+		return []error{err}
+	}
+	var errs []error
+	for _, each := range joined.Unwrap() {
+		errs = append(errs, Split(each)...)
+	}
+	return errs
+}

@@ -1,0 +1,30 @@
+package v1alpha1
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Key returns the FleetCluster's namespace and name.
+func (fc *FleetCluster) Key() types.NamespacedName {
+	return types.NamespacedName{Namespace: fc.Namespace, Name: fc.Name}
+}
+
+// SourceKey returns the namespace and name of the source Secret, if there is one.
+func (fc *FleetCluster) SourceKey() (types.NamespacedName, bool) {
+	ref := fc.Spec.SecretRef
+	if ref == nil {
+		return types.NamespacedName{}, false
+	}
+	return types.NamespacedName{Namespace: cmp.Or(ref.Namespace, fc.Namespace), Name: ref.Name}, true
+}
+
+// InventoryKey returns the namespace and name of the inventory's ConfigMap, if there is one.
+func (fc *FleetCluster) InventoryKey() (types.NamespacedName, bool) {
+	ref := fc.Spec.InventoryRef
+	if ref == nil {
+		return types.NamespacedName{}, false
+	}
+	return types.NamespacedName{Namespace: fc.Namespace, Name: ref.Name}, true
+}

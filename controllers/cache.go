@@ -1,0 +1,107 @@
+package controllers
+
+import (
+	"context"
+	"maps"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/pager"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd"
+)
+
+const (
+	// noResync turns off periodic passes: every input is watched.
+	noResync time.Duration = 0
+	// listPageSize bounds how many untrimmed objects are in memory at once.
+	listPageSize = 200
+)
+
+// CacheOptions configures the manager's cache: FleetClusters, and only the names of all that they refer to.
+func CacheOptions(watchNamespaces []string) cache.Options {
+	options := cache.Options{
+		SyncPeriod:                  new(noResync),
+		ReaderFailOnMissingInformer: true,
+		DefaultTransform:            transform(trimInput),
+		NewInformer:                 pagedInformers(trimInput),
+	}
+	if len(watchNamespaces) > 0 {
+		options.DefaultNamespaces = map[string]cache.Config{}
+		for _, namespace := range watchNamespaces {
+			options.DefaultNamespaces[namespace] = cache.Config{}
+		}
+	}
+	return options
+}
+
+// trimInput drops what is never read. `kubectl apply` keeps a Secret's whole data in an annotation,
+// so even metadata is too much.
+func trimInput(object runtime.Object) {
+	switch object := object.(type) {
+	case *metav1.PartialObjectMetadata:
+		object.ObjectMeta = metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name, ResourceVersion: object.ResourceVersion}
+	case *v1alpha1.FleetCluster:
+		object.ManagedFields, object.Annotations = nil, nil
+	}
+}
+
+// trimTarget keeps the data of cluster Secrets only. Any other is read live before it is written.
+func trimTarget(object runtime.Object) {
+	secret, ok := object.(*corev1.Secret)
+	if !ok {
+		return
+	}
+	secret.ManagedFields = nil
+	if !argocd.IsCluster(secret) {
+		secret.Data = nil
+		maps.DeleteFunc(secret.Annotations, func(key, _ string) bool { return !strings.HasPrefix(key, v1alpha1.Prefix) })
+	}
+}
+
+func transform(trim func(runtime.Object)) toolscache.TransformFunc {
+	return func(item any) (any, error) {
+		if object, ok := item.(runtime.Object); ok {
+			trim(object)
+		}
+		return item, nil
+	}
+}
+
+type newInformerFunc = func(toolscache.ListerWatcher, runtime.Object, time.Duration, toolscache.Indexers) toolscache.SharedIndexInformer
+
+// pagedInformers makes informers that trim a list page by page. Where the API server cannot stream a list,
+// a stock informer holds all of it before it trims anything.
+func pagedInformers(trim func(runtime.Object)) newInformerFunc {
+	return func(lw toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+		upstream := toolscache.ToListerWatcherWithContext(lw)
+		pages := pager.ListPager{
+			PageSize: listPageSize,
+			PageFn: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+				page, err := upstream.ListWithContext(ctx, options)
+				if err != nil {
+					return nil, err
+				}
+				return page, meta.EachListItem(page, func(item runtime.Object) error {
+					trim(item)
+					return nil
+				})
+			},
+		}
+		return toolscache.NewSharedIndexInformer(&toolscache.ListWatch{
+			// The informer's options are dropped: at its resource version 0, the API server ignores the limit.
+			ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+				list, _, err := pages.ListWithAlloc(ctx, metav1.ListOptions{})
+				return list, err
+			},
+			WatchFuncWithContext: upstream.WatchWithContext,
+		}, example, resync, indexers)
+	}
+}

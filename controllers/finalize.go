@@ -1,0 +1,110 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/registration"
+)
+
+// finalize carries out the deletion policy, and then releases the finalizer. It needs neither source nor cluster.
+func (r *reconciler) finalize(ctx context.Context, fc *v1alpha1.FleetCluster) outcome {
+	if !controllerutil.ContainsFinalizer(fc, v1alpha1.Finalizer) {
+		r.claims.settle(fc.Key(), nil, nil)
+		return outcome{released: true}
+	}
+	if err := r.confirm(ctx, fc); err != nil {
+		return outcome{fault: err}
+	}
+
+	secret, err := r.targets.findOwnLive(ctx, fc)
+	out := outcome{looked: err == nil, secret: secret, fault: err}
+	server := fc.Status.Server
+	if secret != nil {
+		server = argocd.Server(secret)
+	}
+	switch {
+	case registration.DeletionPolicy(fc, server) == v1alpha1.DeletionPolicyOrphan:
+		out = r.orphan(ctx, fc, out)
+	case out.fault == nil:
+		out = r.unregister(ctx, fc, out)
+	}
+	if isDenied(out.fault) {
+		out.fault = errors.Join(out.fault,
+			problem.New(v1alpha1.ReasonDeleting, "or set deletionPolicy: Orphan to leave the Argo CD Secret behind"))
+	}
+
+	if out.fault == nil {
+		out.fault = r.removeFinalizer(ctx, fc)
+		out.released = out.fault == nil
+	}
+	return out
+}
+
+// orphan marks the Secret as left behind, if we may.
+func (r *reconciler) orphan(ctx context.Context, fc *v1alpha1.FleetCluster, out outcome) outcome {
+	if out.secret != nil && !argocd.IsOrphaned(out.secret) {
+		marked := out.secret.DeepCopy()
+		// The owner is written again, as the UID in status is about to go.
+		metav1.SetMetaDataAnnotation(&marked.ObjectMeta, v1alpha1.OwnerAnnotation, fc.Key().String())
+		metav1.SetMetaDataAnnotation(&marked.ObjectMeta, v1alpha1.OrphanedAnnotation, "true")
+		if out.fault = r.targets.update(ctx, fc, marked); out.fault == nil {
+			r.announce(ctx, fc, eventOrphaned, "Left Secret %s/%s in place", marked.Namespace, marked.Name)
+		}
+	}
+	if isDenied(out.fault) {
+		out.fault = nil
+	}
+	return out
+}
+
+// unregister deletes the Secret, and then waits so that a FleetCluster applied right after this one costs no workload.
+func (r *reconciler) unregister(ctx context.Context, fc *v1alpha1.FleetCluster, out outcome) outcome {
+	if secret := out.secret; secret != nil {
+		if out.fault = r.deleteSecret(ctx, fc, secret); out.fault != nil {
+			return out
+		}
+		// The wait begins now, and is for this Secret even if status never came to name it.
+		fc = fc.DeepCopy()
+		describe(fc, secret)
+		fc.Status.WaitingSince = nil
+		out.secret = nil
+	}
+
+	if ref := fc.Status.ArgoCDSecretRef; ref != nil {
+		cluster := applications.Destination{Name: fc.Status.Name, Server: fc.Status.Server}
+		if wait := r.awaitRemoval(ctx, fc, ref.Namespace, cluster); wait != nil {
+			out.fault = problem.New(v1alpha1.ReasonDeleting, "%s; the deletion ends by itself within %s", wait, maxRemovalWait)
+			out.waitingSince, out.recheck = wait.since, removalPoll
+		}
+	}
+	return out
+}
+
+func (r *reconciler) deleteSecret(ctx context.Context, fc *v1alpha1.FleetCluster, secret *corev1.Secret) error {
+	if secret.DeletionTimestamp.IsZero() {
+		if err := r.targets.delete(ctx, fc, secret); err != nil {
+			return err
+		}
+		r.announce(ctx, fc, eventUnregistered, "Deleted Secret %s/%s", secret.Namespace, secret.Name)
+	}
+	if len(secret.Finalizers) > 0 {
+		return problem.New(v1alpha1.ReasonDeleting, "Secret %s/%s is held by the finalizers %s; have their owners release it",
+			secret.Namespace, secret.Name, listNames(secret.Finalizers))
+	}
+	return nil
+}
+
+// isDenied reports whether err is a lack of access, which no retry mends.
+func isDenied(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || problem.Reason(err) == v1alpha1.ReasonNotAllowed
+}

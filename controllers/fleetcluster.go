@@ -1,0 +1,81 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+// errOutdated means that a pass worked from an object that has changed since. It is run again, and reports nothing.
+var errOutdated = errors.New("the object has changed since it was read")
+
+// writeError says what failed, and marks the failures that only mean that someone else wrote first.
+func writeError(action string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err):
+		return errOutdated
+	default:
+		return fmt.Errorf("%s: %w", action, err)
+	}
+}
+
+// fleetCluster returns a FleetCluster that includes all our writes to it.
+func (r *reconciler) fleetCluster(ctx context.Context, key types.NamespacedName) (*v1alpha1.FleetCluster, error) {
+	fc := &v1alpha1.FleetCluster{}
+	if err := r.hub.Get(ctx, key, fc); err != nil {
+		return nil, err
+	}
+	if r.written.seenBy(key, fc) {
+		return fc, nil
+	}
+	fc = &v1alpha1.FleetCluster{}
+	err := r.live.Get(ctx, key, fc)
+	r.written.note(key, fc, err)
+	return fc, err
+}
+
+// confirm makes sure that a cached FleetCluster is the live one. A new leader's cache can lag behind the old
+// leader's work, and must not make us create or delete a Secret.
+func (r *reconciler) confirm(ctx context.Context, fc *v1alpha1.FleetCluster) error {
+	var live v1alpha1.FleetCluster
+	if err := r.live.Get(ctx, fc.Key(), &live); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("reading the FleetCluster: %w", err)
+	}
+	if live.ResourceVersion != fc.ResourceVersion {
+		r.written.doubt(fc.Key())
+		return errOutdated
+	}
+	return nil
+}
+
+// addFinalizer is a no-op if the finalizer is there.
+func (r *reconciler) addFinalizer(ctx context.Context, fc *v1alpha1.FleetCluster) error {
+	return writeError("adding the finalizer", r.patchFinalizers(ctx, fc, controllerutil.AddFinalizer))
+}
+
+func (r *reconciler) removeFinalizer(ctx context.Context, fc *v1alpha1.FleetCluster) error {
+	return writeError("removing the finalizer", client.IgnoreNotFound(r.patchFinalizers(ctx, fc, controllerutil.RemoveFinalizer)))
+}
+
+// patchFinalizers patches, since an update would re-serialise the spec and show up in a GitOps diff.
+func (r *reconciler) patchFinalizers(ctx context.Context, fc *v1alpha1.FleetCluster, edit func(client.Object, string) bool) error {
+	edited := fc.DeepCopy()
+	if !edit(edited, v1alpha1.Finalizer) {
+		return nil
+	}
+	err := r.hub.Patch(ctx, edited, client.MergeFromWithOptions(fc, client.MergeFromWithOptimisticLock{}))
+	r.written.note(fc.Key(), edited, err)
+	if err == nil {
+		*fc = *edited
+	}
+	return err
+}

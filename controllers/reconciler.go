@@ -1,0 +1,80 @@
+// Package controllers keeps Argo CD's cluster Secrets in step with FleetClusters.
+package controllers
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"fleetcluster.dev/fleetcluster/internal/applications"
+	"fleetcluster.dev/fleetcluster/internal/inputs"
+	"fleetcluster.dev/fleetcluster/internal/registration"
+)
+
+// reconciler takes one FleetCluster through read, render, write and report.
+type reconciler struct {
+	rules registration.Rules
+	// hub writes, and reads from the manager's cache; live reads from the API server.
+	hub     client.Client
+	live    client.Reader
+	inputs  inputs.Reader
+	targets *targets
+	claims  *claims
+	// census is by Argo CD namespace.
+	census map[string]*applications.Census
+	// written tracks our writes to FleetClusters.
+	written writeLog
+	events  events.EventRecorder
+	clock   clock.PassiveClock
+}
+
+// outcome is what one pass learnt and did. It is all that status is made from.
+type outcome struct {
+	// looked is whether the Argo CD Secret could be looked for. If so, secret is ours as it now is, or nil.
+	looked bool
+	secret *corev1.Secret
+	// fault is why the Secret is not as declared.
+	fault error
+	// waitingSince is set while we wait for Argo CD to remove Applications.
+	waitingSince time.Time
+	// recheck is when to look again though no event prompts it. Zero is never.
+	recheck time.Duration
+	// released is whether the FleetCluster is gone as far as we are concerned, leaving nothing to report on.
+	released bool
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	fc, err := r.fleetCluster(ctx, req.NamespacedName)
+	if apierrors.IsNotFound(err) {
+		r.forget(req.NamespacedName)
+		return ctrl.Result{}, nil
+	} else if err != nil {
+		return ctrl.Result{}, err
+	}
+
+	var out outcome
+	if fc.DeletionTimestamp.IsZero() {
+		out = r.register(ctx, fc)
+	} else {
+		out = r.finalize(ctx, fc)
+	}
+	if out.released {
+		return ctrl.Result{}, nil
+	}
+	return r.report(ctx, fc, out)
+}
+
+// forget drops all that is held in memory about a FleetCluster.
+func (r *reconciler) forget(key types.NamespacedName) {
+	r.claims.settle(key, nil, nil)
+	r.written.forget(key)
+	r.targets.written.forget(key)
+}

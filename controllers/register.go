@@ -1,0 +1,93 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/problem"
+)
+
+// register brings the Argo CD Secret of a living FleetCluster as close to what is declared as its inputs permit.
+func (r *reconciler) register(ctx context.Context, fc *v1alpha1.FleetCluster) outcome {
+	current, err := r.targets.find(ctx, fc)
+	if err != nil {
+		return outcome{fault: err}
+	}
+	out := outcome{looked: true}
+	if current != nil && argocd.OwnedBy(current, fc) {
+		out.secret = current
+	}
+
+	in := r.inputs.Read(ctx, fc)
+	desired, fault := r.rules.Render(fc, in, current, r.clock.Now())
+	verdict := r.admit(ctx, fc, current, desired)
+	if verdict.refusal != nil {
+		// To Render, a server that cannot be had is one more bad source: the old one stays, and labels still flow.
+		in.ConnectionErr = errors.Join(verdict.refusal, in.ConnectionErr)
+		desired, fault = r.rules.Render(fc, in, current, r.clock.Now())
+		if len(arrivals(current, desired)) > 0 {
+			desired = nil
+		}
+	}
+	out.waitingSince, out.recheck = verdict.waitingSince, verdict.recheck
+	out.fault = errors.Join(fault, verdict.duplicate)
+
+	if desired != nil {
+		if err := r.apply(ctx, fc, current, desired); err != nil {
+			// The claims stand as they are: the write may have been carried out.
+			out.fault = errors.Join(out.fault, err)
+			return out
+		}
+		out.secret = desired
+	}
+	r.claims.settle(fc.Key(), append(claimsOf(out.secret), verdict.kept...), verdict.contested)
+	return out
+}
+
+// apply makes the Secret as desired, with no write if it is so already. On success, desired is the stored Secret.
+func (r *reconciler) apply(ctx context.Context, fc *v1alpha1.FleetCluster, current, desired *corev1.Secret) error {
+	if fc.Spec.Suspend {
+		return checkSuspended(current, desired)
+	}
+	var err error
+	if !controllerutil.ContainsFinalizer(fc, v1alpha1.Finalizer) {
+		err = r.addFinalizer(ctx, fc)
+	} else if current == nil {
+		err = r.confirm(ctx, fc)
+	}
+	if err != nil {
+		return err
+	}
+
+	switch {
+	case current == nil:
+		err = r.targets.create(ctx, fc, desired)
+	case len(argocd.Changes(current, desired)) > 0:
+		err = r.targets.update(ctx, fc, desired)
+	default:
+		return nil
+	}
+	if err == nil {
+		r.announceWrite(ctx, fc, current, desired)
+	}
+	return err
+}
+
+// checkSuspended reports the write that spec.suspend holds back, if one is due.
+func checkSuspended(current, desired *corev1.Secret) error {
+	due := "the cluster is not registered"
+	if current != nil {
+		changes := argocd.Changes(current, desired)
+		if len(changes) == 0 {
+			return nil
+		}
+		due = "the Argo CD Secret differs in " + strings.Join(changes, ", ")
+	}
+	return problem.New(v1alpha1.ReasonSuspended, "%s; remove spec.suspend to let the operator write", due)
+}

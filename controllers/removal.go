@@ -1,0 +1,78 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/applications"
+	"fleetcluster.dev/fleetcluster/internal/kubeconfig"
+)
+
+// When a cluster Secret goes, Argo CD deletes the Applications generated for it. While the cluster is unknown it
+// cannot touch their workloads; if the cluster comes back before the Applications are gone, it deletes those too.
+const (
+	maxRemovalWait = 30 * time.Second
+	removalPoll    = 500 * time.Millisecond
+)
+
+// removalWait is a wait for Argo CD to remove Applications.
+type removalWait struct {
+	since time.Time
+	// left are the Applications that are still there, unless err says why that is not known.
+	left []string
+	err  error
+}
+
+func (w *removalWait) String() string {
+	const waiting = "waiting for Argo CD to remove the Applications that it generated for this cluster"
+	switch {
+	case errors.Is(w.err, applications.ErrPending):
+		return waiting
+	case w.err != nil:
+		return fmt.Sprintf("%s (%v)", waiting, w.err)
+	default:
+		return fmt.Sprintf("%s (%s)", waiting, listNames(w.left))
+	}
+}
+
+// awaitRemoval returns nil once it is safe to register a cluster that has no Secret.
+//
+// It asks before every registration, as the Secret that went may have been anyone's, and gone before we started.
+func (r *reconciler) awaitRemoval(ctx context.Context, fc *v1alpha1.FleetCluster, namespace string, cluster applications.Destination) *removalWait {
+	if cluster.Server == kubeconfig.InClusterServer {
+		return nil // Argo CD's own cluster is never unknown to it, so waiting protects nothing.
+	}
+	wait := &removalWait{since: r.clock.Now()}
+	if since := fc.Status.WaitingSince; since != nil && since.Time.Before(wait.since) {
+		wait.since = since.Time
+	}
+	if r.clock.Since(wait.since) >= maxRemovalWait {
+		return nil
+	}
+
+	notBefore := wait.since
+	if fc.Status.ArgoCDSecretRef == nil {
+		// Nothing says that this server has just left, so a fleet that is new can share one list.
+		notBefore = notBefore.Add(-time.Second)
+	}
+	snapshot, err := r.census[namespace].Since(ctx, notBefore)
+	if wait.err = err; err != nil {
+		return wait
+	}
+	if wait.left = snapshot.Generated(cluster); len(wait.left) > 0 {
+		return wait
+	}
+	return nil
+}
+
+func listNames(names []string) string {
+	const most = 10
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}

@@ -1,0 +1,93 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/applications"
+	"fleetcluster.dev/fleetcluster/internal/inputs"
+	"fleetcluster.dev/fleetcluster/internal/registration"
+)
+
+const controllerName = "fleetcluster"
+
+// Options configure the controller.
+type Options struct {
+	Rules registration.Rules
+	// WatchNamespaces limits the operator to some namespaces. Empty is all.
+	WatchNamespaces []string
+	// Concurrency is how many FleetClusters are worked on at once.
+	Concurrency int
+}
+
+// Setup adds the controller to a manager whose cache was made with CacheOptions.
+func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+	queue := priorityqueue.New(controllerName, func(o *priorityqueue.Opts[ctrl.Request]) {
+		o.Log = mgr.GetLogger().WithValues("controller", controllerName)
+		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](10*time.Millisecond, 30*time.Second)
+	})
+	r, err := newReconciler(ctx, mgr, options, func(key types.NamespacedName) {
+		queue.Add(ctrl.Request{NamespacedName: key})
+	})
+	if err != nil {
+		return err
+	}
+
+	b := ctrl.NewControllerManagedBy(mgr).
+		Named(controllerName).
+		For(&v1alpha1.FleetCluster{}, builder.WithPredicates(declarationChanged)).
+		WithOptions(controller.Options{
+			MaxConcurrentReconciles: options.Concurrency,
+			NewQueue: func(string, workqueue.TypedRateLimiter[ctrl.Request]) workqueue.TypedRateLimitingInterface[ctrl.Request] {
+				return queue
+			},
+		})
+	if err := watchInputs(ctx, mgr, b, len(options.WatchNamespaces) == 0); err != nil {
+		return err
+	}
+	for _, cache := range r.targets.caches {
+		b.WatchesRawSource(r.watchTargets(cache))
+	}
+	return b.Complete(r)
+}
+
+func newReconciler(ctx context.Context, mgr ctrl.Manager, options Options, wake func(types.NamespacedName)) (*reconciler, error) {
+	r := &reconciler{
+		rules:  options.Rules,
+		hub:    mgr.GetClient(),
+		live:   mgr.GetAPIReader(),
+		inputs: inputs.Reader{Hub: mgr.GetAPIReader(), Rules: options.Rules, WatchNamespaces: options.WatchNamespaces},
+		targets: &targets{
+			rules: options.Rules, writer: mgr.GetClient(), live: mgr.GetAPIReader(), caches: map[string]*targetCache{},
+		},
+		claims: newClaims(wake),
+		census: map[string]*applications.Census{},
+		events: mgr.GetEventRecorder(controllerName),
+		clock:  clock.RealClock{},
+	}
+	// Argo CD's CRDs may be absent, so they are read by path, with no mapping.
+	raw, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return nil, err
+	}
+	for _, namespace := range options.Rules.ArgoCDNamespaces {
+		if r.targets.caches[namespace], err = newTargetCache(ctx, mgr, namespace); err != nil {
+			return nil, fmt.Errorf("watching the Secrets in %s: %w", namespace, err)
+		}
+		r.census[namespace] = &applications.Census{List: func(ctx context.Context) (*applications.Snapshot, error) {
+			return applications.List(ctx, raw.RESTClient(), namespace)
+		}}
+	}
+	return r, nil
+}

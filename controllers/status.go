@@ -1,0 +1,150 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/registration"
+)
+
+const (
+	// outdatedRetry is the pause before a pass that lost a race is run again.
+	outdatedRetry    = 10 * time.Millisecond
+	maxMessageLength = 4096
+)
+
+// report is the one place where status is written, and where the next pass is scheduled.
+func (r *reconciler) report(ctx context.Context, fc *v1alpha1.FleetCluster, out outcome) (ctrl.Result, error) {
+	if errors.Is(out.fault, errOutdated) {
+		return ctrl.Result{RequeueAfter: outdatedRetry}, nil
+	}
+	updated := fc.DeepCopy()
+	setStatus(updated, out, r.clock.Now())
+
+	if !equality.Semantic.DeepEqual(fc.Status, updated.Status) {
+		err := r.hub.Status().Update(ctx, updated)
+		r.written.note(fc.Key(), updated, err)
+		switch err := writeError("writing status", client.IgnoreNotFound(err)); {
+		case errors.Is(err, errOutdated):
+			return ctrl.Result{RequeueAfter: outdatedRetry}, nil
+		case err != nil:
+			return ctrl.Result{}, errors.Join(failedRequests(out.fault), err)
+		}
+		r.announceStatus(ctx, fc, updated)
+	}
+
+	// A problem ends with a watch event. A failed request does not, so it is retried.
+	if err := failedRequests(out.fault); err != nil {
+		return ctrl.Result{}, err
+	}
+	return ctrl.Result{RequeueAfter: out.recheck}, nil
+}
+
+func failedRequests(fault error) error {
+	var failed []error
+	for _, err := range problem.Split(fault) {
+		if problem.Reason(err) == "" {
+			failed = append(failed, err)
+		}
+	}
+	return errors.Join(failed...)
+}
+
+func setStatus(fc *v1alpha1.FleetCluster, out outcome, now time.Time) {
+	set := func(condition metav1.Condition) {
+		condition.ObservedGeneration, condition.LastTransitionTime = fc.Generation, metav1.NewTime(now)
+		meta.SetStatusCondition(&fc.Status.Conditions, condition)
+	}
+	fc.Status.ObservedGeneration = fc.Generation
+	set(readyCondition(fc, out.fault))
+	if !out.looked {
+		// What is known of the Secret stands. Of one that never was, that is its absence.
+		if fc.Status.ArgoCDSecretRef == nil {
+			set(registeredCondition(nil))
+		}
+		return
+	}
+	set(registeredCondition(out.secret))
+	if out.secret != nil {
+		describe(fc, out.secret)
+	}
+	fc.Status.WaitingSince = nil
+	if !out.waitingSince.IsZero() {
+		fc.Status.WaitingSince = new(metav1.NewMicroTime(out.waitingSince.Truncate(time.Microsecond)))
+	}
+}
+
+// describe fills the status fields that mirror the Argo CD Secret. They outlast it, to guide its repair or removal.
+func describe(fc *v1alpha1.FleetCluster, secret *corev1.Secret) {
+	status := &fc.Status
+	connection, _ := argocd.ConnectionOf(secret)
+	status.Name = truncate(registration.NameInForce(fc, secret), 253)
+	status.Server = truncate(argocd.Printable(connection.Server), 2048)
+	status.AuthType = argocd.AuthType(connection)
+	status.InventorySections = registration.SectionsGiven(fc, secret)
+	status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID}
+	if rotatedAt := argocd.RecordOf(secret).RotatedAt; !rotatedAt.IsZero() {
+		status.LastRotationTime = new(metav1.NewTime(rotatedAt))
+	}
+}
+
+// readyCondition takes its reason from the first fault, and its message from all of them.
+func readyCondition(fc *v1alpha1.FleetCluster, fault error) metav1.Condition {
+	ready := metav1.Condition{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse}
+	faults := problem.Split(fault)
+	if len(faults) == 0 {
+		ready.Status, ready.Reason = metav1.ConditionTrue, v1alpha1.ReasonReconciled
+		ready.Message = "Argo CD's Secret matches what is declared"
+		if fc.Spec.Suspend {
+			ready.Message += "; writes are suspended"
+		}
+		return ready
+	}
+
+	ready.Reason = cmp.Or(problem.Reason(faults[0]), v1alpha1.ReasonRequestFailed)
+	if !fc.DeletionTimestamp.IsZero() {
+		ready.Reason = v1alpha1.ReasonDeleting
+	}
+	messages := make([]string, len(faults))
+	for i, err := range faults {
+		messages[i] = err.Error()
+		if apierrors.IsForbidden(err) {
+			messages[i] += "; grant the operator's service account that right"
+		}
+	}
+	ready.Message = truncate(strings.Join(messages, "; "), maxMessageLength)
+	return ready
+}
+
+func registeredCondition(secret *corev1.Secret) metav1.Condition {
+	if !argocd.IsCluster(secret) {
+		return metav1.Condition{
+			Type: v1alpha1.ConditionRegistered, Status: metav1.ConditionFalse,
+			Reason: v1alpha1.ReasonSecretAbsent, Message: "Argo CD has no Secret for this cluster",
+		}
+	}
+	return metav1.Condition{
+		Type: v1alpha1.ConditionRegistered, Status: metav1.ConditionTrue,
+		Reason: v1alpha1.ReasonSecretPresent, Message: fmt.Sprintf("Argo CD has Secret %s/%s", secret.Namespace, secret.Name),
+	}
+}
+
+// truncate cuts text to at most limit bytes of valid UTF-8.
+func truncate(text string, limit int) string {
+	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+}

@@ -1,0 +1,110 @@
+package controllers
+
+import (
+	"context"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+// declarationChanged passes all changes to a FleetCluster but those that we make ourselves.
+var declarationChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	before, after := e.ObjectOld.(*v1alpha1.FleetCluster), e.ObjectNew.(*v1alpha1.FleetCluster)
+	return before.UID != after.UID || before.Generation != after.Generation || !maps.Equal(before.Labels, after.Labels) ||
+		len(after.Finalizers) < len(before.Finalizers) || len(after.Status.Conditions) < len(before.Status.Conditions)
+}}
+
+// indexInputs indexes FleetClusters by all that they refer to.
+const indexInputs = "inputs"
+
+const (
+	kindSecret    = "Secret"
+	kindConfigMap = "ConfigMap"
+	kindNamespace = "Namespace"
+)
+
+func inputID(kind string, key client.ObjectKey) string {
+	return kind + "/" + key.String()
+}
+
+func inputIDs(object client.Object) []string {
+	fc := object.(*v1alpha1.FleetCluster)
+	var ids []string
+	if key, ok := fc.SourceKey(); ok {
+		ids = append(ids, inputID(kindSecret, key))
+		if key.Namespace != fc.Namespace {
+			ids = append(ids, inputID(kindNamespace, client.ObjectKey{Name: key.Namespace}))
+		}
+	}
+	if key, ok := fc.InventoryKey(); ok {
+		ids = append(ids, inputID(kindConfigMap, key))
+	}
+	return ids
+}
+
+// watchInputs queues a FleetCluster when its source, its inventory or the consent of a Namespace may have changed.
+func watchInputs(ctx context.Context, mgr ctrl.Manager, b *builder.Builder, clusterWide bool) error {
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.FleetCluster{}, indexInputs, inputIDs); err != nil {
+		return err
+	}
+	kinds := []string{kindSecret, kindConfigMap}
+	if clusterWide {
+		kinds = append(kinds, kindNamespace)
+	}
+	for _, kind := range kinds {
+		input := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}}
+		// Asking for the informer now fills it before the election, so that a standby is ready to take over.
+		if _, err := mgr.GetCache().GetInformer(ctx, input); err != nil {
+			return err
+		}
+		b.Watches(input, handler.EnqueueRequestsFromMapFunc(usersOf(mgr.GetCache(), kind)))
+	}
+	return nil
+}
+
+func usersOf(cache client.Reader, kind string) handler.MapFunc {
+	return func(ctx context.Context, input client.Object) []ctrl.Request {
+		var users v1alpha1.FleetClusterList
+		byInput := client.MatchingFields{indexInputs: inputID(kind, client.ObjectKeyFromObject(input))}
+		if err := cache.List(ctx, &users, byInput, client.UnsafeDisableDeepCopy); err != nil {
+			ctrl.LoggerFrom(ctx).Error(err, "Cannot find the FleetClusters that use an input", "kind", kind)
+			return nil
+		}
+		requests := make([]ctrl.Request, len(users.Items))
+		for i := range users.Items {
+			requests[i].NamespacedName = users.Items[i].Key()
+		}
+		return requests
+	}
+}
+
+// watchTargets queues the FleetClusters that a Secret in an Argo CD namespace names, or competes with.
+func (r *reconciler) watchTargets(cache *targetCache) source.Source {
+	concerned := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []ctrl.Request {
+		secret := object.(*corev1.Secret)
+		var requests []ctrl.Request
+		for _, key := range append(fleetClustersNamedBy(secret), r.claims.concerned(claimsOf(secret))...) {
+			if r.inputs.Watches(key.Namespace) {
+				requests = append(requests, ctrl.Request{NamespacedName: key})
+			}
+		}
+		return requests
+	})
+	return source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
+		if err := (&source.Informer{Informer: cache.informer, Handler: concerned}).Start(ctx, queue); err != nil {
+			return err
+		}
+		return cache.awaitFirstList(ctx)
+	})
+}

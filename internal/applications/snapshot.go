@@ -1,0 +1,64 @@
+package applications
+
+import (
+	"slices"
+	"strings"
+)
+
+// Snapshot is the Applications of one Argo CD at one time, by destination.
+type Snapshot struct {
+	byDestination map[Destination][]targeting
+}
+
+type targeting struct {
+	application string
+	// set is the ApplicationSet that owns the Application, if any.
+	set *ApplicationSet
+}
+
+// NewSnapshot indexes Applications by their destination.
+func NewSnapshot(applications []Application, sets []ApplicationSet) *Snapshot {
+	setsByName := make(map[string]*ApplicationSet, len(sets))
+	for i := range sets {
+		setsByName[sets[i].Metadata.Name] = &sets[i]
+	}
+	snapshot := &Snapshot{byDestination: map[Destination][]targeting{}}
+	for _, application := range applications {
+		entry := targeting{application: application.Metadata.Name}
+		for _, owner := range application.Metadata.OwnerReferences {
+			if owner.Kind == "ApplicationSet" {
+				entry.set = setsByName[owner.Name]
+			}
+		}
+		for _, half := range application.Spec.Destination.halves() {
+			snapshot.byDestination[half] = append(snapshot.byDestination[half], entry)
+		}
+	}
+	return snapshot
+}
+
+// Generated returns the sorted names of the Applications that a cluster generator made for a cluster.
+func (s *Snapshot) Generated(cluster Destination) []string {
+	return s.names(cluster, func(set *ApplicationSet) bool {
+		return set != nil && slices.ContainsFunc(set.Spec.Generators, Generator.readsClusters)
+	})
+}
+
+func (s *Snapshot) names(cluster Destination, keep func(owner *ApplicationSet) bool) []string {
+	var names []string
+	for _, half := range cluster.halves() {
+		for _, entry := range s.byDestination[half] {
+			if keep(entry.set) {
+				names = append(names, entry.application)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// halves returns d by name alone and by server alone, as far as it has those.
+func (d Destination) halves() []Destination {
+	halves := []Destination{{Name: d.Name}, {Server: strings.TrimRight(d.Server, "/")}}
+	return slices.DeleteFunc(halves, func(half Destination) bool { return half == Destination{} })
+}

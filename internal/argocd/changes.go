@@ -1,0 +1,44 @@
+package argocd
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Changes names the parts in which a Secret differs from the copy of it that this package's setters were used on:
+// the data keys, "labels" and "annotations". It is empty when there is nothing to write.
+func Changes(before, after *corev1.Secret) []string {
+	var changed []string
+	for _, key := range []string{keyName, keyServer, keyConfig, keyProject, keyNamespaces, keyClusterResources, keyShard} {
+		if !bytes.Equal(before.Data[key], after.Data[key]) {
+			changed = append(changed, key)
+		}
+	}
+	if !maps.Equal(before.Labels, after.Labels) {
+		changed = append(changed, "labels")
+	}
+	if !maps.Equal(before.Annotations, after.Annotations) {
+		changed = append(changed, "annotations")
+	}
+	return changed
+}
+
+// Rotates reports whether going from one Secret to the other replaces the credential.
+func Rotates(before, after *corev1.Secret) bool {
+	if !slices.Contains(Changes(before, after), keyConfig) {
+		return false
+	}
+	have, _ := ConfigOf(before)
+	want, _ := ConfigOf(after)
+	return !have.credential().Equal(want.credential())
+}
+
+// credential returns c without the settings that only say how to reach the server.
+func (c Config) credential() Config {
+	c.TLS = TLSConfig{CertData: c.TLS.CertData, KeyData: c.TLS.KeyData}
+	c.ProxyURL, c.DisableCompression = "", false
+	return c
+}

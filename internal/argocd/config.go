@@ -1,0 +1,156 @@
+package argocd
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"encoding/pem"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/kubeconfig"
+)
+
+// Config is the JSON under a cluster Secret's config key. It mirrors Argo CD's ClusterConfig,
+// whose package is too large, and too old, to link.
+type Config struct {
+	Username           string      `json:"username,omitempty"`
+	Password           string      `json:"password,omitempty"`
+	BearerToken        string      `json:"bearerToken,omitempty"`
+	TLS                TLSConfig   `json:"tlsClientConfig"`
+	AWS                *AWSConfig  `json:"awsAuthConfig,omitempty"`
+	Exec               *ExecConfig `json:"execProviderConfig,omitempty"`
+	DisableCompression bool        `json:"disableCompression,omitempty"`
+	ProxyURL           string      `json:"proxyUrl,omitempty"`
+}
+
+// TLSConfig mirrors Argo CD's TLSClientConfig.
+type TLSConfig struct {
+	Insecure   bool   `json:"insecure"`
+	ServerName string `json:"serverName,omitempty"`
+	CertData   []byte `json:"certData,omitempty"`
+	KeyData    []byte `json:"keyData,omitempty"`
+	CAData     []byte `json:"caData,omitempty"`
+}
+
+// AWSConfig mirrors Argo CD's AWSAuthConfig.
+type AWSConfig struct {
+	ClusterName string `json:"clusterName,omitempty"`
+	RoleARN     string `json:"roleARN,omitempty"`
+	Profile     string `json:"profile,omitempty"`
+}
+
+// ExecConfig mirrors Argo CD's ExecProviderConfig.
+type ExecConfig struct {
+	Command     string            `json:"command,omitempty"`
+	Args        []string          `json:"args,omitempty"`
+	Env         map[string]string `json:"env,omitempty"`
+	APIVersion  string            `json:"apiVersion,omitempty"`
+	InstallHint string            `json:"installHint,omitempty"`
+}
+
+// ConfigFor returns the config that makes Argo CD use a connection.
+func ConfigFor(connection kubeconfig.Connection) Config {
+	credential := connection.Credential
+	return Config{
+		Username:    credential.Username,
+		Password:    credential.Password,
+		BearerToken: credential.Token,
+		TLS: TLSConfig{
+			Insecure:   connection.Insecure,
+			ServerName: connection.TLSServerName,
+			CertData:   credential.CertData,
+			KeyData:    credential.KeyData,
+			CAData:     connection.CAData,
+		},
+		Exec:               (*ExecConfig)(credential.Exec),
+		DisableCompression: connection.DisableCompression,
+		ProxyURL:           connection.ProxyURL,
+	}
+}
+
+// ConnectionOf returns the connection that Argo CD holds in a Secret, and whether it can parse it.
+func ConnectionOf(secret *corev1.Secret) (kubeconfig.Connection, bool) {
+	config, ok := ConfigOf(secret)
+	return kubeconfig.Connection{
+		Server:             Server(secret),
+		CAData:             config.TLS.CAData,
+		TLSServerName:      config.TLS.ServerName,
+		Insecure:           config.TLS.Insecure,
+		ProxyURL:           config.ProxyURL,
+		DisableCompression: config.DisableCompression,
+		Credential: kubeconfig.Credential{
+			Token:    config.BearerToken,
+			Username: config.Username,
+			Password: config.Password,
+			CertData: config.TLS.CertData,
+			KeyData:  config.TLS.KeyData,
+			Exec:     (*kubeconfig.Exec)(config.Exec),
+		},
+	}, ok
+}
+
+// AuthType returns the login that decides who Argo CD is on a connection, or "" if there is none.
+func AuthType(connection kubeconfig.Connection) v1alpha1.AuthType {
+	switch credential := connection.Credential; {
+	case len(credential.CertData) > 0:
+		return v1alpha1.AuthTypeClientCertificate
+	case credential.Exec != nil:
+		return v1alpha1.AuthTypeExec
+	case credential.Token != "":
+		return v1alpha1.AuthTypeToken
+	case credential.Username != "":
+		return v1alpha1.AuthTypeBasic
+	case connection.Server == kubeconfig.InClusterServer:
+		return v1alpha1.AuthTypeInCluster
+	default:
+		return ""
+	}
+}
+
+// Redact takes a Secret's credentials out of text. An admission policy that refuses a write can quote the object.
+func Redact(text string, secret *corev1.Secret) string {
+	config, _ := ConfigOf(secret)
+	credentials := [][]byte{secret.Data[keyConfig], config.TLS.KeyData, []byte(config.BearerToken), []byte(config.Password)}
+	for _, credential := range credentials {
+		if len(credential) > 0 {
+			text = strings.ReplaceAll(text, base64.StdEncoding.EncodeToString(credential), "[redacted]")
+			text = strings.ReplaceAll(text, string(credential), "[redacted]")
+		}
+	}
+	return text
+}
+
+// Equal reports whether two configs mean the same.
+func (c Config) Equal(other Config) bool {
+	return bytes.Equal(c.canonical(), other.canonical())
+}
+
+// canonical encodes c with its PEM blocks spelt as the source reader spells them.
+func (c Config) canonical() []byte {
+	c.TLS.CAData = respell(c.TLS.CAData)
+	c.TLS.CertData = respell(c.TLS.CertData)
+	c.TLS.KeyData = respell(c.TLS.KeyData)
+	return mustMarshal(c)
+}
+
+func respell(bundle []byte) []byte {
+	var blocks []byte
+	for block, rest := pem.Decode(bundle); block != nil; block, rest = pem.Decode(rest) {
+		blocks = append(blocks, pem.EncodeToMemory(block)...)
+	}
+	if blocks == nil {
+		return bundle
+	}
+	return blocks
+}
+
+func mustMarshal[T Config | Record](value T) []byte {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // Both types hold only what JSON can encode.
+	}
+	return encoded
+}

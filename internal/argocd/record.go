@@ -1,0 +1,123 @@
+package argocd
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+// Record is what we remember on a Secret. It lives there, not in status, so that it changes in the same write
+// as what it describes, and outlasts a FleetCluster that is restored from a backup. Users store it: only add fields.
+type Record struct {
+	Inventory OriginRecord `json:"inventory,omitzero"`
+	Metadata  OriginRecord `json:"metadata,omitzero"`
+	Spec      OriginRecord `json:"spec,omitzero"`
+	// RotatedAt is when the credential was written.
+	RotatedAt time.Time `json:"rotatedAt,omitzero"`
+}
+
+// OriginRecord is what one origin last gave.
+type OriginRecord struct {
+	Labels map[string]string `json:"labels,omitempty"`
+	// Annotations are keys only: their values can be large, and stand beside the record.
+	Annotations []string `json:"annotations,omitempty"`
+	// Overridden holds the values that do not, because a later origin won.
+	Overridden map[string]string `json:"overridden,omitempty"`
+}
+
+// RecordOf returns the record on a Secret. One that is wiped or damaged is empty, so that nothing is pruned by it.
+func RecordOf(secret *corev1.Secret) Record {
+	var record Record
+	if json.Unmarshal([]byte(secret.Annotations[v1alpha1.RecordAnnotation]), &record) != nil {
+		return Record{}
+	}
+	return record
+}
+
+// SetRecord replaces the record on a Secret.
+func SetRecord(secret *corev1.Secret, record Record) {
+	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.RecordAnnotation, string(mustMarshal(record)))
+}
+
+// Metadata is the labels and annotations from one origin.
+type Metadata struct {
+	Labels      map[string]string
+	Annotations map[string]string
+}
+
+// Origins is all the metadata declared for a Secret. Later fields win.
+type Origins struct {
+	Inventory Metadata
+	Metadata  Metadata
+	Spec      Metadata
+}
+
+// OriginsOf returns what each origin last gave to a Secret.
+func OriginsOf(secret *corev1.Secret) Origins {
+	record := RecordOf(secret)
+	return Origins{
+		Inventory: record.Inventory.recall(secret),
+		Metadata:  record.Metadata.recall(secret),
+		Spec:      record.Spec.recall(secret),
+	}
+}
+
+// SetOrigins puts declared metadata on a Secret, and prunes the keys that we set before and that no origin gives now.
+// Keys that others set stay.
+func SetOrigins(secret *corev1.Secret, origins Origins) {
+	record := RecordOf(secret)
+	for _, origin := range []OriginRecord{record.Inventory, record.Metadata, record.Spec} {
+		for key := range origin.Labels {
+			delete(secret.Labels, key)
+		}
+		for _, key := range origin.Annotations {
+			delete(secret.Annotations, key)
+		}
+	}
+	for _, origin := range []Metadata{origins.Inventory, origins.Metadata, origins.Spec} {
+		for key, value := range origin.Labels {
+			metav1.SetMetaDataLabel(&secret.ObjectMeta, key, value)
+		}
+		for key, value := range origin.Annotations {
+			metav1.SetMetaDataAnnotation(&secret.ObjectMeta, key, value)
+		}
+	}
+	record.Inventory = origins.Inventory.record(secret)
+	record.Metadata = origins.Metadata.record(secret)
+	record.Spec = origins.Spec.record(secret)
+	SetRecord(secret, record)
+}
+
+func (m Metadata) record(secret *corev1.Secret) OriginRecord {
+	var record OriginRecord
+	if len(m.Labels) > 0 {
+		record.Labels = m.Labels
+	}
+	record.Annotations = slices.Sorted(maps.Keys(m.Annotations))
+	for key, value := range m.Annotations {
+		if secret.Annotations[key] != value {
+			if record.Overridden == nil {
+				record.Overridden = map[string]string{}
+			}
+			record.Overridden[key] = value
+		}
+	}
+	return record
+}
+
+func (r OriginRecord) recall(secret *corev1.Secret) Metadata {
+	annotations := map[string]string{}
+	for _, key := range r.Annotations {
+		if value, ok := secret.Annotations[key]; ok {
+			annotations[key] = value
+		}
+	}
+	maps.Copy(annotations, r.Overridden)
+	return Metadata{Labels: r.Labels, Annotations: annotations}
+}

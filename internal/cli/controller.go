@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/controllers"
+)
+
+type controllerCommand struct {
+	options        controllers.Options
+	kubeconfig     string
+	leaderElect    bool
+	leaseNamespace string
+	leaseName      string
+	metricsAddress string
+	healthAddress  string
+	log            zap.Options
+}
+
+func newControllerCommand() *cobra.Command {
+	var c controllerCommand
+	cmd := &cobra.Command{
+		Use:   "controller",
+		Short: "Run the operator",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) },
+	}
+	flags := cmd.Flags()
+	bindRules(flags, &c.options.Rules)
+	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "the hub's kubeconfig (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
+	flags.StringSliceVar(&c.options.WatchNamespaces, "watch-namespace", nil,
+		"watch only `NAMESPACE`, and need no cluster-wide right (repeatable; default: all)")
+	flags.IntVar(&c.options.Concurrency, "concurrency", 8, "how many FleetClusters to work on at once")
+	flags.BoolVar(&c.leaderElect, "leader-elect", false, "write only while holding a lease; needed for more than one replica")
+	flags.StringVar(&c.leaseNamespace, "leader-election-namespace", "", "the lease's namespace (default: the pod's)")
+	flags.StringVar(&c.leaseName, "leader-election-id", "fleetcluster", "the lease's name")
+	flags.StringVar(&c.metricsAddress, "metrics-bind-address", ":8080", "where to serve /metrics; 0 is off")
+	flags.StringVar(&c.healthAddress, "health-probe-bind-address", ":8081", "where to serve /healthz and /readyz; 0 is off")
+
+	logFlags := flag.NewFlagSet("log", flag.ContinueOnError)
+	c.log.BindFlags(logFlags)
+	flags.AddGoFlagSet(logFlags)
+	return cmd
+}
+
+func (c *controllerCommand) run(ctx context.Context) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	// client-go logs whole requests and replies from level 8 on, Secrets included.
+	logger := capVerbosity(zap.New(zap.UseFlagOptions(&c.log)), 7)
+	ctrl.SetLogger(logger)
+	klog.SetLogger(logger)
+
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	mgr, err := c.newManager()
+	if err != nil {
+		return err
+	}
+	if err := controllers.Setup(ctx, mgr, c.options); meta.IsNoMatchError(err) {
+		return errors.New("the hub has no FleetCluster CRD; install it with 'kubectl apply -k config/crd'")
+	} else if err != nil {
+		return fmt.Errorf("setting up the controller: %w", err)
+	}
+	logger.Info("Starting", "version", buildVersion(), "argocdNamespaces", c.options.Rules.ArgoCDNamespaces)
+	return mgr.Start(ctx)
+}
+
+func (c *controllerCommand) check() error {
+	if c.options.Concurrency < 1 {
+		return errors.New("--concurrency must be at least 1")
+	}
+	return errors.Join(checkRules(c.options.Rules), checkNamespaces("--watch-namespace", c.options.WatchNamespaces))
+}
+
+func (c *controllerCommand) newManager() (ctrl.Manager, error) {
+	loading := clientcmd.NewDefaultClientConfigLoadingRules()
+	loading.ExplicitPath = c.kubeconfig
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, nil).ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("cannot find the hub; set --kubeconfig or KUBECONFIG: %w", err)
+	}
+	config.UserAgent = "fleetcluster/" + buildVersion()
+	config.QPS = -1 // --concurrency bounds the load, and the API server's priority and fairness does the rest.
+
+	mgr, err := ctrl.NewManager(config, ctrl.Options{
+		Scheme:                        newScheme(),
+		Cache:                         controllers.CacheOptions(c.options.WatchNamespaces),
+		Metrics:                       metricsserver.Options{BindAddress: c.metricsAddress},
+		HealthProbeBindAddress:        c.healthAddress,
+		LeaderElection:                c.leaderElect,
+		LeaderElectionNamespace:       c.leaseNamespace,
+		LeaderElectionID:              c.leaseName,
+		LeaderElectionReleaseOnCancel: true,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("setting up the manager: %w", err)
+	}
+	return mgr, errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("caches", cachesFilled(mgr)))
+}
+
+func cachesFilled(mgr ctrl.Manager) healthz.Checker {
+	return func(request *http.Request) error {
+		ctx, cancel := context.WithTimeout(request.Context(), 200*time.Millisecond)
+		defer cancel()
+		if !mgr.GetCache().WaitForCacheSync(ctx) {
+			return errors.New("the caches are not filled yet")
+		}
+		return nil
+	}
+}
+
+func newScheme() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	utilruntime.Must(errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)))
+	return scheme
+}

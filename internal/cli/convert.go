@@ -1,0 +1,176 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/yaml"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/inventory"
+	"fleetcluster.dev/fleetcluster/internal/registration"
+)
+
+type convertCommand struct {
+	rules           registration.Rules
+	name            string
+	inventory       string
+	context         string
+	connection      v1alpha1.Connection
+	labels          []string
+	argocdNamespace string
+	allowInCluster  bool
+}
+
+func newConvertCommand() *cobra.Command {
+	var c convertCommand
+	cmd := &cobra.Command{
+		Use:   "convert FILE --name NAME",
+		Short: "Print the Argo CD Secret for a kubeconfig",
+		Long: "Print the Argo CD Secret that the operator would write for a kubeconfig, without its ownership marks.\n" +
+			"FILE may be - for standard input. No cluster is contacted. The output holds the credential.",
+		Example: "  fleetcluster convert prod.kubeconfig --name prod-eu --inventory clusters/prod-eu.yaml",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return c.run(cmd.InOrStdin(), cmd.OutOrStdout(), args[0])
+		},
+	}
+	flags := cmd.Flags()
+	bindSourceRules(flags, &c.rules)
+	flags.StringVar(&c.name, "name", "", "the cluster's name in Argo CD (required)")
+	flags.StringVar(&c.inventory, "inventory", "", "an inventory `FILE` to take labels and annotations from")
+	flags.StringVar(&c.context, "context", "", "the kubeconfig context to use (default: the current one)")
+	flags.StringVar(&c.connection.Server, "server", "", "the server's `URL`, in place of the kubeconfig's")
+	flags.StringVar(&c.connection.TLSServerName, "tls-server-name", "", "the name to expect in the server's certificate")
+	flags.StringArrayVar(&c.labels, "label", nil, "a label, as `KEY=VALUE` (repeatable)")
+	flags.StringVar(&c.argocdNamespace, "argocd-namespace", defaultArgoCDNamespace, "the Secret's namespace")
+	flags.BoolVar(&c.allowInCluster, "allow-in-cluster", false, "accept the address of the cluster that Argo CD runs on")
+	return cmd
+}
+
+// asFlags puts a refusal that was written for a FleetCluster in terms of this command.
+var asFlags = strings.NewReplacer(
+	"spec.connection.server", "--server", "connection.server", "--server",
+	"spec.connection.tlsServerName", "--tls-server-name", "connection.tlsServerName", "--tls-server-name",
+	"spec.context", "--context", "spec.labels", "--label", "spec.name", "--name",
+)
+
+func (c *convertCommand) run(stdin io.Reader, stdout io.Writer, file string) error {
+	fc, err := c.fleetCluster()
+	if err != nil {
+		return err
+	}
+	in, err := c.read(stdin, fc, file)
+	if err != nil {
+		return err
+	}
+	secret, err := c.rules.Render(fc, in, nil, time.Time{})
+	if err != nil {
+		return errors.New(asFlags.Replace(err.Error()))
+	}
+	return printSecret(stdout, secret)
+}
+
+// fleetCluster returns the FleetCluster that the flags amount to.
+func (c *convertCommand) fleetCluster() (*v1alpha1.FleetCluster, error) {
+	if len(validation.IsDNS1123Subdomain(c.name)) > 0 {
+		return nil, errors.New("set --name to the cluster's name in Argo CD, in lower-case letters, digits, '-' and '.'")
+	}
+	c.rules.ArgoCDNamespaces = []string{c.argocdNamespace}
+	if c.allowInCluster {
+		c.rules.AllowInCluster = []string{metav1.NamespaceDefault}
+	}
+	fc := &v1alpha1.FleetCluster{
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: c.name},
+		Spec: v1alpha1.FleetClusterSpec{
+			Name: c.name, Context: c.context, Connection: &c.connection, Labels: map[string]v1alpha1.LabelValue{},
+		},
+	}
+	for _, label := range c.labels {
+		key, value, ok := strings.Cut(label, "=")
+		if !ok {
+			return nil, fmt.Errorf("--label %q has no value; write it as KEY=VALUE", label)
+		}
+		fc.Spec.Labels[key] = v1alpha1.LabelValue(value)
+	}
+	return fc, checkRules(c.rules)
+}
+
+func (c *convertCommand) read(stdin io.Reader, fc *v1alpha1.FleetCluster, file string) (registration.Inputs, error) {
+	var in registration.Inputs
+	if file == "-" && c.inventory == "-" {
+		return in, errors.New("only one of FILE and --inventory can be standard input")
+	}
+	source, err := readFile(stdin, file, corev1.MaxSecretSize)
+	if err != nil {
+		return in, err
+	}
+	if len(source) == 0 {
+		return in, fmt.Errorf("%s is empty; export the kubeconfig again", displayName(file))
+	}
+	if in.Connection, err = c.rules.Connect(fc, map[string][]byte{"kubeconfig": source}); err != nil {
+		in.ConnectionErr = fmt.Errorf("%s: %w", displayName(file), err)
+	}
+	if c.inventory == "" {
+		return in, nil
+	}
+	text, err := readFile(stdin, c.inventory, corev1.MaxSecretSize)
+	if err != nil {
+		return in, err
+	}
+	if in.Inventory, err = inventory.Parse(text); err != nil {
+		in.InventoryErr = fmt.Errorf("%s: %w", displayName(c.inventory), err)
+	}
+	return in, nil
+}
+
+// printSecret prints readable data, and none of the marks that would say that a FleetCluster owns the Secret.
+func printSecret(out io.Writer, secret *corev1.Secret) error {
+	secret.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}
+	delete(secret.Annotations, v1alpha1.OwnerAnnotation)
+	delete(secret.Annotations, v1alpha1.RecordAnnotation)
+	secret.StringData = map[string]string{}
+	for key, value := range secret.Data {
+		secret.StringData[key] = string(value)
+	}
+	secret.Data = nil
+	text, err := yaml.Marshal(secret)
+	if err != nil {
+		return err
+	}
+	_, err = out.Write(text)
+	return err
+}
+
+// readFile reads a file, or standard input for "-", and stops at limit bytes.
+func readFile(stdin io.Reader, name string, limit int64) ([]byte, error) {
+	in := stdin
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		in = file
+	}
+	data, err := io.ReadAll(io.LimitReader(in, limit+1))
+	if err == nil && int64(len(data)) > limit {
+		return nil, fmt.Errorf("%s is larger than %d MiB; check that it is the right file", displayName(name), limit>>20)
+	}
+	return data, err
+}
+
+func displayName(file string) string {
+	if file == "-" {
+		return "standard input"
+	}
+	return file
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"fleetcluster.dev/fleetcluster/internal/registration"
+)
+
+// bindSourceRules adds the flags that say which sources are acceptable.
+func bindSourceRules(flags *pflag.FlagSet, rules *registration.Rules) {
+	flags.BoolVar(&rules.AllowLoopbackServers, "allow-loopback-servers", false,
+		"accept servers and proxies on a loopback or unspecified address")
+	flags.BoolVar(&rules.AllowInsecureTLS, "allow-insecure-tls", false,
+		"accept connections that skip the check of the server's certificate")
+	flags.StringArrayVar(&rules.AllowExec, "allow-exec", nil,
+		"pass on the credential plugin `COMMAND`, which Argo CD runs with the source's arguments (repeatable)")
+}
+
+// bindRules adds all the flags that bear on a registration.
+func bindRules(flags *pflag.FlagSet, rules *registration.Rules) {
+	bindSourceRules(flags, rules)
+	flags.StringSliceVar(&rules.ArgoCDNamespaces, "argocd-namespace", []string{defaultArgoCDNamespace},
+		"the `NAMESPACE` of an Argo CD; the first is the default (repeatable)")
+	flags.StringSliceVar(&rules.IgnoreLabels, "ignore-label", nil,
+		"do not copy keys of metadata.labels that match `GLOB`, such as 'example.com/*' (repeatable)")
+	flags.StringSliceVar(&rules.AllowInCluster, "allow-in-cluster", nil,
+		"let FleetClusters in `NAMESPACE` register the cluster that Argo CD runs on (repeatable)")
+}
+
+const defaultArgoCDNamespace = "argocd"
+
+func checkRules(rules registration.Rules) error {
+	if len(rules.ArgoCDNamespaces) == 0 {
+		return errors.New("--argocd-namespace is empty; name the namespace that Argo CD runs in")
+	}
+	return errors.Join(
+		checkNamespaces("--argocd-namespace", rules.ArgoCDNamespaces),
+		checkNamespaces("--allow-in-cluster", rules.AllowInCluster),
+		checkGlobs("--ignore-label", rules.IgnoreLabels),
+	)
+}
+
+func checkNamespaces(flag string, namespaces []string) error {
+	for i, namespace := range namespaces {
+		if len(validation.IsDNS1123Label(namespace)) > 0 {
+			return fmt.Errorf("%s=%q is not the name of a namespace; give exact names, in lower case", flag, namespace)
+		}
+		if slices.Contains(namespaces[:i], namespace) {
+			return fmt.Errorf("%s=%s is given twice; remove one", flag, namespace)
+		}
+	}
+	return nil
+}
+
+func checkGlobs(flag string, globs []string) error {
+	for _, glob := range globs {
+		if _, err := path.Match(glob, ""); err != nil {
+			return fmt.Errorf("%s=%q is not a glob; close or escape its brackets", flag, glob)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+// Package inputs reads what a FleetCluster refers to: its source Secret and its inventory.
+package inputs
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/inventory"
+	"fleetcluster.dev/fleetcluster/internal/kubeconfig"
+	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/registration"
+)
+
+// Reader reads inputs from the hub.
+type Reader struct {
+	Hub   client.Reader
+	Rules registration.Rules
+	// WatchNamespaces limits the operator to some namespaces, where it has no right to read a Namespace. Empty is all.
+	WatchNamespaces []string
+}
+
+// Watches reports whether a namespace is within the operator's reach.
+func (r Reader) Watches(namespace string) bool {
+	return len(r.WatchNamespaces) == 0 || slices.Contains(r.WatchNamespaces, namespace)
+}
+
+// Read returns a FleetCluster's inputs, each with its own error.
+func (r Reader) Read(ctx context.Context, fc *v1alpha1.FleetCluster) registration.Inputs {
+	var in registration.Inputs
+	in.Connection, in.ConnectionErr = r.Connection(ctx, fc)
+	in.Inventory, in.InventoryErr = r.Inventory(ctx, fc)
+	return in
+}
+
+// Connection returns the connection that a FleetCluster and its source declare.
+func (r Reader) Connection(ctx context.Context, fc *v1alpha1.FleetCluster) (kubeconfig.Connection, error) {
+	key, ok := fc.SourceKey()
+	if !ok {
+		return r.Rules.Connect(fc, nil)
+	}
+	data, err := r.source(ctx, key, fc.Namespace)
+	if err != nil {
+		return kubeconfig.Connection{}, err
+	}
+	connection, err := r.Rules.Connect(fc, data)
+	if err != nil {
+		return kubeconfig.Connection{}, fmt.Errorf("source Secret %s: %w", key, err)
+	}
+	return connection, nil
+}
+
+// Inventory returns a FleetCluster's inventory, which is zero if it refers to none.
+func (r Reader) Inventory(ctx context.Context, fc *v1alpha1.FleetCluster) (inventory.Inventory, error) {
+	key, ok := fc.InventoryKey()
+	if !ok {
+		return inventory.Inventory{}, nil
+	}
+	var configMap corev1.ConfigMap
+	if err := r.Hub.Get(ctx, key, &configMap); apierrors.IsNotFound(err) {
+		return inventory.Inventory{}, problem.New(v1alpha1.ReasonInventoryInvalid,
+			"inventory ConfigMap %s does not exist; create it, or mend spec.inventoryRef", key)
+	} else if err != nil {
+		return inventory.Inventory{}, fmt.Errorf("reading inventory ConfigMap %s: %w", key, err)
+	}
+	parsed, err := inventory.FromConfigMap(configMap.Data, configMap.BinaryData, fc.Spec.InventoryRef.Key)
+	if err != nil {
+		return inventory.Inventory{}, fmt.Errorf("inventory ConfigMap %s: %w", key, err)
+	}
+	return parsed, nil
+}
+
+// source returns the data of a Secret that a FleetCluster in namespace user may use.
+func (r Reader) source(ctx context.Context, key types.NamespacedName, user string) (map[string][]byte, error) {
+	if !r.Watches(key.Namespace) {
+		return nil, problem.New(v1alpha1.ReasonSourceNotPermitted,
+			"the operator does not watch the namespace of source Secret %s; start it with --watch-namespace=%s", key, key.Namespace)
+	}
+	var secret corev1.Secret
+	err := r.Hub.Get(ctx, key, &secret)
+	if client.IgnoreNotFound(err) != nil {
+		return nil, fmt.Errorf("reading source Secret %s: %w", key, err)
+	}
+	// Consent comes first, so that a tenant cannot learn which Secrets another one has.
+	if key.Namespace != user && !allows(&secret, user) {
+		if err := r.checkNamespaceConsent(ctx, key, user); err != nil {
+			return nil, err
+		}
+	}
+	if err != nil {
+		return nil, problem.New(v1alpha1.ReasonSourceNotFound,
+			"source Secret %s does not exist; wait for its producer to create it, or mend spec.secretRef", key)
+	}
+	return secret.Data, nil
+}
+
+func (r Reader) checkNamespaceConsent(ctx context.Context, source types.NamespacedName, user string) error {
+	where := "the Secret"
+	if len(r.WatchNamespaces) == 0 {
+		where += " or its Namespace"
+		var namespace corev1.Namespace
+		if err := r.Hub.Get(ctx, types.NamespacedName{Name: source.Namespace}, &namespace); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("reading Namespace %s: %w", source.Namespace, err)
+		}
+		if allows(&namespace, user) {
+			return nil
+		}
+	}
+	return problem.New(v1alpha1.ReasonSourceNotPermitted, "namespace %s may not use source Secret %s; annotate %s with %s=%s",
+		user, source, where, v1alpha1.AllowedNamespacesAnnotation, user)
+}
+
+func allows(object client.Object, namespace string) bool {
+	allowed := strings.Split(object.GetAnnotations()[v1alpha1.AllowedNamespacesAnnotation], ",")
+	return slices.ContainsFunc(allowed, func(name string) bool { return strings.TrimSpace(name) == namespace })
+}

@@ -1,0 +1,88 @@
+package registration
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/kubeconfig"
+	"fleetcluster.dev/fleetcluster/internal/problem"
+)
+
+// NameInForce returns the name that a FleetCluster is registered under, or "" if it never was.
+// Status outranks the Secret that it describes, so that a rename by hand is undone.
+func NameInForce(fc *v1alpha1.FleetCluster, current *corev1.Secret) string {
+	if current == nil || !argocd.OwnedBy(current, fc) {
+		return fc.Status.Name
+	}
+	if ref := fc.Status.ArgoCDSecretRef; ref != nil && ref.UID == current.UID {
+		return cmp.Or(fc.Status.Name, argocd.Name(current))
+	}
+	return cmp.Or(argocd.Name(current), fc.Status.Name)
+}
+
+func nameFor(fc *v1alpha1.FleetCluster, in Inputs, current *corev1.Secret) string {
+	return cmp.Or(NameInForce(fc, current), declaredName(fc, in, in.Connection.Server))
+}
+
+func declaredName(fc *v1alpha1.FleetCluster, in Inputs, server string) string {
+	fallback := fc.Name
+	if server == kubeconfig.InClusterServer {
+		fallback = argocd.InClusterName
+	}
+	return cmp.Or(fc.Spec.Name, in.Inventory.ClusterName, fallback)
+}
+
+func checkReservedName(name, server string) error {
+	if name != argocd.InClusterName || server == kubeconfig.InClusterServer {
+		return nil
+	}
+	return problem.New(v1alpha1.ReasonNotAllowed, "Argo CD reserves the name %q for the server %s; register %s under another spec.name",
+		name, kubeconfig.InClusterServer, server)
+}
+
+// checkUnmoved reports a name or an Argo CD namespace that is declared, but is not the one in force.
+func (r Rules) checkUnmoved(fc *v1alpha1.FleetCluster, in Inputs, secret *corev1.Secret) error {
+	if declared := r.declaredNamespace(fc); declared != secret.Namespace {
+		return problem.New(v1alpha1.ReasonMoveRefused,
+			"the cluster stays with the Argo CD in %q, though the default is now %q; put --argocd-namespace=%s first again, "+
+				"or orphan this FleetCluster and create it again with that argocdNamespace",
+			secret.Namespace, declared, secret.Namespace)
+	}
+	if fc.Spec.Name == "" && in.InventoryErr != nil {
+		return nil // The declared name is not known.
+	}
+	if name, declared := argocd.Name(secret), declaredName(fc, in, argocd.Server(secret)); name != declared {
+		return problem.New(v1alpha1.ReasonMoveRefused,
+			"the cluster keeps the name %q, not %q, as a rename can make Argo CD delete workloads; set spec.name: %s",
+			name, declared, name)
+	}
+	return nil
+}
+
+// checkAdoption refuses to take over a Secret if that would change which cluster it is, or who may deploy there.
+func checkAdoption(current, desired *corev1.Secret) error {
+	have, want := argocd.ScopeOf(current), argocd.ScopeOf(desired)
+	var differences []string
+	differ := func(field, have, want string) {
+		if have != want {
+			differences = append(differences, fmt.Sprintf("its %s is %q, not %q", field, have, want))
+		}
+	}
+	differ("server", argocd.Printable(argocd.Server(current)), argocd.Server(desired))
+	differ("name", argocd.Name(current), argocd.Name(desired))
+	differ("project", have.Project, want.Project)
+	if !slices.Equal(have.Namespaces, want.Namespaces) {
+		differ("list of namespaces", strings.Join(have.Namespaces, ","), strings.Join(want.Namespaces, ","))
+	}
+	if len(differences) == 0 {
+		return nil
+	}
+	return problem.New(v1alpha1.ReasonConflict, "cannot adopt Secret %s/%s: %s; make the FleetCluster agree with it first",
+		current.Namespace, current.Name, strings.Join(differences, ", and "))
+}

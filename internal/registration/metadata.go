@@ -1,0 +1,133 @@
+package registration
+
+import (
+	"errors"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/inventory"
+	"fleetcluster.dev/fleetcluster/internal/problem"
+)
+
+// toolLabels are the keys by which deployment tools track what they made. On our Secret, one would get it pruned
+// by whatever deploys the FleetCluster.
+var toolLabels = []string{
+	"app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "app.kubernetes.io/part-of",
+	"argocd.argoproj.io/*", "applications.argoproj.io/*", "helm.sh/*", "*.toolkit.fluxcd.io/*", "tanka.dev/*",
+	"kapp.k14s.io/*", "applyset.kubernetes.io/*", "crossplane.io/*", "cluster.x-k8s.io/*",
+	"clusterctl.cluster.x-k8s.io/*", v1alpha1.Prefix + "*",
+}
+
+// annotationBudget leaves room, within the API server's limit, for our marks and for Argo CD's.
+const annotationBudget = apivalidation.TotalAnnotationSizeLimitB - 2048
+
+// setMetadata puts the declared labels and annotations on a Secret. A faulty origin keeps what it last gave.
+func (r Rules) setMetadata(secret *corev1.Secret, fc *v1alpha1.FleetCluster, in Inputs) error {
+	last := argocd.OriginsOf(secret)
+	origins := argocd.Origins{
+		Inventory: argocd.Metadata{Labels: in.Inventory.Labels, Annotations: in.Inventory.Annotations},
+		Metadata:  argocd.Metadata{Labels: r.CopiedLabels(fc.Labels)},
+		Spec:      argocd.Metadata{Labels: plain(fc.Spec.Labels), Annotations: plain(fc.Spec.Annotations)},
+	}
+	if in.InventoryErr != nil {
+		origins.Inventory = last.Inventory
+	}
+	specErr := checkSpecMetadata(origins.Spec)
+	if specErr != nil {
+		origins.Spec = last.Spec
+	}
+
+	// The API server would refuse oversized annotations, and with them the credential in the same write.
+	before := secret.ObjectMeta.DeepCopy()
+	argocd.SetOrigins(secret, origins)
+	if size := annotationSize(secret); size > annotationBudget {
+		secret.ObjectMeta = *before
+		return errors.Join(in.InventoryErr, specErr, oversized(fc, size))
+	}
+	return errors.Join(in.InventoryErr, specErr)
+}
+
+// CopiedLabels returns those of a FleetCluster's own labels that go on its Secret.
+func (r Rules) CopiedLabels(labels map[string]string) map[string]string {
+	copied := maps.Clone(labels)
+	maps.DeleteFunc(copied, func(key, _ string) bool {
+		matches := func(pattern string) bool {
+			matched, _ := path.Match(pattern, key) // Patterns are checked where they are given.
+			return matched
+		}
+		return slices.ContainsFunc(toolLabels, matches) || slices.ContainsFunc(r.IgnoreLabels, matches)
+	})
+	return copied
+}
+
+// checkSpecMetadata checks keys, which a CRD cannot; and all else, for the commands that run without an API server.
+func checkSpecMetadata(spec argocd.Metadata) error {
+	for _, key := range slices.Sorted(maps.Keys(spec.Labels)) {
+		if err := checkKey("labels", key, validation.IsQualifiedName(key)); err != nil {
+			return err
+		}
+		if len(validation.IsValidLabelValue(spec.Labels[key])) > 0 {
+			return problem.New(v1alpha1.ReasonSpecInvalid, "spec.labels: no label can hold the value of %q; "+
+				"use at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end", key)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(spec.Annotations)) {
+		if err := checkKey("annotations", key, validation.IsQualifiedName(strings.ToLower(key))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkKey(field, key string, faults []string) error {
+	switch {
+	case len(faults) > 0:
+		return problem.New(v1alpha1.ReasonSpecInvalid, "spec.%s: mend the key %.320q: %s", field, key, faults[0])
+	case key == argocd.SecretTypeLabel || strings.HasPrefix(key, v1alpha1.Prefix):
+		return problem.New(v1alpha1.ReasonSpecInvalid, "spec.%s: the key %q is set by the operator; remove it", field, key)
+	case key == corev1.LastAppliedConfigAnnotation:
+		return problem.New(v1alpha1.ReasonSpecInvalid, "spec.%s: the key %q belongs to kubectl; remove it", field, key)
+	}
+	return nil
+}
+
+func annotationSize(secret *corev1.Secret) int {
+	size := 0
+	for key, value := range secret.Annotations {
+		size += len(key) + len(value)
+	}
+	return size
+}
+
+func oversized(fc *v1alpha1.FleetCluster, size int) error {
+	reason := v1alpha1.ReasonSpecInvalid
+	if fc.Spec.InventoryRef != nil {
+		reason = v1alpha1.ReasonInventoryInvalid
+	}
+	return problem.New(reason, "the Secret's annotations would take %d KiB, and %d KiB fit; shorten the inventory or spec.annotations",
+		size>>10, annotationBudget>>10)
+}
+
+// SectionsGiven returns the sections of the inventory that the cluster has labels from.
+func SectionsGiven(fc *v1alpha1.FleetCluster, secret *corev1.Secret) []string {
+	if _, recorded := secret.Annotations[v1alpha1.RecordAnnotation]; !recorded {
+		return fc.Status.InventorySections
+	}
+	return inventory.SectionsOf(argocd.RecordOf(secret).Inventory.Labels)
+}
+
+func plain[V ~string](typed map[string]V) map[string]string {
+	values := make(map[string]string, len(typed))
+	for key, value := range typed {
+		values[key] = string(value)
+	}
+	return values
+}
