@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"fleetcluster.dev/fleetcluster/internal/kubeconfig/kubeconfigtest"
+)
+
+func kubeconfigFor(server string) string {
+	return string(kubeconfigtest.Kubeconfig(kubeconfigtest.Cluster{Server: server}, kubeconfigtest.User{Token: "marker"}))
+}
+
+func TestConvert(t *testing.T) {
+	g := NewWithT(t)
+	source := kubeconfigFor("https://localhost:8443")
+	flags := []string{
+		"--name=prod-eu", "--server=https://prod.example.com/", "--label=env=prod",
+		"--inventory=" + fileWith(t, "cluster: {domain: example.com}\nworkloads: {cert-manager: deployed}"),
+	}
+	got := run(t, "", append([]string{"convert", fileWith(t, source)}, flags...)...)
+	g.Expect(got.stderr).To(BeEmpty())
+	g.Expect(run(t, source, append([]string{"convert", "-"}, flags...)...)).To(Equal(got))
+
+	var secret corev1.Secret
+	g.Expect(yaml.UnmarshalStrict([]byte(got.stdout), &secret)).To(Succeed())
+	g.Expect(secret.Namespace).To(Equal("argocd"))
+	g.Expect(secret.Labels).To(Equal(map[string]string{
+		"argocd.argoproj.io/secret-type": "cluster", "env": "prod", "workloads.cert-manager": "deployed",
+	}))
+	g.Expect(secret.Annotations).To(Equal(map[string]string{"cluster.domain": "example.com"}))
+	g.Expect(secret.StringData).To(Equal(map[string]string{
+		"name": "prod-eu", "server": "https://prod.example.com", "config": `{"bearerToken":"marker","tlsClientConfig":{"insecure":false}}`,
+	}))
+}
+
+func TestConvertRefuses(t *testing.T) {
+	good := kubeconfigFor("https://prod.example.com")
+	for name, test := range map[string]struct{ stdin, flag, fragment string }{
+		"no name":             {good, "--name=", "set --name"},
+		"the reserved name":   {good, "--name=in-cluster", "another --name"},
+		"a label with no '='": {good, "--label=env", "KEY=VALUE"},
+		"a reserved label":    {good, "--label=fleetcluster.dev/a=b", "set by the operator"},
+		"an unknown context":  {good, "--context=other", "default"},
+		"an empty inventory":  {good, "--inventory=" + fileWith(t, ""), "empty"},
+		"a loopback server":   {kubeconfigFor("https://127.0.0.1:6443"), "--label=a=b", "set --server"},
+		"an empty kubeconfig": {"", "--label=a=b", "standard input is empty"},
+		"an oversized input":  {strings.Repeat("#", 1<<20+1), "--label=a=b", "larger than 1 MiB"},
+		"a broken kubeconfig": {good + "\n[marker", "--label=a=b", "line"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := run(t, test.stdin, "convert", "-", "--name=prod", test.flag)
+			expectRefusal(t, got, test.fragment)
+			NewWithT(t).Expect(got.stderr).NotTo(ContainSubstring("marker"))
+		})
+	}
+}
