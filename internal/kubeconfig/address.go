@@ -114,5 +114,6 @@ func firstOctet(host string) (uint64, bool) {
 
 // isInCluster is whether a host is one of the names that a pod has for its own API server.
 func isInCluster(host string) bool {
-	return strings.HasPrefix("kubernetes.default.svc.cluster.local.", host+".")
+	longest := "kubernetes.default.svc.cluster.local."
+	return strings.HasPrefix(longest, host+".")
 }

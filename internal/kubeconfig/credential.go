@@ -48,6 +48,12 @@ func (c Credential) check() error {
 		return invalid("the source's token cannot be used: %v", errEncrypted)
 	case !isGraphicASCII(c.Token):
 		return invalid("the source's token has a space, a line break or a character outside ASCII in it; store it alone, on one line, without \"Bearer\"")
+	}
+	return c.checkKeyPair()
+}
+
+func (c Credential) checkKeyPair() error {
+	switch hasCert, hasKey := len(c.CertData) > 0, len(c.KeyData) > 0; {
 	case hasCert && !hasKey:
 		return invalid("the source has a client certificate but no client key; add the key")
 	case hasKey && !hasCert:

@@ -33,11 +33,11 @@ func unwrap(value []byte) (string, error) {
 			break
 		}
 		if inner, err = yamlfile.Text([]byte(inner)); err != nil {
-			break // Not a layer after all, but a word that happens to be base64.
+			break
 		}
 		text = inner
 	}
-	return text, nil
+	return text, nil //nolint:nilerr // What decodes to no text was not a layer, but a word that happens to be base64.
 }
 
 // unquote removes JSON's quotes, a shell's, or the heredoc that `terraform output` prints.

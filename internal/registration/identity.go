@@ -54,10 +54,8 @@ func (r Rules) checkUnmoved(fc *v1alpha1.FleetCluster, in Inputs, secret *corev1
 				"or orphan this FleetCluster and create it again with that argocdNamespace",
 			secret.Namespace, declared, secret.Namespace)
 	}
-	if fc.Spec.Name == "" && in.InventoryErr != nil {
-		return nil // The declared name is not known.
-	}
-	if name, declared := argocd.Name(secret), declaredName(fc, in, argocd.Server(secret)); name != declared {
+	known := fc.Spec.Name != "" || in.InventoryErr == nil
+	if name, declared := argocd.Name(secret), declaredName(fc, in, argocd.Server(secret)); known && name != declared {
 		return problem.New(v1alpha1.ReasonMoveRefused,
 			"the cluster keeps the name %q, not %q, as a rename can make Argo CD delete workloads; set spec.name: %s",
 			name, declared, name)

@@ -101,7 +101,8 @@ func unfence(text string) string {
 	if !isFence || !strings.HasPrefix(trimmed, fence) {
 		return text
 	}
-	return text[:strings.Index(text, fence)] + trimmed[first:last+1]
+	before, _, _ := strings.Cut(text, fence)
+	return before + trimmed[first:last+1]
 }
 
 // firstLine returns the number of the first line that matches, or 0.
