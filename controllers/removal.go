@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/applications"
 	"fleetcluster.dev/fleetcluster/internal/kubeconfig"
@@ -55,7 +57,8 @@ func (r *reconciler) awaitRemoval(ctx context.Context, fc *v1alpha1.FleetCluster
 	}
 
 	notBefore := wait.since
-	if fc.Status.ArgoCDSecretRef == nil {
+	ready := meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReady)
+	if fc.Status.ArgoCDSecretRef == nil && (ready == nil || ready.Reason != v1alpha1.ReasonConflict) {
 		// Nothing says that this server has just left, so a fleet that is new can share one list.
 		notBefore = notBefore.Add(-time.Second)
 	}

@@ -18,6 +18,8 @@ type Record struct {
 	Inventory OriginRecord `json:"inventory,omitzero"`
 	Metadata  OriginRecord `json:"metadata,omitzero"`
 	Spec      OriginRecord `json:"spec,omitzero"`
+	// InventoryUnknown is set if the record was wiped, until the inventory can be read again.
+	InventoryUnknown bool `json:"inventoryUnknown,omitempty"`
 	// RotatedAt is when the credential was written.
 	RotatedAt time.Time `json:"rotatedAt,omitzero"`
 }

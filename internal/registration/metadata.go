@@ -47,7 +47,11 @@ func (r Rules) setMetadata(secret *corev1.Secret, fc *v1alpha1.FleetCluster, in 
 
 	// The API server would refuse oversized annotations, and with them the credential in the same write.
 	before := secret.ObjectMeta.DeepCopy()
+	unknown := in.InventoryErr != nil && !inventoryRecorded(secret)
 	argocd.SetOrigins(secret, origins)
+	record := argocd.RecordOf(secret)
+	record.InventoryUnknown = unknown
+	argocd.SetRecord(secret, record)
 	if size := annotationSize(secret); size > annotationBudget {
 		secret.ObjectMeta = *before
 		return errors.Join(in.InventoryErr, specErr, oversized(fc, size))
@@ -118,10 +122,16 @@ func oversized(fc *v1alpha1.FleetCluster, size int) error {
 
 // SectionsGiven returns the sections of the inventory that the cluster has labels from.
 func SectionsGiven(fc *v1alpha1.FleetCluster, secret *corev1.Secret) []string {
-	if _, recorded := secret.Annotations[v1alpha1.RecordAnnotation]; !recorded {
+	if !inventoryRecorded(secret) {
 		return fc.Status.InventorySections
 	}
 	return inventory.SectionsOf(argocd.RecordOf(secret).Inventory.Labels)
+}
+
+// inventoryRecorded reports whether a Secret's record says what the inventory gave. Argo CD can wipe it.
+func inventoryRecorded(secret *corev1.Secret) bool {
+	_, recorded := secret.Annotations[v1alpha1.RecordAnnotation]
+	return recorded && !argocd.RecordOf(secret).InventoryUnknown
 }
 
 func plain[V ~string](typed map[string]V) map[string]string {
