@@ -1,0 +1,64 @@
+package controllers_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+var _ = Describe("Adoption", func() {
+	var c *cluster
+
+	BeforeEach(func() {
+		c = newCluster()
+		c.provideToken(firstToken)
+	})
+
+	offered := func(s *corev1.Secret) {
+		metav1.SetMetaDataAnnotation(&s.ObjectMeta, v1alpha1.AdoptAnnotation, c.key().String())
+	}
+
+	It("takes over a Secret in place once it is offered, and then treats it as its own", func() {
+		theirs := registerByHand(c.name, c.server, func(s *corev1.Secret) { s.Labels["legacy"] = "yes" })
+		c.declare(withLabels(specLabels{"env": "prod"}))
+		Expect(c.reports(v1alpha1.ReasonConflict)).To(ContainSubstring(v1alpha1.AdoptAnnotation))
+
+		put(theirs, offered)
+
+		c.becomesReady()
+		Expect(registrations()).To(ConsistOf(HaveField("UID", theirs.UID)))
+		Expect(c.token()).To(Equal(firstToken))
+		Expect(c.labels()).To(Equal(map[string]string{"legacy": "yes", "env": "prod"}))
+		Expect(c.secret().Annotations).To(HaveKeyWithValue(v1alpha1.OwnerAnnotation, c.key().String()))
+		Eventually(c.events).Should(ContainElement("Normal Adopted"))
+
+		c.provideToken("second-token")
+		Eventually(c.token).Should(Equal("second-token"))
+		c.delete()
+		c.disappears()
+		Expect(registrations()).To(BeEmpty())
+	})
+
+	DescribeTable("is refused, and the Secret survives the FleetCluster, if it",
+		func(differ func(*corev1.Secret), cause string) {
+			theirs := registerByHand(c.name, c.server, offered, differ)
+			c.declare()
+			Expect(c.reports(v1alpha1.ReasonConflict)).To(ContainSubstring(cause))
+
+			c.delete()
+			c.disappears()
+
+			Expect(registrations()).To(ConsistOf(HaveField("ResourceVersion", theirs.ResourceVersion)))
+		},
+		Entry("has another server", func(s *corev1.Secret) { s.Data["server"] = []byte("https://other.fleet.test") }, "server"),
+		Entry("has another name", func(s *corev1.Secret) { s.Data["name"] = []byte("other") }, "name"),
+		Entry("has a project", func(s *corev1.Secret) { s.Data["project"] = []byte("payments") }, "project"),
+		Entry("is limited to namespaces", func(s *corev1.Secret) { s.Data["namespaces"] = []byte("web") }, "namespaces"),
+		Entry("is offered to another namespace", func(s *corev1.Secret) {
+			s.Annotations[v1alpha1.AdoptAnnotation] = "elsewhere/" + c.name
+		}, "by-hand"),
+	)
+})

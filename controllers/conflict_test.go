@@ -1,0 +1,135 @@
+package controllers_test
+
+import (
+	"slices"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+var _ = Describe("Conflicts", func() {
+	DescribeTable("the incumbent stays, and the newcomer proceeds by itself when that goes, if they share",
+		func(collide func(incumbent *cluster) edit) {
+			incumbent, newcomer := registeredCluster(), newCluster()
+			before := incumbent.secret()
+			newcomer.provideToken("newcomer")
+			newcomer.declare(collide(incumbent))
+
+			Expect(newcomer.reports(v1alpha1.ReasonConflict)).To(ContainSubstring(incumbent.name))
+			incumbent.settle()
+			incumbent.becomesReady()
+			Expect(registrations()).To(ConsistOf(*before))
+
+			incumbent.delete()
+			newcomer.becomesReady()
+			Expect(newcomer.token()).To(Equal("newcomer"))
+		},
+		Entry("a server", func(incumbent *cluster) edit {
+			return withConnection(v1alpha1.Connection{Server: incumbent.server})
+		}),
+		Entry("a name", func(incumbent *cluster) edit { return withName(incumbent.name) }),
+	)
+
+	It("leaves alone a Secret made by hand, even when the newcomer is deleted", func() {
+		c := newCluster()
+		theirs := registerByHand("legacy", c.server+"/")
+		c.provideToken(firstToken)
+		c.declare()
+		Expect(c.reports(v1alpha1.ReasonConflict)).To(ContainSubstring(theirs.Name))
+
+		c.delete()
+
+		c.disappears()
+		Expect(registrations()).To(HaveLen(1))
+		Expect(secretWrites()).To(BeEmpty())
+	})
+
+	It("leaves alone a stranger's Secret that has the name it would use", func() {
+		c := registeredCluster()
+		taken := c.secret().Name
+		c.delete()
+		c.disappears()
+		theirs := registerByHand("legacy", "https://legacy.fleet.test", func(s *corev1.Secret) { s.Name, s.Labels = taken, nil })
+
+		c.declare()
+		Expect(c.reports(v1alpha1.ReasonConflict)).To(ContainSubstring(taken))
+		c.delete()
+		c.disappears()
+
+		Expect(current(theirs).ResourceVersion).To(Equal(theirs.ResourceVersion))
+	})
+
+	It("tells clusters on one host apart by their path", func() {
+		for _, path := range []string{"/k8s/clusters/c-one", "/k8s/clusters/c-two"} {
+			c := newCluster()
+			c.server = "https://rancher.fleet.test" + path
+			c.register()
+			Expect(c.fields()).To(HaveKeyWithValue("server", c.server))
+		}
+	})
+
+	It("keeps the last good registration when a source moves to a server that is taken", func() {
+		incumbent, c := registeredCluster(), registeredCluster()
+		before := c.secret()
+
+		c.provide(kubeconfigFor(incumbent.server, withToken("for-the-other-server")))
+
+		c.reports(v1alpha1.ReasonConflict)
+		Expect(c.secret()).To(Equal(before))
+	})
+
+	It("reports a duplicate that appears later, keeps rotating, and deletes nothing", func() {
+		c := registeredCluster()
+
+		duplicate := registerByHand("duplicate", c.server)
+		Expect(c.reports(v1alpha1.ReasonConflict)).To(ContainSubstring(duplicate.Name))
+		c.provideToken("second-token")
+		Eventually(c.token).Should(Equal("second-token"))
+		Expect(current(duplicate).ResourceVersion).To(Equal(duplicate.ResourceVersion))
+
+		Expect(k8s.Delete(ctx, duplicate)).To(Succeed())
+		c.becomesReady()
+	})
+
+	DescribeTable("twenty FleetClusters racing with eight workers give one Secret",
+		func(contested edit) {
+			// Declared while the operator is down, they all reach the workers at once.
+			stopOperator()
+			racers := make([]*cluster, 20)
+			for i := range racers {
+				racers[i] = newCluster()
+				racers[i].provideToken(firstToken)
+				racers[i].declare(contested)
+			}
+			startOperator("--concurrency=8")
+			winner := func() *cluster {
+				GinkgoHelper()
+				var winners []*cluster
+				for _, c := range racers {
+					if c.settle(); c.isRegistered() {
+						winners = append(winners, c)
+					} else {
+						c.reports(v1alpha1.ReasonConflict)
+					}
+				}
+				Expect(winners).To(HaveLen(1))
+				Expect(registrations()).To(HaveLen(1))
+				return winners[0]
+			}
+			first := winner()
+			Expect(secretWrites()).To(HaveExactElements("create"))
+
+			By("racing again for the place that the winner leaves")
+			first.delete()
+			first.disappears()
+			racers = slices.DeleteFunc(racers, func(c *cluster) bool { return c == first })
+			winner()
+			Expect(secretWrites()).To(ConsistOf("create", "delete", "create"))
+		},
+		Entry("for one server", withConnection(v1alpha1.Connection{Server: "https://contested.fleet.test"})),
+		Entry("for one name", withName("contested")),
+	)
+})

@@ -1,0 +1,87 @@
+package controllers_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	authorizationv1 "k8s.io/api/authorization/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/testenv"
+)
+
+var _ = Describe("The operator's rights", func() {
+	It("let it write Secrets in Argo CD's namespace and nowhere else", func() {
+		may := func(verb, namespace string) bool {
+			review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+				User:               testenv.OperatorAccount.User(),
+				ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Resource: "secrets", Namespace: namespace},
+			}}
+			Expect(k8s.Create(ctx, review)).To(Succeed())
+			return review.Status.Allowed
+		}
+
+		Expect(may("update", firstArgoCD)).To(BeTrue())
+		for _, elsewhere := range []string{namespace, testenv.OperatorNamespace, "kube-system"} {
+			for _, verb := range []string{"create", "update", "patch", "delete", "deletecollection"} {
+				Expect(may(verb, elsewhere)).To(BeFalse(), "it may %s Secrets in %s", verb, elsewhere)
+			}
+		}
+	})
+
+	Context("with --watch-namespace, and no cluster-wide right at all", func() {
+		var secondWatched string
+
+		BeforeEach(func() {
+			secondWatched = newNamespace()
+			account := testenv.Account{Namespace: namespace, Name: uniqueName("scoped")}
+			Expect(hub.GrantArgoCD(ctx, account, firstArgoCD)).To(Succeed())
+			Expect(hub.GrantWatch(ctx, account, namespace)).To(Succeed())
+			Expect(hub.GrantWatch(ctx, account, secondWatched)).To(Succeed())
+			startOperatorWith(testenv.OperatorOptions{Account: account, Flags: []string{
+				"--argocd-namespace=" + firstArgoCD, "--watch-namespace=" + namespace, "--watch-namespace=" + secondWatched,
+			}})
+		})
+
+		It("suffice for a cluster's whole life, and other namespaces are left alone", func() {
+			outsider := newCluster()
+			outsider.namespace = newNamespace()
+			outsider.declare()
+
+			c := newCluster()
+			c.provideInventory("themes: {environment: production}\n")
+			c.register(withInventory)
+			c.provideToken("second-token")
+			Eventually(c.token).Should(Equal("second-token"))
+			c.delete()
+			c.disappears()
+
+			Expect(registrations()).To(BeEmpty())
+			Eventually(c.events).Should(ContainElement("Normal Unregistered"))
+			Expect(outsider.get().Status).To(BeZero())
+			Expect(requests(testenv.Request.IsForbidden)).To(BeEmpty())
+		})
+
+		It("allow consent on a Secret, but not on its Namespace", func() {
+			c := newCluster()
+			c.sourceNamespace = secondWatched
+			c.provideToken(firstToken)
+			c.consentOnNamespace(namespace)
+			c.declare()
+			c.reports(v1alpha1.ReasonSourceNotPermitted)
+
+			c.consentOnSecret(namespace)
+
+			c.becomesReady()
+		})
+
+		It("do not reach a source in a namespace that is not watched", func() {
+			c := newCluster()
+			c.sourceNamespace = newNamespace()
+			c.provideToken(firstToken)
+			c.consentOnSecret(namespace)
+			c.declare()
+
+			Expect(c.reports(v1alpha1.ReasonSourceNotPermitted)).To(ContainSubstring("--watch-namespace"))
+		})
+	})
+})

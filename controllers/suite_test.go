@@ -1,0 +1,126 @@
+// These tests are the operator's specification. They run the real binary against a real API server, under exactly
+// the RBAC in config/rbac, and see only what a user could. Each file describes one behaviour; the helpers_ files
+// hold the vocabulary.
+package controllers_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/testenv"
+)
+
+// The namespaces of the two Argo CDs that the operator serves.
+const (
+	firstArgoCD  = testenv.ArgoCDNamespace
+	secondArgoCD = "argocd-second"
+)
+
+var (
+	ctx = context.Background()
+	hub *testenv.ControlPlane
+	// k8s is an administrator's client, without a cache.
+	k8s client.Client
+	// namespace is new for each spec.
+	namespace string
+)
+
+func TestControllers(t *testing.T) {
+	RegisterFailHandler(Fail)
+	SetDefaultEventuallyTimeout(20 * time.Second)
+	SetDefaultEventuallyPollingInterval(15 * time.Millisecond)
+	log.SetLogger(logr.Discard())
+	RunSpecs(t, "FleetCluster controller")
+}
+
+var _ = BeforeSuite(func() {
+	var err error
+	hub, err = testenv.Start(ctx, testenv.Options{Audit: true})
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(hub.Stop)
+
+	Expect(hub.Install(ctx)).To(Succeed())
+	Expect(hub.GrantArgoCD(ctx, testenv.OperatorAccount, secondArgoCD)).To(Succeed())
+
+	scheme := runtime.NewScheme()
+	Expect(clientgoscheme.AddToScheme(scheme)).To(Succeed())
+	Expect(v1alpha1.AddToScheme(scheme)).To(Succeed())
+	k8s, err = client.New(hub.Config, client.Options{Scheme: scheme})
+	Expect(err).NotTo(HaveOccurred())
+
+	DeferCleanup(stopOperator)
+})
+
+var _ = BeforeEach(func() {
+	namespace = newNamespace()
+	startRecordingRequests()
+	useDefaultOperator()
+	DeferCleanup(emptyTheHub)
+})
+
+// Whatever a spec is about, it also checks that config/rbac suffices and that the operator stays healthy.
+var _ = AfterEach(func() {
+	if !CurrentSpecReport().Failed() && !expectingForbidden {
+		Expect(requests(testenv.Request.IsForbidden)).To(BeEmpty(), "the operator lacks a right")
+	}
+	if operator == nil {
+		return
+	}
+	if CurrentSpecReport().Failed() {
+		GinkgoWriter.Printf("The operator's log:\n%s", operatorLog())
+	}
+	Expect(operator.CheckRaces()).To(Succeed())
+	Expect(operatorLog()).NotTo(ContainSubstring("panic"))
+	Expect(operator.Running()).To(BeTrue(), "the operator has exited")
+})
+
+// emptyTheHub lets the next spec assume that every FleetCluster and registration is its own.
+func emptyTheHub() {
+	if operator == nil {
+		startOperator()
+	}
+	Eventually(func(g Gomega) {
+		var all v1alpha1.FleetClusterList
+		g.Expect(k8s.List(ctx, &all)).To(Succeed())
+		for _, fc := range all.Items {
+			g.Expect(client.IgnoreNotFound(k8s.Delete(ctx, &fc))).To(Succeed())
+		}
+		g.Expect(all.Items).To(BeEmpty())
+	}).Should(Succeed())
+	for _, argoCD := range []string{firstArgoCD, secondArgoCD} {
+		Expect(k8s.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace(argoCD))).To(Succeed())
+	}
+}
+
+var serial int
+
+func uniqueName(prefix string) string {
+	serial++
+	return fmt.Sprintf("%s-%d", prefix, serial)
+}
+
+func newNamespace() string {
+	GinkgoHelper()
+	name := uniqueName("team")
+	Expect(hub.CreateNamespace(ctx, name)).To(Succeed())
+	return name
+}
+
+func kubectl(args ...string) string {
+	GinkgoHelper()
+	out, err := hub.Kubectl(ctx, args...)
+	Expect(err).NotTo(HaveOccurred())
+	return out
+}

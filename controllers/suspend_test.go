@@ -1,0 +1,50 @@
+package controllers_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+var _ = Describe("Suspending", func() {
+	DescribeTable("is Ready while nothing is due, and until resumed holds back",
+		func(change func(*cluster)) {
+			c := registeredCluster()
+			c.update(suspended)
+			c.becomesReady()
+
+			change(c)
+			c.reports(v1alpha1.ReasonSuspended)
+			Expect(secretWrites()).To(HaveExactElements("create"))
+
+			c.update(resumed)
+			c.becomesReady()
+			Expect(secretWrites()).To(HaveLen(2))
+		},
+		Entry("a rotation", func(c *cluster) { c.provideToken("second-token") }),
+		Entry("a label", func(c *cluster) { c.update(withLabels(specLabels{"env": "prod"})) }),
+		Entry("a repair", func(c *cluster) { c.tamper(func(s *corev1.Secret) { s.Data["project"] = []byte("stray") }) }),
+		Entry("the return of a deleted Secret", func(c *cluster) { Expect(k8s.Delete(ctx, c.secret())).To(Succeed()) }),
+	)
+
+	It("holds back a first registration", func() {
+		c := newCluster()
+		c.provideToken(firstToken)
+		c.declare(suspended)
+
+		c.reports(v1alpha1.ReasonSuspended)
+		Expect(registrations()).To(BeEmpty())
+	})
+
+	It("lets deletion complete", func() {
+		c := registeredCluster()
+		c.update(suspended)
+
+		c.delete()
+
+		c.disappears()
+		Expect(registrations()).To(BeEmpty())
+	})
+})

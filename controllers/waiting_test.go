@@ -1,0 +1,222 @@
+package controllers_test
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+// When a cluster leaves Argo CD, its generated Applications are deleted and their workloads stay. If the cluster is
+// back before they are gone, the workloads are deleted with them.
+var _ = Describe("A server that has left Argo CD", Ordered, ContinueOnFailure, func() {
+	const (
+		longestWait      = 30 * time.Second
+		clusterGenerator = `{clusters: {}}`
+		listGenerator    = `{list: {elements: []}}`
+	)
+	var c *cluster
+
+	BeforeAll(func() {
+		for _, kind := range []string{"Application", "ApplicationSet"} {
+			crd := createObject(argoCRD, kind, strings.ToLower(kind)+"s")
+			kubectl("wait", "--for=condition=Established", "crd/"+crd.GetName())
+			DeferCleanup(func() { kubectl("delete", "crd/"+crd.GetName()) })
+		}
+	})
+
+	BeforeEach(func() { c = registeredCluster() })
+
+	byServer := func() string { return fmt.Sprintf("{server: %q}", c.server) }
+	deleteSecret := func() { Expect(k8s.Delete(ctx, c.secret())).To(Succeed()) }
+	isBack := func() {
+		GinkgoHelper()
+		Eventually(registrations).Should(ConsistOf(HaveField("Labels", HaveKey(secretTypeLabel))))
+		c.becomesReady()
+		Expect(c.get().Status.WaitingSince).To(BeNil())
+	}
+	// restartNearTheEnd restarts the operator with the wait all but over, and returns when it will be.
+	restartNearTheEnd := func() time.Time {
+		GinkgoHelper()
+		crashOperator()
+		end := time.Now().Add(2 * time.Second)
+		fc := c.get()
+		fc.Status.WaitingSince = &metav1.MicroTime{Time: end.Add(-longestWait)}
+		Expect(k8s.Status().Update(ctx, fc)).To(Succeed())
+		startOperator()
+		return end
+	}
+
+	DescribeTable("is registered again only once the Application is gone that",
+		func(generator string, destination func() string) {
+			application := createApplication(destination(), createApplicationSet(generator))
+
+			deleteSecret()
+			c.reports(v1alpha1.ReasonWaitingToRegister)
+			since := c.get().Status.WaitingSince
+			Expect(since).NotTo(BeNil())
+			c.settle()
+			Expect(registrations()).To(BeEmpty())
+			Expect(c.isRegistered()).To(BeFalse())
+			Expect(c.get().Status.WaitingSince).To(Equal(since))
+
+			Expect(k8s.Delete(ctx, application)).To(Succeed())
+			isBack()
+		},
+		Entry("targets it by server", clusterGenerator, byServer),
+		Entry("targets it by name", clusterGenerator, func() string { return fmt.Sprintf("{name: %s}", c.name) }),
+		Entry("a nested cluster generator made", fmt.Sprintf("{matrix: {generators: [%s, %s]}}", listGenerator, clusterGenerator), byServer),
+	)
+
+	It("does not wait for Applications that Argo CD will not remove", func() {
+		createApplication(byServer(), nil)
+		createApplication(byServer(), createApplicationSet(listGenerator))
+		createApplication("{server: https://other.fleet.test}", createApplicationSet(clusterGenerator))
+		gone := createApplicationSet(clusterGenerator)
+		createApplication(byServer(), gone)
+		Expect(k8s.Delete(ctx, gone)).To(Succeed())
+
+		deleteSecret()
+
+		isBack() // in less time than the wait would take
+	})
+
+	Context("with a generated Application", func() {
+		var application client.Object
+
+		BeforeEach(func() { application = createApplication(byServer(), createApplicationSet(clusterGenerator)) })
+
+		It("waits 30 seconds at most, counted across a restart", func() {
+			deleteSecret()
+			c.reports(v1alpha1.ReasonWaitingToRegister)
+
+			end := restartNearTheEnd()
+
+			isBack()
+			Expect(time.Now()).To(BeTemporally(">=", end))
+		})
+
+		It("waits too when it left by losing the secret-type label, then comes back in place", func() {
+			uid := c.secret().UID
+
+			c.tamper(func(s *corev1.Secret) { delete(s.Labels, secretTypeLabel) })
+			c.reports(v1alpha1.ReasonWaitingToRegister)
+			c.settle()
+			Expect(c.secret().Labels).NotTo(HaveKey(secretTypeLabel))
+
+			Expect(k8s.Delete(ctx, application)).To(Succeed())
+			isBack()
+			Expect(c.secret().UID).To(Equal(uid))
+		})
+
+		It("holds the finalizer, and any successor, until the Application is gone", func() {
+			successor := newCluster()
+			successor.server = c.server
+			successor.provideToken(firstToken)
+			successor.declare()
+			successor.reports(v1alpha1.ReasonConflict)
+
+			c.delete()
+			c.reports(v1alpha1.ReasonDeleting)
+			successor.settle()
+			successor.reports(v1alpha1.ReasonConflict)
+			Expect(registrations()).To(BeEmpty())
+
+			Expect(k8s.Delete(ctx, application)).To(Succeed())
+			c.disappears()
+			successor.becomesReady()
+		})
+
+		It("holds back a new FleetCluster too, when the Secret that left was someone else's", func() {
+			newcomer := newCluster()
+			theirs := registerByHand("legacy", newcomer.server)
+			generated := createApplication(fmt.Sprintf("{server: %q}", newcomer.server), createApplicationSet(clusterGenerator))
+			newcomer.provideToken(firstToken)
+			newcomer.declare()
+			newcomer.reports(v1alpha1.ReasonConflict)
+
+			Expect(k8s.Delete(ctx, theirs)).To(Succeed())
+			newcomer.reports(v1alpha1.ReasonWaitingToRegister)
+			Expect(newcomer.isRegistered()).To(BeFalse())
+
+			Expect(k8s.Delete(ctx, generated)).To(Succeed())
+			newcomer.becomesReady()
+		})
+
+		It("holds the finalizer for 30 seconds at most", func() {
+			c.delete()
+			c.reports(v1alpha1.ReasonDeleting)
+
+			end := restartNearTheEnd()
+
+			c.disappears()
+			Expect(time.Now()).To(BeTemporally(">=", end))
+		})
+
+		It("has not left, and so does not wait, when its credential rotates", func() {
+			c.provideToken("second-token")
+			c.settle()
+
+			Expect(c.token()).To(Equal("second-token"))
+		})
+	})
+})
+
+// argoCRD stands in for one of Argo CD's CRDs, given the kind and its plural.
+const argoCRD = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: %[2]s.argoproj.io}
+spec:
+  group: argoproj.io
+  scope: Namespaced
+  names: {kind: %[1]s, plural: %[2]s}
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+`
+
+const argoObject = `{apiVersion: argoproj.io/v1alpha1, kind: %s, metadata: {namespace: argocd, name: %s, ownerReferences: [%s]}, spec: %s}`
+
+func createApplicationSet(generator string) client.Object {
+	GinkgoHelper()
+	return createForSpec(argoObject, "ApplicationSet", uniqueName("set"), "", "{generators: ["+generator+"]}")
+}
+
+// createApplication creates an Application, as generated by set unless that is nil.
+func createApplication(destination string, set client.Object) client.Object {
+	GinkgoHelper()
+	var owner string
+	if set != nil {
+		owner = fmt.Sprintf("{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, name: %s, uid: %q, controller: true}", set.GetName(), set.GetUID())
+	}
+	return createForSpec(argoObject, "Application", uniqueName("app"), owner, "{destination: "+destination+"}")
+}
+
+func createForSpec(format string, args ...any) client.Object {
+	GinkgoHelper()
+	created := createObject(format, args...)
+	DeferCleanup(func() error { return client.IgnoreNotFound(k8s.Delete(ctx, created)) })
+	return created
+}
+
+func createObject(format string, args ...any) client.Object {
+	GinkgoHelper()
+	manifest := &unstructured.Unstructured{}
+	Expect(yaml.Unmarshal(fmt.Appendf(nil, format, args...), manifest)).To(Succeed())
+	// Discovery lags a little behind a new CRD.
+	Eventually(func() error { return k8s.Create(ctx, manifest) }).Should(Succeed())
+	return manifest
+}
