@@ -62,3 +62,15 @@ var _ = Describe("Adoption", func() {
 		}, "by-hand"),
 	)
 })
+
+var _ = Describe("A Secret that has passed to another FleetCluster", func() {
+	It("leaves its former owner no proof of ownership", func() {
+		former, next := registeredCluster(), newCluster()
+		next.server = former.server
+		former.tamper(func(s *corev1.Secret) { s.Annotations[v1alpha1.AdoptAnnotation] = next.key().String() })
+		next.register(withName(former.name))
+
+		former.reports(v1alpha1.ReasonConflict)
+		Expect(former.get().Status.ArgoCDSecretRef.UID).To(BeEmpty())
+	})
+})

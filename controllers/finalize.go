@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"errors"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -50,7 +51,10 @@ func (r *reconciler) finalize(ctx context.Context, fc *v1alpha1.FleetCluster) ou
 	return out
 }
 
-// orphan marks the Secret as left behind, if we may.
+// orphanPatience is how long a failing request may hold up a deletion that is promised to need no access.
+const orphanPatience = 30 * time.Second
+
+// orphan marks the Secret as left behind, if we can.
 func (r *reconciler) orphan(ctx context.Context, fc *v1alpha1.FleetCluster, out outcome) outcome {
 	if out.secret != nil && !argocd.IsOrphaned(out.secret) {
 		marked := out.secret.DeepCopy()
@@ -61,7 +65,7 @@ func (r *reconciler) orphan(ctx context.Context, fc *v1alpha1.FleetCluster, out 
 			r.announce(ctx, fc, eventOrphaned, "Left Secret %s/%s in place", marked.Namespace, marked.Name)
 		}
 	}
-	if isDenied(out.fault) {
+	if isDenied(out.fault) || r.clock.Since(fc.DeletionTimestamp.Time) > orphanPatience {
 		out.fault = nil
 	}
 	return out
@@ -106,5 +110,6 @@ func (r *reconciler) deleteSecret(ctx context.Context, fc *v1alpha1.FleetCluster
 
 // isDenied reports whether err is a lack of access, which no retry mends.
 func isDenied(err error) bool {
-	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || problem.Reason(err) == v1alpha1.ReasonNotAllowed
+	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) ||
+		problem.Reason(err) == v1alpha1.ReasonNotAllowed
 }

@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"errors"
+	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,12 +40,13 @@ func (r *reconciler) register(ctx context.Context, fc *v1alpha1.FleetCluster) ou
 	out.fault = errors.Join(fault, verdict.duplicate)
 
 	if desired != nil {
-		if err := r.apply(ctx, fc, current, desired); err != nil {
-			// The claims stand as they are: the write may have been carried out.
-			out.fault = errors.Join(out.fault, err)
-			return out
+		err := r.apply(ctx, fc, current, desired)
+		out.fault = errors.Join(out.fault, err)
+		if err == nil {
+			out.secret = desired
+		} else if problem.Reason(err) == "" && !isDenied(err) {
+			return out // The write may have been carried out, so the claims stand.
 		}
-		out.secret = desired
 	}
 	r.claims.settle(fc.Key(), append(claimsOf(out.secret), verdict.kept...), verdict.contested)
 	return out
@@ -52,20 +54,21 @@ func (r *reconciler) register(ctx context.Context, fc *v1alpha1.FleetCluster) ou
 
 // apply makes the Secret as desired, with no write if it is so already. On success, desired is the stored Secret.
 func (r *reconciler) apply(ctx context.Context, fc *v1alpha1.FleetCluster, current, desired *corev1.Secret) error {
-	if fc.Spec.Suspend {
+	if fc.Spec.Suspend && (current == nil || !argocd.OwnedBy(current, fc)) {
 		return checkSuspended(current, desired)
 	}
 	var err error
 	if !controllerutil.ContainsFinalizer(fc, v1alpha1.Finalizer) {
-		err = r.addFinalizer(ctx, fc)
-	} else if current == nil {
+		err = r.addFinalizer(ctx, fc) // Under resourceVersion, so this confirms too.
+	} else if current == nil || !maps.Equal(current.Labels, desired.Labels) {
 		err = r.confirm(ctx, fc)
-	}
-	if err != nil {
-		return err
 	}
 
 	switch {
+	case err != nil:
+		return err
+	case fc.Spec.Suspend:
+		return checkSuspended(current, desired)
 	case current == nil:
 		err = r.targets.create(ctx, fc, desired)
 	case len(argocd.Changes(current, desired)) > 0:

@@ -32,7 +32,12 @@ type Options struct {
 }
 
 // Setup adds the controller to a manager whose cache was made with CacheOptions.
+//
+// No cache is filled before the election. A new leader so starts from lists that hold all of the old one's writes.
 func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+	if _, err := mgr.GetRESTMapper().RESTMapping(v1alpha1.GroupVersion.WithKind(v1alpha1.Kind).GroupKind()); err != nil {
+		return err
+	}
 	queue := priorityqueue.New(controllerName, func(o *priorityqueue.Opts[ctrl.Request]) {
 		o.Log = mgr.GetLogger().WithValues("controller", controllerName)
 		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](10*time.Millisecond, 30*time.Second)
@@ -53,9 +58,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 				return queue
 			},
 		})
-	if err := watchInputs(ctx, mgr, b, len(options.WatchNamespaces) == 0); err != nil {
-		return err
-	}
+	b.WatchesRawSource(watchInputs(mgr.GetCache(), len(options.WatchNamespaces) == 0))
 	for _, cache := range r.targets.caches {
 		b.WatchesRawSource(r.watchTargets(cache))
 	}

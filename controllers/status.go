@@ -82,6 +82,8 @@ func setStatus(fc *v1alpha1.FleetCluster, out outcome, now time.Time) {
 	set(registeredCondition(out.secret))
 	if out.secret != nil {
 		describe(fc, out.secret)
+	} else if ref := fc.Status.ArgoCDSecretRef; ref != nil {
+		ref.UID = "" // The Secret is gone, or has become another's, whose marks Argo CD could wipe.
 	}
 	fc.Status.WaitingSince = nil
 	if !out.waitingSince.IsZero() {

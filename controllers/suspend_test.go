@@ -48,3 +48,27 @@ var _ = Describe("Suspending", func() {
 		Expect(registrations()).To(BeEmpty())
 	})
 })
+
+var _ = Describe("A FleetCluster that is suspended from the start", func() {
+	It("keeps no other from its server", func() {
+		idle, active := newCluster(), newCluster()
+		active.server = idle.server
+		idle.provideToken(firstToken)
+		idle.declare(suspended)
+		idle.reports(v1alpha1.ReasonSuspended)
+
+		active.register()
+	})
+
+	It("still removes, on deletion, the Secret that it finds to be its own", func() {
+		c := registeredCluster(orphaning)
+		c.delete()
+		c.disappears()
+		c.declare(suspended)
+		c.reports(v1alpha1.ReasonSuspended)
+
+		c.delete()
+		c.disappears()
+		Expect(registrations()).To(BeEmpty())
+	})
+})

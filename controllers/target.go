@@ -33,10 +33,8 @@ func (t *targets) find(ctx context.Context, fc *v1alpha1.FleetCluster) (*corev1.
 		return nil, err
 	}
 	// An empty cache would hide both our own Secret and its rivals.
-	for _, each := range t.namespacesToSearch(fc, namespace) {
-		if err := t.caches[each].err(); err != nil {
-			return nil, err
-		}
+	if err := t.caches[namespace].err(); err != nil {
+		return nil, err
 	}
 	secret := registration.Choose(fc, namespace, cached)
 	switch {
@@ -73,10 +71,12 @@ func (t *targets) findOwnLive(ctx context.Context, fc *v1alpha1.FleetCluster) (*
 
 // namespacesToSearch returns where a FleetCluster's Secret can be. Without status, a reordered flag could hide it.
 func (t *targets) namespacesToSearch(fc *v1alpha1.FleetCluster, namespace string) []string {
-	if fc.Status.ArgoCDSecretRef == nil && fc.Spec.ArgoCDNamespace == "" {
-		return t.rules.ArgoCDNamespaces
+	if fc.Status.ArgoCDSecretRef != nil || fc.Spec.ArgoCDNamespace != "" {
+		return []string{namespace}
 	}
-	return []string{namespace}
+	return slices.DeleteFunc(slices.Clone(t.rules.ArgoCDNamespaces), func(other string) bool {
+		return other != namespace && t.caches[other].err() != nil
+	})
 }
 
 // cached returns a FleetCluster's Argo CD namespace, and the cached Secrets that it may own or be offered.

@@ -29,7 +29,7 @@ type targetCache struct {
 	forbidden atomic.Pointer[apierrors.StatusError]
 }
 
-// Indexes of a targetCache, besides one for each claimKind.
+// indexFleetCluster is the index of a targetCache by owner and adopter. Two others are named for a claimKind.
 const indexFleetCluster = "fleetCluster"
 
 func newTargetCache(ctx context.Context, mgr ctrl.Manager, namespace string) (*targetCache, error) {
@@ -92,9 +92,6 @@ func fleetClustersNamedBy(secret *corev1.Secret) []types.NamespacedName {
 	}
 	return keys
 }
-
-// NeedLeaderElection is false, so that a standby's cache is warm.
-func (*targetCache) NeedLeaderElection() bool { return false }
 
 func (t *targetCache) watchFailed(ctx context.Context, reflector *toolscache.Reflector, err error) {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsForbidden(err) {

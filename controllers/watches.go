@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -54,23 +54,28 @@ func inputIDs(object client.Object) []string {
 }
 
 // watchInputs queues a FleetCluster when its source, its inventory or the consent of a Namespace may have changed.
-func watchInputs(ctx context.Context, mgr ctrl.Manager, b *builder.Builder, clusterWide bool) error {
-	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.FleetCluster{}, indexInputs, inputIDs); err != nil {
-		return err
-	}
+func watchInputs(cache cache.Cache, clusterWide bool) source.Source {
 	kinds := []string{kindSecret, kindConfigMap}
 	if clusterWide {
 		kinds = append(kinds, kindNamespace)
 	}
-	for _, kind := range kinds {
-		input := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}}
-		// Asking for the informer now fills it before the election, so that a standby is ready to take over.
-		if _, err := mgr.GetCache().GetInformer(ctx, input); err != nil {
+	// The index is added here, not at set-up, where it would start the informer before the election.
+	return source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
+		if err := cache.IndexField(ctx, &v1alpha1.FleetCluster{}, indexInputs, inputIDs); err != nil {
 			return err
 		}
-		b.Watches(input, handler.EnqueueRequestsFromMapFunc(usersOf(mgr.GetCache(), kind)))
-	}
-	return nil
+		for _, kind := range kinds {
+			var input client.Object = &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}}
+			watch := source.Kind(cache, input, handler.EnqueueRequestsFromMapFunc(usersOf(cache, kind)))
+			if err := watch.Start(ctx, queue); err != nil {
+				return err
+			}
+			if err := watch.WaitForSync(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func usersOf(cache client.Reader, kind string) handler.MapFunc {

@@ -257,11 +257,11 @@ type ArgoCDSecretReference struct {
 	// +required
 	Name ObjectName `json:"name"`
 
-	// uid proves ownership when Argo CD has wiped the Secret's annotations.
-	// +required
+	// uid proves ownership when Argo CD has wiped the Secret's annotations. It is absent once the Secret is.
+	// +optional
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=64
-	UID types.UID `json:"uid"`
+	UID types.UID `json:"uid,omitempty"`
 }
 
 // AuthType is a way to log in to a cluster.

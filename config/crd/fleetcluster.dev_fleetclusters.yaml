@@ -268,13 +268,12 @@ spec:
                     type: string
                   uid:
                     description: uid proves ownership when Argo CD has wiped the Secret's
-                      annotations.
+                      annotations. It is absent once the Secret is.
                     maxLength: 64
                     type: string
                 required:
                 - name
                 - namespace
-                - uid
                 type: object
               authType:
                 description: authType is how Argo CD logs in.

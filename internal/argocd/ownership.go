@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
@@ -25,8 +26,11 @@ func SecretName(owner types.NamespacedName) string {
 	return prefix + name + suffix
 }
 
-// Owner returns the FleetCluster that a Secret names as its owner.
+// Owner returns the FleetCluster that a Secret names as its owner. Someone's copy of our Secret has none.
 func Owner(secret *corev1.Secret) (types.NamespacedName, bool) {
+	if secret.Annotations[v1alpha1.OwnerAnnotation] == "" || cmp.Or(RecordOf(secret).Secret, secret.Name) != secret.Name {
+		return types.NamespacedName{}, false
+	}
 	return parseKey(secret.Annotations[v1alpha1.OwnerAnnotation])
 }
 
@@ -46,7 +50,8 @@ func OwnedBy(secret *corev1.Secret, fc *v1alpha1.FleetCluster) bool {
 	if owner, ok := Owner(secret); ok {
 		return owner == fc.Key()
 	}
-	return fc.Status.ArgoCDSecretRef != nil && fc.Status.ArgoCDSecretRef.UID == secret.UID
+	ref := fc.Status.ArgoCDSecretRef
+	return ref != nil && ref.UID != "" && ref.UID == secret.UID
 }
 
 func parseKey(value string) (types.NamespacedName, bool) {

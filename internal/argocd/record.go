@@ -15,6 +15,8 @@ import (
 // Record is what we remember on a Secret. It lives there, not in status, so that it changes in the same write
 // as what it describes, and outlasts a FleetCluster that is restored from a backup. Users store it: only add fields.
 type Record struct {
+	// Secret is the Secret's own name, which tells it from a copy.
+	Secret    string       `json:"secret,omitempty"`
 	Inventory OriginRecord `json:"inventory,omitzero"`
 	Metadata  OriginRecord `json:"metadata,omitzero"`
 	Spec      OriginRecord `json:"spec,omitzero"`
@@ -58,6 +60,24 @@ type Origins struct {
 	Inventory Metadata
 	Metadata  Metadata
 	Spec      Metadata
+}
+
+// Over returns o, with the keys that only older has added to the same origins.
+func (o Origins) Over(older Origins) Origins {
+	return Origins{
+		Inventory: o.Inventory.over(older.Inventory),
+		Metadata:  o.Metadata.over(older.Metadata),
+		Spec:      o.Spec.over(older.Spec),
+	}
+}
+
+func (m Metadata) over(older Metadata) Metadata {
+	merged := Metadata{Labels: map[string]string{}, Annotations: map[string]string{}}
+	for _, each := range []Metadata{older, m} {
+		maps.Copy(merged.Labels, each.Labels)
+		maps.Copy(merged.Annotations, each.Annotations)
+	}
+	return merged
 }
 
 // OriginsOf returns what each origin last gave to a Secret.

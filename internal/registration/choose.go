@@ -20,7 +20,7 @@ const (
 )
 
 // Choose returns the Secret that a FleetCluster owns, else the one in its Argo CD namespace that is offered to it
-// for adoption, else nil. A copy of a Secret carries its annotations, so several may name the same owner.
+// for adoption, else nil. Annotations can be set by hand, so several may name the same FleetCluster.
 func Choose(fc *v1alpha1.FleetCluster, namespace string, secrets []*corev1.Secret) *corev1.Secret {
 	if len(secrets) == 0 {
 		return nil

@@ -44,6 +44,10 @@ func (r Rules) setMetadata(secret *corev1.Secret, fc *v1alpha1.FleetCluster, in 
 	if specErr != nil {
 		origins.Spec = last.Spec
 	}
+	if in.InventoryErr != nil || specErr != nil {
+		// A key that one origin has dropped may be on its way to the faulty one, so its removal waits.
+		origins = origins.Over(last)
+	}
 
 	// The API server would refuse oversized annotations, and with them the credential in the same write.
 	before := secret.ObjectMeta.DeepCopy()

@@ -12,7 +12,6 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/argocd"
 	"fleetcluster.dev/fleetcluster/internal/inventory"
 	"fleetcluster.dev/fleetcluster/internal/kubeconfig"
-	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
 // Inputs is what a FleetCluster's source and inventory gave. Each fails on its own.
@@ -50,10 +49,8 @@ func (r Rules) Render(fc *v1alpha1.FleetCluster, in Inputs, current *corev1.Secr
 		in.ConnectionErr = checkReservedName(nameFor(fc, in, current), in.Connection.Server)
 	}
 	if in.ConnectionErr == nil {
+		// The scope moves with the credential: one that its source no longer gives stays, but is put to no new use.
 		argocd.SetConnection(secret, in.Connection)
-	}
-	// A credential whose owner withdrew consent stays where it is, but is not put to any new use.
-	if problem.Reason(in.ConnectionErr) != v1alpha1.ReasonSourceNotPermitted {
 		argocd.SetScope(secret, scopeOf(fc))
 	}
 	argocd.SetShard(secret, fc.Spec.Shard)
@@ -93,13 +90,12 @@ func mark(secret *corev1.Secret, fc *v1alpha1.FleetCluster, current *corev1.Secr
 	delete(secret.Annotations, v1alpha1.OrphanedAnnotation)
 
 	record := argocd.RecordOf(secret)
+	record.Secret = secret.Name
 	switch {
 	case current == nil || argocd.Rotates(current, secret):
 		record.RotatedAt = now.UTC().Truncate(time.Second)
 	case record.RotatedAt.IsZero() && fc.Status.LastRotationTime != nil:
 		record.RotatedAt = fc.Status.LastRotationTime.UTC()
-	default:
-		return
 	}
 	argocd.SetRecord(secret, record)
 }

@@ -82,7 +82,12 @@ func TestEachInputKeepsItsLastGoodValue(t *testing.T) {
 			next, err := rules.Render(fc, in, secret, at)
 			g.Expect(err != nil).To(Equal(in.ConnectionErr != nil || in.InventoryErr != nil))
 			fresh := registered(g, fc, good)
-			g.Expect(next.Labels).To(Equal(fresh.Labels))
+			if in.InventoryErr == nil {
+				g.Expect(next.Labels).To(Equal(fresh.Labels))
+			}
+			for key := range fresh.Labels {
+				g.Expect(next.Labels).To(HaveKey(key))
+			}
 			g.Expect(next.Data).To(Equal(fresh.Data))
 
 			again, _ := rules.Render(fc, in, next, at.Add(time.Minute))
@@ -115,6 +120,17 @@ func TestBadMetadataStopsNoRotation(t *testing.T) {
 	}
 }
 
+func TestALabelOnItsWayToAFaultyOriginStays(t *testing.T) {
+	g := NewWithT(t)
+	fc, in := fleetCluster(), inputs("t", nil)
+	fc.Labels = pairs{"workloads.a": "deployed"}
+	before := registered(g, fc, in)
+
+	fc.Labels, in.InventoryErr = pairs{"added": "yes"}, problem.New(v1alpha1.ReasonInventoryInvalid, "not there yet")
+	after, _ := rules.Render(fc, in, before, now)
+	g.Expect(after.Labels).To(And(HaveKey("workloads.a"), HaveKey("added")))
+}
+
 func TestCutInventoryIsNoticedWithoutTheSecret(t *testing.T) {
 	g := NewWithT(t)
 	fc, in := fleetCluster(), inputs("t", nil)
@@ -125,23 +141,24 @@ func TestCutInventoryIsNoticedWithoutTheSecret(t *testing.T) {
 	g.Expect(problem.Reason(err)).To(Equal(v1alpha1.ReasonInventoryInvalid))
 }
 
-func TestWithdrawnConsentFreezesTheScope(t *testing.T) {
+func TestARetainedCredentialGetsNoNewScope(t *testing.T) {
 	g := NewWithT(t)
 	fc := fleetCluster()
 	before := registered(g, fc, inputs("t", nil))
 
 	fc.Spec.Project = "another"
-	after, _ := rules.Render(fc, registration.Inputs{ConnectionErr: problem.New(v1alpha1.ReasonSourceNotPermitted, "no")}, before, now)
+	after, _ := rules.Render(fc, registration.Inputs{ConnectionErr: problem.New(v1alpha1.ReasonSourceNotFound, "no")}, before, now)
 	g.Expect(after.Data).To(Equal(before.Data))
 }
 
-func TestChoosePrefersTheOriginalToACopy(t *testing.T) {
+func TestACopyOfOurSecretIsNotOurs(t *testing.T) {
 	g := NewWithT(t)
 	fc := fleetCluster()
 	original := registered(g, fc, inputs("t", nil))
 	duplicate := original.DeepCopy()
 	duplicate.Name = "a-copy"
 	g.Expect(registration.Choose(fc, "argocd", []*corev1.Secret{duplicate, original})).To(BeIdenticalTo(original))
+	g.Expect(registration.Choose(fc, "argocd", []*corev1.Secret{duplicate})).To(BeNil())
 
 	original.Annotations[v1alpha1.OwnerAnnotation] = "other/prod"
 	g.Expect(registration.Choose(fc, "argocd", []*corev1.Secret{original})).To(BeNil())
