@@ -1,0 +1,113 @@
+package contract
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/kubeconfig/kubeconfigtest"
+	"fleetcluster.dev/fleetcluster/internal/registration"
+)
+
+const (
+	server = "https://prod.example.com:6443"
+	plugin = "example-login"
+)
+
+var (
+	pki   = kubeconfigtest.NewPKI()
+	rules = registration.Rules{
+		ArgoCDNamespaces: []string{"argocd"},
+		AllowInsecureTLS: true,
+		AllowInCluster:   []string{"clusters"},
+		AllowExec:        []string{plugin},
+	}
+)
+
+// declaration is what a user applies, and the client that they mean Argo CD to build from it.
+type declaration struct {
+	spec   v1alpha1.FleetClusterSpec
+	source map[string][]byte
+	want   rest.Config
+}
+
+func (d declaration) fleetCluster() *v1alpha1.FleetCluster {
+	return &v1alpha1.FleetCluster{ObjectMeta: metav1.ObjectMeta{Namespace: "clusters", Name: "prod"}, Spec: d.spec}
+}
+
+// logins has each way to log in. Each sets every field that it can, since fields_test.go counts them.
+var logins = map[string]func(cluster kubeconfigtest.Cluster, secret string) declaration{
+	"token": func(cluster kubeconfigtest.Cluster, secret string) declaration {
+		return declare(cluster, kubeconfigtest.User{Token: secret}, rest.Config{BearerToken: secret})
+	},
+	"password": func(cluster kubeconfigtest.Cluster, secret string) declaration {
+		return declare(cluster, kubeconfigtest.User{Username: "admin", Password: secret}, rest.Config{Username: "admin", Password: secret})
+	},
+	"certificate": func(cluster kubeconfigtest.Cluster, _ string) declaration {
+		return declare(cluster, pki.User(), rest.Config{TLSClientConfig: rest.TLSClientConfig{CertData: pki.Cert, KeyData: pki.Key}})
+	},
+	"certificate and token": func(cluster kubeconfigtest.Cluster, secret string) declaration {
+		user := pki.User()
+		user.Token = secret
+		return declare(cluster, user, rest.Config{BearerToken: secret, TLSClientConfig: rest.TLSClientConfig{CertData: pki.Cert, KeyData: pki.Key}})
+	},
+	"exec": func(cluster kubeconfigtest.Cluster, secret string) declaration {
+		user := kubeconfigtest.ExecUser(plugin, "token", "--secret", secret)
+		user.Exec.Env = []clientcmdv1.ExecEnvVar{{Name: "TENANT", Value: secret}, {Name: "REGION", Value: "eu"}}
+		user.Exec.InstallHint = "add it to Argo CD's image"
+		return declare(cluster, user, rest.Config{ExecProvider: &clientcmdapi.ExecConfig{
+			APIVersion:      kubeconfigtest.ExecAPIVersion,
+			Command:         plugin,
+			Args:            []string{"token", "--secret", secret},
+			Env:             []clientcmdapi.ExecEnvVar{{Name: "TENANT", Value: secret}, {Name: "REGION", Value: "eu"}},
+			InstallHint:     "add it to Argo CD's image",
+			InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
+		}})
+	},
+}
+
+// endpoints has each way to reach a server.
+var endpoints = map[string]kubeconfigtest.Cluster{
+	"verified": pki.Cluster(server),
+	"insecure": {Server: server, InsecureSkipTLSVerify: true},
+	"proxied": {
+		Server: server, CertificateAuthorityData: pki.CA, TLSServerName: "api.example.com",
+		ProxyURL: "socks5://proxy.example.com:1080", DisableCompression: true,
+	},
+}
+
+// everyPairing returns each login at each endpoint, by name.
+func everyPairing() map[string]declaration {
+	all := map[string]declaration{}
+	for how, login := range logins {
+		for where, cluster := range endpoints {
+			all[how+", "+where] = login(cluster, "made-up")
+		}
+	}
+	return all
+}
+
+// declare completes want, which holds the login, with the cluster's settings.
+func declare(cluster kubeconfigtest.Cluster, user kubeconfigtest.User, want rest.Config) declaration {
+	want.Host = strings.TrimRight(cluster.Server, "/")
+	want.CAData, want.ServerName, want.Insecure = cluster.CertificateAuthorityData, cluster.TLSServerName, cluster.InsecureSkipTLSVerify
+	want.Proxy, want.DisableCompression = proxy(cluster.ProxyURL), cluster.DisableCompression
+	return declaration{
+		spec:   v1alpha1.FleetClusterSpec{SecretRef: &v1alpha1.SecretReference{Name: "source"}},
+		source: map[string][]byte{"kubeconfig": kubeconfigtest.Kubeconfig(cluster, user)},
+		want:   want,
+	}
+}
+
+func proxy(address string) func(*http.Request) (*url.URL, error) {
+	if address == "" {
+		return nil
+	}
+	return func(*http.Request) (*url.URL, error) { return url.Parse(address) }
+}

@@ -1,0 +1,68 @@
+package contract
+
+import (
+	"testing"
+
+	argov1 "github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
+	. "github.com/onsi/gomega"
+	"k8s.io/client-go/rest"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/kubeconfig/kubeconfigtest"
+)
+
+func TestEveryLoginAtEveryEndpoint(t *testing.T) {
+	for name, d := range everyPairing() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			judge(t.Context(), NewWithT(t), d)
+		})
+	}
+}
+
+func TestEveryAcceptedSourceShape(t *testing.T) {
+	for _, shape := range kubeconfigtest.Shapes() {
+		if shape.WantReason == "" {
+			t.Run(shape.Name, func(t *testing.T) {
+				t.Parallel()
+				judge(t.Context(), NewWithT(t), declarationOf(shape))
+			})
+		}
+	}
+}
+
+// Argo CD builds this client from its own pod, so only the Secret can be judged here.
+func TestInClusterLeavesArgoCDItsOwnIdentity(t *testing.T) {
+	g := NewWithT(t)
+	d := declaration{spec: v1alpha1.FleetClusterSpec{InCluster: true}}
+	secret := render(g, d, nil)
+
+	cluster := parse(g, secret)
+	g.Expect(cluster.Server).To(Equal(argov1.KubernetesInternalAPIServerAddr))
+	g.Expect(cluster.Name).To(Equal("in-cluster"))
+	g.Expect(cluster.Config).To(BeZero())
+	expectNoRewrite(t.Context(), g, d, secret)
+}
+
+func declarationOf(shape kubeconfigtest.Shape) declaration {
+	overrides, want, login := shape.Options.Overrides, shape.Want, shape.Want.Credential
+	return declaration{
+		source: shape.Data,
+		spec: v1alpha1.FleetClusterSpec{
+			SecretRef: &v1alpha1.SecretReference{Name: shape.Name, Key: shape.Options.Key},
+			Context:   shape.Options.Context,
+			Connection: &v1alpha1.Connection{
+				Server: overrides.Server, CAData: overrides.CAData, TLSServerName: overrides.TLSServerName, ProxyURL: overrides.ProxyURL,
+				InsecureSkipTLSVerify: overrides.Insecure, DisableCompression: overrides.DisableCompression,
+			},
+		},
+		want: rest.Config{
+			Host: want.Server, Proxy: proxy(want.ProxyURL), DisableCompression: want.DisableCompression,
+			BearerToken: login.Token, Username: login.Username, Password: login.Password,
+			TLSClientConfig: rest.TLSClientConfig{
+				CAData: want.CAData, ServerName: want.TLSServerName, Insecure: want.Insecure,
+				CertData: login.CertData, KeyData: login.KeyData,
+			},
+		},
+	}
+}
