@@ -1,0 +1,25 @@
+# Gives FleetClusters a health. A copy of config/argocd/argocd-cm.yaml in FleetCluster's repository.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: argocd-cm
+data:
+  resource.customizations.health.fleetcluster.dev_FleetCluster: |
+    -- Degraded fails a sync, so it is kept for the faults that need a person.
+    local passing = {
+      SourceNotFound = "Progressing",
+      SourcePending = "Progressing",
+      WaitingToRegister = "Progressing",
+      RequestFailed = "Progressing",
+      Deleting = "Progressing",
+      Suspended = "Suspended",
+    }
+    for _, condition in ipairs(obj.status and obj.status.conditions or {}) do
+      if condition.type == "Ready" and condition.observedGeneration == obj.metadata.generation then
+        if condition.status == "True" then
+          return {status = "Healthy", message = condition.message}
+        end
+        return {status = passing[condition.reason] or "Degraded", message = condition.message}
+      end
+    end
+    return {status = "Progressing", message = "Waiting for the operator"}
