@@ -121,3 +121,13 @@ var _ = Describe("Deleting a FleetCluster", func() {
 		})
 	})
 })
+
+var _ = Describe("WaitForApplications", func() {
+	It("has nothing to wait for where Argo CD's CRDs are absent", func() {
+		c := registeredCluster(waitingForApplications)
+
+		c.delete()
+		c.disappears()
+		Expect(registrations()).To(BeEmpty())
+	})
+})

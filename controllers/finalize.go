@@ -33,8 +33,17 @@ func (r *reconciler) finalize(ctx context.Context, fc *v1alpha1.FleetCluster) ou
 	if secret != nil {
 		server = argocd.Server(secret)
 	}
+	policy := registration.DeletionPolicy(fc, server)
+	if policy == v1alpha1.DeletionPolicyWaitForApplications && argocd.IsCluster(secret) {
+		if inUse := r.checkUnused(ctx, fc, secret); inUse != nil {
+			// Those Applications need a working credential, if only to delete their workloads.
+			out = r.register(ctx, fc)
+			out.fault, out.recheck = errors.Join(inUse, out.fault), usePoll
+			return out
+		}
+	}
 	switch {
-	case registration.DeletionPolicy(fc, server) == v1alpha1.DeletionPolicyOrphan:
+	case policy == v1alpha1.DeletionPolicyOrphan:
 		out = r.orphan(ctx, fc, out)
 	case out.fault == nil:
 		out = r.unregister(ctx, fc, out)

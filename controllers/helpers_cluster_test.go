@@ -216,6 +216,10 @@ func inArgoCD(namespace string) edit {
 
 func orphaning(fc *v1alpha1.FleetCluster) { fc.Spec.DeletionPolicy = v1alpha1.DeletionPolicyOrphan }
 
+func waitingForApplications(fc *v1alpha1.FleetCluster) {
+	fc.Spec.DeletionPolicy = v1alpha1.DeletionPolicyWaitForApplications
+}
+
 func suspended(fc *v1alpha1.FleetCluster) { fc.Spec.Suspend = true }
 
 func resumed(fc *v1alpha1.FleetCluster) { fc.Spec.Suspend = false }

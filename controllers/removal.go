@@ -7,11 +7,14 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd"
 	"fleetcluster.dev/fleetcluster/internal/kubeconfig"
+	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
 // When a cluster Secret goes, Argo CD deletes the Applications generated for it. While the cluster is unknown it
@@ -68,6 +71,24 @@ func (r *reconciler) awaitRemoval(ctx context.Context, fc *v1alpha1.FleetCluster
 	}
 	if wait.left = snapshot.Generated(cluster); len(wait.left) > 0 {
 		return wait
+	}
+	return nil
+}
+
+// usePoll is how often WaitForApplications looks again.
+const usePoll = 2 * time.Second
+
+// checkUnused returns nil once no Application needs a Secret, but those that exist only because of it.
+func (r *reconciler) checkUnused(ctx context.Context, fc *v1alpha1.FleetCluster, secret *corev1.Secret) error {
+	const release = "or set deletionPolicy: Delete"
+	// The timestamp is cut to the second, and the list must come after the deletion.
+	snapshot, err := r.census[secret.Namespace].Since(ctx, fc.DeletionTimestamp.Add(time.Second))
+	if err != nil {
+		return problem.New(v1alpha1.ReasonDeleting, "cannot tell yet whether Applications target the cluster (%v); wait, %s", err, release)
+	}
+	cluster := applications.Destination{Name: argocd.Name(secret), Server: argocd.Server(secret)}
+	if names := snapshot.Independent(cluster, secret.Labels); len(names) > 0 {
+		return problem.New(v1alpha1.ReasonDeleting, "Applications still target the cluster (%s); delete or move them, %s", listNames(names), release)
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ var _ = Describe("A server that has left Argo CD", Ordered, ContinueOnFailure, f
 	BeforeAll(func() {
 		for _, kind := range []string{"Application", "ApplicationSet"} {
 			crd := createObject(argoCRD, kind, strings.ToLower(kind)+"s")
-			kubectl("wait", "--for=condition=Established", "crd/"+crd.GetName())
+			Expect(hub.AwaitCRDs(ctx)).To(Succeed())
 			DeferCleanup(func() { kubectl("delete", "crd/"+crd.GetName()) })
 		}
 	})
@@ -88,6 +88,34 @@ var _ = Describe("A server that has left Argo CD", Ordered, ContinueOnFailure, f
 		deleteSecret()
 
 		isBack() // in less time than the wait would take
+	})
+
+	Context("or is to leave, under WaitForApplications,", func() {
+		BeforeEach(func() { c.update(waitingForApplications) })
+
+		It("keeps rotating while Applications that would outlast its Secret target it, and lists them", func() {
+			generated := createApplication(byServer(), createApplicationSet(clusterGenerator))
+			users := []client.Object{
+				createApplication(fmt.Sprintf("{name: %s}", c.name), nil),
+				createApplication(byServer(), createApplicationSet(listGenerator)),
+				createApplication(byServer(), createApplicationSet(listGenerator+`, {clusters: {selector: {matchLabels: {env: other}}}}`)),
+			}
+
+			c.delete()
+			for _, user := range users {
+				Eventually(c.reports).WithArguments(v1alpha1.ReasonDeleting).Should(ContainSubstring(user.GetName()))
+			}
+			Expect(c.reports(v1alpha1.ReasonDeleting)).NotTo(ContainSubstring(generated.GetName()))
+			c.provideToken("second-token")
+			Eventually(c.token).Should(Equal("second-token"))
+
+			for _, user := range users {
+				Expect(k8s.Delete(ctx, user)).To(Succeed())
+			}
+			Eventually(registrations).Should(BeEmpty())
+			Expect(k8s.Delete(ctx, generated)).To(Succeed())
+			c.disappears()
+		})
 	})
 
 	Context("with a generated Application", func() {

@@ -188,7 +188,7 @@ type Connection struct {
 
 // DeletionPolicy is what happens to the Argo CD Secret when its FleetCluster is deleted.
 //
-// +kubebuilder:validation:Enum=Delete;Orphan
+// +kubebuilder:validation:Enum=Delete;Orphan;WaitForApplications
 type DeletionPolicy string
 
 const (
@@ -196,6 +196,8 @@ const (
 	DeletionPolicyDelete DeletionPolicy = "Delete"
 	// DeletionPolicyOrphan leaves the Secret, marked as orphaned.
 	DeletionPolicyOrphan DeletionPolicy = "Orphan"
+	// DeletionPolicyWaitForApplications removes the Secret once only the Applications that were generated for it are left.
+	DeletionPolicyWaitForApplications DeletionPolicy = "WaitForApplications"
 )
 
 // FleetClusterStatus is what the operator last saw. It never holds a credential.

@@ -138,6 +138,7 @@ spec:
                 enum:
                 - Delete
                 - Orphan
+                - WaitForApplications
                 type: string
               inCluster:
                 description: |-

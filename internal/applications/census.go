@@ -45,6 +45,9 @@ type count struct {
 
 // Since returns a recent snapshot that was begun no earlier than notBefore. It blocks only briefly.
 func (c *Census) Since(ctx context.Context, notBefore time.Time) (*Snapshot, error) {
+	if notBefore.After(time.Now()) {
+		return nil, ErrPending
+	}
 	// The first count may have been under way already; a second one then began after this call did.
 	for range 2 {
 		latest := c.refresh(ctx, notBefore)

@@ -3,6 +3,9 @@ package applications
 import (
 	"slices"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // Snapshot is the Applications of one Argo CD at one time, by destination.
@@ -40,7 +43,18 @@ func NewSnapshot(applications []Application, sets []ApplicationSet) *Snapshot {
 // Generated returns the sorted names of the Applications that a cluster generator made for a cluster.
 func (s *Snapshot) Generated(cluster Destination) []string {
 	return s.names(cluster, func(set *ApplicationSet) bool {
-		return set != nil && slices.ContainsFunc(set.Spec.Generators, Generator.readsClusters)
+		return set.needsCluster(func(*ClusterGenerator) bool { return true })
+	})
+}
+
+// Independent returns the sorted names of the Applications that target a cluster, and that would outlast its Secret.
+func (s *Snapshot) Independent(cluster Destination, secretLabels labels.Set) []string {
+	return s.names(cluster, func(set *ApplicationSet) bool {
+		return !set.needsCluster(func(g *ClusterGenerator) bool {
+			// A selector that does not parse is a template, filled in by a matrix. It may well match.
+			selector, err := metav1.LabelSelectorAsSelector(&g.Selector)
+			return err != nil || selector.Matches(secretLabels)
+		})
 	})
 }
 

@@ -54,15 +54,24 @@ type Combination struct {
 	Generators []Generator `json:"generators"`
 }
 
-// readsClusters reports whether g yields something only while a cluster Secret exists.
-func (g Generator) readsClusters() bool {
-	switch {
-	case g.Matrix != nil:
-		return slices.ContainsFunc(g.Matrix.Generators, Generator.readsClusters)
-	case g.Merge != nil:
-		// Only the first generator of a merge decides what exists.
-		return len(g.Merge.Generators) > 0 && g.Merge.Generators[0].readsClusters()
-	default:
-		return g.Clusters != nil || g.ClusterDecision != nil
-	}
+// needsCluster reports whether a set has Applications that exist only while a cluster Secret does,
+// given which cluster generators see that Secret.
+func (s *ApplicationSet) needsCluster(sees func(*ClusterGenerator) bool) bool {
+	return s != nil && anyNeedsCluster(s.Spec.Generators, sees)
+}
+
+func anyNeedsCluster(generators []Generator, sees func(*ClusterGenerator) bool) bool {
+	return slices.ContainsFunc(generators, func(g Generator) bool {
+		switch {
+		case g.Matrix != nil:
+			return anyNeedsCluster(g.Matrix.Generators, sees)
+		case g.Merge != nil:
+			// Only the first generator of a merge decides what exists.
+			return anyNeedsCluster(g.Merge.Generators[:min(1, len(g.Merge.Generators))], sees)
+		case g.Clusters != nil:
+			return sees(g.Clusters)
+		default:
+			return g.ClusterDecision != nil
+		}
+	})
 }

@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -37,13 +38,26 @@ func (c *ControlPlane) Install(ctx context.Context) error {
 	for _, args := range [][]string{
 		{"apply", "--kustomize=config/crd"},
 		{"apply", "--kustomize=config/rbac"},
-		{"wait", "--for=condition=Established", "crd/fleetclusters.fleetcluster.dev"},
 	} {
 		if _, err := c.Kubectl(ctx, args...); err != nil {
 			return err
 		}
 	}
+	if err := c.AwaitCRDs(ctx); err != nil {
+		return err
+	}
 	return c.awaitAccess(ctx, OperatorAccount, "create", ArgoCDNamespace, true)
+}
+
+// AwaitCRDs waits until every CRD is served.
+func (c *ControlPlane) AwaitCRDs(ctx context.Context) error {
+	var failure error
+	// kubectl gives up on a CRD so new that it has no conditions.
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, startTimeout, true, func(ctx context.Context) (bool, error) {
+		_, failure = c.Kubectl(ctx, "wait", "--for=condition=Established", "crd", "--all")
+		return failure == nil, nil
+	})
+	return errors.Join(err, failure)
 }
 
 // CreateNamespace creates a namespace, unless it exists.

@@ -1,0 +1,26 @@
+# Gives a FleetCluster a health in Argo CD, so that later sync waves wait for its registration:
+#   kubectl -n argocd patch configmap argocd-cm --type merge --patch-file config/argocd/argocd-cm.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: argocd-cm
+data:
+  resource.customizations.health.fleetcluster.dev_FleetCluster: |
+    -- Degraded fails a sync, so it is kept for the faults that need a person.
+    local passing = {
+      SourceNotFound = "Progressing",
+      SourcePending = "Progressing",
+      WaitingToRegister = "Progressing",
+      RequestFailed = "Progressing",
+      Deleting = "Progressing",
+      Suspended = "Suspended",
+    }
+    for _, condition in ipairs(obj.status and obj.status.conditions or {}) do
+      if condition.type == "Ready" and condition.observedGeneration == obj.metadata.generation then
+        if condition.status == "True" then
+          return {status = "Healthy", message = condition.message}
+        end
+        return {status = passing[condition.reason] or "Degraded", message = condition.message}
+      end
+    end
+    return {status = "Progressing", message = "Waiting for the operator"}
