@@ -4,6 +4,7 @@ SHELL := bash
 
 BIN := $(CURDIR)/bin
 FUZZTIME ?= 3m
+ARGOCD_VERSIONS ?= v2 v3
 
 .PHONY: help
 help: ## List the targets
@@ -19,9 +20,23 @@ demo: ## Register, rotate and remove a cluster on local API servers (KEEP=1 leav
 	@go build -o bin/demo ./hack/demo
 	@bin/demo $(if $(KEEP),--keep)
 
+.PHONY: demo-argocd
+demo-argocd: bin/argocd-v3 ## Watch real Argo CD deploy to a new cluster (Linux)
+	@echo "Building the demo; the first build takes a few minutes."
+	@go -C test/e2e build -o $(BIN)/demo-argocd ./demo
+	@bin/demo-argocd
+
 .PHONY: test
 test: ## Run the unit tests and the envtest suite (RACE=1, KUBERNETES_VERSION=1.30.3)
 	go test -count=1 -timeout=30m $(if $(RACE),-race) ./...
+
+.PHONY: test-e2e
+test-e2e: argocd ## Test against Argo CD's parser, and against both versions of Argo CD (Linux)
+	go -C test/e2e test -count=1 ./contract/... ./examples/...
+	for version in $(ARGOCD_VERSIONS); do ARGOCD_VERSION=$$version go -C test/e2e test -count=1 -timeout=40m .; done
+
+.PHONY: argocd
+argocd: $(ARGOCD_VERSIONS:%=bin/argocd-%) ## Build bin/argocd-v2 and bin/argocd-v3
 
 .PHONY: fuzz
 fuzz: ## Fuzz the source and inventory readers, each for FUZZTIME
@@ -31,7 +46,9 @@ fuzz: ## Fuzz the source and inventory readers, each for FUZZTIME
 .PHONY: lint
 lint: bin/golangci-lint ## Run go vet and golangci-lint
 	go vet ./...
+	go -C test/e2e vet ./...
 	bin/golangci-lint run
+	cd test/e2e && $(BIN)/golangci-lint run
 
 .PHONY: generate
 generate: bin/controller-gen ## Write deepcopy code, the CRD and RBAC
@@ -48,3 +65,7 @@ bin/controller-gen: hack/tools/go.mod
 
 bin/golangci-lint: hack/lint/go.mod
 	go -C hack/lint build -o $(BIN)/ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+bin/argocd-%: hack/argocd-%/go.mod
+	@echo "Building Argo CD $*; this takes about five minutes."
+	go -C hack/argocd-$* build -o $(CURDIR)/$@ github.com/argoproj/argo-cd/$*/cmd

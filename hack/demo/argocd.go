@@ -53,6 +53,6 @@ func (d *demo) asArgoCD(ctx context.Context, args ...string) error {
 		return err
 	}
 	out, err := d.hub.Kubectl(ctx, append([]string{"--kubeconfig", path}, args...)...)
-	d.show(commandLine(append([]string{"--kubeconfig", filepath.Base(path)}, args...)), out)
+	d.Show(commandLine(append([]string{"--kubeconfig", filepath.Base(path)}, args...)), out)
 	return err
 }

@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"fleetcluster.dev/fleetcluster/internal/testenv/narrator"
 )
 
 func main() {
@@ -27,7 +29,7 @@ func run(keep bool) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
 
-	d := &demo{narrator: newNarrator(os.Stdout)}
+	d := &demo{Narrator: narrator.New(os.Stdout)}
 	defer func() { err = errors.Join(err, d.tearDown()) }()
 
 	steps := []func(context.Context) error{d.setUp, d.register, d.connect, d.rotate, d.remove}

@@ -5,18 +5,19 @@ import (
 	"errors"
 
 	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/internal/testenv/narrator"
 )
 
 // demo is what is running, and the voice that tells of it.
 type demo struct {
-	narrator
+	narrator.Narrator
 	hub      *testenv.ControlPlane
 	fleet    *testenv.ControlPlane
 	operator *testenv.Operator
 }
 
 func (d *demo) setUp(ctx context.Context) error {
-	d.chapter("Setting up: two real control planes and the operator, all on 127.0.0.1")
+	d.Chapter("Setting up: two real control planes and the operator, all on 127.0.0.1")
 	for _, step := range []struct {
 		what string
 		work func() error
@@ -45,7 +46,7 @@ func (d *demo) setUp(ctx context.Context) error {
 			return err
 		}},
 	} {
-		if err := d.during(step.what, step.work); err != nil {
+		if err := d.During(step.what, step.work); err != nil {
 			return err
 		}
 	}
@@ -62,6 +63,6 @@ func (d *demo) tearDown() error {
 			errs = append(errs, plane.Stop())
 		}
 	}
-	d.chapter("Everything is stopped, and its files are removed")
+	d.Chapter("Everything is stopped, and its files are removed")
 	return errors.Join(errs...)
 }

@@ -25,12 +25,12 @@ const (
 )
 
 func (d *demo) register(ctx context.Context) error {
-	d.chapter("1. Register")
-	d.say("A provisioner such as Crossplane leaves a kubeconfig for %s in the Secret %s.", d.fleet.Server, source)
+	d.Chapter("1. Register")
+	d.Say("A provisioner such as Crossplane leaves a kubeconfig for %s in the Secret %s.", d.fleet.Server, source)
 	if err := d.provision(ctx, "first-credential"); err != nil {
 		return err
 	}
-	d.say("This is all that you add:")
+	d.Say("This is all that you add:")
 	root, err := testenv.Root()
 	if err != nil {
 		return err
@@ -39,13 +39,13 @@ func (d *demo) register(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.show("cat "+sample, string(manifest))
+	d.Show("cat "+sample, string(manifest))
 	return d.kubectl(ctx, "apply -f "+sample, awaitReady, "get fleetclusters", listRegistrations)
 }
 
 func (d *demo) connect(ctx context.Context) error {
-	d.chapter("2. Connect")
-	d.say("Argo CD has only that Secret to go on. A kubeconfig made from it alone reaches the fleet cluster:")
+	d.Chapter("2. Connect")
+	d.Say("Argo CD has only that Secret to go on. A kubeconfig made from it alone reaches the fleet cluster:")
 	if err := d.asArgoCD(ctx, "get", "namespaces"); err != nil {
 		return err
 	}
@@ -53,12 +53,12 @@ func (d *demo) connect(ctx context.Context) error {
 }
 
 func (d *demo) rotate(ctx context.Context) error {
-	d.chapter("3. Rotate")
+	d.Chapter("3. Rotate")
 	before, err := d.registration(ctx)
 	if err != nil {
 		return err
 	}
-	d.say("The provisioner puts a new credential in %s. Nobody touches the FleetCluster.", source)
+	d.Say("The provisioner puts a new credential in %s. Nobody touches the FleetCluster.", source)
 	if err := d.provision(ctx, "second-credential"); err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (d *demo) rotate(ctx context.Context) error {
 	if after.UID != before.UID {
 		return errors.New("the rotation replaced the Secret")
 	}
-	d.say("Argo CD's Secret follows, in place: its UID is still %s.", after.UID)
+	d.Say("Argo CD's Secret follows, in place: its UID is still %s.", after.UID)
 	if err := d.whoAmI(ctx); err != nil {
 		return err
 	}
@@ -81,8 +81,8 @@ func (d *demo) rotate(ctx context.Context) error {
 }
 
 func (d *demo) remove(ctx context.Context) error {
-	d.chapter("4. Delete")
-	d.say("Deleting the FleetCluster, and nothing else, takes the cluster out of Argo CD.")
+	d.Chapter("4. Delete")
+	d.Say("Deleting the FleetCluster, and nothing else, takes the cluster out of Argo CD.")
 	if err := d.kubectl(ctx, "delete -f "+sample+" --timeout=1m"); err != nil {
 		return err
 	}
@@ -93,18 +93,18 @@ func (d *demo) remove(ctx context.Context) error {
 	if len(left.Items) > 0 {
 		return fmt.Errorf("the Secret %s outlived its FleetCluster", left.Items[0].Name)
 	}
-	fmt.Fprintln(d.out)
-	d.say("No Secret is left in the namespace %s.", testenv.ArgoCDNamespace)
+	d.Say("")
+	d.Say("No Secret is left in the namespace %s.", testenv.ArgoCDNamespace)
 	return nil
 }
 
 func (d *demo) stayUp(ctx context.Context) error {
-	d.chapter("Your turn")
-	d.say("The sample goes back in, for you to play with.")
+	d.Chapter("Your turn")
+	d.Say("The sample goes back in, for you to play with.")
 	if err := d.kubectl(ctx, "apply -f "+sample, awaitReady); err != nil {
 		return err
 	}
-	d.say(`
+	d.Say(`
    In another terminal:
 
      export KUBECONFIG=%s
@@ -143,7 +143,7 @@ func (d *demo) kubectl(ctx context.Context, commands ...string) error {
 	for _, command := range commands {
 		args := strings.Fields(command)
 		out, err := d.hub.Kubectl(ctx, args...)
-		d.show(commandLine(args), out)
+		d.Show(commandLine(args), out)
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,49 @@
+// Command demo shows real Argo CD deploying to a cluster that the operator registers, and keeping that workload
+// through a rotation and two mishaps. It needs no Docker and no cluster.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"fleetcluster.dev/fleetcluster/internal/testenv/narrator"
+	"fleetcluster.dev/fleetcluster/test/e2e/harness"
+)
+
+func main() {
+	os.Exit(harness.Sandbox(func() int {
+		if err := run(); err != nil {
+			fmt.Fprintln(os.Stderr, "demo:", err)
+			return 1
+		}
+		return 0
+	}))
+}
+
+func run() (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	defer stop()
+
+	s := &story{Narrator: narrator.New(os.Stdout)}
+	s.Chapter("Setting the stage")
+	if err := s.During("Starting a hub, two fleet clusters, Argo CD and the operator", func() (err error) {
+		s.World, err = harness.Start(ctx, "v3")
+		return err
+	}); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.Stop()) }()
+
+	for _, chapter := range []func(context.Context) error{s.offer, s.join, s.rotate, s.corrupt, s.deleteSecret, s.optOut} {
+		if err := chapter(ctx); err != nil {
+			return err
+		}
+	}
+	s.Chapter("The end")
+	s.Say("examples/gitops is a repository that works this way.")
+	return nil
+}

@@ -1,0 +1,106 @@
+// Package harness runs the operator, a hub, two fleet clusters and real Argo CD as local processes.
+package harness
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"fleetcluster.dev/fleetcluster/internal/testenv"
+)
+
+// FleetNamespace is the hub's namespace for FleetClusters. The operator lets it register the hub itself.
+const FleetNamespace = "fleet"
+
+// World is all that a story needs.
+type World struct {
+	Hub        *testenv.ControlPlane
+	East, West *testenv.ControlPlane
+	Repo       *Repo
+	ArgoCD     *ArgoCD
+	Operator   *testenv.Operator
+
+	// hubService is the hub as kubernetes.default.svc:443.
+	hubService *Relay
+}
+
+// Start starts a World with the Argo CD in bin/argocd-<version>. It must be called within Sandbox.
+func Start(ctx context.Context, version string) (*World, error) {
+	if !sandboxed() {
+		return nil, errors.New("harness.Start must be called within harness.Sandbox")
+	}
+	w := &World{}
+	if err := w.start(ctx, version); err != nil {
+		return nil, errors.Join(err, w.Stop())
+	}
+	return w, nil
+}
+
+func (w *World) start(ctx context.Context, version string) (err error) {
+	var planes errgroup.Group
+	for _, plane := range []**testenv.ControlPlane{&w.Hub, &w.East, &w.West} {
+		planes.Go(func() (err error) {
+			*plane, err = testenv.Start(ctx, testenv.Options{Audit: true})
+			return err
+		})
+	}
+	if err := planes.Wait(); err != nil {
+		return err
+	}
+	if err := errors.Join(w.Hub.Install(ctx), w.Hub.CreateNamespace(ctx, FleetNamespace)); err != nil {
+		return err
+	}
+	if w.hubService, err = newRelay("127.0.0.1:443", w.Hub); err != nil {
+		return err
+	}
+	if w.Repo, err = newRepo(ctx, w.Hub.Dir); err != nil {
+		return err
+	}
+	if w.ArgoCD, err = installArgoCD(ctx, w.Hub, version); err != nil {
+		return err
+	}
+	if err := w.ArgoCD.Restart(ctx, ArgoCDOptions{}); err != nil {
+		return err
+	}
+	return w.RestartOperator(ctx)
+}
+
+// RestartOperator kills the operator, if it runs, and starts it again with any further flags.
+func (w *World) RestartOperator(ctx context.Context, flags ...string) (err error) {
+	if w.Operator != nil {
+		if err := w.Operator.Kill(); err != nil {
+			return err
+		}
+	}
+	flags = slices.Concat([]string{"--allow-loopback-servers", "--allow-in-cluster=" + FleetNamespace}, flags)
+	w.Operator, err = w.Hub.StartOperator(ctx, testenv.OperatorOptions{Flags: flags})
+	return err
+}
+
+// Stop ends every process and removes every file.
+func (w *World) Stop() error {
+	var errs []error
+	if w.Operator != nil {
+		errs = append(errs, w.Operator.Stop())
+	}
+	if w.ArgoCD != nil {
+		w.ArgoCD.stop()
+	}
+	if w.hubService != nil {
+		w.hubService.Close()
+	}
+	for _, plane := range []*testenv.ControlPlane{w.Hub, w.East, w.West} {
+		if plane != nil {
+			errs = append(errs, plane.Stop())
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func addressOf(plane *testenv.ControlPlane) *url.URL {
+	address, _ := url.Parse(plane.Server) // testenv made it.
+	return address
+}

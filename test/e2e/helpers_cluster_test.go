@@ -1,0 +1,200 @@
+package e2e_test
+
+import (
+	"bytes"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/e2e/harness"
+)
+
+// cluster is one FleetCluster and its inputs, which share its name.
+type cluster struct {
+	name  string
+	plane *testenv.ControlPlane
+	// server is the address in its source.
+	server string
+	relay  *harness.Relay
+}
+
+type edit = func(*v1alpha1.FleetCluster)
+
+// newCluster picks a name, and an address that Argo CD has never seen. It creates nothing.
+func newCluster(plane *testenv.ControlPlane) *cluster {
+	c := &cluster{name: uniqueName("cluster"), plane: plane}
+	c.takeNewAddress()
+	return c
+}
+
+// newOwnCluster is newCluster for the cluster that Argo CD runs on.
+func newOwnCluster() *cluster {
+	return &cluster{name: uniqueName("hub"), plane: world.Hub, server: "https://kubernetes.default.svc"}
+}
+
+// registeredCluster returns a cluster that is Ready, with an administrator's certificate.
+func registeredCluster(plane *testenv.ControlPlane, edits ...edit) *cluster {
+	GinkgoHelper()
+	c := newCluster(plane)
+	c.provideCertificate()
+	c.declare(edits...)
+	c.becomesReady()
+	return c
+}
+
+func (c *cluster) takeNewAddress() {
+	c.relay = must(harness.NewRelay(c.plane))
+	c.server = c.relay.Server
+	DeferCleanup(c.relay.Close)
+}
+
+func (c *cluster) meta() metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: harness.FleetNamespace, Name: c.name}
+}
+
+func (c *cluster) source() *corev1.Secret       { return &corev1.Secret{ObjectMeta: c.meta()} }
+func (c *cluster) inventory() *corev1.ConfigMap { return &corev1.ConfigMap{ObjectMeta: c.meta()} }
+
+func (c *cluster) provide(kubeconfig []byte) {
+	GinkgoHelper()
+	source := c.source()
+	put(source, func() {
+		source.Data = map[string][]byte{"kubeconfig": bytes.ReplaceAll(kubeconfig, []byte(c.plane.Server), []byte(c.server))}
+	})
+}
+
+func (c *cluster) provideCertificate() {
+	GinkgoHelper()
+	c.provide(must(c.plane.CertificateKubeconfig(must(c.plane.ClientCertificate(c.name, testenv.AdminGroup)))))
+}
+
+// provideToken puts the token of a new account in the source. It may do anything in namespace, or everywhere for "".
+func (c *cluster) provideToken(namespace string) testenv.Account {
+	GinkgoHelper()
+	account := testenv.Account{Namespace: metav1.NamespaceDefault, Name: uniqueName("deployer")}
+	name := metav1.ObjectMeta{Name: account.Name}
+	role := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "cluster-admin"}
+	subjects := []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: account.User()}}
+	if rbac := c.plane.Clientset.RbacV1(); namespace == "" {
+		must(rbac.ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{ObjectMeta: name, RoleRef: role, Subjects: subjects}, metav1.CreateOptions{}))
+	} else {
+		must(rbac.RoleBindings(namespace).Create(ctx, &rbacv1.RoleBinding{ObjectMeta: name, RoleRef: role, Subjects: subjects}, metav1.CreateOptions{}))
+	}
+	c.provide(must(c.plane.TokenKubeconfig(must(c.plane.Token(ctx, account)))))
+	return account
+}
+
+func (c *cluster) provideInventory(file string) {
+	GinkgoHelper()
+	inventory := c.inventory()
+	put(inventory, func() { inventory.Data = map[string]string{"cluster.yaml": file} })
+}
+
+func (c *cluster) manifest(edits ...edit) *v1alpha1.FleetCluster {
+	fc := &v1alpha1.FleetCluster{ObjectMeta: c.meta()}
+	fc.Spec.SecretRef = &v1alpha1.SecretReference{Name: c.name}
+	for _, apply := range edits {
+		apply(fc)
+	}
+	return fc
+}
+
+func (c *cluster) declare(edits ...edit) {
+	GinkgoHelper()
+	Expect(hub.Create(ctx, c.manifest(edits...))).To(Succeed())
+}
+
+func (c *cluster) update(change edit) {
+	GinkgoHelper()
+	fc := c.manifest()
+	put(fc, func() { change(fc) })
+}
+
+func (c *cluster) delete() {
+	GinkgoHelper()
+	Expect(hub.Delete(ctx, c.manifest())).To(Succeed())
+}
+
+func (c *cluster) disappears() {
+	GinkgoHelper()
+	disappears(c.manifest())
+}
+
+// reports waits for Ready to have a reason at the current generation, and returns its message.
+func (c *cluster) reports(reason string) (message string) {
+	GinkgoHelper()
+	Eventually(func(g Gomega) {
+		fc := c.manifest()
+		g.Expect(reload(fc)).To(Succeed())
+		ready := meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReady)
+		g.Expect(ready).To(And(HaveField("Reason", reason), HaveField("ObservedGeneration", fc.Generation)))
+		message = ready.Message
+	}).Should(Succeed())
+	return message
+}
+
+func (c *cluster) becomesReady() {
+	GinkgoHelper()
+	c.reports(v1alpha1.ReasonReconciled)
+}
+
+// settle returns once the operator has made a whole pass that began after the call.
+func (c *cluster) settle() {
+	GinkgoHelper()
+	c.update(func(fc *v1alpha1.FleetCluster) {
+		// Spelling out the detected key, or leaving it out again, makes a new generation of the same meaning.
+		fc.Spec.SecretRef.Key = map[string]string{"": "kubeconfig"}[fc.Spec.SecretRef.Key]
+	})
+	c.becomesReady()
+}
+
+// secret returns the Argo CD Secret that the operator created.
+func (c *cluster) secret() (*corev1.Secret, error) {
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.ArgoCDNamespace, Name: argocd.SecretName(c.manifest().Key())}}
+	if err := reload(secret); err != nil {
+		return nil, err
+	}
+	return secret, nil
+}
+
+func withInventory(fc *v1alpha1.FleetCluster) {
+	fc.Spec.InventoryRef = &v1alpha1.InventoryReference{Name: fc.Name}
+}
+
+func withPolicy(policy v1alpha1.DeletionPolicy) edit {
+	return func(fc *v1alpha1.FleetCluster) { fc.Spec.DeletionPolicy = policy }
+}
+
+func limitedTo(namespace string) edit {
+	return func(fc *v1alpha1.FleetCluster) { fc.Spec.Namespaces = []string{namespace} }
+}
+
+func inCluster(fc *v1alpha1.FleetCluster) { fc.Spec.SecretRef, fc.Spec.InCluster = nil, true }
+
+func reload(object client.Object) error {
+	return hub.Get(ctx, client.ObjectKeyFromObject(object), object)
+}
+
+// put creates or updates an object, and tries again if someone else wrote first.
+func put(object client.Object, change func()) {
+	GinkgoHelper()
+	Eventually(func() error {
+		_, err := controllerutil.CreateOrUpdate(ctx, hub, object, func() error { change(); return nil })
+		return err
+	}).Should(Succeed())
+}
+
+func disappears(object client.Object) {
+	GinkgoHelper()
+	Eventually(reload).WithArguments(object).Should(MatchError(apierrors.IsNotFound, "IsNotFound"))
+}

@@ -1,0 +1,116 @@
+package e2e_test
+
+import (
+	"fmt"
+
+	argov1 "github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/e2e/harness"
+)
+
+// workload is a ConfigMap in Git.
+type workload struct {
+	name, namespace string
+	revision        string
+}
+
+func newWorkload(namespace string) *workload {
+	GinkgoHelper()
+	w := &workload{name: uniqueName("workload"), namespace: namespace}
+	w.change()
+	return w
+}
+
+// offeredWorkload returns a workload that an ApplicationSet deploys to the clusters that opt in.
+func offeredWorkload(namespace string) *workload {
+	GinkgoHelper()
+	w := newWorkload(namespace)
+	Expect(world.Hub.Apply(ctx, harness.ApplicationSet(w.name, w.namespace, world.Repo.URL))).To(Succeed())
+	return w
+}
+
+// change commits a new revision.
+func (w *workload) change() {
+	GinkgoHelper()
+	w.revision = uniqueName("revision")
+	commit(harness.Workload(w.name, w.revision))
+}
+
+// optIn labels a FleetCluster for the workload.
+func (w *workload) optIn(fc *v1alpha1.FleetCluster) {
+	metav1.SetMetaDataLabel(&fc.ObjectMeta, "workloads."+w.name, "deployed")
+}
+
+// inventory returns an inventory file that opts in to the workload.
+func (w *workload) inventory() string {
+	return fmt.Sprintf("workloads:\n  %s: deployed\n", w.name)
+}
+
+// target creates an Application for the workload by hand.
+func (w *workload) target(destination argov1.ApplicationDestination) *argov1.Application {
+	GinkgoHelper()
+	application := applicationNamed(w.name)
+	destination.Namespace = w.namespace
+	application.Finalizers = []string{argov1.BackgroundPropagationPolicyFinalizer}
+	application.Spec = argov1.ApplicationSpec{
+		Project:     "default",
+		Source:      &argov1.ApplicationSource{RepoURL: world.Repo.URL, Path: w.name},
+		Destination: destination,
+		SyncPolicy:  &argov1.SyncPolicy{Automated: &argov1.SyncPolicyAutomated{Prune: true, SelfHeal: true}},
+	}
+	Expect(hub.Create(ctx, application)).To(Succeed())
+	return application
+}
+
+// generatedFor returns the Application that the workload's ApplicationSet makes for a cluster of that name.
+func (w *workload) generatedFor(cluster string) *argov1.Application {
+	return applicationNamed(w.name + "-" + cluster)
+}
+
+func (w *workload) on(plane *testenv.ControlPlane) (*corev1.ConfigMap, error) {
+	return plane.Clientset.CoreV1().ConfigMaps(w.namespace).Get(ctx, w.name, metav1.GetOptions{})
+}
+
+// arrivesOn waits for the latest revision, and returns the ConfigMap's UID.
+func (w *workload) arrivesOn(plane *testenv.ControlPlane) types.UID {
+	GinkgoHelper()
+	Eventually(w.on).WithArguments(plane).Should(HaveField("Data", HaveKeyWithValue("revision", w.revision)))
+	return must(w.on(plane)).UID
+}
+
+// keeps proves that Argo CD has caught up and still syncs, and that the workload was never deleted.
+func (w *workload) keeps(uid types.UID, plane *testenv.ControlPlane) {
+	GinkgoHelper()
+	w.change()
+	Expect(w.arrivesOn(plane)).To(Equal(uid), "the workload was deleted and created again")
+}
+
+func (w *workload) isAbsentFrom(plane *testenv.ControlPlane) {
+	GinkgoHelper()
+	Eventually(func() error { _, err := w.on(plane); return err }).Should(MatchError(apierrors.IsNotFound, "IsNotFound"))
+}
+
+func applicationNamed(name string) *argov1.Application {
+	return &argov1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.ArgoCDNamespace, Name: name}}
+}
+
+// syncedApplication waits for an Application to be Synced and Healthy, and not on its way out.
+func syncedApplication(name string) (application *argov1.Application) {
+	GinkgoHelper()
+	Eventually(func(g Gomega) {
+		application = applicationNamed(name)
+		g.Expect(reload(application)).To(Succeed())
+		g.Expect(application.DeletionTimestamp).To(BeNil())
+		g.Expect(application.Status.Sync.Status).To(BeEquivalentTo("Synced"), "%v", application.Status.Conditions)
+		g.Expect(application.Status.Health.Status).To(BeEquivalentTo("Healthy"))
+	}).Should(Succeed())
+	return application
+}

@@ -1,0 +1,49 @@
+package e2e_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/test/e2e/harness"
+)
+
+// Argo CD's own account has no right in dev, so a workload can get there only with the credential that we wrote.
+var _ = Describe("A namespace-scoped Argo CD, on its own cluster", func() {
+	var (
+		w *workload
+		c *cluster
+	)
+
+	BeforeEach(func() {
+		runArgoCD(harness.ArgoCDOptions{Account: harness.ScopedAccount})
+		Expect(world.Hub.CreateNamespace(ctx, "dev")).To(Succeed())
+		w, c = offeredWorkload("dev"), newOwnCluster()
+	})
+
+	It("deploys with the given token, and not as itself", func() {
+		audit := must(world.Hub.Audit())
+		deployer := c.provideToken("dev")
+		c.declare(w.optIn, limitedTo("dev"))
+
+		w.arrivesOn(world.Hub)
+		var writers []string
+		for _, request := range must(audit.Requests()) {
+			if request.IsWrite() && request.Namespace == "dev" {
+				writers = append(writers, request.User)
+			}
+		}
+		Expect(writers).To(HaveEach(deployer.User()))
+	})
+
+	It("is not given a certificate that it would ignore, and uses it after the fix that the message names", func() {
+		const fixed = "https://kubernetes.default.svc:443"
+		c.provideCertificate()
+		c.declare(w.optIn, limitedTo("dev"))
+		Expect(c.reports(v1alpha1.ReasonNotAllowed)).To(ContainSubstring("connection.server: " + fixed))
+		Expect(c.secret()).Error().To(HaveOccurred())
+
+		c.update(func(fc *v1alpha1.FleetCluster) { fc.Spec.Connection = &v1alpha1.Connection{Server: fixed} })
+		w.arrivesOn(world.Hub)
+	})
+})

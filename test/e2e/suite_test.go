@@ -1,0 +1,123 @@
+// These tests put real Argo CD behind the operator, and look at what happens to workloads.
+// ARGOCD_VERSION picks bin/argocd-v2 or bin/argocd-v3.
+package e2e_test
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	argov1 "github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
+	"github.com/go-logr/logr"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/e2e/harness"
+)
+
+var (
+	ctx     = context.Background()
+	version = cmp.Or(os.Getenv("ARGOCD_VERSION"), "v3")
+	world   *harness.World
+	// hub is an administrator's client.
+	hub client.Client
+)
+
+func TestMain(m *testing.M) { os.Exit(harness.Sandbox(m.Run)) }
+
+func TestArgoCD(t *testing.T) {
+	RegisterFailHandler(Fail)
+	SetDefaultEventuallyTimeout(time.Minute)
+	SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
+	log.SetLogger(logr.Discard())
+	RunSpecs(t, "FleetCluster with Argo CD "+version)
+}
+
+var _ = BeforeSuite(func() {
+	var err error
+	world, err = harness.Start(ctx, version)
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(world.Stop)
+
+	scheme := runtime.NewScheme()
+	for _, add := range []func(*runtime.Scheme) error{clientgoscheme.AddToScheme, v1alpha1.AddToScheme, argov1.AddToScheme} {
+		Expect(add(scheme)).To(Succeed())
+	}
+	hub, err = client.New(world.Hub.Config, client.Options{Scheme: scheme})
+	Expect(err).NotTo(HaveOccurred())
+})
+
+var _ = AfterEach(func() {
+	if CurrentSpecReport().Failed() {
+		GinkgoWriter.Println(world.ArgoCD.Logs(15))
+		GinkgoWriter.Println(kubectl("get", "fleetclusters,applications", "--all-namespaces", "--output=wide"))
+	}
+	emptyTheHub()
+})
+
+// emptyTheHub leaves the next spec no ApplicationSet, Application, FleetCluster or registration.
+func emptyTheHub() {
+	inArgoCD := client.InNamespace(testenv.ArgoCDNamespace)
+	Eventually(func(g Gomega) {
+		g.Expect(hub.DeleteAllOf(ctx, &argov1.ApplicationSet{}, inArgoCD)).To(Succeed())
+		g.Expect(hub.DeleteAllOf(ctx, &argov1.Application{}, inArgoCD)).To(Succeed())
+		var applications argov1.ApplicationList
+		g.Expect(hub.List(ctx, &applications)).To(Succeed())
+		for _, application := range applications.Items {
+			_ = hub.Patch(ctx, &application, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))) // It may be gone.
+		}
+		g.Expect(applications.Items).To(BeEmpty())
+
+		var fleet v1alpha1.FleetClusterList
+		g.Expect(hub.List(ctx, &fleet)).To(Succeed())
+		for _, fc := range fleet.Items {
+			g.Expect(client.IgnoreNotFound(hub.Delete(ctx, &fc))).To(Succeed())
+		}
+		g.Expect(fleet.Items).To(BeEmpty())
+	}).Should(Succeed())
+	Expect(hub.DeleteAllOf(ctx, &corev1.Secret{}, inArgoCD, client.MatchingLabels{argocd.SecretTypeLabel: argocd.SecretTypeCluster})).To(Succeed())
+}
+
+// runArgoCD restarts Argo CD with other options for the length of a spec.
+func runArgoCD(options harness.ArgoCDOptions) {
+	GinkgoHelper()
+	Expect(world.ArgoCD.Restart(ctx, options)).To(Succeed())
+	DeferCleanup(world.ArgoCD.Restart, ctx, harness.ArgoCDOptions{})
+}
+
+var serial int
+
+func uniqueName(prefix string) string {
+	serial++
+	return fmt.Sprintf("%s-%d", prefix, serial)
+}
+
+func kubectl(args ...string) string {
+	GinkgoHelper()
+	out, err := world.Hub.Kubectl(ctx, args...)
+	Expect(err).NotTo(HaveOccurred())
+	return out
+}
+
+func commit(files harness.Files) {
+	GinkgoHelper()
+	Expect(world.Commit(ctx, files)).To(Succeed())
+}
+
+func must[T any](value T, err error) T {
+	GinkgoHelper()
+	Expect(err).NotTo(HaveOccurred())
+	return value
+}

@@ -1,0 +1,77 @@
+package e2e_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/types"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+var _ = Describe("A workload keeps its UID", func() {
+	const rounds = 20
+	var (
+		w   *workload
+		c   *cluster
+		uid types.UID
+	)
+
+	BeforeEach(func() {
+		w, c = offeredWorkload("default"), newCluster(world.East)
+		c.provideCertificate()
+		c.provideInventory(w.inventory())
+		c.declare(withInventory)
+		uid = w.arrivesOn(world.East)
+	})
+
+	It("while the source or the inventory is deleted, emptied or corrupted, and across restarts", func() {
+		for _, fault := range []struct {
+			name, reason string
+			cause        func()
+		}{
+			{"an emptied source", v1alpha1.ReasonSourcePending, func() { c.provide(nil) }},
+			{"a corrupt source", v1alpha1.ReasonSourceInvalid, func() { c.provide([]byte("clusters: [")) }},
+			{"a deleted source", v1alpha1.ReasonSourceNotFound, func() { Expect(hub.Delete(ctx, c.source())).To(Succeed()) }},
+			{"an emptied inventory", v1alpha1.ReasonInventoryInvalid, func() { c.provideInventory("") }},
+			{"a corrupt inventory", v1alpha1.ReasonInventoryInvalid, func() { c.provideInventory("workloads: [") }},
+			{"a mistyped section", v1alpha1.ReasonInventoryInvalid, func() { c.provideInventory("x" + w.inventory()) }},
+			{"a deleted inventory", v1alpha1.ReasonInventoryInvalid, func() { Expect(hub.Delete(ctx, c.inventory())).To(Succeed()) }},
+		} {
+			By(fault.name)
+			fault.cause()
+			c.reports(fault.reason)
+			Expect(world.RestartOperator(ctx)).To(Succeed())
+			w.keeps(uid, world.East)
+
+			c.provideCertificate()
+			c.provideInventory(w.inventory())
+			c.becomesReady()
+		}
+		w.keeps(uid, world.East)
+	})
+
+	// survives checks, round after round, that Argo CD replaced the Application and left the workload.
+	survives := func(disturb func()) {
+		name := w.generatedFor(c.name).Name
+		for range rounds {
+			before := syncedApplication(name).UID
+			disturb()
+			Eventually(func() types.UID { return syncedApplication(name).UID }).ShouldNot(Equal(before))
+			Expect(must(w.on(world.East)).UID).To(Equal(uid))
+		}
+		w.keeps(uid, world.East)
+	}
+
+	It("when the Argo CD Secret is deleted by hand", func() {
+		survives(func() { Expect(hub.Delete(ctx, must(c.secret()))).To(Succeed()) })
+	})
+
+	It("when the FleetCluster is deleted and at once applied again", func() {
+		survives(func() {
+			c.delete()
+			Eventually(func() error { return hub.Create(ctx, c.manifest(withInventory)) }).WithPolling(time.Millisecond).Should(Succeed())
+		})
+	})
+})
