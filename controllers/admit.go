@@ -58,8 +58,7 @@ func (r *reconciler) admit(ctx context.Context, fc *v1alpha1.FleetCluster, curre
 		cluster.Name = argocd.Name(desired)
 	}
 	if wait := r.awaitRemoval(ctx, fc, desired.Namespace, cluster); wait != nil {
-		verdict.refusal = problem.New(v1alpha1.ReasonWaitingToRegister,
-			"%s; registering the cluster before that would delete their workloads, so it follows by itself within %s", wait, maxRemovalWait)
+		verdict.refusal = problem.New(v1alpha1.ReasonWaitingToRegister, "%s", wait)
 		verdict.kept = claimsOf(desired)
 		verdict.waitingSince, verdict.recheck = wait.since, removalPoll
 	}

@@ -95,8 +95,9 @@ func (r *reconciler) unregister(ctx context.Context, fc *v1alpha1.FleetCluster, 
 
 	if ref := fc.Status.ArgoCDSecretRef; ref != nil {
 		cluster := applications.Destination{Name: fc.Status.Name, Server: fc.Status.Server}
-		if wait := r.awaitRemoval(ctx, fc, ref.Namespace, cluster); wait != nil {
-			out.fault = problem.New(v1alpha1.ReasonDeleting, "%s; the deletion ends by itself within %s", wait, maxRemovalWait)
+		// An overdue wait is left to whoever registers the server next.
+		if wait := r.awaitRemoval(ctx, fc, ref.Namespace, cluster); wait != nil && !wait.overdue {
+			out.fault = problem.New(v1alpha1.ReasonDeleting, "%s", wait)
 			out.waitingSince, out.recheck = wait.since, removalPoll
 		}
 	}

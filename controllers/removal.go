@@ -27,6 +27,8 @@ const (
 // removalWait is a wait for Argo CD to remove Applications.
 type removalWait struct {
 	since time.Time
+	// overdue is whether maxRemovalWait has passed. Only the Applications that are already being deleted count then.
+	overdue bool
 	// left are the Applications that are still there, unless err says why that is not known.
 	left []string
 	err  error
@@ -37,10 +39,13 @@ func (w *removalWait) String() string {
 	switch {
 	case errors.Is(w.err, applications.ErrPending):
 		return waiting
+	case w.overdue:
+		return fmt.Sprintf("Argo CD is stuck deleting %s, and would delete their workloads if the cluster came back; "+
+			"end their running syncs, or remove their finalizers", listNames(w.left))
 	case w.err != nil:
-		return fmt.Sprintf("%s (%v)", waiting, w.err)
+		return fmt.Sprintf("%s (%v); that ends within %s", waiting, w.err, maxRemovalWait)
 	default:
-		return fmt.Sprintf("%s (%s)", waiting, listNames(w.left))
+		return fmt.Sprintf("%s (%s), so that their workloads stay; that ends by itself", waiting, listNames(w.left))
 	}
 }
 
@@ -55,9 +60,7 @@ func (r *reconciler) awaitRemoval(ctx context.Context, fc *v1alpha1.FleetCluster
 	if since := fc.Status.WaitingSince; since != nil && since.Time.Before(wait.since) {
 		wait.since = since.Time
 	}
-	if r.clock.Since(wait.since) >= maxRemovalWait {
-		return nil
-	}
+	wait.overdue = r.clock.Since(wait.since) >= maxRemovalWait
 
 	notBefore := wait.since
 	ready := meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReady)
@@ -66,10 +69,15 @@ func (r *reconciler) awaitRemoval(ctx context.Context, fc *v1alpha1.FleetCluster
 		notBefore = notBefore.Add(-time.Second)
 	}
 	snapshot, err := r.census[namespace].Since(ctx, notBefore)
-	if wait.err = err; err != nil {
+	switch wait.err = err; {
+	case err == nil && wait.overdue:
+		wait.left = snapshot.Cascading(cluster)
+	case err == nil:
+		wait.left = snapshot.Generated(cluster)
+	case !wait.overdue || errors.Is(err, applications.ErrPending):
 		return wait
 	}
-	if wait.left = snapshot.Generated(cluster); len(wait.left) > 0 {
+	if len(wait.left) > 0 {
 		return wait
 	}
 	return nil

@@ -15,6 +15,7 @@ type Snapshot struct {
 
 type targeting struct {
 	application string
+	cascading   bool
 	// set is the ApplicationSet that owns the Application, if any.
 	set *ApplicationSet
 }
@@ -27,7 +28,7 @@ func NewSnapshot(applications []Application, sets []ApplicationSet) *Snapshot {
 	}
 	snapshot := &Snapshot{byDestination: map[Destination][]targeting{}}
 	for _, application := range applications {
-		entry := targeting{application: application.Metadata.Name}
+		entry := targeting{application: application.Metadata.Name, cascading: application.cascading()}
 		for _, owner := range application.Metadata.OwnerReferences {
 			if owner.Kind == "ApplicationSet" {
 				entry.set = setsByName[owner.Name]
@@ -42,15 +43,22 @@ func NewSnapshot(applications []Application, sets []ApplicationSet) *Snapshot {
 
 // Generated returns the sorted names of the Applications that a cluster generator made for a cluster.
 func (s *Snapshot) Generated(cluster Destination) []string {
-	return s.names(cluster, func(set *ApplicationSet) bool {
-		return set.needsCluster(func(*ClusterGenerator) bool { return true })
-	})
+	return s.names(cluster, targeting.generated)
+}
+
+// Cascading returns those of Generated that are being deleted, and whose workloads will go if the cluster is known.
+func (s *Snapshot) Cascading(cluster Destination) []string {
+	return s.names(cluster, func(t targeting) bool { return t.generated() && t.cascading })
+}
+
+func (t targeting) generated() bool {
+	return t.set.needsCluster(func(*ClusterGenerator) bool { return true })
 }
 
 // Independent returns the sorted names of the Applications that target a cluster, and that would outlast its Secret.
 func (s *Snapshot) Independent(cluster Destination, secretLabels labels.Set) []string {
-	return s.names(cluster, func(set *ApplicationSet) bool {
-		return !set.needsCluster(func(g *ClusterGenerator) bool {
+	return s.names(cluster, func(t targeting) bool {
+		return !t.set.needsCluster(func(g *ClusterGenerator) bool {
 			// A selector that does not parse is a template, filled in by a matrix. It may well match.
 			selector, err := metav1.LabelSelectorAsSelector(&g.Selector)
 			return err != nil || selector.Matches(secretLabels)
@@ -58,11 +66,11 @@ func (s *Snapshot) Independent(cluster Destination, secretLabels labels.Set) []s
 	})
 }
 
-func (s *Snapshot) names(cluster Destination, keep func(owner *ApplicationSet) bool) []string {
+func (s *Snapshot) names(cluster Destination, keep func(targeting) bool) []string {
 	var names []string
 	for _, half := range cluster.halves() {
 		for _, entry := range s.byDestination[half] {
-			if keep(entry.set) {
+			if keep(entry) {
 				names = append(names, entry.application)
 			}
 		}

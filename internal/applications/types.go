@@ -3,6 +3,7 @@ package applications
 
 import (
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -12,12 +13,21 @@ import (
 // Application is part of Argo CD's Application.
 type Application struct {
 	Metadata struct {
-		Name            string                  `json:"name"`
-		OwnerReferences []metav1.OwnerReference `json:"ownerReferences"`
+		Name              string                  `json:"name"`
+		OwnerReferences   []metav1.OwnerReference `json:"ownerReferences"`
+		DeletionTimestamp *metav1.Time            `json:"deletionTimestamp"`
+		Finalizers        []string                `json:"finalizers"`
 	} `json:"metadata"`
 	Spec struct {
 		Destination Destination `json:"destination"`
 	} `json:"spec"`
+}
+
+// cascading reports whether Argo CD will delete an Application's workloads as soon as it can reach them.
+func (a Application) cascading() bool {
+	return a.Metadata.DeletionTimestamp != nil && slices.ContainsFunc(a.Metadata.Finalizers, func(finalizer string) bool {
+		return strings.HasPrefix(finalizer, "resources-finalizer.argocd.argoproj.io")
+	})
 }
 
 // Destination identifies a cluster by either of its fields.

@@ -22,6 +22,7 @@ var _ = Describe("Deleting a FleetCluster", func() {
 		c = registeredCluster(world.East, generated.optIn, withPolicy(policy))
 		application = byHand.target(argov1.ApplicationDestination{Name: c.name})
 		generatedUID, byHandUID = generated.arrivesOn(world.East), byHand.arrivesOn(world.East)
+		syncedApplication(generated.generatedFor(c.name).Name)
 		c.delete()
 	}
 	unregisters := func() {

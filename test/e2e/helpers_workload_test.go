@@ -109,6 +109,7 @@ func syncedApplication(name string) (application *argov1.Application) {
 		application = applicationNamed(name)
 		g.Expect(reload(application)).To(Succeed())
 		g.Expect(application.DeletionTimestamp).To(BeNil())
+		g.Expect(application.Operation).To(BeNil())
 		g.Expect(application.Status.Sync.Status).To(BeEquivalentTo("Synced"), "%v", application.Status.Conditions)
 		g.Expect(application.Status.Health.Status).To(BeEquivalentTo("Healthy"))
 	}).Should(Succeed())

@@ -3,11 +3,13 @@ package e2e_test
 import (
 	"time"
 
+	argov1 "github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/test/e2e/harness"
 )
 
 var _ = Describe("A workload keeps its UID", func() {
@@ -66,6 +68,32 @@ var _ = Describe("A workload keeps its UID", func() {
 
 	It("when the Argo CD Secret is deleted by hand", func() {
 		survives(func() { Expect(hub.Delete(ctx, must(c.secret()))).To(Succeed()) })
+	})
+
+	It("when a sync that is being retried holds up the Application's deletion for more than 30 seconds", func() {
+		application, broken := w.generatedFor(c.name), w.name+"/broken.yaml"
+		current := func() (*argov1.Application, error) {
+			fresh := applicationNamed(application.Name)
+			return fresh, reload(fresh)
+		}
+		syncedApplication(application.Name)
+		commit(harness.Files{broken: "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: Not_A_Name}\n"})
+		Eventually(current).Should(HaveField("Status.OperationState.RetryCount", BeNumerically(">", 0)))
+
+		Expect(hub.Delete(ctx, must(c.secret()))).To(Succeed())
+		Eventually(current).Should(HaveField("DeletionTimestamp", Not(BeNil())))
+		c.reports(v1alpha1.ReasonWaitingToRegister)
+		kubectl("patch", "fleetcluster", c.name, "--namespace=fleet", "--subresource=status", "--type=merge",
+			`--patch={"status": {"waitingSince": "2020-01-01T00:00:00.000000Z"}}`)
+		c.update(func(fc *v1alpha1.FleetCluster) { fc.Spec.Shard = new(int32(0)) })
+		Eventually(func() (*v1alpha1.FleetCluster, error) { fc := c.manifest(); return fc, reload(fc) }).
+			Should(HaveField("Status.ObservedGeneration", BeEquivalentTo(2)))
+		Eventually(c.reports).WithArguments(v1alpha1.ReasonWaitingToRegister).Should(ContainSubstring("stuck deleting " + application.Name))
+
+		kubectl("patch", "application", application.Name, "--namespace=argocd", "--type=merge", `--patch={"operation": null}`)
+		commit(harness.Files{broken: ""})
+		Eventually(current).Should(HaveField("DeletionTimestamp", BeNil()))
+		w.keeps(uid, world.East)
 	})
 
 	It("when the FleetCluster is deleted and at once applied again", func() {

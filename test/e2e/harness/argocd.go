@@ -171,8 +171,7 @@ func (a *ArgoCD) command(role string, args ...string) (*exec.Cmd, error) {
 	cmd := exec.Command(a.binary, args...)
 	cmd.Env = []string{
 		"ARGOCD_BINARY_NAME=" + role,
-		// Argo CD runs git and kustomize.
-		"PATH=" + filepath.Dir(a.binary) + string(os.PathListSeparator) + os.Getenv("PATH"),
+		"PATH=" + os.Getenv("PATH"),
 		"KUBERNETES_SERVICE_HOST=127.0.0.1", "KUBERNETES_SERVICE_PORT=" + addressOf(a.hub).Port(),
 		"ARGOCD_GPG_ENABLED=false", "ARGOCD_ASK_PASS_SOCK=" + filepath.Join(home, "ask-pass.sock"),
 	}
