@@ -21,6 +21,8 @@ type admission struct {
 	refusal error
 	// duplicate is another Secret with one that it has already. That stops nothing.
 	duplicate error
+	// granted are the claims that the Secret may be written with.
+	granted []claim
 	// contested are the claims whose release should wake the FleetCluster.
 	contested []claim
 	// kept are claims to hold on to without a write, so that no rival takes them during a wait.
@@ -49,7 +51,11 @@ func (r *reconciler) admit(ctx context.Context, fc *v1alpha1.FleetCluster, curre
 			verdict.duplicate = cmp.Or(verdict.duplicate, rival.duplicate())
 		}
 	}
-	if verdict.refusal != nil || fc.Spec.Suspend || !slices.Contains(arriving, serverClaim(desired)) {
+	if verdict.refusal != nil {
+		return verdict
+	}
+	verdict.granted = claimsOf(desired)
+	if fc.Spec.Suspend || !slices.Contains(arriving, serverClaim(desired)) {
 		return verdict
 	}
 
@@ -59,10 +65,14 @@ func (r *reconciler) admit(ctx context.Context, fc *v1alpha1.FleetCluster, curre
 	}
 	if wait := r.awaitRemoval(ctx, fc, desired.Namespace, cluster); wait != nil {
 		verdict.refusal = problem.New(v1alpha1.ReasonWaitingToRegister, "%s", wait)
-		verdict.kept = claimsOf(desired)
+		verdict.kept, verdict.granted = verdict.granted, nil
 		verdict.waitingSince, verdict.recheck = wait.since, removalPoll
 	}
 	return verdict
+}
+
+func (a admission) covers(claims []claim) bool {
+	return !slices.ContainsFunc(claims, func(c claim) bool { return !slices.Contains(a.granted, c) })
 }
 
 // arrivals returns what desired claims and current does not.

@@ -24,6 +24,9 @@ const (
 	eventOrphaned     = "Orphaned"
 )
 
+// eventAccountLeft is the reason of the warning that an account of ours stays on a fleet cluster.
+const eventAccountLeft = "ServiceAccountLeft"
+
 // maxNoteLength is the API server's limit for an event's text.
 const maxNoteLength = 1024
 
@@ -47,7 +50,7 @@ func (r *reconciler) announceStatus(ctx context.Context, before, after *v1alpha1
 	was := meta.FindStatusCondition(before.Status.Conditions, v1alpha1.ConditionReady)
 	is := meta.FindStatusCondition(after.Status.Conditions, v1alpha1.ConditionReady)
 	switch {
-	case was != nil && was.Reason == is.Reason:
+	case was != nil && was.Reason == is.Reason, is.Reason == v1alpha1.ReasonConnecting:
 	case is.Status == metav1.ConditionFalse:
 		r.emit(ctx, after, corev1.EventTypeWarning, is.Reason, is.Message)
 	case was != nil:

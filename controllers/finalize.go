@@ -28,7 +28,7 @@ func (r *reconciler) finalize(ctx context.Context, fc *v1alpha1.FleetCluster) ou
 	}
 
 	secret, err := r.targets.findOwnLive(ctx, fc)
-	out := outcome{looked: err == nil, secret: secret, fault: err}
+	out := outcome{looked: err == nil, secret: secret, fault: err, account: fc.Status.ServiceAccountRef}
 	server := fc.Status.Server
 	if secret != nil {
 		server = argocd.Server(secret)
@@ -38,7 +38,8 @@ func (r *reconciler) finalize(ctx context.Context, fc *v1alpha1.FleetCluster) ou
 		if inUse := r.checkUnused(ctx, fc, secret); inUse != nil {
 			// Those Applications need a working credential, if only to delete their workloads.
 			out = r.register(ctx, fc)
-			out.fault, out.recheck = errors.Join(inUse, out.fault), usePoll
+			out.fault = errors.Join(inUse, out.fault)
+			out.recheckIn(usePoll)
 			return out
 		}
 	}
@@ -46,7 +47,9 @@ func (r *reconciler) finalize(ctx context.Context, fc *v1alpha1.FleetCluster) ou
 	case policy == v1alpha1.DeletionPolicyOrphan:
 		out = r.orphan(ctx, fc, out)
 	case out.fault == nil:
-		out = r.unregister(ctx, fc, out)
+		if out = r.unregister(ctx, fc, out); out.fault == nil {
+			out.fault = r.removeAccounts(ctx, fc)
+		}
 	}
 	if isDenied(out.fault) {
 		out.fault = errors.Join(out.fault,
@@ -96,9 +99,11 @@ func (r *reconciler) unregister(ctx context.Context, fc *v1alpha1.FleetCluster, 
 	if ref := fc.Status.ArgoCDSecretRef; ref != nil {
 		cluster := applications.Destination{Name: fc.Status.Name, Server: fc.Status.Server}
 		// An overdue wait is left to whoever registers the server next.
-		if wait := r.awaitRemoval(ctx, fc, ref.Namespace, cluster); wait != nil && !wait.overdue {
-			out.fault = problem.New(v1alpha1.ReasonDeleting, "%s", wait)
-			out.waitingSince, out.recheck = wait.since, removalPoll
+		if wait := r.awaitRemoval(ctx, fc, ref.Namespace, cluster); wait != nil {
+			out.waitingSince = wait.since
+			if !wait.overdue {
+				out.fault, out.recheck = problem.New(v1alpha1.ReasonDeleting, "%s", wait), removalPoll
+			}
 		}
 	}
 	return out

@@ -23,6 +23,7 @@ type argoConfig struct {
 	Password           string    `json:"password,omitempty"`
 	TLS                argoTLS   `json:"tlsClientConfig"`
 	Exec               *argoExec `json:"execProviderConfig,omitempty"`
+	AWS                *argoAWS  `json:"awsAuthConfig,omitempty"`
 	ProxyURL           string    `json:"proxyUrl,omitempty"`
 	DisableCompression bool      `json:"disableCompression,omitempty"`
 }
@@ -33,6 +34,10 @@ type argoTLS struct {
 	CAData     []byte `json:"caData,omitempty"`
 	CertData   []byte `json:"certData,omitempty"`
 	KeyData    []byte `json:"keyData,omitempty"`
+}
+
+type argoAWS struct {
+	ClusterName string `json:"clusterName"`
 }
 
 type argoExec struct {

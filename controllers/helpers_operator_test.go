@@ -10,8 +10,8 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/testenv"
 )
 
-// baseFlags go to every operator in this suite.
-var baseFlags = []string{"--zap-log-level=debug"}
+// baseFlags go to every operator in this suite. Only specs whose servers are all their own turn probing on.
+var baseFlags = []string{"--zap-log-level=debug", "--probe-interval=0"}
 
 var (
 	// operator is nil while none runs.

@@ -13,9 +13,11 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/applications"
 	"fleetcluster.dev/fleetcluster/internal/inputs"
 	"fleetcluster.dev/fleetcluster/internal/registration"
+	"fleetcluster.dev/fleetcluster/internal/remote"
 )
 
 // reconciler takes one FleetCluster through read, render, write and report.
@@ -33,6 +35,14 @@ type reconciler struct {
 	written writeLog
 	events  events.EventRecorder
 	clock   clock.PassiveClock
+
+	// Fleet clusters are dialled by errands, never by a worker.
+	dialer        remote.Dialer
+	probeInterval time.Duration
+	probes        *errands[remote.Finding]
+	trials        *errands[trial]
+	accounts      *errands[provision]
+	removals      *errands[error]
 }
 
 // outcome is what one pass learnt and did. It is all that status is made from.
@@ -42,12 +52,24 @@ type outcome struct {
 	secret *corev1.Secret
 	// fault is why the Secret is not as declared.
 	fault error
+	// probe is the latest finding for secret, if there is one. unprobed is whether none will come.
+	probe    *remote.Finding
+	unprobed bool
+	// account is the service account that we answer for on the cluster.
+	account *v1alpha1.ServiceAccountReference
 	// waitingSince is set while we wait for Argo CD to remove Applications.
 	waitingSince time.Time
 	// recheck is when to look again though no event prompts it. Zero is never.
 	recheck time.Duration
 	// released is whether the FleetCluster is gone as far as we are concerned, leaving nothing to report on.
 	released bool
+}
+
+// recheckIn schedules a pass, unless an earlier one is scheduled already.
+func (o *outcome) recheckIn(delay time.Duration) {
+	if delay > 0 && (o.recheck == 0 || delay < o.recheck) {
+		o.recheck = delay
+	}
 }
 
 // Reconcile implements reconcile.Reconciler.
@@ -69,6 +91,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if out.released {
 		return ctrl.Result{}, nil
 	}
+	r.watchCredential(fc, &out)
 	return r.report(ctx, fc, out)
 }
 
@@ -77,4 +100,8 @@ func (r *reconciler) forget(key types.NamespacedName) {
 	r.claims.settle(key, nil, nil)
 	r.written.forget(key)
 	r.targets.written.forget(key)
+	r.probes.drop(key)
+	r.trials.drop(key)
+	r.accounts.drop(key)
+	r.removals.drop(key)
 }

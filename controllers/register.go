@@ -20,23 +20,34 @@ func (r *reconciler) register(ctx context.Context, fc *v1alpha1.FleetCluster) ou
 	if err != nil {
 		return outcome{fault: err}
 	}
-	out := outcome{looked: true}
+	out := outcome{looked: true, account: fc.Status.ServiceAccountRef}
 	if current != nil && argocd.OwnedBy(current, fc) {
 		out.secret = current
 	}
 
 	in := r.inputs.Read(ctx, fc)
+	source := in.Connection
 	desired, fault := r.rules.Render(fc, in, current, r.clock.Now())
 	verdict := r.admit(ctx, fc, current, desired)
-	if verdict.refusal != nil {
-		// To Render, a server that cannot be had is one more bad source: the old one stays, and labels still flow.
-		in.ConnectionErr = errors.Join(verdict.refusal, in.ConnectionErr)
-		desired, fault = r.rules.Render(fc, in, current, r.clock.Now())
-		if len(arrivals(current, desired)) > 0 {
-			desired = nil
-		}
-	}
 	out.waitingSince, out.recheck = verdict.waitingSince, verdict.recheck
+
+	// Only a cluster that is admitted is dialled.
+	if verdict.refusal == nil && desired != nil && in.ConnectionErr == nil {
+		in = r.chooseCredential(ctx, fc, in, current, &out)
+	} else {
+		r.trials.drop(fc.Key())
+	}
+	if errors.Is(in.ConnectionErr, errPending) {
+		verdict.kept = claimsOf(desired)
+	}
+	// To Render, a server or a credential that cannot be had is one more bad source: the old one stays, and labels still flow.
+	in.ConnectionErr = errors.Join(verdict.refusal, in.ConnectionErr)
+	if in.ConnectionErr != nil || in.AccountToken != "" || !in.Connection.Equal(source) {
+		desired, fault = r.rules.Render(fc, in, current, r.clock.Now())
+	}
+	if !verdict.covers(arrivals(current, desired)) {
+		desired = nil
+	}
 	out.fault = errors.Join(fault, verdict.duplicate)
 
 	if desired != nil {
@@ -49,6 +60,7 @@ func (r *reconciler) register(ctx context.Context, fc *v1alpha1.FleetCluster) ou
 		}
 	}
 	r.claims.settle(fc.Key(), append(claimsOf(out.secret), verdict.kept...), verdict.contested)
+	r.retireAccount(ctx, fc, source, &out)
 	return out
 }
 

@@ -62,13 +62,7 @@ func (r *reconciler) awaitRemoval(ctx context.Context, fc *v1alpha1.FleetCluster
 	}
 	wait.overdue = r.clock.Since(wait.since) >= maxRemovalWait
 
-	notBefore := wait.since
-	ready := meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReady)
-	if fc.Status.ArgoCDSecretRef == nil && (ready == nil || ready.Reason != v1alpha1.ReasonConflict) {
-		// Nothing says that this server has just left, so a fleet that is new can share one list.
-		notBefore = notBefore.Add(-time.Second)
-	}
-	snapshot, err := r.census[namespace].Since(ctx, notBefore)
+	snapshot, err := r.census[namespace].Since(ctx, wait.listAfter(fc))
 	switch wait.err = err; {
 	case err == nil && wait.overdue:
 		wait.left = snapshot.Cascading(cluster)
@@ -81,6 +75,20 @@ func (r *reconciler) awaitRemoval(ctx context.Context, fc *v1alpha1.FleetCluster
 		return wait
 	}
 	return nil
+}
+
+// listAfter returns how recent a list of Applications must be to end the wait.
+func (w *removalWait) listAfter(fc *v1alpha1.FleetCluster) time.Time {
+	ready := meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReady)
+	switch {
+	case w.overdue:
+		return w.since.Add(maxRemovalWait)
+	case fc.Status.ArgoCDSecretRef != nil, ready != nil && ready.Reason == v1alpha1.ReasonConflict:
+		return w.since
+	default:
+		// Nothing says that this server has just left, so a fleet that is new can share one list.
+		return w.since.Add(-time.Second)
+	}
 }
 
 // usePoll is how often WaitForApplications looks again.

@@ -18,9 +18,16 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/applications"
 	"fleetcluster.dev/fleetcluster/internal/inputs"
 	"fleetcluster.dev/fleetcluster/internal/registration"
+	"fleetcluster.dev/fleetcluster/internal/remote"
 )
 
-const controllerName = "fleetcluster"
+const (
+	controllerName = "fleetcluster"
+	// concurrentProbes keeps the first round over a large fleet gentle. Nothing waits for a probe.
+	concurrentProbes = 32
+	// concurrentJobs bounds the dialling that a write does wait for. It is far above the number of clusters likely to hang.
+	concurrentJobs = 1024
+)
 
 // Options configure the controller.
 type Options struct {
@@ -29,6 +36,8 @@ type Options struct {
 	WatchNamespaces []string
 	// Concurrency is how many FleetClusters are worked on at once.
 	Concurrency int
+	// ProbeInterval is how often each cluster is probed. Zero turns off probes and checked rotation.
+	ProbeInterval time.Duration
 }
 
 // Setup adds the controller to a manager whose cache was made with CacheOptions.
@@ -74,10 +83,16 @@ func newReconciler(ctx context.Context, mgr ctrl.Manager, options Options, wake 
 		targets: &targets{
 			rules: options.Rules, writer: mgr.GetClient(), live: mgr.GetAPIReader(), caches: map[string]*targetCache{},
 		},
-		claims: newClaims(wake),
-		census: map[string]*applications.Census{},
-		events: mgr.GetEventRecorder(controllerName),
-		clock:  clock.RealClock{},
+		claims:        newClaims(wake),
+		dialer:        remote.Dialer{AllowLoopback: options.Rules.AllowLoopbackServers},
+		probeInterval: options.ProbeInterval,
+		probes:        newErrands[remote.Finding](ctx, concurrentProbes, wake),
+		trials:        newErrands[trial](ctx, concurrentJobs, wake),
+		accounts:      newErrands[provision](ctx, concurrentJobs, wake),
+		removals:      newErrands[error](ctx, concurrentJobs, wake),
+		census:        map[string]*applications.Census{},
+		events:        mgr.GetEventRecorder(controllerName),
+		clock:         clock.RealClock{},
 	}
 	// Argo CD's CRDs may be absent, so they are read by path, with no mapping.
 	raw, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,6 +21,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/argocd"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/registration"
+	"fleetcluster.dev/fleetcluster/internal/remote"
 )
 
 const (
@@ -70,8 +72,13 @@ func setStatus(fc *v1alpha1.FleetCluster, out outcome, now time.Time) {
 		condition.ObservedGeneration, condition.LastTransitionTime = fc.Generation, metav1.NewTime(now)
 		meta.SetStatusCondition(&fc.Status.Conditions, condition)
 	}
-	fc.Status.ObservedGeneration = fc.Generation
-	set(readyCondition(fc, out.fault))
+	// While a registered cluster is being asked, Ready stays as it is: a check takes moments, and must not make it flap.
+	faults := problem.Split(out.fault)
+	pending := slices.Contains(faults, errPending) && out.secret != nil && meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReady) != nil
+	if !pending {
+		fc.Status.ObservedGeneration = fc.Generation
+		set(readyCondition(fc, faults))
+	}
 	if !out.looked {
 		// What is known of the Secret stands. Of one that never was, that is its absence.
 		if fc.Status.ArgoCDSecretRef == nil {
@@ -80,10 +87,20 @@ func setStatus(fc *v1alpha1.FleetCluster, out outcome, now time.Time) {
 		return
 	}
 	set(registeredCondition(out.secret))
+	fc.Status.ServiceAccountRef = out.account
+	if out.probe != nil {
+		set(reachableCondition(*out.probe))
+		fc.Status.KubernetesVersion = cmp.Or(out.probe.Version, fc.Status.KubernetesVersion)
+	}
+	if out.unprobed {
+		meta.RemoveStatusCondition(&fc.Status.Conditions, v1alpha1.ConditionReachable)
+		fc.Status.KubernetesVersion = ""
+	}
 	if out.secret != nil {
 		describe(fc, out.secret)
 	} else if ref := fc.Status.ArgoCDSecretRef; ref != nil {
 		ref.UID = "" // The Secret is gone, or has become another's, whose marks Argo CD could wipe.
+		fc.Status.CredentialsExpireAt = nil
 	}
 	fc.Status.WaitingSince = nil
 	if !out.waitingSince.IsZero() {
@@ -98,6 +115,13 @@ func describe(fc *v1alpha1.FleetCluster, secret *corev1.Secret) {
 	status.Name = truncate(registration.NameInForce(fc, secret), 253)
 	status.Server = truncate(argocd.Printable(connection.Server), 2048)
 	status.AuthType = argocd.AuthType(connection)
+	if ref := status.ServiceAccountRef; ref != nil && accountOf(fc, *ref).Issued(connection.Credential.Token) {
+		status.AuthType = v1alpha1.AuthTypeServiceAccount
+	}
+	status.CredentialsExpireAt = nil
+	if until := connection.Credential.Validity().Until; !until.IsZero() {
+		status.CredentialsExpireAt = new(metav1.NewTime(until))
+	}
 	status.InventorySections = registration.SectionsGiven(fc, secret)
 	status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID}
 	if rotatedAt := argocd.RecordOf(secret).RotatedAt; !rotatedAt.IsZero() {
@@ -106,9 +130,8 @@ func describe(fc *v1alpha1.FleetCluster, secret *corev1.Secret) {
 }
 
 // readyCondition takes its reason from the first fault, and its message from all of them.
-func readyCondition(fc *v1alpha1.FleetCluster, fault error) metav1.Condition {
+func readyCondition(fc *v1alpha1.FleetCluster, faults []error) metav1.Condition {
 	ready := metav1.Condition{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse}
-	faults := problem.Split(fault)
 	if len(faults) == 0 {
 		ready.Status, ready.Reason = metav1.ConditionTrue, v1alpha1.ReasonReconciled
 		ready.Message = "Argo CD's Secret matches what is declared"
@@ -144,6 +167,17 @@ func registeredCondition(secret *corev1.Secret) metav1.Condition {
 		Type: v1alpha1.ConditionRegistered, Status: metav1.ConditionTrue,
 		Reason: v1alpha1.ReasonSecretPresent, Message: fmt.Sprintf("Argo CD has Secret %s/%s", secret.Namespace, secret.Name),
 	}
+}
+
+func reachableCondition(finding remote.Finding) metav1.Condition {
+	reachable := metav1.Condition{Type: v1alpha1.ConditionReachable, Status: metav1.ConditionFalse, Reason: finding.Reason, Message: finding.Message}
+	switch finding.Reason {
+	case v1alpha1.ReasonAuthenticated, v1alpha1.ReasonConnectionOnly:
+		reachable.Status = metav1.ConditionTrue
+	case v1alpha1.ReasonNotProbed:
+		reachable.Status = metav1.ConditionUnknown
+	}
+	return reachable
 }
 
 // truncate cuts text to at most limit bytes of valid UTF-8.

@@ -51,6 +51,9 @@ var _ = BeforeSuite(func() {
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(hub.Stop)
 
+	fleet = startFleet()
+	DeferCleanup(fleet.Stop)
+
 	Expect(hub.Install(ctx)).To(Succeed())
 	Expect(hub.GrantArgoCD(ctx, testenv.OperatorAccount, secondArgoCD)).To(Succeed())
 

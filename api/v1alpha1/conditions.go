@@ -6,6 +6,8 @@ const (
 	ConditionReady = "Ready"
 	// ConditionRegistered is true while Argo CD has a Secret for the cluster, if only the last good one.
 	ConditionRegistered = "Registered"
+	// ConditionReachable is the result of the last probe. It does not decide Ready: Argo CD may reach what the operator cannot.
+	ConditionReachable = "Reachable"
 )
 
 // Reasons of the Ready condition.
@@ -26,6 +28,14 @@ const (
 	ReasonSpecInvalid = "SpecInvalid"
 	// ReasonCredentialsMissing means that the source names a server but no way to log in.
 	ReasonCredentialsMissing = "CredentialsMissing"
+	// ReasonCredentialsExpired means that the credential in Argo CD's Secret, or in the source, has expired.
+	ReasonCredentialsExpired = "CredentialsExpired"
+	// ReasonCredentialsRejected means that the cluster turned the source's credential down.
+	ReasonCredentialsRejected = "CredentialsRejected"
+	// ReasonServiceAccountFailed means that the account on the cluster could not be set up. It is retried.
+	ReasonServiceAccountFailed = "ServiceAccountFailed"
+	// ReasonConnecting means that the first registration waits for an answer from the cluster.
+	ReasonConnecting = "Connecting"
 	// ReasonNotAllowed means that the operator lacks the flag that permits what is declared.
 	ReasonNotAllowed = "NotAllowed"
 	// ReasonConflict means that another Secret has the same server or name.
@@ -48,4 +58,32 @@ const (
 	ReasonSecretPresent = "SecretPresent"
 	// ReasonSecretAbsent means that Argo CD has no Secret for the cluster.
 	ReasonSecretAbsent = "SecretAbsent"
+)
+
+// Reasons of the Reachable condition.
+const (
+	// ReasonAuthenticated means that the credential that Argo CD holds can list.
+	ReasonAuthenticated = "Authenticated"
+	// ReasonConnectionOnly means that the server answers. The login is Argo CD's own, and was not tried.
+	ReasonConnectionOnly = "ConnectionOnly"
+	// ReasonNotProbed means that there is nothing for the operator to try.
+	ReasonNotProbed = "NotProbed"
+	// ReasonDNSFailed means that the host's name does not resolve.
+	ReasonDNSFailed = "DNSFailed"
+	// ReasonConnectionRefused means that nothing listens at the address.
+	ReasonConnectionRefused = "ConnectionRefused"
+	// ReasonConnectionFailed means that the connection failed in another way.
+	ReasonConnectionFailed = "ConnectionFailed"
+	// ReasonTimeout means that no answer came in time.
+	ReasonTimeout = "Timeout"
+	// ReasonTLSFailed means that the server could not be verified, or does not speak TLS.
+	ReasonTLSFailed = "TLSFailed"
+	// ReasonUnauthorized means that the server does not accept the credential.
+	ReasonUnauthorized = "Unauthorized"
+	// ReasonForbidden means that the credential logs in, but may not list.
+	ReasonForbidden = "Forbidden"
+	// ReasonUnexpectedReply means that the answer was a redirect, an error, or not an API server's.
+	ReasonUnexpectedReply = "UnexpectedReply"
+	// ReasonAddressRefused means that the operator does not dial such an address.
+	ReasonAddressRefused = "AddressRefused"
 )

@@ -13,6 +13,9 @@ import (
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Server",type=string,JSONPath=`.status.server`
+// +kubebuilder:printcolumn:name="Reachable",type=string,JSONPath=`.status.conditions[?(@.type=="Reachable")].status`
+// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.kubernetesVersion`
+// +kubebuilder:printcolumn:name="Expires",type=string,JSONPath=`.status.credentialsExpireAt`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:validation:XValidation:rule="!has(self.spec.name) || !has(oldSelf.status) || !has(oldSelf.status.name) || self.spec.name == oldSelf.status.name || (has(oldSelf.spec.name) && self.spec.name == oldSelf.spec.name)",message="is fixed once registered, as a rename can make Argo CD delete workloads; keep the name in status.name",fieldPath=".spec.name"
@@ -41,8 +44,8 @@ type FleetClusterList struct {
 
 // FleetClusterSpec declares a cluster's registration in Argo CD.
 //
-// +kubebuilder:validation:XValidation:rule="has(self.secretRef) || (has(self.inCluster) && self.inCluster)",message="set secretRef, or inCluster for the cluster that Argo CD runs on"
-// +kubebuilder:validation:XValidation:rule="!(has(self.inCluster) && self.inCluster) || !(has(self.secretRef) || has(self.context) || has(self.connection))",message="inCluster uses Argo CD's own identity: remove secretRef, context and connection"
+// +kubebuilder:validation:XValidation:rule="has(self.secretRef) || (has(self.inCluster) && self.inCluster) || (has(self.auth) && !has(self.auth.serviceAccount) && has(self.connection) && has(self.connection.server))",message="set secretRef, or inCluster for the cluster that Argo CD runs on, or connection.server with a cloud login in auth"
+// +kubebuilder:validation:XValidation:rule="!(has(self.inCluster) && self.inCluster) || !(has(self.secretRef) || has(self.context) || has(self.connection) || has(self.auth))",message="inCluster uses Argo CD's own identity: remove secretRef, context, connection and auth"
 // +kubebuilder:validation:XValidation:rule="has(self.argocdNamespace) == has(oldSelf.argocdNamespace) && (!has(self.argocdNamespace) || self.argocdNamespace == oldSelf.argocdNamespace)",message="cannot be changed, added or removed; create another FleetCluster for the other Argo CD",fieldPath=".argocdNamespace"
 type FleetClusterSpec struct {
 	// secretRef names the Secret that holds the cluster's kubeconfig or connection details.
@@ -102,6 +105,14 @@ type FleetClusterSpec struct {
 	// +optional
 	Connection *Connection `json:"connection,omitempty"`
 
+	// auth gives Argo CD another login than the source's. It has one member.
+	// +optional
+	Auth *Auth `json:"auth,omitempty"`
+
+	// rotation says how new credentials are passed on.
+	// +optional
+	Rotation *Rotation `json:"rotation,omitempty"`
+
 	// inCluster registers the cluster that Argo CD runs on, under Argo CD's own identity, so that it can carry labels.
 	// The FleetCluster's namespace must be listed in --allow-in-cluster.
 	// +optional
@@ -117,7 +128,7 @@ type FleetClusterSpec struct {
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
-	// suspend stops all writes but status. Deletion still completes.
+	// suspend stops all writes but status, token renewal too. Deletion still completes.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 }
@@ -206,7 +217,7 @@ type FleetClusterStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// conditions are Ready and Registered.
+	// conditions are Ready, Registered and Reachable.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -230,6 +241,19 @@ type FleetClusterStatus struct {
 	// argocdSecretRef is the Argo CD Secret, or the last one while it is being repaired or removed.
 	// +optional
 	ArgoCDSecretRef *ArgoCDSecretReference `json:"argocdSecretRef,omitempty"`
+
+	// credentialsExpireAt is when the credential that Argo CD holds ends, if it says so.
+	// +optional
+	CredentialsExpireAt *metav1.Time `json:"credentialsExpireAt,omitempty"`
+
+	// kubernetesVersion is the cluster's version, as last seen by a probe.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
+
+	// serviceAccountRef is the account that the operator keeps on the cluster, or has yet to remove.
+	// +optional
+	ServiceAccountRef *ServiceAccountReference `json:"serviceAccountRef,omitempty"`
 
 	// lastRotationTime is when a credential was last written to the Argo CD Secret.
 	// +optional
@@ -278,4 +302,8 @@ const (
 	AuthTypeBasic             AuthType = "Basic"
 	AuthTypeExec              AuthType = "Exec"
 	AuthTypeInCluster         AuthType = "InCluster"
+	AuthTypeAWS               AuthType = "AWS"
+	AuthTypeGCP               AuthType = "GCP"
+	AuthTypeAzure             AuthType = "Azure"
+	AuthTypeServiceAccount    AuthType = "ServiceAccount"
 )

@@ -28,3 +28,11 @@ func (fc *FleetCluster) InventoryKey() (types.NamespacedName, bool) {
 	}
 	return types.NamespacedName{Namespace: fc.Namespace, Name: ref.Name}, true
 }
+
+// ServiceAccount returns spec.auth.serviceAccount, or nil.
+func (fc *FleetCluster) ServiceAccount() *ServiceAccountAuth {
+	if fc.Spec.Auth == nil {
+		return nil
+	}
+	return fc.Spec.Auth.ServiceAccount
+}

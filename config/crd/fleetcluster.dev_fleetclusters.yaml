@@ -26,6 +26,15 @@ spec:
     - jsonPath: .status.server
       name: Server
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Reachable")].status
+      name: Reachable
+      type: string
+    - jsonPath: .status.kubernetesVersion
+      name: Version
+      type: string
+    - jsonPath: .status.credentialsExpireAt
+      name: Expires
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -78,6 +87,92 @@ spec:
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
+              auth:
+                description: auth gives Argo CD another login than the source's. It
+                  has one member.
+                maxProperties: 1
+                minProperties: 1
+                properties:
+                  aws:
+                    description: aws has Argo CD log in to EKS with its own AWS identity.
+                      The host must match --allow-cloud-auth.
+                    properties:
+                      clusterName:
+                        description: clusterName is the cluster's name in EKS.
+                        maxLength: 2048
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_+=,.@:/]*$
+                        type: string
+                      profile:
+                        description: profile is an AWS profile in Argo CD's pods.
+                        maxLength: 2048
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_+=,.@:/]*$
+                        type: string
+                      roleARN:
+                        description: roleARN is a role for Argo CD to assume.
+                        maxLength: 2048
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_+=,.@:/]*$
+                        type: string
+                    type: object
+                  azure:
+                    description: azure has Argo CD log in to AKS with its own workload
+                      identity. The host must match --allow-cloud-auth.
+                    properties:
+                      clientID:
+                        description: 'clientID is the identity to log in as. Default:
+                          that of Argo CD''s pods.'
+                        maxLength: 2048
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_+=,.@:/]*$
+                        type: string
+                      environment:
+                        description: 'environment is the Azure cloud. Default: AzurePublicCloud.'
+                        maxLength: 2048
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_+=,.@:/]*$
+                        type: string
+                      serverID:
+                        description: 'serverID is the application that the token is
+                          for. Default: AKS''s.'
+                        maxLength: 2048
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_+=,.@:/]*$
+                        type: string
+                      tenantID:
+                        description: 'tenantID is the identity''s tenant. Default:
+                          that of Argo CD''s pods.'
+                        maxLength: 2048
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_+=,.@:/]*$
+                        type: string
+                    type: object
+                  gcp:
+                    description: gcp has Argo CD log in to GKE with its own Google
+                      identity. The host must match --allow-cloud-auth.
+                    type: object
+                  serviceAccount:
+                    description: serviceAccount uses the source only to set up an
+                      account on the cluster. Argo CD gets that account's token.
+                    properties:
+                      name:
+                        description: 'name is the account''s name. Default: fleetcluster-<metadata.name>-<hash>.'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      namespace:
+                        description: 'namespace is an existing namespace for the account.
+                          Default: kube-system.'
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                      tokenLifetime:
+                        description: 'tokenLifetime is how long each token is asked
+                          to last. It is renewed at half of what the server grants.
+                          Default: 24h.'
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be from 10m, the least that Kubernetes grants,
+                            to 87600h
+                          rule: duration(self) >= duration('10m') && duration(self)
+                            <= duration('87600h')
+                    type: object
+                type: object
               clusterResources:
                 description: clusterResources lets Argo CD manage cluster-scoped resources
                   although namespaces is set.
@@ -202,6 +297,19 @@ spec:
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
+              rotation:
+                description: rotation says how new credentials are passed on.
+                properties:
+                  minInterval:
+                    description: |-
+                      minInterval is the least time between two credential writes. It never delays a change of server or CA,
+                      nor the replacement of a credential that is rejected or near its expiry. Default: none.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 30m or 12h
+                      rule: duration(self) >= duration('0s')
+                type: object
               secretRef:
                 description: secretRef names the Secret that holds the cluster's kubeconfig
                   or connection details.
@@ -234,17 +342,20 @@ spec:
                 minimum: 0
                 type: integer
               suspend:
-                description: suspend stops all writes but status. Deletion still completes.
+                description: suspend stops all writes but status, token renewal too.
+                  Deletion still completes.
                 type: boolean
             type: object
             x-kubernetes-validations:
             - message: set secretRef, or inCluster for the cluster that Argo CD runs
-                on
+                on, or connection.server with a cloud login in auth
               rule: has(self.secretRef) || (has(self.inCluster) && self.inCluster)
+                || (has(self.auth) && !has(self.auth.serviceAccount) && has(self.connection)
+                && has(self.connection.server))
             - message: 'inCluster uses Argo CD''s own identity: remove secretRef,
-                context and connection'
+                context, connection and auth'
               rule: '!(has(self.inCluster) && self.inCluster) || !(has(self.secretRef)
-                || has(self.context) || has(self.connection))'
+                || has(self.context) || has(self.connection) || has(self.auth))'
             - fieldPath: .argocdNamespace
               message: cannot be changed, added or removed; create another FleetCluster
                 for the other Argo CD
@@ -281,7 +392,7 @@ spec:
                 maxLength: 32
                 type: string
               conditions:
-                description: conditions are Ready and Registered.
+                description: conditions are Ready, Registered and Reachable.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -341,6 +452,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              credentialsExpireAt:
+                description: credentialsExpireAt is when the credential that Argo
+                  CD holds ends, if it says so.
+                format: date-time
+                type: string
               inventorySections:
                 description: |-
                   inventorySections are the sections of the inventory that gave labels. They are kept here so that
@@ -351,6 +467,11 @@ spec:
                 maxItems: 8
                 type: array
                 x-kubernetes-list-type: set
+              kubernetesVersion:
+                description: kubernetesVersion is the cluster's version, as last seen
+                  by a probe.
+                maxLength: 64
+                type: string
               lastRotationTime:
                 description: lastRotationTime is when a credential was last written
                   to the Argo CD Secret.
@@ -369,6 +490,24 @@ spec:
                 description: server is the URL that Argo CD knows the cluster by.
                 maxLength: 2048
                 type: string
+              serviceAccountRef:
+                description: serviceAccountRef is the account that the operator keeps
+                  on the cluster, or has yet to remove.
+                properties:
+                  name:
+                    description: name is the account's name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespace:
+                    description: namespace is the account's namespace.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
               waitingSince:
                 description: |-
                   waitingSince is when the operator began to wait for Argo CD to remove the Applications

@@ -66,6 +66,7 @@ func ConfigFor(connection kubeconfig.Connection) Config {
 			CAData:     connection.CAData,
 		},
 		Exec:               (*ExecConfig)(credential.Exec),
+		AWS:                (*AWSConfig)(credential.AWS),
 		DisableCompression: connection.DisableCompression,
 		ProxyURL:           connection.ProxyURL,
 	}
@@ -87,6 +88,7 @@ func ConnectionOf(secret *corev1.Secret) (kubeconfig.Connection, bool) {
 			Password: config.Password,
 			CertData: config.TLS.CertData,
 			KeyData:  config.TLS.KeyData,
+			AWS:      (*kubeconfig.AWS)(config.AWS),
 			Exec:     (*kubeconfig.Exec)(config.Exec),
 		},
 	}, ok
@@ -97,6 +99,8 @@ func AuthType(connection kubeconfig.Connection) v1alpha1.AuthType {
 	switch credential := connection.Credential; {
 	case len(credential.CertData) > 0:
 		return v1alpha1.AuthTypeClientCertificate
+	case credential.Cloud() != "":
+		return credential.Cloud()
 	case credential.Exec != nil:
 		return v1alpha1.AuthTypeExec
 	case credential.Token != "":

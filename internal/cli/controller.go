@@ -52,6 +52,8 @@ func newControllerCommand() *cobra.Command {
 	flags.StringSliceVar(&c.options.WatchNamespaces, "watch-namespace", nil,
 		"watch only `NAMESPACE`, and need no cluster-wide right (repeatable; default: all)")
 	flags.IntVar(&c.options.Concurrency, "concurrency", 8, "how many FleetClusters to work on at once")
+	flags.DurationVar(&c.options.ProbeInterval, "probe-interval", 3*time.Minute,
+		"how often to try the credential that Argo CD holds; 0 turns off probes and checked rotation")
 	flags.BoolVar(&c.leaderElect, "leader-elect", false, "write only while holding a lease; needed for more than one replica")
 	flags.StringVar(&c.leaseNamespace, "leader-election-namespace", "", "the lease's namespace (default: the pod's)")
 	flags.StringVar(&c.leaseName, "leader-election-id", "fleetcluster", "the lease's name")
@@ -92,6 +94,9 @@ func (c *controllerCommand) run(ctx context.Context) error {
 func (c *controllerCommand) check() error {
 	if c.options.Concurrency < 1 {
 		return errors.New("--concurrency must be at least 1")
+	}
+	if c.options.ProbeInterval < 0 {
+		return errors.New("--probe-interval must be 0, for off, or more")
 	}
 	return errors.Join(checkRules(c.options.Rules), checkNamespaces("--watch-namespace", c.options.WatchNamespaces))
 }

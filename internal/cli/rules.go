@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -29,6 +30,8 @@ func bindRules(flags *pflag.FlagSet, rules *registration.Rules) {
 		"the `NAMESPACE` of an Argo CD; the first is the default (repeatable)")
 	flags.StringSliceVar(&rules.IgnoreLabels, "ignore-label", nil,
 		"do not copy keys of metadata.labels that match `GLOB`, such as 'example.com/*' (repeatable)")
+	flags.StringSliceVar(&rules.AllowCloudAuth, "allow-cloud-auth", nil,
+		"let Argo CD's cloud identity be sent to servers and proxies that match `HOST_GLOB` (repeatable)")
 	flags.StringSliceVar(&rules.AllowInCluster, "allow-in-cluster", nil,
 		"let FleetClusters in `NAMESPACE` register the cluster that Argo CD runs on (repeatable)")
 }
@@ -43,6 +46,7 @@ func checkRules(rules registration.Rules) error {
 		checkNamespaces("--argocd-namespace", rules.ArgoCDNamespaces),
 		checkNamespaces("--allow-in-cluster", rules.AllowInCluster),
 		checkGlobs("--ignore-label", rules.IgnoreLabels),
+		checkHostGlobs("--allow-cloud-auth", rules.AllowCloudAuth),
 	)
 }
 
@@ -65,4 +69,13 @@ func checkGlobs(flag string, globs []string) error {
 		}
 	}
 	return nil
+}
+
+func checkHostGlobs(flag string, globs []string) error {
+	for _, glob := range globs {
+		if strings.Contains(glob, "/") || strings.Count(glob, ":") == 1 {
+			return fmt.Errorf("%s=%q is more than a host; leave out the scheme, the port and the path", flag, glob)
+		}
+	}
+	return checkGlobs(flag, globs)
 }

@@ -3,6 +3,8 @@
 // A source is data: nothing in it is executed, no path in it is opened, and no error repeats a credential.
 package kubeconfig
 
+import "fleetcluster.dev/fleetcluster/api/v1alpha1"
+
 // Connection is where a cluster is and how to log in to it.
 type Connection struct {
 	// Server is an https URL without trailing slashes.
@@ -15,7 +17,7 @@ type Connection struct {
 	Credential         Credential
 }
 
-// Credential is a login. A client certificate may come with a token or a password; Exec stands alone.
+// Credential is a login. A client certificate may come with a token or a password; Exec and AWS stand alone.
 type Credential struct {
 	Token    string
 	Username string
@@ -23,6 +25,14 @@ type Credential struct {
 	CertData []byte
 	KeyData  []byte
 	Exec     *Exec
+	AWS      *AWS
+}
+
+// AWS is Argo CD's built-in login to EKS.
+type AWS struct {
+	ClusterName string
+	RoleARN     string
+	Profile     string
 }
 
 // Exec is a credential plugin, for Argo CD to run in its own pods.
@@ -41,6 +51,8 @@ type Options struct {
 	// Context is the kubeconfig context to use. It defaults to the current one, else the only one.
 	Context   string
 	Overrides Overrides
+	// CloudAuth, if set, replaces the source's credential. With it and a server override, no source is needed.
+	CloudAuth *v1alpha1.Auth
 }
 
 // Overrides replace what the source says. A zero value leaves the source's in place.
@@ -61,6 +73,8 @@ type Policy struct {
 	InCluster bool
 	// ExecCommands are the credential plugins that may be passed on, spelt exactly.
 	ExecCommands []string
+	// CloudHosts are globs of the hosts that Argo CD's cloud identity may be sent to.
+	CloudHosts []string
 }
 
 // InClusterServer is the one spelling that Argo CD takes to mean the cluster that it runs on.

@@ -177,6 +177,21 @@ func (c chosenContext) credential() (Credential, error) {
 	return credentialOf(config.AuthInfos[loadedName])
 }
 
+func (c chosenContext) plugin() Exec {
+	user, err := entry(c.root, "user", c.userName)
+	if err != nil {
+		return Exec{}
+	}
+	plugin := Exec{Env: map[string]string{}}
+	for _, arg := range user.Get("exec").Get("args").Items {
+		plugin.Args = append(plugin.Args, arg.Text)
+	}
+	for _, variable := range user.Get("exec").Get("env").Items {
+		plugin.Env[variable.Get("name").Text] = variable.Get("value").Text
+	}
+	return plugin
+}
+
 func credentialOf(user *clientcmdapi.AuthInfo) (Credential, error) {
 	exec, err := execOf(user.Exec)
 	if err != nil {

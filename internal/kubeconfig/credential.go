@@ -5,6 +5,8 @@ import (
 	"crypto/tls"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
@@ -69,6 +71,9 @@ func (c Credential) checkKeyPair() error {
 // IsZero is whether there is no credential at all.
 func (c Credential) IsZero() bool { return c.Equal(Credential{}) }
 
+// IsStatic is whether the credential can be used as it is, with no plugin to run.
+func (c Credential) IsStatic() bool { return !c.IsZero() && c.Exec == nil && c.AWS == nil }
+
 // Equal is whether two credentials mean the same. Nil and empty are alike.
 func (c Credential) Equal(other Credential) bool {
 	return c.Token == other.Token &&
@@ -76,7 +81,8 @@ func (c Credential) Equal(other Credential) bool {
 		c.Password == other.Password &&
 		bytes.Equal(c.CertData, other.CertData) &&
 		bytes.Equal(c.KeyData, other.KeyData) &&
-		c.Exec.equal(other.Exec)
+		c.Exec.equal(other.Exec) &&
+		ptr.Equal(c.AWS, other.AWS)
 }
 
 // String hides the credential from %v and %s.

@@ -31,6 +31,7 @@ func TestNilAndEmptyAreAlike(t *testing.T) {
 // A field that Equal overlooked would never reach Argo CD when it changed.
 func TestEqualSeesEveryField(t *testing.T) {
 	changed, original := running(kubeconfig.Exec{}), running(kubeconfig.Exec{})
+	changed.Credential.AWS, original.Credential.AWS = &kubeconfig.AWS{}, &kubeconfig.AWS{}
 	samples := map[reflect.Type]any{
 		reflect.TypeFor[string]():            "changed",
 		reflect.TypeFor[bool]():              true,

@@ -7,11 +7,30 @@ import (
 	"strings"
 )
 
-// Check refuses what the operator's flags do not permit. Its errors have the reason NotAllowed.
-// It judges addresses by their spelling, and looks up no name.
+// Check refuses to pass on to Argo CD what the operator's flags do not permit. Its errors have the reason NotAllowed.
 func (p Policy) Check(c Connection) error {
-	host, credential := hostOf(c.Server), c.Credential
-	switch {
+	if err := p.CheckEndpoint(c); err != nil {
+		return err
+	}
+	credential := c.Credential
+	if c.Server == InClusterServer && (len(credential.CertData) > 0 || credential.Exec != nil || credential.AWS != nil) {
+		return notAllowed("for %[1]s Argo CD ignores a client certificate or exec, and can fall back on its own service account; "+
+			"set `connection.server: %[1]s:443`, or use a token alone, or auth.serviceAccount", InClusterServer)
+	}
+	if credential.Exec != nil {
+		if err := p.checkExec(credential.Exec); err != nil {
+			return err
+		}
+	}
+	if credential.usesCloudIdentity() {
+		return p.checkCloud(c)
+	}
+	return nil
+}
+
+// CheckEndpoint is Check for all but the credential. It judges addresses by their spelling, and looks up no name.
+func (p Policy) CheckEndpoint(c Connection) error {
+	switch host := hostOf(c.Server); {
 	case isLoopback(host) && !p.LoopbackServers:
 		return notAllowed("the server is a loopback or unspecified address, such as localhost, which from Argo CD's pods is not the cluster; " +
 			"set connection.server to an address that they can reach (and connection.tlsServerName to a name in the server's certificate), " +
@@ -22,13 +41,8 @@ func (p Policy) Check(c Connection) error {
 	case isInCluster(host) && !p.InCluster:
 		return notAllowed("the server is the cluster that Argo CD runs on; " +
 			"set connection.server if another is meant, or add this FleetCluster's namespace to the operator's --allow-in-cluster")
-	case c.Server == InClusterServer && (len(credential.CertData) > 0 || credential.Exec != nil):
-		return notAllowed("for %[1]s Argo CD ignores a client certificate or exec, and can fall back on its own service account; "+
-			"set `connection.server: %[1]s:443`, or use a token alone", InClusterServer)
 	case c.Insecure && !p.InsecureTLS:
 		return notAllowed("the connection skips TLS verification; give the server's CA in connection.caData, or run the operator with --allow-insecure-tls")
-	case credential.Exec != nil:
-		return p.checkExec(credential.Exec)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/yamlfile"
 )
 
@@ -21,6 +22,8 @@ type source interface {
 	endpoint(Overrides) (Connection, error)
 	// credential returns what the source says of the login, unchecked.
 	credential() (Credential, error)
+	// plugin returns the arguments and the environment of the source's exec, whatever else is wrong with the login.
+	plugin() Exec
 }
 
 // Read returns the connection that a source Secret's data describes.
@@ -34,14 +37,35 @@ func Read(data map[string][]byte, opts Options) (Connection, error) {
 	if err != nil {
 		return Connection{}, err
 	}
+	return read(src, overrides, opts.CloudAuth)
+}
+
+func read(src source, overrides Overrides, cloudAuth *v1alpha1.Auth) (Connection, error) {
 	connection, err := readEndpoint(src, overrides)
 	if err != nil {
 		return Connection{}, err
 	}
-	if connection.Credential, err = readCredential(src); err != nil {
+	if cloudAuth != nil {
+		connection.Credential, err = cloudLogin(*cloudAuth, src.plugin())
+	} else {
+		connection.Credential, err = readCredential(src)
+	}
+	if err != nil {
 		return Connection{}, err
 	}
 	return connection, nil
+}
+
+// WithoutSource returns the connection that the overrides and a cloud login describe by themselves.
+func WithoutSource(opts Options) (Connection, error) {
+	if opts.CloudAuth == nil || opts.Overrides.Server == "" {
+		return Connection{}, badSpec("the FleetCluster has no source; set secretRef")
+	}
+	overrides, err := opts.Overrides.checked()
+	if err != nil {
+		return Connection{}, err
+	}
+	return read(splitDetails{}, overrides, opts.CloudAuth)
 }
 
 func findSource(data map[string][]byte, opts Options) (source, error) {

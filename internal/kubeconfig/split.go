@@ -70,6 +70,8 @@ func (s splitDetails) credential() (Credential, error) {
 	return credential, nil
 }
 
+func (splitDetails) plugin() Exec { return Exec{} }
+
 // text returns a key's value without the line end that a file or `echo` leaves.
 func (s splitDetails) text(key string) (string, error) {
 	text, err := yamlfile.Text(s[key])

@@ -18,6 +18,8 @@ import (
 type Inputs struct {
 	Connection    kubeconfig.Connection
 	ConnectionErr error
+	// AccountToken is what Argo CD gets, in place of the connection's credential, under auth.serviceAccount.
+	AccountToken string
 	// Inventory is zero if the FleetCluster has none.
 	Inventory    inventory.Inventory
 	InventoryErr error
@@ -50,7 +52,7 @@ func (r Rules) Render(fc *v1alpha1.FleetCluster, in Inputs, current *corev1.Secr
 	}
 	if in.ConnectionErr == nil {
 		// The scope moves with the credential: one that its source no longer gives stays, but is put to no new use.
-		argocd.SetConnection(secret, in.Connection)
+		argocd.SetConnection(secret, forArgoCD(fc, in))
 		argocd.SetScope(secret, scopeOf(fc))
 	}
 	argocd.SetShard(secret, fc.Spec.Shard)
@@ -77,6 +79,14 @@ func (r Rules) base(fc *v1alpha1.FleetCluster, current *corev1.Secret) (*corev1.
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: argocd.SecretName(fc.Key())},
 		Type:       corev1.SecretTypeOpaque,
 	}, err
+}
+
+// forArgoCD is the only way from a source to a Secret, so it is here that a source's credential is held back.
+func forArgoCD(fc *v1alpha1.FleetCluster, in Inputs) kubeconfig.Connection {
+	if fc.ServiceAccount() != nil {
+		in.Connection.Credential = kubeconfig.Credential{Token: in.AccountToken}
+	}
+	return in.Connection
 }
 
 func scopeOf(fc *v1alpha1.FleetCluster) argocd.Scope {

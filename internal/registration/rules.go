@@ -22,6 +22,7 @@ type Rules struct {
 	AllowInsecureTLS     bool
 	AllowInCluster       []string
 	AllowExec            []string
+	AllowCloudAuth       []string
 }
 
 // Namespace returns the Argo CD namespace that a FleetCluster is registered in, or else the one that it declares.
@@ -48,5 +49,6 @@ func (r Rules) policy(fc *v1alpha1.FleetCluster) kubeconfig.Policy {
 		InsecureTLS:     r.AllowInsecureTLS,
 		InCluster:       slices.Contains(r.AllowInCluster, fc.Namespace),
 		ExecCommands:    r.AllowExec,
+		CloudHosts:      r.AllowCloudAuth,
 	}
 }

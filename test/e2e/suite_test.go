@@ -67,7 +67,7 @@ var _ = AfterEach(func() {
 	emptyTheHub()
 })
 
-// emptyTheHub leaves the next spec no ApplicationSet, Application, FleetCluster or registration.
+// emptyTheHub leaves the next spec no ApplicationSet, Application, FleetCluster, registration or source.
 func emptyTheHub() {
 	inArgoCD := client.InNamespace(testenv.ArgoCDNamespace)
 	Eventually(func(g Gomega) {
@@ -88,6 +88,7 @@ func emptyTheHub() {
 		g.Expect(fleet.Items).To(BeEmpty())
 	}).Should(Succeed())
 	Expect(hub.DeleteAllOf(ctx, &corev1.Secret{}, inArgoCD, client.MatchingLabels{argocd.SecretTypeLabel: argocd.SecretTypeCluster})).To(Succeed())
+	Expect(hub.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace(harness.FleetNamespace))).To(Succeed())
 }
 
 // runArgoCD restarts Argo CD with other options for the length of a spec.

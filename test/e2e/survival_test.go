@@ -1,11 +1,13 @@
 package e2e_test
 
 import (
+	"fmt"
 	"time"
 
 	argov1 "github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -84,7 +86,7 @@ var _ = Describe("A workload keeps its UID", func() {
 		Eventually(current).Should(HaveField("DeletionTimestamp", Not(BeNil())))
 		c.reports(v1alpha1.ReasonWaitingToRegister)
 		kubectl("patch", "fleetcluster", c.name, "--namespace=fleet", "--subresource=status", "--type=merge",
-			`--patch={"status": {"waitingSince": "2020-01-01T00:00:00.000000Z"}}`)
+			fmt.Sprintf(`--patch={"status": {"waitingSince": %q}}`, time.Now().Add(-30*time.Second).UTC().Format(metav1.RFC3339Micro)))
 		c.update(func(fc *v1alpha1.FleetCluster) { fc.Spec.Shard = new(int32(0)) })
 		Eventually(func() (*v1alpha1.FleetCluster, error) { fc := c.manifest(); return fc, reload(fc) }).
 			Should(HaveField("Status.ObservedGeneration", BeEquivalentTo(2)))

@@ -10,6 +10,8 @@ data:
       SourceNotFound = "Progressing",
       SourcePending = "Progressing",
       WaitingToRegister = "Progressing",
+      Connecting = "Progressing",
+      ServiceAccountFailed = "Progressing",
       RequestFailed = "Progressing",
       Deleting = "Progressing",
       Suspended = "Suspended",

@@ -27,6 +27,7 @@ var (
 		AllowInsecureTLS: true,
 		AllowInCluster:   []string{"clusters"},
 		AllowExec:        []string{plugin},
+		AllowCloudAuth:   []string{"*.example.com"},
 	}
 )
 
@@ -40,6 +41,9 @@ type declaration struct {
 func (d declaration) fleetCluster() *v1alpha1.FleetCluster {
 	return &v1alpha1.FleetCluster{ObjectMeta: metav1.ObjectMeta{Namespace: "clusters", Name: "prod"}, Spec: d.spec}
 }
+
+// refused is whether the declaration would send a cloud identity to a server that is not verified.
+func (d declaration) refused() bool { return d.spec.Auth != nil && d.want.Insecure }
 
 // logins has each way to log in. Each sets every field that it can, since fields_test.go counts them.
 var logins = map[string]func(cluster kubeconfigtest.Cluster, secret string) declaration{
@@ -70,6 +74,33 @@ var logins = map[string]func(cluster kubeconfigtest.Cluster, secret string) decl
 			InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
 		}})
 	},
+	"aws": cloudLogin(
+		v1alpha1.Auth{AWS: &v1alpha1.AWSAuth{ClusterName: "prod", RoleARN: "arn:aws:iam::1:role/argocd", Profile: "fleet"}},
+		[]string{"aws", "--cluster-name", "prod", "--role-arn", "arn:aws:iam::1:role/argocd", "--profile", "fleet"}, nil),
+	"gcp": cloudLogin(v1alpha1.Auth{GCP: &v1alpha1.GCPAuth{}}, []string{"gcp"}, nil),
+	"azure": cloudLogin(
+		v1alpha1.Auth{Azure: &v1alpha1.AzureAuth{ClientID: "client", TenantID: "tenant", ServerID: "server", Environment: "AzureChinaCloud"}},
+		[]string{"azure"}, []clientcmdapi.ExecEnvVar{
+			{Name: "AAD_ENVIRONMENT_NAME", Value: "AzureChinaCloud"},
+			{Name: "AAD_LOGIN_METHOD", Value: "workloadidentity"},
+			{Name: "AAD_SERVER_APPLICATION_ID", Value: "server"},
+			{Name: "AZURE_CLIENT_ID", Value: "client"},
+			{Name: "AZURE_TENANT_ID", Value: "tenant"},
+		}),
+}
+
+// cloudLogin's source has a certificate and a token. Either, if it were passed on, would win over Argo CD's plugin.
+func cloudLogin(auth v1alpha1.Auth, args []string, env []clientcmdapi.ExecEnvVar) func(kubeconfigtest.Cluster, string) declaration {
+	return func(cluster kubeconfigtest.Cluster, secret string) declaration {
+		user := pki.User()
+		user.Token = secret
+		d := declare(cluster, user, rest.Config{ExecProvider: &clientcmdapi.ExecConfig{
+			APIVersion: "client.authentication.k8s.io/v1beta1", Command: "argocd-k8s-auth", Args: args, Env: env,
+			InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
+		}})
+		d.spec.Auth = &auth
+		return d
+	}
 }
 
 // endpoints has each way to reach a server.

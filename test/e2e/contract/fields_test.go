@@ -13,11 +13,7 @@ import (
 )
 
 // leftOut lists the fields of Argo CD's ClusterConfig that the operator never writes, each with the reason.
-var leftOut = map[string]string{
-	"awsAuthConfig.clusterName": "a FleetCluster cannot ask for Argo CD's own cloud identity",
-	"awsAuthConfig.roleARN":     "as clusterName",
-	"awsAuthConfig.profile":     "as clusterName",
-}
+var leftOut = map[string]string{}
 
 // A field counts as written only if Argo CD finds it set in a Secret that was rendered, so no list of them can go stale.
 func TestEveryConfigFieldIsWrittenOrLeftOutOnPurpose(t *testing.T) {
@@ -25,6 +21,9 @@ func TestEveryConfigFieldIsWrittenOrLeftOutOnPurpose(t *testing.T) {
 	unwritten := map[string]bool{}
 	walk("", reflect.ValueOf(argov1.ClusterConfig{}), func(path string, _ reflect.Value) { unwritten[path] = true })
 	for _, d := range everyPairing() {
+		if d.refused() {
+			continue
+		}
 		walk("", reflect.ValueOf(parse(g, render(g, d, nil)).Config), func(path string, value reflect.Value) {
 			if !value.IsZero() {
 				delete(unwritten, path)

@@ -27,6 +27,10 @@ import (
 
 // judge holds a declaration to the whole contract.
 func judge(ctx context.Context, g Gomega, d declaration) {
+	if d.refused() {
+		g.Expect(rules.Connect(d.fleetCluster(), d.source)).Error().To(MatchError(ContainSubstring("must be verified")))
+		return
+	}
 	secret := render(g, d, nil)
 	g.Expect(secret.Labels).To(HaveKeyWithValue(common.LabelKeySecretType, common.LabelValueSecretTypeCluster))
 	cluster := parse(g, secret)

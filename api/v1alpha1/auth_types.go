@@ -1,0 +1,109 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Auth gives Argo CD another login than the source's.
+//
+// +kubebuilder:validation:MaxProperties=1
+// +kubebuilder:validation:MinProperties=1
+type Auth struct {
+	// aws has Argo CD log in to EKS with its own AWS identity. The host must match --allow-cloud-auth.
+	// +optional
+	AWS *AWSAuth `json:"aws,omitempty"`
+
+	// gcp has Argo CD log in to GKE with its own Google identity. The host must match --allow-cloud-auth.
+	// +optional
+	GCP *GCPAuth `json:"gcp,omitempty"`
+
+	// azure has Argo CD log in to AKS with its own workload identity. The host must match --allow-cloud-auth.
+	// +optional
+	Azure *AzureAuth `json:"azure,omitempty"`
+
+	// serviceAccount uses the source only to set up an account on the cluster. Argo CD gets that account's token.
+	// +optional
+	ServiceAccount *ServiceAccountAuth `json:"serviceAccount,omitempty"`
+}
+
+// AWSAuth is Argo CD's login to EKS. Fields left out are taken from the source's exec plugin, if it has them.
+type AWSAuth struct {
+	// clusterName is the cluster's name in EKS.
+	// +optional
+	ClusterName CloudIdentifier `json:"clusterName,omitempty"`
+
+	// roleARN is a role for Argo CD to assume.
+	// +optional
+	RoleARN CloudIdentifier `json:"roleARN,omitempty"`
+
+	// profile is an AWS profile in Argo CD's pods.
+	// +optional
+	Profile CloudIdentifier `json:"profile,omitempty"`
+}
+
+// GCPAuth is Argo CD's login to GKE. It has no settings.
+type GCPAuth struct{}
+
+// AzureAuth is Argo CD's login to AKS. Fields left out are taken from the source's exec plugin, if it has them.
+type AzureAuth struct {
+	// clientID is the identity to log in as. Default: that of Argo CD's pods.
+	// +optional
+	ClientID CloudIdentifier `json:"clientID,omitempty"`
+
+	// tenantID is the identity's tenant. Default: that of Argo CD's pods.
+	// +optional
+	TenantID CloudIdentifier `json:"tenantID,omitempty"`
+
+	// serverID is the application that the token is for. Default: AKS's.
+	// +optional
+	ServerID CloudIdentifier `json:"serverID,omitempty"`
+
+	// environment is the Azure cloud. Default: AzurePublicCloud.
+	// +optional
+	Environment CloudIdentifier `json:"environment,omitempty"`
+}
+
+// CloudIdentifier is a name, an ID or an ARN.
+//
+// +kubebuilder:validation:MaxLength=2048
+// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][-A-Za-z0-9_+=,.@:/]*$`
+type CloudIdentifier = string
+
+// ServiceAccountAuth is an account that the operator keeps on the cluster. It gets all rights in spec.namespaces;
+// or on the whole cluster, if that list is empty or clusterResources is set.
+type ServiceAccountAuth struct {
+	// name is the account's name. Default: fleetcluster-<metadata.name>-<hash>.
+	// +optional
+	Name ObjectName `json:"name,omitempty"`
+
+	// namespace is an existing namespace for the account. Default: kube-system.
+	// +optional
+	Namespace NamespaceName `json:"namespace,omitempty"`
+
+	// tokenLifetime is how long each token is asked to last. It is renewed at half of what the server grants. Default: 24h.
+	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('10m') && duration(self) <= duration('87600h')",message="must be from 10m, the least that Kubernetes grants, to 87600h"
+	TokenLifetime *metav1.Duration `json:"tokenLifetime,omitempty"`
+}
+
+// Rotation says how new credentials are passed on.
+type Rotation struct {
+	// minInterval is the least time between two credential writes. It never delays a change of server or CA,
+	// nor the replacement of a credential that is rejected or near its expiry. Default: none.
+	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration such as 30m or 12h"
+	MinInterval *metav1.Duration `json:"minInterval,omitempty"`
+}
+
+// ServiceAccountReference identifies a service account on a fleet cluster.
+type ServiceAccountReference struct {
+	// namespace is the account's namespace.
+	// +required
+	Namespace NamespaceName `json:"namespace"`
+
+	// name is the account's name.
+	// +required
+	Name ObjectName `json:"name"`
+}

@@ -1,0 +1,112 @@
+package controllers_test
+
+import (
+	"slices"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/testenv"
+)
+
+// fleet is a second, real API server, for the specs in which the operator dials a cluster.
+var fleet *testenv.ControlPlane
+
+func startFleet(flags ...string) *testenv.ControlPlane {
+	GinkgoHelper()
+	plane, err := testenv.Start(ctx, testenv.Options{Audit: true, APIServerFlags: flags})
+	Expect(err).NotTo(HaveOccurred())
+	return plane
+}
+
+func startDiallingOperator(flags ...string) {
+	GinkgoHelper()
+	startOperator(slices.Concat([]string{"--allow-loopback-servers", "--probe-interval=200ms"}, flags)...)
+}
+
+// newFleetCluster is newCluster for the fleet's API server.
+func newFleetCluster() *cluster {
+	c := newCluster()
+	c.server = fleet.Server
+	return c
+}
+
+// provideCertificate puts an administrator's certificate for a control plane in the source.
+func (c *cluster) provideCertificate(plane *testenv.ControlPlane) {
+	GinkgoHelper()
+	c.provide(secretData{"kubeconfig": must(plane.CertificateKubeconfig(must(plane.ClientCertificate("producer", testenv.AdminGroup))))})
+}
+
+func (c *cluster) provideFleetToken(token string) {
+	GinkgoHelper()
+	c.provide(secretData{"kubeconfig": must(fleet.TokenKubeconfig(token))})
+}
+
+// fleetToken returns the token of a new account on the fleet cluster, which is cluster-admin in the given namespaces.
+// The namespace "" is all of them.
+func fleetToken(namespaces ...string) (string, testenv.Account) {
+	GinkgoHelper()
+	account := testenv.Account{Namespace: metav1.NamespaceDefault, Name: uniqueName("account")}
+	token := must(fleet.Token(ctx, account))
+	for _, namespace := range namespaces {
+		makeAdmin(account, namespace)
+		Eventually(listWith).WithArguments(token, namespace).Should(Succeed())
+	}
+	return token, account
+}
+
+func makeAdmin(account testenv.Account, namespace string) {
+	GinkgoHelper()
+	name := metav1.ObjectMeta{Name: account.Name}
+	role := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "cluster-admin"}
+	subjects := []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: account.User()}}
+	if rbac := fleet.Clientset.RbacV1(); namespace == "" {
+		must(rbac.ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{ObjectMeta: name, RoleRef: role, Subjects: subjects}, metav1.CreateOptions{}))
+	} else {
+		must(rbac.RoleBindings(namespace).Create(ctx, &rbacv1.RoleBinding{ObjectMeta: name, RoleRef: role, Subjects: subjects}, metav1.CreateOptions{}))
+	}
+}
+
+// listWith lists ConfigMaps on the fleet cluster with a token.
+func listWith(token, namespace string) error {
+	config := &rest.Config{Host: fleet.Server, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: fleet.CA}}
+	_, err := must(kubernetes.NewForConfig(config)).CoreV1().ConfigMaps(namespace).List(ctx, metav1.ListOptions{})
+	return err
+}
+
+func newFleetNamespace() string {
+	GinkgoHelper()
+	name := uniqueName("apps")
+	Expect(fleet.CreateNamespace(ctx, name)).To(Succeed())
+	return name
+}
+
+// isFound waits for Reachable to have a reason, and returns the condition.
+func (c *cluster) isFound(reason string) *metav1.Condition {
+	GinkgoHelper()
+	reachable := func() *metav1.Condition {
+		return meta.FindStatusCondition(c.get().Status.Conditions, v1alpha1.ConditionReachable)
+	}
+	Eventually(reachable).Should(And(Not(BeNil()), HaveField("Reason", reason)))
+	return reachable()
+}
+
+func withAuth(auth v1alpha1.Auth) edit {
+	return func(fc *v1alpha1.FleetCluster) { fc.Spec.Auth = &auth }
+}
+
+func limitedTo(namespaces ...string) edit {
+	return func(fc *v1alpha1.FleetCluster) { fc.Spec.Namespaces = namespaces }
+}
+
+func must[T any](value T, err error) T {
+	GinkgoHelper()
+	Expect(err).NotTo(HaveOccurred())
+	return value
+}

@@ -1,0 +1,75 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/remote"
+)
+
+// watchCredential adds to an outcome how the credential that Argo CD holds is doing, and keeps an eye on it.
+func (r *reconciler) watchCredential(fc *v1alpha1.FleetCluster, out *outcome) {
+	if !out.looked {
+		return
+	}
+	if !argocd.IsCluster(out.secret) {
+		r.probes.drop(fc.Key())
+		out.unprobed = true
+		return
+	}
+	target := targetOf(out.secret)
+	r.checkExpiry(target, out)
+	r.probe(fc, target, out)
+}
+
+func (r *reconciler) checkExpiry(target remote.Target, out *outcome) {
+	validity := target.Connection.Credential.Validity()
+	if !validity.Expired(r.clock.Now()) {
+		out.recheckIn(validity.Until.Sub(r.clock.Now()))
+		return
+	}
+	if !errors.Is(out.fault, errPending) {
+		out.fault = errors.Join(problem.New(v1alpha1.ReasonCredentialsExpired,
+			"the credential that Argo CD holds expired at %s", validity.Until.UTC().Format(time.RFC3339)), out.fault)
+	}
+}
+
+// probe keeps a target probed. A probe makes no request to the hub, and brings a pass only when its finding changes.
+func (r *reconciler) probe(fc *v1alpha1.FleetCluster, target remote.Target, out *outcome) {
+	switch {
+	case r.probeInterval == 0:
+		out.unprobed = true
+	case argocd.AuthType(target.Connection) == v1alpha1.AuthTypeInCluster:
+		r.probes.drop(fc.Key())
+		out.probe = &remote.Finding{Reason: v1alpha1.ReasonNotProbed, Message: "Argo CD reaches its own cluster with its own identity"}
+	default:
+		probe := r.probes.ask(fc.Key(), job[remote.Finding]{
+			subject: fingerprintOf(target),
+			every:   r.probeInterval,
+			run:     func(ctx context.Context) remote.Finding { return r.dialer.Probe(ctx, target) },
+		})
+		if probe.done() {
+			out.probe = &probe.result
+		}
+	}
+}
+
+func targetOf(secret *corev1.Secret) remote.Target {
+	connection, _ := argocd.ConnectionOf(secret)
+	return remote.Target{Connection: connection, Namespace: firstOf(argocd.ScopeOf(secret).Namespaces)}
+}
+
+// firstOf returns the namespace that stands for a list in a probe, or "" for none.
+func firstOf(namespaces []string) string {
+	if len(namespaces) == 0 {
+		return ""
+	}
+	return slices.Min(namespaces)
+}

@@ -1,0 +1,72 @@
+package kubeconfig_test
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/kubeconfig"
+	"fleetcluster.dev/fleetcluster/internal/kubeconfig/kubeconfigtest"
+)
+
+func cloudLogin(auth v1alpha1.Auth, user kubeconfigtest.User) (kubeconfig.Credential, error) {
+	file := kubeconfigtest.Kubeconfig(kubeconfigtest.Cluster{Server: "https://a.example.com"}, user)
+	connection, err := kubeconfig.Read(map[string][]byte{"value": file}, kubeconfig.Options{CloudAuth: &auth})
+	return connection.Credential, err
+}
+
+func TestAWSTakesWhatIsLeftOutFromTheSource(t *testing.T) {
+	g := NewWithT(t)
+	auth := v1alpha1.Auth{AWS: &v1alpha1.AWSAuth{Profile: "ours"}}
+	old := kubeconfigtest.ExecUser("aws-iam-authenticator", "token", "-i", "prod", "-r", "arn:aws:iam::1:role/a")
+	old.Exec.APIVersion = "client.authentication.k8s.io/v1alpha1"
+	for _, user := range []kubeconfigtest.User{
+		kubeconfigtest.ExecUser("aws", "eks", "get-token", "--cluster-name=prod", "--role-arn", "arn:aws:iam::1:role/a", "--profile", "theirs"), old,
+	} {
+		g.Expect(cloudLogin(auth, user)).To(Equal(kubeconfig.Credential{AWS: &kubeconfig.AWS{ClusterName: "prod", RoleARN: "arn:aws:iam::1:role/a", Profile: "ours"}}))
+	}
+
+	_, err := cloudLogin(auth, kubeconfigtest.User{Token: "t"})
+	g.Expect(err).To(MatchError(ContainSubstring("set auth.aws.clusterName")))
+	_, err = cloudLogin(auth, kubeconfigtest.ExecUser("aws", "--cluster-name", "--help"))
+	g.Expect(err).To(MatchError(ContainSubstring("not a name")))
+}
+
+func TestAzureTakesNoSecretAndNoPublicClient(t *testing.T) {
+	g := NewWithT(t)
+	credential, err := cloudLogin(v1alpha1.Auth{Azure: &v1alpha1.AzureAuth{}}, kubeconfigtest.ExecUser("kubelogin", "get-token",
+		"--client-id", "80faf920-1908-4b52-b5ef-a8e7bedfc67a", "--tenant-id", "tenant", "--client-secret", "marker", "--login", "devicecode"))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(credential.Exec.Env).To(Equal(map[string]string{"AAD_LOGIN_METHOD": "workloadidentity", "AZURE_TENANT_ID": "tenant"}))
+}
+
+func TestCloudIdentityGoesOnlyToAllowedHosts(t *testing.T) {
+	g := NewWithT(t)
+	policy := kubeconfig.Policy{CloudHosts: []string{"*.EKS.example.com", "10.0.*", "proxy.example.com"}, InsecureTLS: true, ExecCommands: []string{"argocd-k8s-auth"}}
+	gcp, err := cloudLogin(v1alpha1.Auth{GCP: &v1alpha1.GCPAuth{}}, kubeconfigtest.User{})
+	g.Expect(err).NotTo(HaveOccurred())
+	bySource := kubeconfig.Credential{Exec: &kubeconfig.Exec{Command: "argocd-k8s-auth", Args: []string{"gcp"}}}
+
+	for _, credential := range []kubeconfig.Credential{gcp, bySource, {AWS: &kubeconfig.AWS{ClusterName: "a"}}} {
+		for _, test := range []struct {
+			connection kubeconfig.Connection
+			refusal    string
+		}{
+			{kubeconfig.Connection{Server: "https://A.gr7.eks.example.com:443/path"}, ""},
+			{kubeconfig.Connection{Server: "https://10.0.3.4", ProxyURL: "http://proxy.example.com:3128"}, ""},
+			{kubeconfig.Connection{Server: "https://other.test/a.eks.example.com"}, "--allow-cloud-auth=other.test"},
+			{kubeconfig.Connection{Server: "https://other.test", TLSServerName: "a.eks.example.com"}, "--allow-cloud-auth=other.test"},
+			{kubeconfig.Connection{Server: "https://10.0.other.test"}, "--allow-cloud-auth=10.0.other.test"},
+			{kubeconfig.Connection{Server: "https://10.0.3.4", ProxyURL: "socks5://other.test", CAData: []byte("theirs")}, "through the proxy"},
+			{kubeconfig.Connection{Server: "https://10.0.3.4", Insecure: true}, "must be verified"},
+		} {
+			test.connection.Credential = credential
+			if err := policy.Check(test.connection); test.refusal == "" {
+				g.Expect(err).NotTo(HaveOccurred())
+			} else {
+				g.Expect(err).To(MatchError(ContainSubstring(test.refusal)))
+			}
+		}
+	}
+}

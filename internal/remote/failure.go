@@ -1,0 +1,102 @@
+package remote
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"syscall"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+// Failure is why a request did not succeed, in our own words alone.
+type Failure struct {
+	// Reason is one of the Reachable condition's.
+	Reason  string
+	Message string
+	// status is the reply's HTTP status, or 0 if there was no reply.
+	status int
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+func failure(reason, message string) *Failure { return &Failure{Reason: reason, Message: message} }
+
+var (
+	errLinkLocal = failure(v1alpha1.ReasonAddressRefused,
+		"the address is link-local or a cloud's metadata service, which is never dialled; check the server and its DNS record")
+	errLoopback = failure(v1alpha1.ReasonAddressRefused,
+		"the address is a loopback one; check the server's DNS record, or run the operator with --allow-loopback-servers")
+	errNotHTTPS      = failure(v1alpha1.ReasonAddressRefused, "the server is not an https URL; mend it")
+	errBadPEM        = failure(v1alpha1.ReasonTLSFailed, "the CA or the client certificate cannot be read; replace it")
+	errNotKubernetes = failure(v1alpha1.ReasonUnexpectedReply, "the reply is not a Kubernetes API server's; check the server's URL")
+)
+
+func statusFailure(status int) *Failure {
+	f := &Failure{status: status}
+	switch {
+	case status == http.StatusUnauthorized:
+		f.Reason, f.Message = v1alpha1.ReasonUnauthorized, "the server does not accept the credential; issue a new one"
+	case status == http.StatusForbidden:
+		f.Reason, f.Message = v1alpha1.ReasonForbidden, "the credential lacks that right; grant it on the cluster"
+	case status/100 == 3:
+		f.Reason, f.Message = v1alpha1.ReasonUnexpectedReply, "the server redirects, which is never followed; use its final URL"
+	default:
+		f.Reason, f.Message = v1alpha1.ReasonUnexpectedReply, fmt.Sprintf("the server answered with HTTP %d; check its URL and its health", status)
+	}
+	return f
+}
+
+// transportFailure drops err's text, which can quote a certificate's names or a malformed reply.
+func transportFailure(err error) *Failure {
+	if guard, ok := errors.AsType[*Failure](err); ok {
+		return guard
+	}
+	timeout, _ := errors.AsType[net.Error](err)
+	alert, _ := errors.AsType[*net.OpError](err)
+	alerted := alert != nil && alert.Op == "remote error"
+	switch {
+	case is[*net.DNSError](err):
+		return failure(v1alpha1.ReasonDNSFailed, "the host's name does not resolve from the operator; check the name and its DNS record")
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return failure(v1alpha1.ReasonConnectionRefused, "the connection was refused; check the port, and that the API server is up")
+	case timeout != nil && timeout.Timeout():
+		return failure(v1alpha1.ReasonTimeout, fmt.Sprintf("no answer came within %s; check the route and the firewall", RequestTimeout))
+	case is[x509.HostnameError](err):
+		return failure(v1alpha1.ReasonTLSFailed, "the server's certificate is for another name; set connection.tlsServerName")
+	case is[*tls.CertificateVerificationError](err):
+		return failure(v1alpha1.ReasonTLSFailed, "the server's certificate is expired or not signed by the CA; check the source's CA, or set connection.caData")
+	case alerted && strings.Contains(alert.Err.Error(), "certificate"):
+		return failure(v1alpha1.ReasonUnauthorized, "the server does not accept the client certificate; issue a new one")
+	case alerted, is[tls.RecordHeaderError](err), errors.Is(err, http.ErrSchemeMismatch):
+		return failure(v1alpha1.ReasonTLSFailed, "the TLS handshake failed; check that the port is the API server's")
+	default:
+		return failure(v1alpha1.ReasonConnectionFailed, "the connection failed or was cut; check the route, and any proxy")
+	}
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+func hasStatus(err error, status int) bool {
+	f, ok := errors.AsType[*Failure](err)
+	return ok && f.status == status
+}
+
+// IsUnreachable reports whether err says that the cluster could not be asked, as opposed to that it said no.
+func IsUnreachable(err error) bool {
+	f, ok := errors.AsType[*Failure](err)
+	return ok && f.Reason != v1alpha1.ReasonUnauthorized && f.status/100 != 4
+}
+
+// IsUnauthorized reports whether err says that the server does not accept the credential at all.
+func IsUnauthorized(err error) bool {
+	f, ok := errors.AsType[*Failure](err)
+	return ok && f.Reason == v1alpha1.ReasonUnauthorized
+}
