@@ -3,12 +3,13 @@ package controllers
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd"
@@ -24,53 +25,35 @@ const (
 	provisionRetry = 15 * time.Second
 )
 
-// provision is the result of setting up an account.
+// provision is the result of setting up an account. A token can come with an error, if only a role failed.
 type provision struct {
 	token string
 	err   error
-	// source is the credential that was used.
-	source fingerprint
+	// endpoint and credential are the source's that were used.
+	endpoint, credential fingerprint
 }
 
 // accountToken returns the token for Argo CD under auth.serviceAccount, and keeps the account as declared.
 func (r *reconciler) accountToken(ctx context.Context, fc *v1alpha1.FleetCluster, source kubeconfig.Connection, current *corev1.Secret, out *outcome) (string, error) {
 	account := accountOf(fc, *declaredAccount(fc))
-	var held kubeconfig.Connection
-	if current != nil {
-		held, _ = argocd.ConnectionOf(current)
-		account.FormerGrants = grantsFor(argocd.ScopeOf(current))
-	}
-	token := held.Credential.Token
+	// held is Argo CD's token, if it is this account's on this server. No other may be shown to the server.
+	var held string
 	// settled is whether, for all that the hub can tell, nothing is due.
-	held.Credential = source.Credential
-	settled := account.Issued(token) && held.Equal(source) && slices.Equal(account.Grants, account.FormerGrants) &&
-		r.clock.Now().Before(remote.RenewAt(token))
-
-	latest, err := r.provision(ctx, fc, source, account, token, out)
-	switch {
-	case err == nil:
-		return latest, nil
-	case settled && (errors.Is(err, errPending) || problem.Reason(err) == v1alpha1.ReasonSuspended || remote.IsUnreachable(err)):
-		out.recheckIn(remote.RenewAt(token).Sub(r.clock.Now()))
-		return token, nil
-	case problem.Reason(err) != "" || !errors.As(err, new(accountError)):
-		return "", err
-	case remote.IsUnauthorized(err):
-		return "", problem.New(v1alpha1.ReasonCredentialsRejected, "with the source's credential, %v", err)
-	default:
-		return "", problem.New(v1alpha1.ReasonServiceAccountFailed, "with the source's credential, %v", err)
+	var settled bool
+	if current != nil {
+		scope := argocd.ScopeOf(current)
+		account.FormerGrants = grantsFor(scope)
+		if stored, _ := argocd.ConnectionOf(current); endpointOf(stored) == endpointOf(source) && account.Issued(stored.Credential.Token) {
+			held = stored.Credential.Token
+			settled = scope.Equal(registration.ScopeOf(fc)) && r.clock.Now().Before(remote.RenewAt(held))
+			out.recheckIn(remote.RenewAt(held).Sub(r.clock.Now()))
+		}
 	}
-}
 
-// accountError is a failure on the fleet cluster, as opposed to one on the hub.
-type accountError struct{ error }
-
-func (e accountError) Unwrap() error { return e.error }
-
-// provision returns the result of the errand that sets up the account, after starting it anew if that is due.
-func (r *reconciler) provision(ctx context.Context, fc *v1alpha1.FleetCluster, source kubeconfig.Connection, account remote.Account, held string, out *outcome) (string, error) {
 	if fc.Spec.Suspend {
-		r.accounts.drop(fc.Key())
+		if r.accounts.drop(fc.Key()); settled {
+			return held, nil
+		}
 		return "", problem.New(v1alpha1.ReasonSuspended, "the service account is due to be set up or renewed; remove spec.suspend")
 	}
 	if err := registration.CheckUnexpired(source.Credential, r.clock.Now()); err != nil {
@@ -79,53 +62,93 @@ func (r *reconciler) provision(ctx context.Context, fc *v1alpha1.FleetCluster, s
 	if err := r.addFinalizer(ctx, fc); err != nil {
 		return "", err
 	}
-	out.account = cmp.Or(out.account, declaredAccount(fc))
+	out.accounts = withDeclaredAccount(fc, out.accounts)
 
-	used := fingerprintOf(source.Credential)
-	if last := r.accounts.latest(fc.Key()); last.done() {
-		held = cmp.Or(last.result.token, held) // It may not have been written yet.
-		if r.provisionDue(fc, last, used) {
-			r.accounts.drop(fc.Key())
-		}
-	}
-	// The subject leaves out the source's credential, so that a new one causes no work.
-	endpoint, wanted := source, account
-	endpoint.Credential, wanted.FormerGrants, wanted.TokenLifetime = kubeconfig.Credential{}, nil, 0
-	errand := r.accounts.ask(fc.Key(), job[provision]{
-		subject: fingerprintOf([]fingerprint{fingerprintOf(endpoint), fingerprintOf(wanted)}),
-		run: func(ctx context.Context) provision {
-			token, err := r.dialer.Provision(ctx, source, account, held, r.clock.Now())
-			return provision{token: token, err: err, source: used}
-		},
-	})
-	if !errand.done() {
+	errand := r.provision(fc, source, account, held, out)
+	switch result := errand.result; {
+	case settled && remote.IsUnreachable(result.err):
+		return held, nil
+	case errand.done():
+		return result.token, accountProblem(result.err)
+	case settled && meta.IsStatusConditionTrue(fc.Status.Conditions, v1alpha1.ConditionReady):
+		return held, nil
+	default:
 		return "", errPending
 	}
-	out.recheckIn(max(time.Millisecond, nextProvision(errand).Sub(r.clock.Now())))
-	if err := errand.result.err; err != nil {
-		return "", accountError{err}
-	}
-	return errand.result.token, nil
 }
 
-func (r *reconciler) provisionDue(fc *v1alpha1.FleetCluster, last progress[provision], source fingerprint) bool {
-	if !r.clock.Now().Before(nextProvision(last)) {
-		return true
+func accountProblem(err error) error {
+	switch {
+	case err == nil || problem.Reason(err) != "":
+		return err
+	case remote.IsUnauthorized(err):
+		return problem.New(v1alpha1.ReasonCredentialsRejected, "with the source's credential, %v", err)
+	default:
+		return problem.New(v1alpha1.ReasonServiceAccountFailed, "with the source's credential, %v", err)
 	}
-	if last.result.err != nil {
-		return last.result.source != source
-	}
-	// Someone has deleted the account or a role.
-	probe := r.probes.latest(fc.Key())
-	return probe.result.Rejected() && probe.ended.After(last.ended)
 }
 
-func nextProvision(last progress[provision]) time.Time {
-	earliest := last.ended.Add(provisionRetry)
-	if renewal := remote.RenewAt(last.result.token); last.result.err == nil && renewal.After(earliest) {
+// provision returns the progress of the errand that sets up the account, after starting it anew if that is due.
+func (r *reconciler) provision(fc *v1alpha1.FleetCluster, source kubeconfig.Connection, account remote.Account, held string, out *outcome) progress[provision] {
+	key, endpoint, credential := fc.Key(), endpointOf(source), fingerprintOf(source.Credential)
+	if last := r.accounts.latest(key); last.done() {
+		if last.result.endpoint == endpoint {
+			held = cmp.Or(last.result.token, held) // It may not have been written yet.
+		}
+		if !r.clock.Now().Before(r.nextProvision(key, last)) || last.result.err != nil && last.result.credential != credential {
+			r.accounts.drop(key)
+		}
+	}
+
+	// The subject leaves out the source's credential, so that a new one causes no work.
+	wanted := account
+	wanted.FormerGrants, wanted.TokenLifetime = nil, 0
+	errand := r.accounts.ask(key, job[provision]{
+		subject: fingerprintOf([]fingerprint{endpoint, fingerprintOf(wanted)}),
+		run: func(ctx context.Context) provision {
+			token, err := r.dialer.Provision(ctx, source, account, held, r.clock.Now())
+			if err == nil {
+				r.probes.drop(key) // What it found may just have been mended.
+			}
+			return provision{token: token, err: err, endpoint: endpoint, credential: credential}
+		},
+	})
+	if errand.done() {
+		out.recheckIn(max(time.Millisecond, r.nextProvision(key, errand).Sub(r.clock.Now())))
+	}
+	return errand
+}
+
+// nextProvision returns when the account is to be set up again.
+func (r *reconciler) nextProvision(fc types.NamespacedName, last progress[provision]) time.Time {
+	retry, renewal := last.ended.Add(provisionRetry), remote.RenewAt(last.result.token)
+	switch {
+	case last.result.err != nil:
+		return retry
+	case r.probes.latest(fc).result.Rejected():
+		// Someone has deleted the account or a role.
+		return last.ended.Add(min(provisionRetry, r.probeInterval))
+	case renewal.Before(retry):
+		return retry
+	default:
 		return renewal
 	}
-	return earliest
+}
+
+// endpointOf identifies who answers on a connection.
+func endpointOf(connection kubeconfig.Connection) fingerprint {
+	connection.Credential = kubeconfig.Credential{}
+	return fingerprintOf(connection)
+}
+
+// withDeclaredAccount adds the account that the spec asks for, if any. The list keeps to the CRD's limit.
+func withDeclaredAccount(fc *v1alpha1.FleetCluster, accounts []v1alpha1.ServiceAccountReference) []v1alpha1.ServiceAccountReference {
+	const most = 16
+	declared := declaredAccount(fc)
+	if declared == nil || slices.Contains(accounts, *declared) {
+		return accounts
+	}
+	return append(slices.Clone(accounts[:min(len(accounts), most-1)]), *declared)
 }
 
 // declaredAccount returns the account that the spec asks for, or nil.

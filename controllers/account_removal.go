@@ -5,15 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/kubeconfig"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/remote"
 )
@@ -21,18 +18,24 @@ import (
 // removalTimeout is the longest that a cluster can hold up the removal of an account, and with it a finalizer.
 const removalTimeout = 30 * time.Second
 
-// retireAccount removes an account that is no longer declared, once Argo CD has a credential in its place.
-func (r *reconciler) retireAccount(ctx context.Context, fc *v1alpha1.FleetCluster, source kubeconfig.Connection, out *outcome) {
-	declared := declaredAccount(fc)
-	if out.account == nil || ptr.Equal(out.account, declared) || out.fault != nil || out.secret == nil || fc.Spec.Suspend {
+// retireAccounts removes the accounts that are no longer declared, once Argo CD has a credential in their place.
+func (r *reconciler) retireAccounts(ctx context.Context, fc *v1alpha1.FleetCluster, out *outcome) {
+	var kept, retired []v1alpha1.ServiceAccountReference
+	for _, ref := range out.accounts {
+		if ptr.Equal(&ref, declaredAccount(fc)) || out.fault != nil || out.secret == nil || fc.Spec.Suspend ||
+			accountOf(fc, ref).Issued(targetOf(out.secret).Connection.Credential.Token) {
+			kept = append(kept, ref)
+		} else {
+			retired = append(retired, ref)
+		}
+	}
+	if len(retired) == 0 {
+		r.removals.drop(fc.Key()) // One of them may have been declared again.
 		return
 	}
-	held, _ := argocd.ConnectionOf(out.secret)
-	if accountOf(fc, *out.account).Issued(held.Credential.Token) {
-		return
-	}
-	if r.remove(ctx, fc, source, *out.account) {
-		out.account = declared
+	var done bool
+	if done, out.fault = r.remove(ctx, fc, retired); done {
+		out.accounts = kept
 	}
 }
 
@@ -40,27 +43,25 @@ func (r *reconciler) retireAccount(ctx context.Context, fc *v1alpha1.FleetCluste
 func (r *reconciler) removeAccounts(ctx context.Context, fc *v1alpha1.FleetCluster) error {
 	r.accounts.drop(fc.Key())
 	// A crash can have kept the declared account out of status.
-	var accounts []v1alpha1.ServiceAccountReference
-	for _, ref := range []*v1alpha1.ServiceAccountReference{fc.Status.ServiceAccountRef, declaredAccount(fc)} {
-		if ref != nil && !slices.Contains(accounts, *ref) {
-			accounts = append(accounts, *ref)
-		}
-	}
+	accounts := withDeclaredAccount(fc, fc.Status.ServiceAccounts)
 	if len(accounts) == 0 {
 		return nil
 	}
-	source, err := r.inputs.Connection(ctx, fc)
-	if problem.Reason(err) == "" && err != nil && !isDenied(err) {
+	if done, err := r.remove(ctx, fc, accounts); done || err != nil {
 		return err
 	}
-	if !r.remove(ctx, fc, source, accounts...) {
-		return problem.New(v1alpha1.ReasonDeleting, "removing the service account from the cluster; that ends within %s", removalTimeout)
-	}
-	return nil
+	return problem.New(v1alpha1.ReasonDeleting, "removing the service account from the cluster; that ends within %s", removalTimeout)
 }
 
 // remove makes one attempt to remove accounts, and reports whether that is over. What is left is told in an event.
-func (r *reconciler) remove(ctx context.Context, fc *v1alpha1.FleetCluster, source kubeconfig.Connection, refs ...v1alpha1.ServiceAccountReference) bool {
+func (r *reconciler) remove(ctx context.Context, fc *v1alpha1.FleetCluster, refs []v1alpha1.ServiceAccountReference) (bool, error) {
+	// The source is read as it was for setting them up: a cloud login would hide its credential.
+	asBefore := fc.DeepCopy()
+	asBefore.Spec.Auth = &v1alpha1.Auth{ServiceAccount: &v1alpha1.ServiceAccountAuth{}}
+	source, err := r.inputs.Connection(ctx, asBefore)
+	if err != nil && problem.Reason(err) == "" && !isDenied(err) {
+		return false, err
+	}
 	accounts := make([]remote.Account, len(refs))
 	for i, ref := range refs {
 		accounts[i] = accountOf(fc, ref)
@@ -80,7 +81,7 @@ func (r *reconciler) remove(ctx context.Context, fc *v1alpha1.FleetCluster, sour
 		},
 	})
 	if !errand.done() {
-		return false
+		return false, nil
 	}
 	r.removals.drop(fc.Key())
 	if errand.result != nil {
@@ -88,5 +89,5 @@ func (r *reconciler) remove(ctx context.Context, fc *v1alpha1.FleetCluster, sour
 			"Could not remove ServiceAccount %s/%s and its roles from the cluster (%v); if it still exists, delete them by hand",
 			refs[0].Namespace, refs[0].Name, errand.result))
 	}
-	return true
+	return true, nil
 }

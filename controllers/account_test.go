@@ -101,13 +101,13 @@ var _ = Describe("auth.serviceAccount", func() {
 	})
 
 	It("recovers when its account or its role is deleted", func() {
-		register(limitedTo(apps))
-		c.isFound(v1alpha1.ReasonAuthenticated)
+		register(limitedTo(apps, home))
 		first := c.token()
 
-		must(fleet.Kubectl(ctx, "delete", "rolebindings", "--all", "--namespace", apps))
-		Eventually(made).Should(ContainElement("RoleBinding/" + apps))
-		c.isFound(v1alpha1.ReasonAuthenticated)
+		for _, namespace := range []string{apps, home} {
+			must(fleet.Kubectl(ctx, "delete", "rolebindings", "--all", "--namespace", namespace))
+			Eventually(made).Should(ContainElement("RoleBinding/" + namespace))
+		}
 
 		Expect(fleet.Clientset.CoreV1().ServiceAccounts(home).Delete(ctx, "argocd", metav1.DeleteOptions{})).To(Succeed())
 		Eventually(c.token).ShouldNot(Equal(first))
@@ -164,13 +164,14 @@ var _ = Describe("auth.serviceAccount", func() {
 		register()
 
 		c.update(asAccount("renamed"))
-		Eventually(c.get).Should(HaveField("Status.ServiceAccountRef.Name", "renamed"))
+		Eventually(c.get).Should(HaveField("Status.ServiceAccounts", ConsistOf(HaveField("Name", "renamed"))))
 		Expect(made()).To(HaveLen(3))
 		may("")
 
-		c.update(func(fc *v1alpha1.FleetCluster) { fc.Spec.Auth = nil })
+		startDiallingOperator("--allow-cloud-auth=127.0.0.1")
+		c.update(withAuth(v1alpha1.Auth{GCP: &v1alpha1.GCPAuth{}}))
 		Eventually(made).Should(BeEmpty())
-		Expect(c.config().TLS.CertData).NotTo(BeEmpty())
+		Expect(c.token()).To(BeEmpty())
 	})
 
 	It("leaves everything under Orphan, and touches nothing while suspended", func() {
@@ -186,19 +187,22 @@ var _ = Describe("auth.serviceAccount", func() {
 	})
 
 	// Kubernetes grants no token for less than ten minutes, so an older one is signed with the fleet cluster's key.
-	It("renews at half of the token's lifetime, with no event to prompt it", func() {
-		register()
+	It("renews at half of the token's lifetime, with no event to prompt it, though one role cannot be made", func() {
+		register(limitedTo(apps))
+		c.update(limitedTo(apps, "absent"))
+		Expect(c.reports(v1alpha1.ReasonServiceAccountFailed)).To(ContainSubstring("no namespace absent"))
 		stopOperator()
 		half := time.Now().Add(4 * time.Second).Truncate(time.Second)
 		aged := must(fleet.Redate(c.token(), half.Add(-time.Hour), half.Add(time.Hour)))
 		c.tamper(func(s *corev1.Secret) {
 			s.Data["config"] = []byte(strings.Replace(string(s.Data["config"]), c.token(), aged, 1))
 		})
-		Expect(listWith(aged, "")).To(Succeed())
+		Expect(listWith(aged, apps)).To(Succeed())
 		startOperator("--allow-loopback-servers")
 
 		Eventually(c.token).WithTimeout(time.Minute).ShouldNot(Equal(aged))
 		Expect(time.Now()).To(BeTemporally(">=", half))
-		may("")
+		may(apps)
+		Expect(c.fields()).To(HaveKeyWithValue("namespaces", apps))
 	})
 })

@@ -92,6 +92,15 @@ var _ = Describe("rotation.minInterval", func() {
 		Expect(time.Since(start)).To(BeNumerically(">=", interval))
 	})
 
+	It("does not let the held credential gain a scope on the strength of another", func() {
+		c := registeredCluster(atMostEvery(time.Hour))
+		c.provideToken("second")
+		c.update(func(fc *v1alpha1.FleetCluster) { fc.Spec.Project = "wider" })
+
+		Eventually(c.fields).Should(HaveKey("project"))
+		Expect(c.token()).To(Equal("second"))
+	})
+
 	It("holds back a new token, but not a new server or CA", func() {
 		c := registeredCluster(atMostEvery(time.Hour))
 		c.provideToken("second")

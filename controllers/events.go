@@ -39,6 +39,7 @@ func (r *reconciler) announceWrite(ctx context.Context, fc *v1alpha1.FleetCluste
 	case !argocd.OwnedBy(before, fc) || argocd.IsOrphaned(before):
 		r.announce(ctx, fc, eventAdopted, "Took over Secret %s", secret)
 	case argocd.Rotates(before, after):
+		r.metrics.countRotation(fc.Key())
 		r.announce(ctx, fc, eventRotated, "Wrote a new credential to Secret %s", secret)
 	default:
 		r.announce(ctx, fc, eventUpdated, "Updated %s in Secret %s", strings.Join(argocd.Changes(before, after), ", "), secret)

@@ -28,7 +28,7 @@ func (r *reconciler) finalize(ctx context.Context, fc *v1alpha1.FleetCluster) ou
 	}
 
 	secret, err := r.targets.findOwnLive(ctx, fc)
-	out := outcome{looked: err == nil, secret: secret, fault: err, account: fc.Status.ServiceAccountRef}
+	out := outcome{looked: err == nil, secret: secret, fault: err, accounts: fc.Status.ServiceAccounts}
 	server := fc.Status.Server
 	if secret != nil {
 		server = argocd.Server(secret)

@@ -3,7 +3,6 @@ package controllers
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -63,13 +62,5 @@ func (r *reconciler) probe(fc *v1alpha1.FleetCluster, target remote.Target, out 
 
 func targetOf(secret *corev1.Secret) remote.Target {
 	connection, _ := argocd.ConnectionOf(secret)
-	return remote.Target{Connection: connection, Namespace: firstOf(argocd.ScopeOf(secret).Namespaces)}
-}
-
-// firstOf returns the namespace that stands for a list in a probe, or "" for none.
-func firstOf(namespaces []string) string {
-	if len(namespaces) == 0 {
-		return ""
-	}
-	return slices.Min(namespaces)
+	return remote.Target{Connection: connection, Namespaces: argocd.ScopeOf(secret).Namespaces}
 }

@@ -14,6 +14,7 @@ package controllers
 // In each of Argo CD's namespaces.
 // +kubebuilder:rbac:roleName=fleetcluster-argocd,namespace=argocd,groups="",resources=secrets,verbs=get;list;watch;create;update;delete
 // +kubebuilder:rbac:roleName=fleetcluster-argocd,namespace=argocd,groups=argoproj.io,resources=applications;applicationsets,verbs=list
+// +kubebuilder:rbac:roleName=fleetcluster-argocd,namespace=argocd,groups=events.k8s.io,resources=events,verbs=create;patch
 
 // In the operator's own namespace.
 // +kubebuilder:rbac:roleName=fleetcluster-leader-election,namespace=fleetcluster-system,groups=coordination.k8s.io,resources=leases,verbs=get;create;update

@@ -34,6 +34,7 @@ type reconciler struct {
 	// written tracks our writes to FleetClusters.
 	written writeLog
 	events  events.EventRecorder
+	metrics *fleetMetrics
 	clock   clock.PassiveClock
 
 	// Fleet clusters are dialled by errands, never by a worker.
@@ -55,8 +56,8 @@ type outcome struct {
 	// probe is the latest finding for secret, if there is one. unprobed is whether none will come.
 	probe    *remote.Finding
 	unprobed bool
-	// account is the service account that we answer for on the cluster.
-	account *v1alpha1.ServiceAccountReference
+	// accounts are the service accounts that we answer for on the cluster.
+	accounts []v1alpha1.ServiceAccountReference
 	// waitingSince is set while we wait for Argo CD to remove Applications.
 	waitingSince time.Time
 	// recheck is when to look again though no event prompts it. Zero is never.
@@ -89,6 +90,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		out = r.finalize(ctx, fc)
 	}
 	if out.released {
+		r.metrics.forget(fc.Key()) // Someone else's finalizer may keep the object for long.
 		return ctrl.Result{}, nil
 	}
 	r.watchCredential(fc, &out)
@@ -104,4 +106,5 @@ func (r *reconciler) forget(key types.NamespacedName) {
 	r.trials.drop(key)
 	r.accounts.drop(key)
 	r.removals.drop(key)
+	r.metrics.forget(key)
 }

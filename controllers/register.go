@@ -20,7 +20,7 @@ func (r *reconciler) register(ctx context.Context, fc *v1alpha1.FleetCluster) ou
 	if err != nil {
 		return outcome{fault: err}
 	}
-	out := outcome{looked: true, account: fc.Status.ServiceAccountRef}
+	out := outcome{looked: true, accounts: fc.Status.ServiceAccounts}
 	if current != nil && argocd.OwnedBy(current, fc) {
 		out.secret = current
 	}
@@ -60,7 +60,7 @@ func (r *reconciler) register(ctx context.Context, fc *v1alpha1.FleetCluster) ou
 		}
 	}
 	r.claims.settle(fc.Key(), append(claimsOf(out.secret), verdict.kept...), verdict.contested)
-	r.retireAccount(ctx, fc, source, &out)
+	r.retireAccounts(ctx, fc, &out)
 	return out
 }
 

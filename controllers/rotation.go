@@ -27,11 +27,18 @@ type trial struct {
 	held, offered remote.Finding
 }
 
+func (t trial) keepsHeld() bool { return t.offered.Rejected() && t.held.Works() }
+
 // chooseCredential returns the inputs with the credential that Argo CD should hold now, or with why there is none.
 func (r *reconciler) chooseCredential(ctx context.Context, fc *v1alpha1.FleetCluster, in registration.Inputs, current *corev1.Secret, out *outcome) registration.Inputs {
 	if fc.ServiceAccount() != nil {
 		r.trials.drop(fc.Key())
-		in.AccountToken, in.ConnectionErr = r.accountToken(ctx, fc, in.Connection, current, out)
+		token, err := r.accountToken(ctx, fc, in.Connection, current, out)
+		if in.AccountToken = token; token == "" {
+			in.ConnectionErr = err
+		} else {
+			in.AccountErr = err
+		}
 		return in
 	}
 	r.accounts.drop(fc.Key())
@@ -49,15 +56,15 @@ func (r *reconciler) rotate(fc *v1alpha1.FleetCluster, offered kubeconfig.Connec
 		return offered, nil
 	}
 
-	early := registration.RotationDue(fc, held, offered, argocd.RecordOf(current).RotatedAt).Sub(r.clock.Now())
+	early := registration.RotationDue(fc, current, offered).Sub(r.clock.Now())
 	out.recheckIn(early)
 	var verdict progress[trial]
 	if r.probeInterval > 0 {
-		verdict = r.tryBoth(fc, targetOf(current), remote.Target{Connection: offered, Namespace: firstOf(fc.Spec.Namespaces)})
+		verdict = r.tryBoth(fc, targetOf(current), remote.Target{Connection: offered, Namespaces: fc.Spec.Namespaces})
 	}
 
 	switch found := verdict.result; {
-	case found.offered.Rejected() && found.held.Works():
+	case found.keepsHeld():
 		return held, problem.New(v1alpha1.ReasonCredentialsRejected,
 			"Argo CD keeps its present credential, which works, since the source's new one does not: %s", found.offered.Message)
 	case early > 0 && !found.held.Rejected():
@@ -73,15 +80,21 @@ func (r *reconciler) rotate(fc *v1alpha1.FleetCluster, offered kubeconfig.Connec
 }
 
 func (r *reconciler) tryBoth(fc *v1alpha1.FleetCluster, held, offered remote.Target) progress[trial] {
+	var verdict trial
 	return r.trials.ask(fc.Key(), job[trial]{
 		subject: fingerprintOf([]remote.Target{held, offered}),
 		every:   min(trialRetry, r.probeInterval),
-		run: func(ctx context.Context) (found trial) {
+		run: func(ctx context.Context) trial {
+			var found trial
 			var both sync.WaitGroup
 			both.Go(func() { found.held = r.dialer.Probe(ctx, held) })
 			found.offered = r.dialer.Probe(ctx, offered)
 			both.Wait()
-			return found
+			// A rejection stands until the cluster says otherwise. A time-out says nothing.
+			if !verdict.keepsHeld() || found.keepsHeld() || found.offered.Works() || found.held.Rejected() {
+				verdict = found
+			}
+			return verdict
 		},
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/applications"
@@ -92,7 +93,11 @@ func newReconciler(ctx context.Context, mgr ctrl.Manager, options Options, wake 
 		removals:      newErrands[error](ctx, concurrentJobs, wake),
 		census:        map[string]*applications.Census{},
 		events:        mgr.GetEventRecorder(controllerName),
+		metrics:       newFleetMetrics(),
 		clock:         clock.RealClock{},
+	}
+	if err := metrics.Registry.Register(r.metrics); err != nil {
+		return nil, err
 	}
 	// Argo CD's CRDs may be absent, so they are read by path, with no mapping.
 	raw, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())

@@ -37,6 +37,7 @@ func (r *reconciler) report(ctx context.Context, fc *v1alpha1.FleetCluster, out 
 	}
 	updated := fc.DeepCopy()
 	setStatus(updated, out, r.clock.Now())
+	r.metrics.observe(updated, out.secret)
 
 	if !equality.Semantic.DeepEqual(fc.Status, updated.Status) {
 		err := r.hub.Status().Update(ctx, updated)
@@ -87,7 +88,7 @@ func setStatus(fc *v1alpha1.FleetCluster, out outcome, now time.Time) {
 		return
 	}
 	set(registeredCondition(out.secret))
-	fc.Status.ServiceAccountRef = out.account
+	fc.Status.ServiceAccounts = out.accounts
 	if out.probe != nil {
 		set(reachableCondition(*out.probe))
 		fc.Status.KubernetesVersion = cmp.Or(out.probe.Version, fc.Status.KubernetesVersion)
@@ -115,8 +116,10 @@ func describe(fc *v1alpha1.FleetCluster, secret *corev1.Secret) {
 	status.Name = truncate(registration.NameInForce(fc, secret), 253)
 	status.Server = truncate(argocd.Printable(connection.Server), 2048)
 	status.AuthType = argocd.AuthType(connection)
-	if ref := status.ServiceAccountRef; ref != nil && accountOf(fc, *ref).Issued(connection.Credential.Token) {
-		status.AuthType = v1alpha1.AuthTypeServiceAccount
+	for _, ref := range status.ServiceAccounts {
+		if accountOf(fc, ref).Issued(connection.Credential.Token) {
+			status.AuthType = v1alpha1.AuthTypeServiceAccount
+		}
 	}
 	status.CredentialsExpireAt = nil
 	if until := connection.Credential.Validity().Until; !until.IsZero() {

@@ -251,9 +251,11 @@ type FleetClusterStatus struct {
 	// +kubebuilder:validation:MaxLength=64
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
 
-	// serviceAccountRef is the account that the operator keeps on the cluster, or has yet to remove.
+	// serviceAccounts are the accounts that the operator keeps on the cluster, or has yet to remove.
 	// +optional
-	ServiceAccountRef *ServiceAccountReference `json:"serviceAccountRef,omitempty"`
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	ServiceAccounts []ServiceAccountReference `json:"serviceAccounts,omitempty"`
 
 	// lastRotationTime is when a credential was last written to the Argo CD Secret.
 	// +optional

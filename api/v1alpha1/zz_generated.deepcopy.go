@@ -261,10 +261,12 @@ func (in *FleetClusterStatus) DeepCopyInto(out *FleetClusterStatus) {
 		in, out := &in.CredentialsExpireAt, &out.CredentialsExpireAt
 		*out = (*in).DeepCopy()
 	}
-	if in.ServiceAccountRef != nil {
-		in, out := &in.ServiceAccountRef, &out.ServiceAccountRef
-		*out = new(ServiceAccountReference)
-		(*in).DeepCopyInto(*out)
+	if in.ServiceAccounts != nil {
+		in, out := &in.ServiceAccounts, &out.ServiceAccounts
+		*out = make([]ServiceAccountReference, len(*in))
+		for i := range *in {
+			(*in)[i].DeepCopyInto(&(*out)[i])
+		}
 	}
 	if in.LastRotationTime != nil {
 		in, out := &in.LastRotationTime, &out.LastRotationTime

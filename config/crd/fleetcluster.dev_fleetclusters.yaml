@@ -490,24 +490,30 @@ spec:
                 description: server is the URL that Argo CD knows the cluster by.
                 maxLength: 2048
                 type: string
-              serviceAccountRef:
-                description: serviceAccountRef is the account that the operator keeps
+              serviceAccounts:
+                description: serviceAccounts are the accounts that the operator keeps
                   on the cluster, or has yet to remove.
-                properties:
-                  name:
-                    description: name is the account's name.
-                    maxLength: 253
-                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    type: string
-                  namespace:
-                    description: namespace is the account's namespace.
-                    maxLength: 63
-                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                    type: string
-                required:
-                - name
-                - namespace
-                type: object
+                items:
+                  description: ServiceAccountReference identifies a service account
+                    on a fleet cluster.
+                  properties:
+                    name:
+                      description: name is the account's name.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    namespace:
+                      description: namespace is the account's namespace.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - name
+                  - namespace
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
               waitingSince:
                 description: |-
                   waitingSince is when the operator began to wait for Argo CD to remove the Applications

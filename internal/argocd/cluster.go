@@ -53,6 +53,12 @@ type Scope struct {
 	ClusterResources bool
 }
 
+// Equal reports whether two scopes mean the same.
+func (s Scope) Equal(other Scope) bool {
+	return s.Project == other.Project && s.ClusterResources == other.ClusterResources &&
+		slices.Equal(sortedSet(s.Namespaces), sortedSet(other.Namespaces))
+}
+
 // ScopeOf returns the scope in a Secret, with its namespaces sorted.
 func ScopeOf(secret *corev1.Secret) Scope {
 	var namespaces []string

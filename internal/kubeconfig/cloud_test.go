@@ -47,6 +47,8 @@ func TestCloudIdentityGoesOnlyToAllowedHosts(t *testing.T) {
 	gcp, err := cloudLogin(v1alpha1.Auth{GCP: &v1alpha1.GCPAuth{}}, kubeconfigtest.User{})
 	g.Expect(err).NotTo(HaveOccurred())
 	bySource := kubeconfig.Credential{Exec: &kubeconfig.Exec{Command: "argocd-k8s-auth", Args: []string{"gcp"}}}
+	steered := kubeconfig.Credential{Exec: &kubeconfig.Exec{Command: "argocd-k8s-auth", Env: map[string]string{"AZURE_AUTHORITY_HOST": "https://other.test"}}}
+	g.Expect(policy.Check(kubeconfig.Connection{Server: "https://10.0.3.4", Credential: steered})).To(MatchError(ContainSubstring("send it elsewhere")))
 
 	for _, credential := range []kubeconfig.Credential{gcp, bySource, {AWS: &kubeconfig.AWS{ClusterName: "a"}}} {
 		for _, test := range []struct {

@@ -1,6 +1,7 @@
 package kubeconfig
 
 import (
+	"maps"
 	"net/netip"
 	"path"
 	"slices"
@@ -25,11 +26,21 @@ func (p Policy) checkCloud(c Connection) error {
 		return notAllowed("%s to the server; if that is trusted, run the operator with --allow-cloud-auth=%s", why, server)
 	case c.ProxyURL != "" && !p.allowsCloudHost(proxy):
 		return notAllowed("%s through the proxy; if that is trusted, run the operator with --allow-cloud-auth=%s too", why, proxy)
+	case c.Credential.Exec != nil && slices.ContainsFunc(slices.Collect(maps.Keys(c.Credential.Exec.Env)), steersPlugin):
+		return notAllowed("%s, and a variable could send it elsewhere; set only %s, or use spec.auth", why, strings.Join(pluginVariables, ", "))
 	case c.Insecure:
 		return notAllowed("%s, so the server's certificate must be verified; give its CA in connection.caData", why)
 	}
 	return nil
 }
+
+// pluginVariables are those of Argo CD's plugin that choose an identity, and not whom it is shown to.
+var pluginVariables = []string{
+	"AAD_ENVIRONMENT_NAME", "AAD_LOGIN_METHOD", "AAD_SERVER_APPLICATION_ID", "AZURE_CLIENT_ID", "AZURE_CLIENT_SECRET", "AZURE_TENANT_ID",
+	"AWS_ACCESS_KEY_ID", "AWS_PROFILE", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN",
+}
+
+func steersPlugin(variable string) bool { return !slices.Contains(pluginVariables, variable) }
 
 func (p Policy) allowsCloudHost(host string) bool {
 	_, err := netip.ParseAddr(host)

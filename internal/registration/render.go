@@ -20,6 +20,8 @@ type Inputs struct {
 	ConnectionErr error
 	// AccountToken is what Argo CD gets, in place of the connection's credential, under auth.serviceAccount.
 	AccountToken string
+	// AccountErr is why the account lacks a role. Its token is still written, but the scope waits.
+	AccountErr error
 	// Inventory is zero if the FleetCluster has none.
 	Inventory    inventory.Inventory
 	InventoryErr error
@@ -53,11 +55,13 @@ func (r Rules) Render(fc *v1alpha1.FleetCluster, in Inputs, current *corev1.Secr
 	if in.ConnectionErr == nil {
 		// The scope moves with the credential: one that its source no longer gives stays, but is put to no new use.
 		argocd.SetConnection(secret, forArgoCD(fc, in))
-		argocd.SetScope(secret, scopeOf(fc))
+		if in.AccountErr == nil {
+			argocd.SetScope(secret, ScopeOf(fc))
+		}
 	}
 	argocd.SetShard(secret, fc.Spec.Shard)
 	argocd.SetName(secret, nameFor(fc, in, current))
-	fault := errors.Join(in.ConnectionErr, r.setMetadata(secret, fc, in))
+	fault := errors.Join(in.ConnectionErr, in.AccountErr, r.setMetadata(secret, fc, in))
 
 	if !owned && fault == nil && current != nil {
 		fault = checkAdoption(current, secret)
@@ -89,7 +93,8 @@ func forArgoCD(fc *v1alpha1.FleetCluster, in Inputs) kubeconfig.Connection {
 	return in.Connection
 }
 
-func scopeOf(fc *v1alpha1.FleetCluster) argocd.Scope {
+// ScopeOf returns the scope that a FleetCluster declares.
+func ScopeOf(fc *v1alpha1.FleetCluster) argocd.Scope {
 	return argocd.Scope{Project: fc.Spec.Project, Namespaces: fc.Spec.Namespaces, ClusterResources: fc.Spec.ClusterResources}
 }
 

@@ -3,7 +3,10 @@ package registration
 import (
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd"
 	"fleetcluster.dev/fleetcluster/internal/kubeconfig"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
@@ -17,14 +20,16 @@ func CheckUnexpired(offered kubeconfig.Credential, now time.Time) error {
 	return nil
 }
 
-// RotationDue returns when rotation.minInterval lets offered replace held, which was written at rotatedAt.
+// RotationDue returns when rotation.minInterval lets offered replace the credential in the current Secret.
 // It is zero where the interval does not apply.
-func RotationDue(fc *v1alpha1.FleetCluster, held, offered kubeconfig.Connection, rotatedAt time.Time) time.Time {
+func RotationDue(fc *v1alpha1.FleetCluster, current *corev1.Secret, offered kubeconfig.Connection) time.Time {
+	held, _ := argocd.ConnectionOf(current)
+	rotatedAt := argocd.RecordOf(current).RotatedAt
 	if fc.Spec.Rotation == nil || fc.Spec.Rotation.MinInterval == nil || rotatedAt.IsZero() ||
 		!held.Credential.IsStatic() || !offered.Credential.IsStatic() {
 		return time.Time{}
 	}
-	if offered.Credential = held.Credential; !offered.Equal(held) {
+	if offered.Credential = held.Credential; !offered.Equal(held) || !ScopeOf(fc).Equal(argocd.ScopeOf(current)) {
 		return time.Time{} // More than the credential has changed.
 	}
 	// rotatedAt is cut to the second.

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,6 +51,7 @@ func RenewAt(token string) time.Time {
 
 // Provision makes the account and its roles as described, using the source's credential, and returns a token.
 // That is held, the one that Argo CD has, for as long as it works and is not due for renewal.
+// If only a role fails, the token comes with the error: the other namespaces still need it.
 func (d Dialer) Provision(ctx context.Context, source kubeconfig.Connection, account Account, held string, now time.Time) (string, error) {
 	c, err := d.open(source)
 	if err != nil {
@@ -66,29 +68,41 @@ func (d Dialer) Provision(ctx context.Context, source kubeconfig.Connection, acc
 	if err != nil {
 		return "", err
 	}
-	for _, where := range account.Grants {
-		if err := account.grant(ctx, c, where); err != nil {
-			return "", err
-		}
-	}
-	if err := account.revokeAllBut(ctx, c, account.Grants, recorded); err != nil {
-		return "", err
-	}
-	if !slices.Equal(grantsOf(stored), sorted(account.Grants)) {
-		if _, err := account.object().ensure(ctx, c, func(sa *corev1.ServiceAccount) { setGrants(sa, account.Grants) }); err != nil {
-			return "", err
-		}
+	rolesErr := account.syncRoles(ctx, c, recorded, grantsOf(stored))
+	if IsUnreachable(rolesErr) {
+		return "", rolesErr
 	}
 
 	claims, _ := kubeconfig.ParseJWT(held)
-	if claims.Kubernetes.ServiceAccount.UID == string(stored.UID) && now.Before(RenewAt(held)) {
+	if account.Issued(held) && claims.Kubernetes.ServiceAccount.UID == string(stored.UID) && now.Before(RenewAt(held)) {
 		// The same account can outlive its tokens, if the server's signing key has changed.
 		source.Credential = kubeconfig.Credential{Token: held}
 		if d.Probe(ctx, Target{Connection: source}).Reason != v1alpha1.ReasonUnauthorized {
-			return held, nil
+			return held, rolesErr
 		}
 	}
-	return account.mint(ctx, c)
+	token, err := account.mint(ctx, c)
+	return token, cmp.Or(err, rolesErr)
+}
+
+// syncRoles grants what is wanted and, once all of that is there, revokes the rest.
+func (a Account) syncRoles(ctx context.Context, c *client, recorded, stored []string) error {
+	var failed error
+	for _, where := range a.Grants {
+		err := a.grant(ctx, c, where)
+		if IsUnreachable(err) {
+			return err
+		}
+		failed = cmp.Or(failed, err)
+	}
+	if failed != nil {
+		return failed
+	}
+	if err := a.revokeAllBut(ctx, c, a.Grants, recorded); err != nil || slices.Equal(stored, sorted(a.Grants)) {
+		return err
+	}
+	_, err := a.object().ensure(ctx, c, func(sa *corev1.ServiceAccount) { setGrants(sa, a.Grants) })
+	return err
 }
 
 // Remove deletes what Provision made, using the source's credential.

@@ -17,8 +17,8 @@ import (
 // Target is a connection, and where its credential is meant to work.
 type Target struct {
 	Connection kubeconfig.Connection
-	// Namespace is one that Argo CD is limited to, or "" if it is not limited.
-	Namespace string
+	// Namespaces are those that Argo CD is limited to, if any.
+	Namespaces []string
 }
 
 // Finding is the result of a probe.
@@ -59,7 +59,7 @@ func (d Dialer) Probe(ctx context.Context, target Target) Finding {
 		Message: "the server answers; only the connection was checked, as Argo CD logs in by itself",
 	}
 	if target.Connection.Credential.IsStatic() {
-		finding = c.tryList(ctx, target.Namespace)
+		finding = c.tryLists(ctx, target.Namespaces)
 	}
 	if info != nil && plainVersion.MatchString(info.GitVersion) {
 		finding.Version = info.GitVersion
@@ -67,8 +67,20 @@ func (d Dialer) Probe(ctx context.Context, target Target) Finding {
 	return finding
 }
 
+func (c *client) tryLists(ctx context.Context, namespaces []string) Finding {
+	if len(namespaces) == 0 {
+		namespaces = []string{metav1.NamespaceAll}
+	}
+	for _, namespace := range namespaces {
+		if err := c.tryList(ctx, namespace); err != nil {
+			return findingOf(err)
+		}
+	}
+	return Finding{Reason: v1alpha1.ReasonAuthenticated, Message: "the credential can list wherever Argo CD needs to"}
+}
+
 // tryList does what Argo CD does first. The selector keeps the reply empty.
-func (c *client) tryList(ctx context.Context, namespace string) Finding {
+func (c *client) tryList(ctx context.Context, namespace string) error {
 	path, where := "/api/v1", "across the cluster"
 	if namespace != "" {
 		path, where = path+"/namespaces/"+url.PathEscape(namespace), "in namespace "+namespace
@@ -76,16 +88,11 @@ func (c *client) tryList(ctx context.Context, namespace string) Finding {
 	list, err := get[metav1.TypeMeta](ctx, c, path+"/configmaps?resourceVersion=0&fieldSelector=metadata.name%3Dfleetcluster-probe")
 	switch {
 	case hasStatus(err, http.StatusForbidden):
-		return Finding{
-			Reason:  v1alpha1.ReasonForbidden,
-			Message: "the credential may not list ConfigMaps " + where + "; grant it Argo CD's rights there, or mend spec.namespaces",
-		}
-	case err != nil:
-		return findingOf(err)
-	case list.Kind != "ConfigMapList":
-		return findingOf(errNotKubernetes)
+		return failure(v1alpha1.ReasonForbidden, "the credential may not list ConfigMaps "+where+"; grant it Argo CD's rights there, or mend spec.namespaces")
+	case err == nil && list.Kind != "ConfigMapList":
+		return errNotKubernetes
 	}
-	return Finding{Reason: v1alpha1.ReasonAuthenticated, Message: "the credential can list " + where}
+	return err
 }
 
 func findingOf(err error) Finding {

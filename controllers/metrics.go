@@ -1,0 +1,143 @@
+package controllers
+
+import (
+	"cmp"
+	"maps"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/overview"
+)
+
+var (
+	readyMetric = clusterMetric("ready",
+		"1 if Argo CD's Secret matches what is declared, else 0.", "reason")
+	registeredMetric = clusterMetric("registered",
+		"1 if Argo CD has a Secret for the cluster, if only the last good one, else 0.")
+	reachableMetric = clusterMetric("reachable",
+		"1 if the last probe succeeded, else 0. Absent for a cluster that is not probed.", "reason")
+	expiryMetric = clusterMetric("credential_expiry_timestamp_seconds",
+		"When the credential that Argo CD holds ends. Absent if it does not say.")
+	issuedMetric = clusterMetric("credential_issued_timestamp_seconds",
+		"When a credential that ends was issued or, if it does not say, written.")
+	rotationsMetric = clusterMetric("rotations_total",
+		"How often this process has replaced the credential that Argo CD holds.")
+)
+
+func clusterMetric(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc("fleetcluster_"+name, help, append([]string{"namespace", "name"}, labels...), nil)
+}
+
+// fleetMetrics makes series on each scrape from one reading per cluster. So none outlives its cluster or its reason,
+// and a standby, which makes no pass, exports none.
+type fleetMetrics struct {
+	mutex    sync.Mutex
+	readings map[types.NamespacedName]reading
+}
+
+type reading struct {
+	ready, reachable verdictReading
+	registered       bool
+	// issued and expiry are Unix times. expiry is zero if the credential does not end.
+	issued, expiry int64
+	rotations      int
+}
+
+// verdictReading is a condition that is true or false. Any other has no reason.
+type verdictReading struct {
+	holds  bool
+	reason string
+}
+
+func newFleetMetrics() *fleetMetrics {
+	return &fleetMetrics{readings: map[types.NamespacedName]reading{}}
+}
+
+// observe records a FleetCluster's new status. secret is nil if the pass did not see it.
+func (m *fleetMetrics) observe(fc *v1alpha1.FleetCluster, secret *corev1.Secret) {
+	status := fc.Status
+	var issued int64
+	if secret != nil && status.CredentialsExpireAt != nil {
+		issued = overview.IssuedAt(secret).Unix()
+	}
+	m.update(fc.Key(), func(r *reading) {
+		r.ready = readCondition(status.Conditions, v1alpha1.ConditionReady)
+		r.reachable = readCondition(status.Conditions, v1alpha1.ConditionReachable)
+		r.registered = meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionRegistered)
+		r.issued, r.expiry = cmp.Or(issued, r.issued, fc.CreationTimestamp.Unix()), 0
+		if status.CredentialsExpireAt != nil {
+			r.expiry = status.CredentialsExpireAt.Unix()
+		}
+	})
+}
+
+func (m *fleetMetrics) countRotation(key types.NamespacedName) {
+	m.update(key, func(r *reading) { r.rotations++ })
+}
+
+func (m *fleetMetrics) update(key types.NamespacedName, change func(*reading)) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	r := m.readings[key]
+	change(&r)
+	m.readings[key] = r
+}
+
+func (m *fleetMetrics) forget(key types.NamespacedName) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	delete(m.readings, key)
+}
+
+// Describe implements prometheus.Collector.
+func (*fleetMetrics) Describe(descriptions chan<- *prometheus.Desc) {
+	for _, description := range []*prometheus.Desc{readyMetric, registeredMetric, reachableMetric, expiryMetric, issuedMetric, rotationsMetric} {
+		descriptions <- description
+	}
+}
+
+// Collect implements prometheus.Collector. It works on a copy, so that a slow scrape holds up no worker.
+func (m *fleetMetrics) Collect(series chan<- prometheus.Metric) {
+	m.mutex.Lock()
+	readings := maps.Clone(m.readings)
+	m.mutex.Unlock()
+
+	for key, r := range readings {
+		gauge := func(description *prometheus.Desc, value float64, labels ...string) {
+			series <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, append([]string{key.Namespace, key.Name}, labels...)...)
+		}
+		if r.ready.reason != "" {
+			gauge(readyMetric, oneIf(r.ready.holds), r.ready.reason)
+		}
+		if r.reachable.reason != "" {
+			gauge(reachableMetric, oneIf(r.reachable.holds), r.reachable.reason)
+		}
+		if r.expiry != 0 {
+			gauge(expiryMetric, float64(r.expiry))
+			gauge(issuedMetric, float64(r.issued))
+		}
+		gauge(registeredMetric, oneIf(r.registered))
+		series <- prometheus.MustNewConstMetric(rotationsMetric, prometheus.CounterValue, float64(r.rotations), key.Namespace, key.Name)
+	}
+}
+
+func readCondition(conditions []metav1.Condition, conditionType string) verdictReading {
+	condition := meta.FindStatusCondition(conditions, conditionType)
+	if condition == nil || condition.Status == metav1.ConditionUnknown {
+		return verdictReading{}
+	}
+	return verdictReading{holds: condition.Status == metav1.ConditionTrue, reason: condition.Reason}
+}
+
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
