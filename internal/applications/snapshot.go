@@ -52,7 +52,7 @@ func (s *Snapshot) Cascading(cluster Destination) []string {
 }
 
 func (t targeting) generated() bool {
-	return t.set.needsCluster(func(*ClusterGenerator) bool { return true })
+	return t.set.needsCluster(everyCluster)
 }
 
 // Independent returns the sorted names of the Applications that target a cluster, and that would outlast its Secret.

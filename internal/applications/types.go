@@ -2,6 +2,7 @@
 package applications
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -25,9 +26,11 @@ type Application struct {
 
 // cascading reports whether Argo CD will delete an Application's workloads as soon as it can reach them.
 func (a Application) cascading() bool {
-	return a.Metadata.DeletionTimestamp != nil && slices.ContainsFunc(a.Metadata.Finalizers, func(finalizer string) bool {
-		return strings.HasPrefix(finalizer, "resources-finalizer.argocd.argoproj.io")
-	})
+	return a.Metadata.DeletionTimestamp != nil && slices.ContainsFunc(a.Metadata.Finalizers, deletesResources)
+}
+
+func deletesResources(finalizer string) bool {
+	return strings.HasPrefix(finalizer, "resources-finalizer.argocd.argoproj.io")
 }
 
 // Destination identifies a cluster by either of its fields.
@@ -42,26 +45,67 @@ type ApplicationSet struct {
 		Name string `json:"name"`
 	} `json:"metadata"`
 	Spec struct {
-		Generators []Generator `json:"generators"`
+		Generators    []Generator `json:"generators"`
+		GoTemplate    bool        `json:"goTemplate"`
+		Template      Template    `json:"template"`
+		TemplatePatch string      `json:"templatePatch"`
+		SyncPolicy    struct {
+			ApplicationsSync            string `json:"applicationsSync"`
+			PreserveResourcesOnDeletion bool   `json:"preserveResourcesOnDeletion"`
+		} `json:"syncPolicy"`
 	} `json:"spec"`
 }
 
-// Generator is one generator of an ApplicationSet. Kinds that do not read cluster Secrets leave every field nil.
+// Template is part of an Application's template.
+type Template struct {
+	Metadata struct {
+		Name       string   `json:"name"`
+		Finalizers []string `json:"finalizers"`
+	} `json:"metadata"`
+	Spec struct {
+		Destination Destination `json:"destination"`
+	} `json:"spec"`
+}
+
+// Generator is one generator of an ApplicationSet. A kind that is not listed leaves the first five fields nil.
 type Generator struct {
 	Clusters        *ClusterGenerator `json:"clusters"`
 	ClusterDecision *struct{}         `json:"clusterDecisionResource"`
+	List            *ListGenerator    `json:"list"`
 	Matrix          *Combination      `json:"matrix"`
 	Merge           *Combination      `json:"merge"`
+	// Selector filters what the generator yields, by its parameters.
+	Selector *metav1.LabelSelector `json:"selector"`
+
+	// source is the whole generator, as JSON.
+	source string
+}
+
+// UnmarshalJSON keeps the source, so that even a kind that is not understood can be searched for a label's key.
+func (g *Generator) UnmarshalJSON(data []byte) error {
+	type plain Generator
+	g.source = string(data)
+	return json.Unmarshal(data, (*plain)(g))
 }
 
 // ClusterGenerator yields the cluster Secrets that its selector matches.
 type ClusterGenerator struct {
 	Selector metav1.LabelSelector `json:"selector"`
+	Values   map[string]string    `json:"values"`
+	FlatList bool                 `json:"flatList"`
+	Template Template             `json:"template"`
+}
+
+// ListGenerator yields its elements.
+type ListGenerator struct {
+	Elements     []params `json:"elements"`
+	ElementsYAML string   `json:"elementsYaml"`
 }
 
 // Combination is a matrix or a merge of generators.
 type Combination struct {
 	Generators []Generator `json:"generators"`
+	Template   Template    `json:"template"`
 }
 
 // needsCluster reports whether a set has Applications that exist only while a cluster Secret does,

@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -29,7 +29,7 @@ import (
 
 type controllerCommand struct {
 	options        controllers.Options
-	kubeconfig     string
+	hub            hubFlags
 	leaderElect    bool
 	leaseNamespace string
 	leaseName      string
@@ -48,7 +48,7 @@ func newControllerCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	bindRules(flags, &c.options.Rules)
-	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "the hub's kubeconfig (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
+	flags.StringVar(&c.hub.kubeconfig, "kubeconfig", "", "the hub's kubeconfig (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
 	flags.StringSliceVar(&c.options.WatchNamespaces, "watch-namespace", nil,
 		"watch only `NAMESPACE`, and need no cluster-wide right (repeatable; default: all)")
 	flags.IntVar(&c.options.Concurrency, "concurrency", 8, "how many FleetClusters to work on at once")
@@ -102,15 +102,10 @@ func (c *controllerCommand) check() error {
 }
 
 func (c *controllerCommand) newManager() (ctrl.Manager, error) {
-	loading := clientcmd.NewDefaultClientConfigLoadingRules()
-	loading.ExplicitPath = c.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, nil).ClientConfig()
+	config, err := c.hub.config()
 	if err != nil {
-		return nil, fmt.Errorf("cannot find the hub; set --kubeconfig or KUBECONFIG: %w", err)
+		return nil, err
 	}
-	config.UserAgent = "fleetcluster/" + buildVersion()
-	config.QPS = -1 // --concurrency bounds the load, and the API server's priority and fairness does the rest.
-
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
 		Scheme:                        newScheme(),
 		Cache:                         controllers.CacheOptions(c.options.WatchNamespaces),
@@ -140,6 +135,6 @@ func cachesFilled(mgr ctrl.Manager) healthz.Checker {
 
 func newScheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	utilruntime.Must(errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)))
+	utilruntime.Must(errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)))
 	return scheme
 }

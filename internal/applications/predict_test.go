@@ -1,0 +1,74 @@
+package applications_test
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"fleetcluster.dev/fleetcluster/internal/applications"
+)
+
+// test/e2e holds what is predicted against real Argo CD. These are the cases that a prediction must own up to.
+
+func setWith(g Gomega, spec string) *applications.ApplicationSet {
+	set := &applications.ApplicationSet{}
+	set.Spec.Template.Metadata.Name, set.Spec.Template.Spec.Destination.Name = "app-{{name}}", "{{name}}"
+	g.Expect(yaml.Unmarshal([]byte(spec), &set.Spec)).To(Succeed())
+	return set
+}
+
+func secretIn(env, server string) *corev1.Secret {
+	return &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"argocd.argoproj.io/secret-type": "cluster", "stage": env}},
+		Data:       map[string][]byte{"name": []byte("eu"), "server": []byte(server)},
+	}
+}
+
+func predict(set *applications.ApplicationSet, before, after *corev1.Secret) applications.Prediction {
+	return applications.Predict(
+		applications.Change[applications.ApplicationSet]{Before: set, After: set},
+		applications.Change[corev1.Secret]{Before: before, After: after})
+}
+
+const (
+	remote   = "https://eu.example.com"
+	prodOnly = `{clusters: {selector: {matchLabels: {stage: prod}}}}`
+)
+
+func TestWhatCannotBeEvaluatedIsNamedWhereItCouldMatter(t *testing.T) {
+	for spec, fragment := range map[string]string{
+		`generators: [{merge: {generators: [` + prodOnly + `, {list: {}}]}}]`:                                                      "merge",
+		`generators: [{matrix: {generators: [` + prodOnly + `, {clusters: {}}]}}]`:                                                 "two cluster generators",
+		`generators: [{matrix: {generators: [{clusters: {}}, {git: {revision: "{{metadata.labels.stage}}"}}]}}]`:                   "other generator",
+		`generators: [{git: {files: []}, selector: {matchLabels: {stage: prod}}}]`:                                                 "from elsewhere",
+		`generators: [{clusters: {flatList: true, selector: {matchLabels: {stage: prod}}}}]`:                                       "flatList",
+		`{generators: [` + prodOnly + `], templatePatch: "metadata: {finalizers: []}"}`:                                            "templatePatch",
+		`{goTemplate: true, generators: [{clusters: {}}], template: {metadata: {name: "{{ .metadata.labels.stage | trunc 1 }}"}}}`: "named by a changed key",
+	} {
+		g := NewWithT(t)
+		set, before, relabelled := setWith(g, spec), secretIn("prod", remote), secretIn("prod", remote)
+		g.Expect(predict(set, before, secretIn("dev", remote)).Unknown).To(ContainSubstring(fragment), spec)
+
+		relabelled.Labels["unrelated"] = "yes"
+		g.Expect(predict(set, before, relabelled).IsZero()).To(BeTrue(), spec)
+	}
+}
+
+func TestUnregisteringSparesOnlyWhatArgoCDCannotReach(t *testing.T) {
+	g := NewWithT(t)
+	set := setWith(g, `generators: [`+prodOnly+`]`)
+	g.Expect(predict(set, secretIn("prod", remote), nil)).To(HaveField("Spared", ContainSubstring("no longer reach")))
+	g.Expect(predict(set, secretIn("prod", "https://kubernetes.default.svc"), nil).DeletesWorkloads).To(BeTrue())
+
+	set.Spec.Template.Spec.Destination.Name = "in-cluster"
+	g.Expect(predict(set, secretIn("prod", remote), nil).DeletesWorkloads).To(BeTrue(), "its Application for the cluster runs on the hub")
+}
+
+func TestNamingTheHubRenamesTheApplicationsOfTheImplicitCluster(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(predict(setWith(g, `generators: [{clusters: {}}]`), nil, secretIn("prod", "https://kubernetes.default.svc"))).
+		To(Equal(applications.Prediction{Joined: []string{"app-eu"}, Left: []string{"app-in-cluster"}, DeletesWorkloads: true}))
+}

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/pflag"
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"fleetcluster.dev/fleetcluster/internal/plan"
+)
+
+// operatorFlags are the controller's flags that a plan depends on.
+type operatorFlags struct {
+	plan.Operator
+	flags *pflag.FlagSet
+}
+
+func (o *operatorFlags) bind() *pflag.FlagSet {
+	o.flags = pflag.NewFlagSet("operator", pflag.ContinueOnError)
+	bindRules(o.flags, &o.Rules)
+	o.flags.StringSliceVar(&o.WatchNamespaces, "watch-namespace", nil, "a `NAMESPACE` that the operator is limited to (repeatable)")
+	return o.flags
+}
+
+// resolve returns the flags as given; else those of the operators on the hub; else the defaults.
+func (o *operatorFlags) resolve(ctx context.Context, hub client.Reader) ([]plan.Operator, error) {
+	given := false
+	o.flags.VisitAll(func(flag *pflag.Flag) { given = given || flag.Changed })
+	if given {
+		return []plan.Operator{o.Operator}, checkRules(o.Rules)
+	}
+
+	var deployments appsv1.DeploymentList
+	if err := hub.List(ctx, &deployments, client.MatchingLabels{"app.kubernetes.io/name": "fleetcluster"}); err != nil && !apierrors.IsForbidden(err) {
+		return nil, fmt.Errorf("looking for the operator: %w", err)
+	}
+	var operators []plan.Operator
+	for _, deployment := range deployments.Items {
+		for _, container := range deployment.Spec.Template.Spec.Containers {
+			if operator, ok := operatorRunWith(container.Args); ok {
+				operators = append(operators, operator)
+			}
+		}
+	}
+	if len(operators) == 0 {
+		return []plan.Operator{{Rules: o.Rules, Assumed: true}}, nil
+	}
+	return operators, nil
+}
+
+func operatorRunWith(args []string) (plan.Operator, bool) {
+	var found operatorFlags
+	flags := found.bind()
+	flags.SetOutput(io.Discard)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	ok := slices.Contains(args, "controller") && flags.Parse(args) == nil && checkRules(found.Rules) == nil
+	return found.Operator, ok
+}
