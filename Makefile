@@ -6,6 +6,12 @@ BIN := $(CURDIR)/bin
 FUZZTIME ?= 3m
 ARGOCD_VERSIONS ?= v2 v3
 
+CHART := charts/fleetcluster
+DIST ?= dist
+IMAGE ?= fleetcluster
+VERSION ?= $(shell sed -n 's/^appVersion: //p' $(CHART)/Chart.yaml)
+PLATFORMS ?= $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
+
 .PHONY: help
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -13,6 +19,14 @@ help: ## List the targets
 .PHONY: build
 build: ## Build bin/fleetcluster
 	go build -o bin/fleetcluster .
+
+.PHONY: dist
+dist: bin/helm bin/image ## Build the image, binaries, chart and install.yaml into dist/ (IMAGE, VERSION, PLATFORMS)
+	@DIST='$(DIST)' IMAGE='$(IMAGE)' VERSION='$(VERSION)' PLATFORMS='$(PLATFORMS)' hack/dist.sh
+
+.PHONY: push
+push: bin/image ## Push the image in dist/ (IMAGE=registry.example.com/fleetcluster)
+	bin/image push '$(DIST)' '$(IMAGE):$(VERSION)'
 
 .PHONY: demo
 demo: ## Register, rotate and remove a cluster on local API servers (KEEP=1 leaves them up)
@@ -27,8 +41,13 @@ demo-argocd: bin/argocd-v3 ## Watch real Argo CD deploy to a new cluster (Linux)
 	@bin/demo-argocd
 
 .PHONY: test
-test: ## Run the unit tests and the envtest suite (RACE=1, KUBERNETES_VERSION=1.30.3)
-	go test -count=1 -timeout=30m $(if $(RACE),-race) ./...
+test: bin/promtool ## Run the unit tests and the envtest suite (RACE=1, KUBERNETES_VERSION=1.30.3)
+	go test -count=1 -timeout=30m $(if $(RACE),-race) $$(go list ./... | grep -v /test/install)
+
+.PHONY: test-install
+test-install: bin/helm bin/image ## Test the chart, config/default, the admission policies and what `make dist` builds
+	go -C hack/image test -count=1 .
+	go test -count=1 -timeout=30m ./test/install
 
 .PHONY: test-e2e
 test-e2e: argocd ## Test against Argo CD's parser, and against both versions of Argo CD (Linux)
@@ -49,22 +68,38 @@ lint: bin/golangci-lint ## Run go vet and golangci-lint
 	go -C test/e2e vet ./...
 	bin/golangci-lint run
 	cd test/e2e && $(BIN)/golangci-lint run
+	cd hack/image && $(BIN)/golangci-lint run
 
 .PHONY: generate
-generate: bin/controller-gen ## Write deepcopy code, the CRD and RBAC
+generate: bin/controller-gen ## Write deepcopy code, the CRD and RBAC, and the chart's copies
 	bin/controller-gen object crd rbac:roleName=fleetcluster paths=./api/... paths=./controllers/... \
 		output:crd:dir=config/crd output:rbac:dir=config/rbac
+	cp config/crd/fleetcluster.dev_fleetclusters.yaml $(CHART)/files/generated/crd.yaml
+	cp config/rbac/role.yaml $(CHART)/files/generated/role.yaml
+	cp config/policy/source-access/policy.yaml $(CHART)/files/generated/source-access.yaml
+	cp config/policy/tenant-limits/policy.yaml $(CHART)/files/generated/tenant-limits.yaml
 
 .PHONY: verify
 verify: ## Fail if a generated file or go.mod is stale
 	hack/verify-generated.sh
 	go mod tidy -diff
+	go -C hack/image mod tidy -diff
 
 bin/controller-gen: hack/tools/go.mod
 	go -C hack/tools build -o $(BIN)/ sigs.k8s.io/controller-tools/cmd/controller-gen
 
 bin/golangci-lint: hack/lint/go.mod
 	go -C hack/lint build -o $(BIN)/ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+bin/helm: hack/helm/go.mod
+	go -C hack/helm build -o $(BIN)/ helm.sh/helm/v4/cmd/helm
+
+# The tag leaves out service discovery, and with it every cloud's SDK.
+bin/promtool: hack/promtool/go.mod
+	go -C hack/promtool build -tags remove_all_sd -o $(BIN)/ github.com/prometheus/prometheus/cmd/promtool
+
+bin/image: hack/image/go.mod $(wildcard hack/image/*.go)
+	go -C hack/image build -o $(BIN)/ .
 
 bin/argocd-%: hack/argocd-%/go.mod
 	@echo "Building Argo CD $*; this takes about five minutes."

@@ -17,6 +17,8 @@ import (
 type OperatorOptions struct {
 	// Account is who the operator runs as. The default is OperatorAccount.
 	Account Account
+	// Binary is the program to run. The default is BuildOperator's.
+	Binary string
 	// Flags are passed to "fleetcluster controller", after those for its kubeconfig and listeners.
 	Flags []string
 	// Env is added to the environment, as NAME=value.
@@ -35,9 +37,12 @@ type Operator struct {
 // StartOperator runs the operator against the control plane, after Install, and waits until it is ready.
 // It runs until Stop or Kill, whatever becomes of ctx.
 func (c *ControlPlane) StartOperator(ctx context.Context, options OperatorOptions) (*Operator, error) {
-	binary, err := BuildOperator(ctx)
-	if err != nil {
-		return nil, err
+	binary := options.Binary
+	if binary == "" {
+		var err error
+		if binary, err = BuildOperator(ctx); err != nil {
+			return nil, err
+		}
 	}
 	kubeconfig, err := c.writeKubeconfig(ctx, cmp.Or(options.Account, OperatorAccount))
 	if err != nil {

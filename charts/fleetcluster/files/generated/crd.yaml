@@ -1,0 +1,537 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: fleetclusters.fleetcluster.dev
+spec:
+  group: fleetcluster.dev
+  names:
+    kind: FleetCluster
+    listKind: FleetClusterList
+    plural: fleetclusters
+    shortNames:
+    - fc
+    singular: fleetcluster
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.server
+      name: Server
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Reachable")].status
+      name: Reachable
+      type: string
+    - jsonPath: .status.kubernetesVersion
+      name: Version
+      type: string
+    - jsonPath: .status.credentialsExpireAt
+      name: Expires
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: FleetCluster keeps one cluster registered in Argo CD.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec declares the registration.
+            properties:
+              annotations:
+                additionalProperties:
+                  description: AnnotationValue is the value of an annotation.
+                  maxLength: 65536
+                  type: string
+                description: annotations go on the Argo CD Secret. They win over the
+                  inventory's.
+                maxProperties: 256
+                type: object
+                x-kubernetes-validations:
+                - message: keys under fleetcluster.dev/ are set by the operator; remove
+                    them
+                  rule: self.all(k, !k.startsWith('fleetcluster.dev/'))
+              argocdNamespace:
+                description: |-
+                  argocdNamespace picks the Argo CD, from the operator's --argocd-namespace. Default: the first.
+                  It cannot be changed, added or removed later.
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
+              auth:
+                description: auth gives Argo CD another login than the source's. It
+                  has one member.
+                maxProperties: 1
+                minProperties: 1
+                properties:
+                  aws:
+                    description: aws has Argo CD log in to EKS with its own AWS identity.
+                      The host must match --allow-cloud-auth.
+                    properties:
+                      clusterName:
+                        description: clusterName is the cluster's name in EKS.
+                        maxLength: 2048
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_+=,.@:/]*$
+                        type: string
+                      profile:
+                        description: profile is an AWS profile in Argo CD's pods.
+                        maxLength: 2048
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_+=,.@:/]*$
+                        type: string
+                      roleARN:
+                        description: roleARN is a role for Argo CD to assume.
+                        maxLength: 2048
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_+=,.@:/]*$
+                        type: string
+                    type: object
+                  azure:
+                    description: azure has Argo CD log in to AKS with its own workload
+                      identity. The host must match --allow-cloud-auth.
+                    properties:
+                      clientID:
+                        description: 'clientID is the identity to log in as. Default:
+                          that of Argo CD''s pods.'
+                        maxLength: 2048
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_+=,.@:/]*$
+                        type: string
+                      environment:
+                        description: 'environment is the Azure cloud. Default: AzurePublicCloud.'
+                        maxLength: 2048
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_+=,.@:/]*$
+                        type: string
+                      serverID:
+                        description: 'serverID is the application that the token is
+                          for. Default: AKS''s.'
+                        maxLength: 2048
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_+=,.@:/]*$
+                        type: string
+                      tenantID:
+                        description: 'tenantID is the identity''s tenant. Default:
+                          that of Argo CD''s pods.'
+                        maxLength: 2048
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_+=,.@:/]*$
+                        type: string
+                    type: object
+                  gcp:
+                    description: gcp has Argo CD log in to GKE with its own Google
+                      identity. The host must match --allow-cloud-auth.
+                    type: object
+                  serviceAccount:
+                    description: serviceAccount uses the source only to set up an
+                      account on the cluster. Argo CD gets that account's token.
+                    properties:
+                      name:
+                        description: 'name is the account''s name. Default: fleetcluster-<metadata.name>-<hash>.'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      namespace:
+                        description: 'namespace is an existing namespace for the account.
+                          Default: kube-system.'
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                      tokenLifetime:
+                        description: 'tokenLifetime is how long each token is asked
+                          to last. It is renewed at half of what the server grants.
+                          Default: 24h.'
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be from 10m, the least that Kubernetes grants,
+                            to 87600h
+                          rule: duration(self) >= duration('10m') && duration(self)
+                            <= duration('87600h')
+                    type: object
+                type: object
+              clusterResources:
+                description: clusterResources lets Argo CD manage cluster-scoped resources
+                  although namespaces is set.
+                type: boolean
+              connection:
+                description: connection overrides what the source says about reaching
+                  the cluster.
+                properties:
+                  caData:
+                    description: caData is the PEM bundle that signs the server's
+                      certificate, in base64 as in a kubeconfig.
+                    format: byte
+                    maxLength: 131072
+                    minLength: 1
+                    type: string
+                  disableCompression:
+                    description: disableCompression asks the server for uncompressed
+                      replies.
+                    type: boolean
+                  insecureSkipTLSVerify:
+                    description: insecureSkipTLSVerify turns off the check of the
+                      server's certificate. It needs --allow-insecure-tls.
+                    type: boolean
+                  proxyURL:
+                    description: proxyURL is an http, https or socks5 proxy, without
+                      a user or password.
+                    maxLength: 2048
+                    pattern: ^(https?|socks5)://[^/@?#\s]+/?$
+                    type: string
+                  server:
+                    description: server is the API server's https URL, without a user,
+                      password or query.
+                    maxLength: 2048
+                    pattern: ^https://[^/@?#\s]+(/[^?#\s]*)?$
+                    type: string
+                  tlsServerName:
+                    description: tlsServerName is the name to expect in the server's
+                      certificate, if not the URL's host.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: caData and insecureSkipTLSVerify exclude each other; remove
+                    one
+                  rule: '!(has(self.caData) && has(self.insecureSkipTLSVerify) &&
+                    self.insecureSkipTLSVerify)'
+              context:
+                description: 'context is the kubeconfig context to use. Default: current-context,
+                  else the only context.'
+                maxLength: 512
+                minLength: 1
+                type: string
+              deletionPolicy:
+                description: |-
+                  deletionPolicy is what happens to the Argo CD Secret when the FleetCluster is deleted.
+                  Default: Delete, but Orphan for Argo CD's own cluster.
+                enum:
+                - Delete
+                - Orphan
+                - WaitForApplications
+                type: string
+              inCluster:
+                description: |-
+                  inCluster registers the cluster that Argo CD runs on, under Argo CD's own identity, so that it can carry labels.
+                  The FleetCluster's namespace must be listed in --allow-in-cluster.
+                type: boolean
+              inventoryRef:
+                description: inventoryRef names the ConfigMap, in this namespace,
+                  that holds the cluster's inventory file.
+                properties:
+                  key:
+                    description: key holds the file. It may be left out if the ConfigMap
+                      has one key.
+                    maxLength: 253
+                    pattern: ^[-._a-zA-Z0-9]+$
+                    type: string
+                  name:
+                    description: name is the ConfigMap's name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - name
+                type: object
+              labels:
+                additionalProperties:
+                  description: LabelValue is the value of a label.
+                  maxLength: 63
+                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                  type: string
+                description: labels go on the Argo CD Secret. They win over the inventory's
+                  and over metadata.labels.
+                maxProperties: 256
+                type: object
+                x-kubernetes-validations:
+                - message: argocd.argoproj.io/secret-type and keys under fleetcluster.dev/
+                    are set by the operator; remove them
+                  rule: self.all(k, !k.startsWith('fleetcluster.dev/') && k != 'argocd.argoproj.io/secret-type')
+              name:
+                description: |-
+                  name is the cluster's name in Argo CD, fixed once registered.
+                  Default: the inventory's cluster.name, else metadata.name (in-cluster for Argo CD's own cluster).
+                maxLength: 253
+                minLength: 1
+                pattern: ^\S(.*\S)?$
+                type: string
+              namespaces:
+                description: 'namespaces limits Argo CD to these namespaces of the
+                  cluster. Default: all.'
+                items:
+                  description: NamespaceName is the name of a namespace.
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 512
+                type: array
+                x-kubernetes-list-type: set
+              project:
+                description: project adds the cluster to the destinations of this
+                  AppProject.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+              rotation:
+                description: rotation says how new credentials are passed on.
+                properties:
+                  minInterval:
+                    description: |-
+                      minInterval is the least time between two credential writes. It never delays a change of server or CA,
+                      nor the replacement of a credential that is rejected or near its expiry. Default: none.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 30m or 12h
+                      rule: duration(self) >= duration('0s')
+                type: object
+              secretRef:
+                description: secretRef names the Secret that holds the cluster's kubeconfig
+                  or connection details.
+                properties:
+                  key:
+                    description: key holds the kubeconfig. It is detected when left
+                      out.
+                    maxLength: 253
+                    pattern: ^[-._a-zA-Z0-9]+$
+                    type: string
+                  name:
+                    description: name is the Secret's name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespace:
+                    description: |-
+                      namespace is the Secret's namespace. Default: the FleetCluster's. Another one must consent,
+                      with the annotation fleetcluster.dev/allowed-namespaces on the Secret or on its Namespace.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+              shard:
+                description: shard pins the cluster to one application controller
+                  shard. 0 differs from unset.
+                format: int32
+                minimum: 0
+                type: integer
+              suspend:
+                description: suspend stops all writes but status, token renewal too.
+                  Deletion still completes.
+                type: boolean
+            type: object
+            x-kubernetes-validations:
+            - message: set secretRef, or inCluster for the cluster that Argo CD runs
+                on, or connection.server with a cloud login in auth
+              rule: has(self.secretRef) || (has(self.inCluster) && self.inCluster)
+                || (has(self.auth) && !has(self.auth.serviceAccount) && has(self.connection)
+                && has(self.connection.server))
+            - message: 'inCluster uses Argo CD''s own identity: remove secretRef,
+                context, connection and auth'
+              rule: '!(has(self.inCluster) && self.inCluster) || !(has(self.secretRef)
+                || has(self.context) || has(self.connection) || has(self.auth))'
+            - fieldPath: .argocdNamespace
+              message: cannot be changed, added or removed; create another FleetCluster
+                for the other Argo CD
+              rule: has(self.argocdNamespace) == has(oldSelf.argocdNamespace) && (!has(self.argocdNamespace)
+                || self.argocdNamespace == oldSelf.argocdNamespace)
+          status:
+            description: status is what the operator last saw.
+            properties:
+              argocdSecretRef:
+                description: argocdSecretRef is the Argo CD Secret, or the last one
+                  while it is being repaired or removed.
+                properties:
+                  name:
+                    description: name is the Secret's name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespace:
+                    description: namespace is Argo CD's namespace.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                  uid:
+                    description: uid proves ownership when Argo CD has wiped the Secret's
+                      annotations. It is absent once the Secret is.
+                    maxLength: 64
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
+              authType:
+                description: authType is how Argo CD logs in.
+                maxLength: 32
+                type: string
+              conditions:
+                description: conditions are Ready, Registered and Reachable.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              credentialsExpireAt:
+                description: credentialsExpireAt is when the credential that Argo
+                  CD holds ends, if it says so.
+                format: date-time
+                type: string
+              inventorySections:
+                description: |-
+                  inventorySections are the sections of the inventory that gave labels. They are kept here so that
+                  a cut file is still noticed when the Argo CD Secret has to be made again.
+                items:
+                  maxLength: 63
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: set
+              kubernetesVersion:
+                description: kubernetesVersion is the cluster's version, as last seen
+                  by a probe.
+                maxLength: 64
+                type: string
+              lastRotationTime:
+                description: lastRotationTime is when a credential was last written
+                  to the Argo CD Secret.
+                format: date-time
+                type: string
+              name:
+                description: name is the cluster's name in Argo CD.
+                maxLength: 253
+                type: string
+              observedGeneration:
+                description: observedGeneration is the generation that this status
+                  describes.
+                format: int64
+                type: integer
+              server:
+                description: server is the URL that Argo CD knows the cluster by.
+                maxLength: 2048
+                type: string
+              serviceAccounts:
+                description: serviceAccounts are the accounts that the operator keeps
+                  on the cluster, or has yet to remove.
+                items:
+                  description: ServiceAccountReference identifies a service account
+                    on a fleet cluster.
+                  properties:
+                    name:
+                      description: name is the account's name.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    namespace:
+                      description: namespace is the account's namespace.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - name
+                  - namespace
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
+              waitingSince:
+                description: |-
+                  waitingSince is when the operator began to wait for Argo CD to remove the Applications
+                  that it generated for an earlier registration of this server.
+                format: date-time
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.name
+          message: is fixed once registered, as a rename can make Argo CD delete workloads;
+            keep the name in status.name
+          rule: '!has(self.spec.name) || !has(oldSelf.status) || !has(oldSelf.status.name)
+            || self.spec.name == oldSelf.status.name || (has(oldSelf.spec.name) &&
+            self.spec.name == oldSelf.spec.name)'
+    served: true
+    storage: true
+    subresources:
+      status: {}

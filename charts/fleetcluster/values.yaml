@@ -1,0 +1,81 @@
+image:
+  # No image is published: `make dist push IMAGE=...` puts one in your registry.
+  repository: fleetcluster
+  # Default: the chart's appVersion.
+  tag: ""
+  # sha256:..., to pin the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+crds:
+  # The CRD is upgraded with the release, and stays when it is uninstalled. Only one release can own it.
+  enabled: true
+
+# Where Argo CD runs; the first is the default. The operator may write Secrets only here.
+argocdNamespaces: [argocd]
+# Where FleetClusters and their inputs are. Empty is everywhere; with a list, there is no ClusterRole and no policy.
+watchNamespaces: []
+
+# Each of these permits something that is refused by default. Read docs/security.md first.
+allow:
+  # Namespaces that may register Argo CD's own cluster.
+  inCluster: []
+  # Globs of the hosts that may receive Argo CD's cloud identity.
+  cloudAuth: []
+  # Credential plugins that a source may have Argo CD run.
+  exec: []
+  loopbackServers: false
+  insecureTLS: false
+
+# Admission policies, for a cluster-wide install.
+policies:
+  # Whoever writes a FleetCluster must be able to read its source Secret.
+  sourceAccess: true
+  # Namespaces labelled fleetcluster.dev/tenant are held to the limits in their annotations.
+  tenantLimits: false
+
+# How often each cluster is probed. 0 turns off probes and checked rotation.
+probeInterval: 3m
+# FleetClusters worked on at once.
+concurrency: 8
+# Globs of metadata.labels keys not to copy to Argo CD.
+ignoreLabels: []
+# Further arguments, such as --zap-log-level=debug.
+extraArgs: []
+# Further variables, as in a container's env.
+extraEnv: []
+
+monitoring:
+  # These two need the Prometheus Operator's CRDs, and the labels that your Prometheus selects by.
+  serviceMonitor:
+    enabled: false
+    labels: {}
+    interval: 30s
+  prometheusRule:
+    enabled: false
+    labels: {}
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard:
+    enabled: false
+    labels:
+      grafana_dashboard: "1"
+
+# One replica leads and the others stand by.
+replicas: 1
+resources:
+  requests:
+    cpu: 100m
+    memory: 96Mi
+  limits:
+    # A limit in Mi or Gi also sets GOMEMLIMIT, to 90% of it.
+    memory: 512Mi
+
+podLabels: {}
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+topologySpreadConstraints: []

@@ -1,0 +1,16 @@
+# To uninstall, delete ../manager and ../policy/source-access. Deleting this would delete the CRD, and every FleetCluster.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - namespace.yaml
+  - ../crd
+  - ../manager
+  - ../policy/source-access
+patches:
+  - target: {kind: CustomResourceDefinition|Namespace}
+    patch: |
+      kind: Any
+      metadata:
+        name: any
+        annotations:
+          argocd.argoproj.io/sync-options: Prune=false,Delete=false

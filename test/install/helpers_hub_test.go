@@ -1,0 +1,85 @@
+package install_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/testenv"
+)
+
+// hub is a control plane to install on, with an administrator's client.
+type hub struct {
+	*testenv.ControlPlane
+	client.Client
+}
+
+// startHub returns a hub that has only Argo CD's namespace and the given ones.
+func startHub(namespaces ...string) *hub {
+	GinkgoHelper()
+	h := &hub{ControlPlane: must(testenv.Start(ctx, testenv.Options{Audit: true}))}
+	DeferCleanup(h.Stop)
+	h.Client = h.clientFor("")
+	for _, namespace := range append(namespaces, argocd) {
+		Expect(h.CreateNamespace(ctx, namespace)).To(Succeed())
+	}
+	return h
+}
+
+// clientFor returns a client that acts as user, or as an administrator if that is empty.
+func (h *hub) clientFor(user string) client.Client {
+	GinkgoHelper()
+	scheme := runtime.NewScheme()
+	Expect(clientgoscheme.AddToScheme(scheme)).To(Succeed())
+	Expect(v1alpha1.AddToScheme(scheme)).To(Succeed())
+	config := rest.CopyConfig(h.Config)
+	config.Impersonate.UserName = user
+	return must(client.New(config, client.Options{Scheme: scheme}))
+}
+
+func (h *hub) kubectl(args ...string) string {
+	GinkgoHelper()
+	return must(h.Kubectl(ctx, args...))
+}
+
+func (h *hub) helm(args ...string) string {
+	GinkgoHelper()
+	return must(helm(append(args, "--namespace="+systemNamespace, "--kubeconfig="+h.Kubeconfig)...))
+}
+
+// install installs or upgrades a release.
+func (h *hub) install(release, from, values string) {
+	GinkgoHelper()
+	h.helm("upgrade", "--install", "--create-namespace", release, from, valuesFlag(values))
+	Expect(h.AwaitCRDs(ctx)).To(Succeed())
+}
+
+func (h *hub) may(user, verb, group, resource, namespace, name string) bool {
+	GinkgoHelper()
+	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+		User:               user,
+		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Group: group, Resource: resource, Namespace: namespace, Name: name},
+	}}
+	Expect(h.Create(ctx, review)).To(Succeed())
+	return review.Status.Allowed
+}
+
+// grant gives user a right in a namespace, and waits until it holds.
+func (h *hub) grant(user, namespace string, rule rbacv1.PolicyRule) {
+	GinkgoHelper()
+	role := &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: user + "-"}, Rules: []rbacv1.PolicyRule{rule}}
+	Expect(h.Create(ctx, role)).To(Succeed())
+	h.kubectl("create", "rolebinding", role.Name, "--namespace="+namespace, "--role="+role.Name, "--user="+user)
+	name := ""
+	if len(rule.ResourceNames) > 0 {
+		name = rule.ResourceNames[0]
+	}
+	Eventually(h.may).WithArguments(user, rule.Verbs[0], rule.APIGroups[0], rule.Resources[0], namespace, name).Should(BeTrue())
+}

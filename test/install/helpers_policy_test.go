@@ -1,0 +1,54 @@
+package install_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+// author is a user who may write FleetClusters in a namespace. Changes are merge patches, in YAML.
+type author struct{ client.Client }
+
+func (h *hub) newAuthor(user, namespace string) author {
+	GinkgoHelper()
+	h.grant(user, namespace, rbacv1.PolicyRule{
+		APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{"fleetclusters", "fleetclusters/status"}, Verbs: []string{"*"},
+	})
+	return author{h.clientFor(user)}
+}
+
+func (a author) change(fc *v1alpha1.FleetCluster, change string, options ...client.PatchOption) error {
+	return a.Patch(ctx, fc.DeepCopy(), client.RawPatch(types.MergePatchType, must(yaml.YAMLToJSON([]byte(change)))), options...)
+}
+
+func (a author) tryChange(fc *v1alpha1.FleetCluster, change string) error {
+	return a.change(fc, change, client.DryRunAll)
+}
+
+func (a author) tryCreate(fc *v1alpha1.FleetCluster) error {
+	return a.Create(ctx, fc.DeepCopy(), client.DryRunAll)
+}
+
+// canWindDown checks the writes that no policy may block, on a FleetCluster that the author could not create.
+func (a author) canWindDown(fc *v1alpha1.FleetCluster) {
+	GinkgoHelper()
+	Expect(a.change(fc, "metadata: {finalizers: ["+v1alpha1.Finalizer+"]}")).To(Succeed())
+	Expect(a.Get(ctx, fc.Key(), fc)).To(Succeed())
+	fc.Status.Name = fc.Name
+	Expect(a.Status().Update(ctx, fc)).To(Succeed())
+	Expect(a.change(fc, "spec: {suspend: true}")).To(Succeed())
+	Expect(a.Delete(ctx, fc)).To(Succeed())
+	Expect(a.change(fc, "spec: {deletionPolicy: Orphan}")).To(Succeed())
+	Expect(a.change(fc, "metadata: {finalizers: null}")).To(Succeed())
+	Expect(a.Get(ctx, fc.Key(), fc)).To(Satisfy(apierrors.IsNotFound))
+}
+
+func beRefused(message string) OmegaMatcher {
+	return And(MatchError(ContainSubstring(message)), Satisfy(apierrors.IsForbidden))
+}

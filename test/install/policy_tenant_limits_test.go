@@ -1,0 +1,140 @@
+package install_test
+
+import (
+	"fmt"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"sigs.k8s.io/yaml"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/registration"
+)
+
+var _ = Describe("The tenant-limits policy", Ordered, ContinueOnFailure, func() {
+	var (
+		h      *hub
+		tenant author
+		older  *v1alpha1.FleetCluster
+	)
+
+	// declare returns a FleetCluster of project shop, with a change.
+	declare := func(namespace, change string) *v1alpha1.FleetCluster {
+		fc := newFleetCluster(namespace)
+		fc.Spec.Project = "shop"
+		Expect(yaml.UnmarshalStrict([]byte(change), fc)).To(Succeed())
+		return fc
+	}
+	// newTenant returns a namespace with the given lists, and an author there.
+	newTenant := func(limits map[string]string) (string, author) {
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+			Name: "tenant-" + rand.String(5), Labels: map[string]string{"fleetcluster.dev/tenant": "true"},
+		}}
+		for list, value := range limits {
+			metav1.SetMetaDataAnnotation(&namespace.ObjectMeta, "fleetcluster.dev/allowed-"+list, value)
+		}
+		Expect(h.Create(ctx, namespace)).To(Succeed())
+		return namespace.Name, h.newAuthor("tenant", namespace.Name)
+	}
+
+	BeforeAll(func() {
+		h = startHub("shop", "platform")
+		h.install("fleetcluster", chart, "policies: {sourceAccess: false, tenantLimits: true}")
+		tenant = h.newAuthor("tenant", "shop")
+		older = declare("shop", "{metadata: {labels: {tier: gold}}, spec: {project: platform}}")
+		Expect(tenant.Create(ctx, older)).To(Succeed())
+
+		h.kubectl("annotate", "namespace", "shop",
+			"fleetcluster.dev/allowed-projects=shop, shop-staging",
+			"fleetcluster.dev/allowed-label-keys=env,shop.example.com/*,themes.*",
+			"fleetcluster.dev/allowed-auth=source,serviceAccount",
+			"fleetcluster.dev/allowed-argocd-namespaces=argocd-teams")
+		h.kubectl("label", "namespace", "shop", "fleetcluster.dev/tenant=true")
+		Eventually(tenant.tryCreate).WithArguments(newFleetCluster("shop")).Should(beRefused("allowed-projects: [shop, shop-staging]"))
+	})
+
+	DescribeTable("admits", func(change string) {
+		Expect(tenant.tryCreate(declare("shop", change))).To(Succeed())
+	},
+		Entry("a listed project", "spec: {project: shop-staging}"),
+		Entry("listed label keys", "{metadata: {labels: {env: prod}}, spec: {labels: {shop.example.com/tier: gold}}}"),
+		Entry("a listed login", "spec: {auth: {serviceAccount: {}}}"),
+		Entry("a listed Argo CD", "spec: {argocdNamespace: argocd-teams}"),
+	)
+
+	DescribeTable("refuses", func(change, message string) {
+		Expect(tenant.tryCreate(declare("shop", change))).To(beRefused(message))
+	},
+		Entry("another project", "spec: {project: shop-prod}", "spec.project must be set"),
+		Entry("no project, which is every project", "spec: {project: ''}", "spec.project must be set"),
+		Entry("another key in metadata.labels", "metadata: {labels: {env: prod, environment: prod}}", "remove the label environment,"),
+		Entry("another key in spec.labels", "spec: {labels: {workloads.vault: deployed}}", "remove the label workloads.vault,"),
+		Entry("a tool's key in spec.labels, where it is copied", "spec: {labels: {app.kubernetes.io/part-of: x}}", "remove the label app."),
+		Entry("a cloud login", "spec: {auth: {gcp: {}}}", "the login is gcp"),
+		Entry("Argo CD's own cluster", "spec: {secretRef: null, inCluster: true}", "the login is inCluster"),
+		Entry("another Argo CD", "spec: {argocdNamespace: argocd}", "leave out spec.argocdNamespace"),
+		Entry("an inventory, which could give other keys", "spec: {inventoryRef: {name: inventory}}", "remove spec.inventoryRef"),
+	)
+
+	It("checks updates too", func() {
+		fc := declare("shop", "{}")
+		Expect(tenant.Create(ctx, fc)).To(Succeed())
+		Expect(tenant.tryChange(fc, "metadata: {labels: {env: prod}}")).To(Succeed())
+		Expect(tenant.tryChange(fc, "metadata: {labels: {tier: gold}}")).To(beRefused("remove the label tier"))
+		Expect(tenant.tryChange(fc, "spec: {project: null}")).To(beRefused("spec.project must be set"))
+	})
+
+	It("overlooks the keys of metadata.labels that the operator does not copy, and no others", func() {
+		for _, key := range []string{
+			"app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "app.kubernetes.io/part-of", "argocd.argoproj.io/instance",
+			"applications.argoproj.io/app-name", "helm.sh/chart", "kustomize.toolkit.fluxcd.io/name", "tanka.dev/environment",
+			"kapp.k14s.io/app", "applyset.kubernetes.io/part-of", "crossplane.io/composite", "cluster.x-k8s.io/cluster-name",
+			"clusterctl.cluster.x-k8s.io/move", "fleetcluster.dev/x",
+			"app.kubernetes.io/name", "app.kubernetes.io/instances", "my.helm.sh/chart", "helm.shop/chart", "toolkit.fluxcd.io/name",
+		} {
+			fc := declare("shop", fmt.Sprintf("metadata: {labels: {%s: x}}", key))
+			if len(registration.Rules{}.CopiedLabels(fc.Labels)) == 0 {
+				Expect(tenant.tryCreate(fc)).To(Succeed())
+			} else {
+				Expect(tenant.tryCreate(fc)).To(beRefused("remove the label " + key))
+			}
+		}
+	})
+
+	It("admits an inventory where every key that one can give is allowed", func() {
+		namespace, user := newTenant(map[string]string{"projects": "shop", "auth": "source", "label-keys": "themes.*,workloads.*"})
+		Eventually(user.tryCreate).WithArguments(newFleetCluster(namespace)).Should(beRefused("spec.project"))
+		Expect(user.tryCreate(declare(namespace, "spec: {inventoryRef: {name: inventory}}"))).To(Succeed())
+	})
+
+	It("allows anything under *", func() {
+		namespace, user := newTenant(map[string]string{"projects": "*", "auth": "*", "label-keys": "*", "argocd-namespaces": "*"})
+		fc := declare(namespace, "spec: {project: '', auth: {gcp: {}}, labels: {a: b}, inventoryRef: {name: i}, argocdNamespace: other}")
+		Eventually(user.tryCreate).WithArguments(fc).Should(Succeed())
+	})
+
+	It("allows nothing where no list is given", func() {
+		namespace, user := newTenant(nil)
+		Eventually(user.tryCreate).WithArguments(declare(namespace, "{}")).Should(beRefused("allowed-projects: []"))
+	})
+
+	It("leaves other namespaces alone", func() {
+		Expect(h.newAuthor("tenant", "platform").tryCreate(newFleetCluster("platform"))).To(Succeed())
+	})
+
+	It("lets a FleetCluster that is older than the limits be mended, but not pointed elsewhere", func() {
+		Expect(tenant.tryChange(older, "spec: {secretRef: {name: other}}")).To(beRefused("spec.project"))
+		Expect(tenant.tryChange(older, "{metadata: {labels: null}, spec: {project: shop}}")).To(Succeed())
+	})
+
+	It("never blocks finalizers, status or deletion", func() { tenant.canWindDown(older) })
+
+	It("is the same by kustomize", func() {
+		const kind = "ValidatingAdmissionPolicy"
+		Expect(parse(h.kubectl("kustomize", "config/policy/tenant-limits")).only(kind).Object["spec"]).
+			To(Equal(parse(h.helm("get", "manifest", "fleetcluster")).only(kind).Object["spec"]))
+	})
+})

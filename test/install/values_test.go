@@ -1,0 +1,128 @@
+package install_test
+
+import (
+	"encoding/json"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"fleetcluster.dev/fleetcluster/internal/testenv"
+)
+
+func podOf(values string) corev1.PodTemplateSpec {
+	GinkgoHelper()
+	return as[appsv1.Deployment](render(values).only("Deployment")).Spec.Template
+}
+
+var _ = Describe("The chart's values", func() {
+	It("pass helm lint", func() {
+		Expect(helm("lint", "--strict", chart)).To(ContainSubstring("0 chart(s) failed"))
+	})
+
+	It("become flags that the operator has", func() {
+		args := podOf(`
+argocdNamespaces: [second, first]
+watchNamespaces: [fleet]
+allow: {inCluster: [fleet], cloudAuth: ["*.example.com"], exec: [/bin/log in], loopbackServers: true, insecureTLS: true}
+probeInterval: 0
+concurrency: 32
+ignoreLabels: [example.com/*]
+extraArgs: [--zap-log-level=debug]
+`).Spec.Containers[0].Args
+
+		Expect(args[6:]).To(Equal([]string{
+			"--probe-interval=0", "--concurrency=32",
+			"--allow-cloud-auth=*.example.com", "--allow-exec=/bin/log in", "--allow-in-cluster=fleet",
+			"--argocd-namespace=second", "--argocd-namespace=first", "--ignore-label=example.com/*", "--watch-namespace=fleet",
+			"--allow-loopback-servers", "--allow-insecure-tls", "--zap-log-level=debug",
+		}))
+		Expect(run(must(testenv.BuildOperator(ctx)), append(args, "--help")...)).To(ContainSubstring("Usage:"))
+	})
+
+	It("place the pod, and cannot take it from its Deployment", func() {
+		pod := podOf(`
+podLabels: {team: platform, app.kubernetes.io/name: other}
+podAnnotations: {example.com/note: hello}
+imagePullSecrets: [{name: registry}]
+priorityClassName: platform
+nodeSelector: {pool: system}
+tolerations: [{key: dedicated, operator: Exists}]
+affinity: {podAntiAffinity: {}}
+topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway}]
+`)
+		Expect(pod.Labels).To(And(HaveKeyWithValue("team", "platform"), HaveKeyWithValue("app.kubernetes.io/name", "fleetcluster")))
+		Expect(pod.Annotations).To(HaveKey("example.com/note"))
+		Expect(pod.Spec).To(And(
+			HaveField("ImagePullSecrets", HaveLen(1)),
+			HaveField("PriorityClassName", "platform"),
+			HaveField("NodeSelector", HaveKeyWithValue("pool", "system")),
+			HaveField("Tolerations", HaveLen(1)),
+			HaveField("Affinity.PodAntiAffinity", Not(BeNil())),
+			HaveField("TopologySpreadConstraints", HaveLen(1)),
+		))
+	})
+
+	DescribeTable("leave the Go runtime headroom", func(values string, limits ...string) {
+		var env []corev1.EnvVar
+		for _, limit := range limits {
+			env = append(env, corev1.EnvVar{Name: "GOMEMLIMIT", Value: limit})
+		}
+		Expect(podOf(values).Spec.Containers[0].Env).To(Equal(env))
+	},
+		Entry("under a limit in Gi", "resources: {limits: {memory: 2Gi}}", "1843MiB"),
+		Entry("unless the user says otherwise", "extraEnv: [{name: GOMEMLIMIT, value: 300MiB}]", "300MiB"),
+		Entry("unless the limit has another unit", "resources: {limits: {memory: 500M}}"),
+		Entry("unless there is no limit", "resources: null"),
+	)
+
+	DescribeTable("are refused", func(values, message string) {
+		_, err := template(values)
+		Expect(err).To(MatchError(ContainSubstring(message)))
+	},
+		Entry("with a misspelt key", "watchNamespace: [fleet]", "watchNamespace"),
+		Entry("with no Argo CD", "argocdNamespaces: []", "/argocdNamespaces"),
+		Entry("with a glob for a namespace", "watchNamespaces: ['team-*']", "/watchNamespaces/0"),
+		Entry("with a URL for a host", "allow: {cloudAuth: ['https://example.com']}", "/allow/cloudAuth/0"),
+		Entry("with an interval that has no unit", "probeInterval: 30", "/probeInterval"),
+		Entry("with a policy that the mode cannot install", "{watchNamespaces: [a], policies: {tenantLimits: true}}", "config/policy/tenant-limits"),
+	)
+
+	It("wrap the alerts and the dashboard unchanged, and scrape the Service", func() {
+		objects := render(`
+monitoring:
+  serviceMonitor: {enabled: true, labels: {release: prometheus}}
+  prometheusRule: {enabled: true, labels: {release: prometheus}}
+  dashboard: {enabled: true}
+`)
+		rule := objects.only("PrometheusRule")
+		Expect(rule.GetLabels()).To(HaveKeyWithValue("release", "prometheus"))
+		Expect(rule.Object["spec"]).To(Equal(parse(read(inRepository(chart + "/files/alerts.yaml")))[0].Object))
+
+		dashboard := as[corev1.ConfigMap](objects.only("ConfigMap"))
+		Expect(dashboard.Labels).To(HaveKeyWithValue("grafana_dashboard", "1"))
+		Expect(dashboard.Data["fleetcluster.json"]).To(MatchJSON(read(inRepository(chart + "/files/dashboard.json"))))
+
+		monitor, service := objects.only("ServiceMonitor"), as[corev1.Service](objects.only("Service"))
+		Expect(monitor.GetLabels()).To(HaveKeyWithValue("release", "prometheus"))
+		Expect(monitor.Object["spec"]).To(HaveKeyWithValue("endpoints", ConsistOf(
+			And(HaveKeyWithValue("port", service.Spec.Ports[0].Name), HaveKeyWithValue("honorLabels", true)))))
+		selector, _, _ := unstructured.NestedStringMap(monitor.Object, "spec", "selector", "matchLabels")
+		Expect(selector).To(Equal(service.Spec.Selector))
+		for key, value := range selector {
+			Expect(service.Labels).To(HaveKeyWithValue(key, value))
+		}
+	})
+
+	It("include those of the GitOps example", func() {
+		application := parse(read(inRepository("examples/gitops/apps/fleetcluster.yaml"))).only("Application")
+		values, _, _ := unstructured.NestedMap(application.Object, "spec", "source", "helm", "valuesObject")
+
+		manager := podOf(string(must(json.Marshal(values)))).Spec.Containers[0]
+
+		Expect(manager.Image).To(Equal("registry.example.com/" + podOf("").Spec.Containers[0].Image))
+		Expect(manager.Args).To(ContainElement("--allow-in-cluster=fleet"))
+	})
+})
