@@ -1,0 +1,94 @@
+package controllers_test
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"fleetcluster.dev/fleetcluster/internal/kubeconfig/kubeconfigtest"
+	"fleetcluster.dev/fleetcluster/internal/testenv"
+)
+
+// metrics returns the cluster's series without their prefix, name and namespace, as in `ready{reason="Reconciled"} 1`.
+func (c *cluster) metrics() []string {
+	GinkgoHelper()
+	own := fmt.Sprintf("name=%q,namespace=%q", c.name, c.namespace)
+	shorten := strings.NewReplacer("fleetcluster_", "", "{"+own+"}", "", own+",", "", "\n", "")
+	var series []string
+	for line := range strings.Lines(must(operator.Metrics(ctx))) {
+		if strings.Contains(line, own) {
+			series = append(series, shorten.Replace(line))
+		}
+	}
+	return series
+}
+
+var _ = Describe("Metrics", func() {
+	It("follow a cluster, keep no old reason, and go with it", func() {
+		c := registeredCluster()
+		Eventually(c.metrics).Should(ConsistOf(`ready{reason="Reconciled"} 1`, "registered 1", "rotations_total 0"))
+
+		c.provideToken("second-token")
+		Eventually(c.token).Should(Equal("second-token"))
+		c.update(withLabels(specLabels{"this-is": "no-rotation"}))
+		c.becomesReady()
+		c.removeSource()
+		Eventually(c.metrics).Should(ConsistOf(`ready{reason="SourceNotFound"} 0`, "registered 1", "rotations_total 1"))
+
+		c.delete()
+		Eventually(c.metrics).Should(BeEmpty())
+	})
+
+	It("date a credential that ends, also after a restart", func() {
+		c, issued := newCluster(), time.Now().Add(-time.Hour)
+		expiry := issued.Add(24 * time.Hour)
+		c.provideToken(kubeconfigtest.JWT(issued, expiry))
+		c.declare()
+		c.becomesReady()
+		startOperator()
+
+		Eventually(c.metrics).Should(ContainElements(
+			fmt.Sprint("credential_issued_timestamp_seconds ", float64(issued.Unix())),
+			fmt.Sprint("credential_expiry_timestamp_seconds ", float64(expiry.Unix())),
+		))
+		c.provideToken("endless-token")
+		Eventually(c.metrics).ShouldNot(ContainElement(HavePrefix("credential_")))
+	})
+
+	It("come from the leader alone", func() {
+		flags := []string{"--leader-elect", "--leader-election-namespace=" + testenv.OperatorNamespace, "--leader-election-id=" + uniqueName("lease")}
+		startOperator(flags...)
+		c := registeredCluster()
+		standby := launch(testenv.OperatorOptions{Flags: flags})
+		DeferCleanup(standby.Stop)
+		c.settle()
+
+		Expect(c.metrics()).NotTo(BeEmpty())
+		Expect(standby.Metrics(ctx)).NotTo(MatchRegexp(`(?m)^(fleetcluster_|controller_runtime_max_concurrent_reconciles)`))
+	})
+
+	It("include all that the alerts and the dashboard use", func() {
+		startDiallingOperator()
+		c := newFleetCluster()
+		token, _ := fleetToken("")
+		c.provideFleetToken(token)
+		c.declare()
+		Eventually(c.metrics).Should(ContainElement(`reachable{reason="Authenticated"} 1`))
+
+		exported := must(operator.Metrics(ctx))
+		Expect(exported).NotTo(ContainSubstring(token))
+		for _, file := range []string{"alerts.yaml", "dashboard.json"} {
+			text := must(os.ReadFile("../charts/fleetcluster/files/" + file))
+			used := regexp.MustCompile(`\b(fleetcluster|controller_runtime|workqueue)_\w+`).FindAllString(string(text), -1)
+			Expect(used).NotTo(BeEmpty())
+			for _, metric := range used {
+				Expect(exported).To(MatchRegexp(`(?m)^%s\{.*(namespace=|controller="fleetcluster")`, metric), "%s uses it", file)
+			}
+		}
+	})
+})

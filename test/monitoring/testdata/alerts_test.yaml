@@ -1,0 +1,112 @@
+# One sample a minute, from time 0. '900x9' is 900, ten times.
+rule_files: [../../../charts/fleetcluster/files/alerts.yaml]
+evaluation_interval: 30s
+tests:
+  - name: healthy tokens raise nothing, not even a pending alert
+    interval: 1m
+    input_series:
+      # EKS: 15 minutes, renewed every 10.
+      - series: fleetcluster_credential_issued_timestamp_seconds{namespace="fleet", name="eks"}
+        values: 0x9 600x9 1200x9 1800x9 2400x9 3000x9
+      - series: fleetcluster_credential_expiry_timestamp_seconds{namespace="fleet", name="eks"}
+        values: 900x9 1500x9 2100x9 2700x9 3300x9 3900x9
+      # A service account: 10 minutes, renewed at half of that.
+      - series: fleetcluster_credential_issued_timestamp_seconds{namespace="fleet", name="account"}
+        values: 0x4 300x4 600x4 900x4 1200x4 1500x4 1800x4 2100x4 2400x4 2700x4 3000x4 3300x4
+      - series: fleetcluster_credential_expiry_timestamp_seconds{namespace="fleet", name="account"}
+        values: 600x4 900x4 1200x4 1500x4 1800x4 2100x4 2400x4 2700x4 3000x4 3300x4 3600x4 3900x4
+      - series: fleetcluster_ready{namespace="fleet", name="eks", reason="Reconciled"}
+        values: 1x59
+      - series: fleetcluster_reachable{namespace="fleet", name="eks", reason="Authenticated"}
+        values: 1x59
+      - series: controller_runtime_max_concurrent_reconciles{controller="fleetcluster"}
+        values: 8x59
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS[1h])', eval_time: 59m, exp_samples: []}
+
+  - name: a token that stops being renewed warns before it ends, and is critical after
+    interval: 1m
+    input_series:
+      - series: fleetcluster_credential_issued_timestamp_seconds{namespace="fleet", name="prod", pod="a"}
+        values: 0x9 600x30
+      - series: fleetcluster_credential_expiry_timestamp_seconds{namespace="fleet", name="prod", pod="a"}
+        values: 900x9 1500x30
+    alert_rule_test:
+      - {alertname: FleetClusterCredentialExpiring, eval_time: 22m}
+      - alertname: FleetClusterCredentialExpiring
+        eval_time: 24m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: fleet, name: prod}
+            exp_annotations:
+              summary: The credential for fleet/prod ends in 1m 0s.
+              description: It should have been renewed by now. Check whatever writes its source Secret.
+      - {alertname: FleetClusterCredentialExpired, eval_time: 24m}
+      - {alertname: FleetClusterCredentialExpiring, eval_time: 26m}
+      - alertname: FleetClusterCredentialExpired
+        eval_time: 26m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: fleet, name: prod}
+            exp_annotations:
+              summary: Argo CD is locked out of fleet/prod.
+              description: Its credential has expired. Put a new one in the source Secret.
+
+  - name: a certificate of a year warns with 29 days left, and not with 31
+    interval: 1m
+    input_series:
+      - series: fleetcluster_credential_issued_timestamp_seconds{namespace="fleet", name="29-days"}
+        values: '-29030400x5'
+      - series: fleetcluster_credential_expiry_timestamp_seconds{namespace="fleet", name="29-days"}
+        values: 2505600x5
+      - series: fleetcluster_credential_issued_timestamp_seconds{namespace="fleet", name="31-days"}
+        values: '-28857600x5'
+      - series: fleetcluster_credential_expiry_timestamp_seconds{namespace="fleet", name="31-days"}
+        values: 2678400x5
+    promql_expr_test:
+      - expr: count by (name, alertstate) (ALERTS{alertname="FleetClusterCredentialExpiring"})
+        eval_time: 5m
+        exp_samples: [{labels: '{name="29-days", alertstate="firing"}', value: 1}]
+
+  - name: a fault is timed across a change of reason and of leader, and suspension is none
+    interval: 1m
+    input_series:
+      - series: fleetcluster_ready{namespace="fleet", name="prod", pod="a", reason="SourceNotFound"}
+        values: 0x7 stale
+      - series: fleetcluster_ready{namespace="fleet", name="prod", pod="b", reason="SourceInvalid"}
+        values: _x8 0x10
+      - series: fleetcluster_ready{namespace="fleet", name="paused", reason="Suspended"}
+        values: 0x18
+      - series: fleetcluster_reachable{namespace="fleet", name="prod", pod="a", reason="Timeout"}
+        values: 0x12 stale
+    alert_rule_test:
+      - {alertname: FleetClusterNotReady, eval_time: 14m}
+      - alertname: FleetClusterNotReady
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: fleet, name: prod}
+            exp_annotations:
+              summary: Argo CD's Secret for fleet/prod is not as declared.
+              description: Run 'fleetcluster status -n fleet' for the cause and the fix.
+      - {alertname: FleetClusterUnreachable, eval_time: 9m}
+      - alertname: FleetClusterUnreachable
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: fleet, name: prod}
+            exp_annotations:
+              summary: Probes of fleet/prod fail.
+              description: Run 'fleetcluster status -n fleet' for the cause and the fix.
+      - {alertname: FleetClusterUnreachable, eval_time: 14m}
+
+  - name: an operator that is gone is noticed
+    interval: 1m
+    input_series:
+      - series: controller_runtime_max_concurrent_reconciles{controller="fleetcluster"}
+        values: 8x4 stale
+    alert_rule_test:
+      - {alertname: FleetClusterOperatorAbsent, eval_time: 9m}
+      - alertname: FleetClusterOperatorAbsent
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: critical, controller: fleetcluster}
+            exp_annotations:
+              summary: No FleetCluster operator is at work.
+              description: Nothing is rotated, and the other alerts are blind. Check its pods, its lease, and that it is scraped.
