@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -11,12 +12,22 @@ import (
 
 // Main runs the command line and returns its exit code.
 func Main() int {
-	return execute(context.Background(), newRoot(), os.Args[1:])
+	root := newRoot()
+	return execute(context.Background(), root, invokedAs(root, os.Args[0], os.Args[1:]))
 }
+
+// exitCode ends a command that has said all there is to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 func execute(ctx context.Context, root *cobra.Command, args []string) int {
 	root.SetArgs(args)
-	if err := root.ExecuteContext(ctx); err != nil {
+	err := root.ExecuteContext(ctx)
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if err != nil {
 		fmt.Fprintln(root.ErrOrStderr(), "Error:", err)
 		return 1
 	}
@@ -33,6 +44,9 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
-	root.AddCommand(newControllerCommand(), newConvertCommand(), newVersionCommand())
+	root.AddCommand(newControllerCommand(), newConvertCommand(), newImportCommand(), newPlanCommand(), newStatusCommand(), newVersionCommand())
+	for _, cmd := range root.Commands() {
+		completeHubFlags(cmd)
+	}
 	return root
 }

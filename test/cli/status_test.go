@@ -1,0 +1,114 @@
+package cli_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/yaml"
+
+	"fleetcluster.dev/fleetcluster/internal/overview"
+	"fleetcluster.dev/fleetcluster/internal/testenv"
+)
+
+// provide writes a source Secret as Cluster API does.
+func provide(secret, cluster, token string) {
+	GinkgoHelper()
+	Expect(hub.Apply(ctx, fmt.Sprintf(`
+apiVersion: v1
+kind: Secret
+metadata: {namespace: %s, name: %s}
+stringData:
+  value: |
+    clusters: [{name: c, cluster: {server: "https://%s.fleet.test"}}]
+    users: [{name: u, user: {token: %s}}]
+    contexts: [{name: c, context: {cluster: c, user: u}}]
+`, namespace, secret, cluster, token))).To(Succeed())
+}
+
+// declare creates a FleetCluster whose source shares its name.
+func declare(name, deletionPolicy string) {
+	GinkgoHelper()
+	Expect(hub.Apply(ctx, fmt.Sprintf(`
+apiVersion: fleetcluster.dev/v1alpha1
+kind: FleetCluster
+metadata: {namespace: %s, name: %s}
+spec: {secretRef: {name: %[2]s}, deletionPolicy: %s}
+`, namespace, name, deletionPolicy))).To(Succeed())
+}
+
+func register(name, deletionPolicy string) {
+	GinkgoHelper()
+	provide(name, name, token)
+	declare(name, deletionPolicy)
+	becomesReady(namespace, name)
+}
+
+var _ = Describe("fleetcluster status", func() {
+	report := func(args ...string) (report overview.Report) {
+		GinkgoHelper()
+		got := fleetcluster(append([]string{"status"}, args...)...)
+		Expect(got.Code).To(BeZero())
+		Expect(got.Stdout).NotTo(ContainSubstring(token))
+		Expect(yaml.UnmarshalStrict([]byte(got.Stdout), &report)).To(Succeed())
+		return report
+	}
+
+	It("shows the worst first, with its fix", func() {
+		register("a-good", "Delete")
+		declare("b-bad", "Delete")
+		kubectl("wait", "--for=condition=Ready=false", "-n", namespace, "fleetcluster/b-bad")
+
+		Expect(fleetcluster("status", "-A").Stdout).To(MatchRegexp(`(?s)^1 of 2 healthy.*b-bad +Unregistered.*a-good +Healthy.*SourceNotFound: .*mend spec.secretRef`))
+		Expect(report("-o=json", "-n", namespace).Clusters).To(HaveLen(2))
+		Expect(report("-o=yaml")).To(And(
+			HaveField("Clusters", BeEmpty()), HaveField("Unmanaged", BeEmpty()), HaveField("Warnings", ConsistOf(ContainSubstring("add --all-namespaces"))),
+		))
+	})
+
+	It("lists the clusters that nothing manages, and its advice works", func() {
+		registerWithToken("manual")
+		registerByHand("odd", "https://me:"+token+"@odd.fleet.test", "{}")
+		register("left", "Orphan")
+		kubectl("delete", "-n", namespace, "fleetcluster/left")
+		register("forced", "Delete")
+		// A running operator would win the race against a forced deletion, so the Secret is put back as that would leave it.
+		secret := kubectl("get", "-n", namespace, "fleetcluster/forced", "-o=jsonpath={.status.argocdSecretRef.name}")
+		manifest := kubectl("get", "-n=argocd", "secret", secret, "-o=yaml")
+		kubectl("delete", "-n", namespace, "fleetcluster/forced")
+		Expect(hub.Apply(ctx, manifest)).To(Succeed())
+
+		unmanaged := func(name string, origin overview.Origin, advice string) OmegaMatcher {
+			return And(HaveField("Name", name), HaveField("Origin", origin), HaveField("Message", ContainSubstring(advice)))
+		}
+		Expect(report("-A", "-o=json").Unmanaged).To(ConsistOf(
+			unmanaged("manual", overview.Foreign, "fleetcluster import cluster-manual"),
+			unmanaged("odd", overview.Foreign, "fleetcluster import cluster-odd"),
+			unmanaged("left", overview.Orphaned, namespace+"/left"),
+			unmanaged("forced", overview.Abandoned, namespace+"/forced"),
+		))
+		Expect(fleetcluster("status").Stdout).To(And(MatchRegexp(`argocd/cluster-manual +manual`), Not(ContainSubstring(token))))
+
+		Expect(fleetcluster("import", "cluster-manual", "-n", namespace, "--apply").Code).To(BeZero())
+		declare("left", "Delete")
+		declare("forced", "Delete")
+		becomesReady(namespace, "manual", "left", "forced")
+		Expect(report("-A", "-o=json").Unmanaged).To(ConsistOf(HaveField("Name", "odd")))
+	})
+
+	It("serves a user who may only list the FleetClusters of one namespace", func() {
+		register("prod", "Delete")
+		tenant := testenv.Account{Namespace: namespace, Name: "tenant"}
+		kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
+		Expect(os.WriteFile(kubeconfig, must(hub.TokenKubeconfig(must(hub.Token(ctx, tenant)))), 0o600)).To(Succeed())
+		kubectl("create", "role", "viewer", "-n", namespace, "--verb=list", "--resource=fleetclusters")
+		kubectl("create", "rolebinding", "viewer", "-n", namespace, "--role=viewer", "--user="+tenant.User())
+
+		Eventually(fleetcluster).WithArguments("status", "--kubeconfig", kubeconfig, "-n", namespace).Should(And(
+			HaveField("Code", 0), HaveField("Stdout", MatchRegexp(`prod +Healthy`)), HaveField("Stderr", ContainSubstring("may not list Secrets in namespace argocd")),
+		))
+		Expect(fleetcluster("status", "--kubeconfig", kubeconfig, "-A")).To(And(HaveField("Code", 1), HaveField("Stderr", ContainSubstring("--namespace"))))
+	})
+})
