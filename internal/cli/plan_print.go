@@ -22,7 +22,9 @@ func printPlan(out io.Writer, report plan.Report) error {
 	line := func(mark, format string, args ...any) { fmt.Fprintf(&text, "  "+mark+" "+format+"\n", args...) }
 	for _, cluster := range report.Clusters {
 		action := strings.ToLower(string(cluster.Action))
-		if cluster.Action == plan.ActionNone {
+		if cluster.Name == "" {
+			action = "not registered"
+		} else if cluster.Action == plan.ActionNone {
 			action = "registration unchanged"
 		}
 		fmt.Fprintf(&text, "%s: %s\n", cmp.Or(cluster.FleetCluster, "cluster "+cluster.Name), action)
