@@ -57,6 +57,10 @@ test-e2e: argocd ## Test against Argo CD's parser, and against both versions of 
 .PHONY: argocd
 argocd: $(ARGOCD_VERSIONS:%=bin/argocd-%) ## Build bin/argocd-v2 and bin/argocd-v3
 
+.PHONY: bench
+bench: ## Measure speed and memory against a real API server (Linux; ARGS=-clusters=10000)
+	go run ./hack/bench $(ARGS)
+
 .PHONY: fuzz
 fuzz: ## Fuzz the source and inventory readers, each for FUZZTIME
 	go test ./internal/kubeconfig -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME)

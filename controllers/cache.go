@@ -22,7 +22,7 @@ const (
 	// noResync turns off periodic passes: every input is watched.
 	noResync time.Duration = 0
 	// listPageSize bounds how many untrimmed objects are in memory at once.
-	listPageSize = 200
+	listPageSize = 100
 )
 
 // CacheOptions configures the manager's cache: FleetClusters, and only the names of all that they refer to.
@@ -31,7 +31,10 @@ func CacheOptions(watchNamespaces []string) cache.Options {
 		SyncPeriod:                  new(noResync),
 		ReaderFailOnMissingInformer: true,
 		DefaultTransform:            transform(trimInput),
-		NewInformer:                 pagedInformers(trimInput),
+		NewInformer: func(lw toolscache.ListerWatcher, example runtime.Object, _ time.Duration, _ toolscache.Indexers) toolscache.SharedIndexInformer {
+			// Nothing lists by namespace, and that index would cost a map for each.
+			return pagedInformer(lw, example, toolscache.Indexers{}, trimInput)
+		},
 	}
 	if len(watchNamespaces) > 0 {
 		options.DefaultNamespaces = map[string]cache.Config{}
@@ -75,33 +78,29 @@ func transform(trim func(runtime.Object)) toolscache.TransformFunc {
 	}
 }
 
-type newInformerFunc = func(toolscache.ListerWatcher, runtime.Object, time.Duration, toolscache.Indexers) toolscache.SharedIndexInformer
-
-// pagedInformers makes informers that trim a list page by page. Where the API server cannot stream a list,
+// pagedInformer makes an informer that trims a list page by page. Where the API server cannot stream a list,
 // a stock informer holds all of it before it trims anything.
-func pagedInformers(trim func(runtime.Object)) newInformerFunc {
-	return func(lw toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
-		upstream := toolscache.ToListerWatcherWithContext(lw)
-		pages := pager.ListPager{
-			PageSize: listPageSize,
-			PageFn: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-				page, err := upstream.ListWithContext(ctx, options)
-				if err != nil {
-					return nil, err
-				}
-				return page, meta.EachListItem(page, func(item runtime.Object) error {
-					trim(item)
-					return nil
-				})
-			},
-		}
-		return toolscache.NewSharedIndexInformer(&toolscache.ListWatch{
-			// The informer's options are dropped: at its resource version 0, the API server ignores the limit.
-			ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
-				list, _, err := pages.ListWithAlloc(ctx, metav1.ListOptions{})
-				return list, err
-			},
-			WatchFuncWithContext: upstream.WatchWithContext,
-		}, example, resync, indexers)
+func pagedInformer(lw toolscache.ListerWatcher, example runtime.Object, indexers toolscache.Indexers, trim func(runtime.Object)) toolscache.SharedIndexInformer {
+	upstream := toolscache.ToListerWatcherWithContext(lw)
+	pages := pager.ListPager{
+		PageSize: listPageSize,
+		PageFn: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			page, err := upstream.ListWithContext(ctx, options)
+			if err != nil {
+				return nil, err
+			}
+			return page, meta.EachListItem(page, func(item runtime.Object) error {
+				trim(item)
+				return nil
+			})
+		},
 	}
+	return toolscache.NewSharedIndexInformer(&toolscache.ListWatch{
+		// The informer's options are dropped: at its resource version 0, the API server ignores the limit.
+		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+			list, _, err := pages.ListWithAlloc(ctx, metav1.ListOptions{})
+			return list, err
+		},
+		WatchFuncWithContext: upstream.WatchWithContext,
+	}, example, noResync, indexers)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -67,15 +68,19 @@ func (r *reconciler) removeFinalizer(ctx context.Context, fc *v1alpha1.FleetClus
 }
 
 // patchFinalizers patches, since an update would re-serialise the spec and show up in a GitOps diff.
+// It asks for only the metadata back.
 func (r *reconciler) patchFinalizers(ctx context.Context, fc *v1alpha1.FleetCluster, edit func(client.Object, string) bool) error {
-	edited := fc.DeepCopy()
+	before := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
+		Namespace: fc.Namespace, Name: fc.Name, ResourceVersion: fc.ResourceVersion, Finalizers: fc.Finalizers,
+	}}
+	before.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(v1alpha1.Kind))
+	edited := before.DeepCopy()
 	if !edit(edited, v1alpha1.Finalizer) {
 		return nil
 	}
-	err := r.hub.Patch(ctx, edited, client.MergeFromWithOptions(fc, client.MergeFromWithOptimisticLock{}))
-	r.written.note(fc.Key(), edited, err)
-	if err == nil {
-		*fc = *edited
+	err := r.hub.Patch(ctx, edited, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	if r.written.note(fc.Key(), edited, err); err == nil {
+		fc.Finalizers, fc.ResourceVersion = edited.Finalizers, edited.ResourceVersion
 	}
 	return err
 }

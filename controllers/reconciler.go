@@ -33,6 +33,7 @@ type reconciler struct {
 	census map[string]*applications.Census
 	// written tracks our writes to FleetClusters.
 	written writeLog
+	backlog backlog
 	events  events.EventRecorder
 	metrics *fleetMetrics
 	clock   clock.PassiveClock
@@ -62,6 +63,8 @@ type outcome struct {
 	waitingSince time.Time
 	// recheck is when to look again though no event prompts it. Zero is never.
 	recheck time.Duration
+	// postponed is whether the report of a first registration can wait for a later pass.
+	postponed bool
 	// released is whether the FleetCluster is gone as far as we are concerned, leaving nothing to report on.
 	released bool
 }
@@ -83,6 +86,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, err
 	}
 
+	stored := fc.Status
+	r.backlog.restore(fc)
+
 	var out outcome
 	if fc.DeletionTimestamp.IsZero() {
 		out = r.register(ctx, fc)
@@ -93,14 +99,20 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		r.metrics.forget(fc.Key()) // Someone else's finalizer may keep the object for long.
 		return ctrl.Result{}, nil
 	}
+	if out.postponed {
+		setStatus(fc, out, r.clock.Now())
+		r.backlog.keep(fc)
+		return afterAllElse, nil
+	}
 	r.watchCredential(fc, &out)
-	return r.report(ctx, fc, out)
+	return r.report(ctx, fc, stored, out)
 }
 
 // forget drops all that is held in memory about a FleetCluster.
 func (r *reconciler) forget(key types.NamespacedName) {
 	r.claims.settle(key, nil, nil)
 	r.written.forget(key)
+	r.backlog.drop(key)
 	r.targets.written.forget(key)
 	r.probes.drop(key)
 	r.trials.drop(key)

@@ -51,10 +51,13 @@ func (r *reconciler) register(ctx context.Context, fc *v1alpha1.FleetCluster) ou
 	out.fault = errors.Join(fault, verdict.duplicate)
 
 	if desired != nil {
-		err := r.apply(ctx, fc, current, desired)
-		out.fault = errors.Join(out.fault, err)
-		if err == nil {
+		wrote, err := r.apply(ctx, fc, current, desired)
+		if out.fault = errors.Join(out.fault, err); err == nil {
 			out.secret = desired
+			out.postponed = current == nil && out.fault == nil && len(fc.Status.Conditions) == 0 && r.backlog.busy()
+			if wrote && !out.postponed {
+				r.announceWrite(ctx, fc, current, desired)
+			}
 		} else if problem.Reason(err) == "" && !isDenied(err) {
 			return out // The write may have been carried out, so the claims stand.
 		}
@@ -64,12 +67,11 @@ func (r *reconciler) register(ctx context.Context, fc *v1alpha1.FleetCluster) ou
 	return out
 }
 
-// apply makes the Secret as desired, with no write if it is so already. On success, desired is the stored Secret.
-func (r *reconciler) apply(ctx context.Context, fc *v1alpha1.FleetCluster, current, desired *corev1.Secret) error {
+// apply makes the Secret as desired, and reports whether that took a write. On success, desired is the stored Secret.
+func (r *reconciler) apply(ctx context.Context, fc *v1alpha1.FleetCluster, current, desired *corev1.Secret) (wrote bool, err error) {
 	if fc.Spec.Suspend && (current == nil || !argocd.OwnedBy(current, fc)) {
-		return checkSuspended(current, desired)
+		return false, checkSuspended(current, desired)
 	}
-	var err error
 	if !controllerutil.ContainsFinalizer(fc, v1alpha1.Finalizer) {
 		err = r.addFinalizer(ctx, fc) // Under resourceVersion, so this confirms too.
 	} else if current == nil || !maps.Equal(current.Labels, desired.Labels) {
@@ -78,20 +80,16 @@ func (r *reconciler) apply(ctx context.Context, fc *v1alpha1.FleetCluster, curre
 
 	switch {
 	case err != nil:
-		return err
+		return false, err
 	case fc.Spec.Suspend:
-		return checkSuspended(current, desired)
+		return false, checkSuspended(current, desired)
 	case current == nil:
-		err = r.targets.create(ctx, fc, desired)
+		return true, r.targets.create(ctx, fc, desired)
 	case len(argocd.Changes(current, desired)) > 0:
-		err = r.targets.update(ctx, fc, desired)
+		return true, r.targets.update(ctx, fc, desired)
 	default:
-		return nil
+		return false, nil
 	}
-	if err == nil {
-		r.announceWrite(ctx, fc, current, desired)
-	}
-	return err
 }
 
 // checkSuspended reports the write that spec.suspend holds back, if one is due.

@@ -59,6 +59,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		return err
 	}
 
+	r.backlog.busy = func() bool { return queue.Len() > options.Concurrency }
+
 	b := ctrl.NewControllerManagedBy(mgr).
 		Named(controllerName).
 		For(&v1alpha1.FleetCluster{}, builder.WithPredicates(declarationChanged)).

@@ -31,7 +31,7 @@ const (
 )
 
 // report is the one place where status is written, and where the next pass is scheduled.
-func (r *reconciler) report(ctx context.Context, fc *v1alpha1.FleetCluster, out outcome) (ctrl.Result, error) {
+func (r *reconciler) report(ctx context.Context, fc *v1alpha1.FleetCluster, stored v1alpha1.FleetClusterStatus, out outcome) (ctrl.Result, error) {
 	if errors.Is(out.fault, errOutdated) {
 		return ctrl.Result{RequeueAfter: outdatedRetry}, nil
 	}
@@ -39,7 +39,7 @@ func (r *reconciler) report(ctx context.Context, fc *v1alpha1.FleetCluster, out 
 	setStatus(updated, out, r.clock.Now())
 	r.metrics.observe(updated, out.secret)
 
-	if !equality.Semantic.DeepEqual(fc.Status, updated.Status) {
+	if !equality.Semantic.DeepEqual(stored, updated.Status) {
 		err := r.hub.Status().Update(ctx, updated)
 		r.written.note(fc.Key(), updated, err)
 		switch err := writeError("writing status", client.IgnoreNotFound(err)); {
@@ -48,8 +48,11 @@ func (r *reconciler) report(ctx context.Context, fc *v1alpha1.FleetCluster, out 
 		case err != nil:
 			return ctrl.Result{}, errors.Join(failedRequests(out.fault), err)
 		}
-		r.announceStatus(ctx, fc, updated)
 	}
+	if r.backlog.drop(fc.Key()) && out.secret != nil {
+		r.announceWrite(ctx, fc, nil, out.secret)
+	}
+	r.announceStatus(ctx, fc, updated)
 
 	// A problem ends with a watch event. A failed request does not, so it is retried.
 	if err := failedRequests(out.fault); err != nil {

@@ -24,6 +24,7 @@ type targets struct {
 	// caches is by Argo CD namespace.
 	caches  map[string]*targetCache
 	written writeLog
+	echoes  echoes
 }
 
 // find returns the Secret that a FleetCluster owns, else the one that it is offered, else nil.
@@ -105,7 +106,7 @@ func (t *targets) reread(ctx context.Context, fc *v1alpha1.FleetCluster, namespa
 		keys = append(keys, types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name})
 	}
 	for _, secret := range cached {
-		keys = append(keys, client.ObjectKeyFromObject(secret))
+		keys = append(keys, keyOf(secret))
 	}
 
 	var secrets []*corev1.Secret
@@ -138,18 +139,24 @@ func (t *targets) rival(c claim, own *corev1.Secret) string {
 }
 
 func (t *targets) create(ctx context.Context, fc *v1alpha1.FleetCluster, secret *corev1.Secret) error {
-	err := t.writer.Create(ctx, secret)
-	t.written.note(fc.Key(), secret, err)
-	return secretWriteError("creating", secret, err)
+	return secretWriteError("creating", secret, t.write(fc, secret, func() error { return t.writer.Create(ctx, secret) }))
 }
 
 func (t *targets) update(ctx context.Context, fc *v1alpha1.FleetCluster, secret *corev1.Secret) error {
-	err := t.writer.Update(ctx, secret)
-	t.written.note(fc.Key(), secret, err)
+	err := t.write(fc, secret, func() error { return t.writer.Update(ctx, secret) })
 	if apierrors.IsNotFound(err) {
 		return errOutdated
 	}
 	return secretWriteError("updating", secret, err)
+}
+
+func (t *targets) write(fc *v1alpha1.FleetCluster, secret *corev1.Secret, request func() error) error {
+	t.echoes.expect(fc.Key(), secret)
+	err := request()
+	if t.written.note(fc.Key(), secret, err); err != nil {
+		t.echoes.take(secret) // None may come.
+	}
+	return err
 }
 
 func (t *targets) delete(ctx context.Context, fc *v1alpha1.FleetCluster, secret *corev1.Secret) error {

@@ -34,7 +34,6 @@ const indexFleetCluster = "fleetCluster"
 
 func newTargetCache(ctx context.Context, mgr ctrl.Manager, namespace string) (*targetCache, error) {
 	t := &targetCache{namespace: namespace}
-	newInformer := pagedInformers(trimTarget)
 	var err error
 	t.Cache, err = cache.New(mgr.GetConfig(), cache.Options{
 		HTTPClient:                  mgr.GetHTTPClient(),
@@ -45,9 +44,9 @@ func newTargetCache(ctx context.Context, mgr ctrl.Manager, namespace string) (*t
 		DefaultNamespaces:           map[string]cache.Config{namespace: {}},
 		DefaultTransform:            transform(trimTarget),
 		DefaultWatchErrorHandler:    t.watchFailed,
-		NewInformer: func(lw toolscache.ListerWatcher, object runtime.Object, resync time.Duration, _ toolscache.Indexers) toolscache.SharedIndexInformer {
+		NewInformer: func(lw toolscache.ListerWatcher, object runtime.Object, _ time.Duration, _ toolscache.Indexers) toolscache.SharedIndexInformer {
 			// The informer's own indexer is read, since it answers at once, synced or not, and copies nothing.
-			t.informer = newInformer(lw, object, resync, targetIndexers)
+			t.informer = pagedInformer(lw, object, targetIndexers, trimTarget)
 			return t.informer
 		},
 	})

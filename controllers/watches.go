@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
@@ -64,17 +65,19 @@ func watchInputs(cache cache.Cache, clusterWide bool) source.Source {
 		if err := cache.IndexField(ctx, &v1alpha1.FleetCluster{}, indexInputs, inputIDs); err != nil {
 			return err
 		}
+		var synced errgroup.Group
 		for _, kind := range kinds {
 			var input client.Object = &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}}
-			watch := source.Kind(cache, input, handler.EnqueueRequestsFromMapFunc(usersOf(cache, kind)))
+			// The first list is no news: every FleetCluster gets a pass once it is in, and reads its inputs live.
+			watch := source.Kind(cache, input, handler.EnqueueRequestsFromMapFunc(usersOf(cache, kind)), predicate.Funcs{
+				CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList },
+			})
 			if err := watch.Start(ctx, queue); err != nil {
 				return err
 			}
-			if err := watch.WaitForSync(ctx); err != nil {
-				return err
-			}
+			synced.Go(func() error { return watch.WaitForSync(ctx) })
 		}
-		return nil
+		return synced.Wait()
 	})
 }
 
@@ -96,16 +99,32 @@ func usersOf(cache client.Reader, kind string) handler.MapFunc {
 
 // watchTargets queues the FleetClusters that a Secret in an Argo CD namespace names, or competes with.
 func (r *reconciler) watchTargets(cache *targetCache) source.Source {
-	concerned := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []ctrl.Request {
-		secret := object.(*corev1.Secret)
-		var requests []ctrl.Request
-		for _, key := range append(fleetClustersNamedBy(secret), r.claims.concerned(claimsOf(secret))...) {
-			if r.inputs.Watches(key.Namespace) {
-				requests = append(requests, ctrl.Request{NamespacedName: key})
+	type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
+	enqueue := func(q queue, except client.ObjectKey, versions ...client.Object) {
+		for _, version := range versions {
+			secret := version.(*corev1.Secret)
+			for _, key := range append(fleetClustersNamedBy(secret), r.claims.concerned(claimsOf(secret))...) {
+				if key != except && r.inputs.Watches(key.Namespace) {
+					q.Add(ctrl.Request{NamespacedName: key})
+				}
 			}
 		}
-		return requests
-	})
+	}
+	concerned := handler.Funcs{
+		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) {
+			enqueue(q, r.targets.echoes.take(e.Object.(*corev1.Secret)), e.Object)
+		},
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
+			writer := r.targets.echoes.take(e.ObjectNew.(*corev1.Secret))
+			if e.ObjectOld.GetUID() != e.ObjectNew.GetUID() {
+				writer = client.ObjectKey{} // A new list has merged a deletion with a creation, which may not be ours.
+			}
+			enqueue(q, writer, e.ObjectOld, e.ObjectNew)
+		},
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) {
+			enqueue(q, client.ObjectKey{}, e.Object)
+		},
+	}
 	return source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 		if err := (&source.Informer{Informer: cache.informer, Handler: concerned}).Start(ctx, queue); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -27,6 +28,9 @@ import (
 	"fleetcluster.dev/fleetcluster/controllers"
 )
 
+// gcPercent is half of Go's default. The heap is mostly cache, and the operator mostly idle.
+const gcPercent = 50
+
 type controllerCommand struct {
 	options        controllers.Options
 	hub            hubFlags
@@ -35,6 +39,7 @@ type controllerCommand struct {
 	leaseName      string
 	metricsAddress string
 	healthAddress  string
+	pprofAddress   string
 	log            zap.Options
 }
 
@@ -59,6 +64,7 @@ func newControllerCommand() *cobra.Command {
 	flags.StringVar(&c.leaseName, "leader-election-id", "fleetcluster", "the lease's name")
 	flags.StringVar(&c.metricsAddress, "metrics-bind-address", ":8080", "where to serve /metrics; 0 is off")
 	flags.StringVar(&c.healthAddress, "health-probe-bind-address", ":8081", "where to serve /healthz and /readyz; 0 is off")
+	flags.StringVar(&c.pprofAddress, "pprof-bind-address", "0", "where to serve /debug/pprof, with no login; 0 is off")
 
 	logFlags := flag.NewFlagSet("log", flag.ContinueOnError)
 	c.log.BindFlags(logFlags)
@@ -74,6 +80,10 @@ func (c *controllerCommand) run(ctx context.Context) error {
 	logger := capVerbosity(zap.New(zap.UseFlagOptions(&c.log)), 7)
 	ctrl.SetLogger(logger)
 	klog.SetLogger(logger)
+
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -106,11 +116,14 @@ func (c *controllerCommand) newManager() (ctrl.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
+	config.DisableCompression = true // The hub is near, and gzip would cost both ends more than it saves.
+
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
 		Scheme:                        newScheme(),
 		Cache:                         controllers.CacheOptions(c.options.WatchNamespaces),
 		Metrics:                       metricsserver.Options{BindAddress: c.metricsAddress},
 		HealthProbeBindAddress:        c.healthAddress,
+		PprofBindAddress:              c.pprofAddress,
 		LeaderElection:                c.leaderElect,
 		LeaderElectionNamespace:       c.leaseNamespace,
 		LeaderElectionID:              c.leaseName,

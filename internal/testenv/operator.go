@@ -66,9 +66,12 @@ func (c *ControlPlane) StartOperator(ctx context.Context, options OperatorOption
 		return nil, err
 	}
 	operator := &Operator{Process: process, HealthURL: "http://" + addresses[0], MetricsURL: "http://" + addresses[1]}
-	if err := process.WaitFor(ctx, http.DefaultClient, operator.HealthURL+"/readyz"); err != nil {
-		process.Kill()
-		return nil, err
+	// The listeners come up in no set order.
+	for _, url := range []string{operator.HealthURL + "/readyz", operator.MetricsURL + "/metrics"} {
+		if err := process.WaitFor(ctx, http.DefaultClient, url); err != nil {
+			process.Kill()
+			return nil, err
+		}
 	}
 	return operator, nil
 }

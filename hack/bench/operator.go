@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/testenv"
+)
+
+func (b *bench) startOperator(ctx context.Context) (err error) {
+	flags := []string{"--probe-interval=0"}
+	if b.probes {
+		flags = []string{"--allow-loopback-servers"}
+	}
+	b.operator, err = b.hub.StartOperator(ctx, testenv.OperatorOptions{Flags: append(flags, b.operatorFlags...)})
+	return err
+}
+
+// sum adds up the operator's series of one metric whose labels contain all the given fragments.
+func sum(metrics, name string, fragments ...string) (total int) {
+lines:
+	for line := range strings.Lines(metrics) {
+		if !strings.HasPrefix(line, name+"{") {
+			continue
+		}
+		for _, fragment := range fragments {
+			if !strings.Contains(line, fragment) {
+				continue lines
+			}
+		}
+		value, _ := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' '):]), 64) // Prometheus wrote it.
+		total += int(value)
+	}
+	return total
+}
+
+type requestCount struct{ all, writes int }
+
+// requests returns how many the operator has made of the hub, the start of each watch included.
+func (b *bench) requests(ctx context.Context) (requestCount, error) {
+	const name = "rest_client_requests_total"
+	metrics, err := b.operator.Metrics(ctx)
+	all := sum(metrics, name)
+	if err == nil && all == 0 {
+		err = errors.New("the operator does not count its requests")
+	}
+	return requestCount{all: all, writes: all - sum(metrics, name, `method="GET"`)}, err
+}
+
+// awaitPasses returns once the operator has made some passes.
+func (b *bench) awaitPasses(ctx context.Context, passes int) error {
+	return wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		metrics, err := b.operator.Metrics(ctx)
+		return sum(metrics, "controller_runtime_reconcile_total") >= passes, err
+	})
+}
+
+// awaitRest returns once every cluster is reported on, and the operator has stopped making requests.
+// It asks seldom, as a scrape of a large fleet is work for the operator.
+func (b *bench) awaitRest(ctx context.Context) error {
+	last := -1
+	return wait.PollUntilContextCancel(ctx, time.Duration(b.clusters)*200*time.Microsecond+100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		metrics, err := b.operator.Metrics(ctx)
+		made := sum(metrics, "rest_client_requests_total")
+		rests := made == last && sum(metrics, "fleetcluster_ready") == b.clusters && (!b.probes || sum(metrics, "fleetcluster_reachable") == b.clusters)
+		last = made
+		return rests, err
+	})
+}
+
+// checkReady does not take the operator's word for it.
+func (b *bench) checkReady(ctx context.Context) error {
+	var all v1alpha1.FleetClusterList
+	if err := b.client.List(ctx, &all); err != nil {
+		return err
+	}
+	for _, fc := range all.Items {
+		if !meta.IsStatusConditionTrue(fc.Status.Conditions, v1alpha1.ConditionReady) {
+			return fmt.Errorf("%s is not Ready", fc.Key())
+		}
+	}
+	return nil
+}
+
+func (b *bench) notePeakMemory() error {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", b.operator.PID()))
+	if err != nil {
+		return err
+	}
+	var kibibytes int
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	_, err = fmt.Sscan(rest, &kibibytes)
+	b.peakMiB = max(b.peakMiB, kibibytes>>10)
+	return err
+}

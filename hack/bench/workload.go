@@ -1,0 +1,141 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/kubeconfig/kubeconfigtest"
+	"fleetcluster.dev/fleetcluster/internal/registration"
+	"fleetcluster.dev/fleetcluster/internal/testenv"
+)
+
+const (
+	// clients is how many plain clients make the floor.
+	clients        = 8
+	floorNamespace = "floor"
+)
+
+type bench struct {
+	options
+	results
+
+	hub      *testenv.ControlPlane
+	client   client.WithWatch
+	fleet    *standIn
+	operator *testenv.Operator
+	argoCD   *observer
+	pki      kubeconfigtest.PKI
+}
+
+func (b *bench) setUp(ctx context.Context) (err error) {
+	if _, err := testenv.BuildOperator(ctx); err != nil {
+		return err
+	}
+	if b.hub, err = testenv.Start(ctx, testenv.Options{}); err != nil {
+		return err
+	}
+	scheme := runtime.NewScheme()
+	if err := errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), b.hub.Install(ctx)); err != nil {
+		return err
+	}
+	b.fleet, b.pki = newStandIn(), kubeconfigtest.NewPKI()
+	b.client, err = client.NewWithWatch(b.hub.Config, client.Options{Scheme: scheme})
+	return err
+}
+
+func (b *bench) tearDown() error {
+	var errs []error
+	if b.operator != nil {
+		errs = append(errs, b.operator.Stop())
+	}
+	if b.fleet != nil {
+		b.fleet.Close()
+	}
+	if b.hub != nil {
+		errs = append(errs, b.hub.Stop())
+	}
+	return errors.Join(errs...)
+}
+
+func (b *bench) populate(ctx context.Context) error {
+	if err := errors.Join(b.hub.CreateNamespace(ctx, floorNamespace), b.hub.CreateNamespace(ctx, "unrelated")); err != nil {
+		return err
+	}
+	if err := inParallel(b.unrelated, func(i int) error { return b.createUnrelated(ctx, i) }); err != nil {
+		return err
+	}
+	return inParallel(b.clusters, func(i int) error {
+		fc := fleetCluster(i)
+		return errors.Join(b.hub.CreateNamespace(ctx, fc.Namespace), b.client.Create(ctx, b.source(i, rand.Text())), b.client.Create(ctx, fc))
+	})
+}
+
+func (b *bench) createUnrelated(ctx context.Context, i int) error {
+	meta := metav1.ObjectMeta{Namespace: "unrelated", Name: fmt.Sprint("other-", i)}
+	payload := strings.Repeat(rand.Text()[:16], 20<<10/16)
+	objects := []client.Object{&corev1.Secret{ObjectMeta: meta, Data: map[string][]byte{"payload": []byte(payload)}}}
+	if b.applied {
+		objects = append(objects, &corev1.ConfigMap{ObjectMeta: meta, Data: map[string]string{"payload": payload}})
+	}
+	for _, object := range objects {
+		if b.applied {
+			manifest, _ := json.Marshal(object) // API types always encode.
+			object.SetAnnotations(map[string]string{corev1.LastAppliedConfigAnnotation: string(manifest)})
+		}
+		if err := b.client.Create(ctx, object); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func fleetCluster(i int) *v1alpha1.FleetCluster {
+	name := fmt.Sprintf("cluster-%05d", i)
+	return &v1alpha1.FleetCluster{
+		ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: name, Labels: map[string]string{"env": "prod"}},
+		Spec:       v1alpha1.FleetClusterSpec{SecretRef: &v1alpha1.SecretReference{Name: name}},
+	}
+}
+
+// source returns a cluster's source Secret. As on AKS, it has a CA, a client certificate and a token.
+func (b *bench) source(i int, token string) *corev1.Secret {
+	fc := fleetCluster(i)
+	cluster, user := b.pki.Cluster("https://"+fc.Name+".fleet.test"), b.pki.User()
+	if b.probes {
+		cluster.Server, cluster.CertificateAuthorityData = b.fleet.URL+"/"+fc.Name, b.fleet.ca()
+	}
+	user.Token = token
+	return &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: fc.Namespace, Name: fc.Name},
+		Data:       map[string][]byte{"kubeconfig": kubeconfigtest.Kubeconfig(cluster, user)},
+	}
+}
+
+// finished returns the Secret that the operator makes of a source, in the floor's namespace.
+func finished(i int, source *corev1.Secret) (*corev1.Secret, error) {
+	rules := registration.Rules{ArgoCDNamespaces: []string{floorNamespace}, AllowLoopbackServers: true}
+	var in registration.Inputs
+	in.Connection, in.ConnectionErr = rules.Connect(fleetCluster(i), source.Data)
+	return rules.Render(fleetCluster(i), in, nil, time.Now())
+}
+
+func inParallel(count int, work func(i int) error) error {
+	var group errgroup.Group
+	group.SetLimit(clients)
+	for i := range count {
+		group.Go(func() error { return work(i) })
+	}
+	return group.Wait()
+}
