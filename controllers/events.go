@@ -27,8 +27,11 @@ const (
 // eventAccountLeft is the reason of the warning that an account of ours stays on a fleet cluster.
 const eventAccountLeft = "ServiceAccountLeft"
 
-// maxNoteLength is the API server's limit for an event's text.
-const maxNoteLength = 1024
+const (
+	eventAction = "Reconcile"
+	// maxNoteLength is the API server's limit for an event's text.
+	maxNoteLength = 1024
+)
 
 // announceWrite tells what a write to the Argo CD Secret did.
 func (r *reconciler) announceWrite(ctx context.Context, fc *v1alpha1.FleetCluster, before, after *corev1.Secret) {
@@ -65,5 +68,5 @@ func (r *reconciler) announce(ctx context.Context, fc *v1alpha1.FleetCluster, re
 
 func (r *reconciler) emit(ctx context.Context, fc *v1alpha1.FleetCluster, eventType, reason, note string) {
 	ctrl.LoggerFrom(ctx).Info(note, "reason", reason)
-	r.events.Eventf(fc, nil, eventType, reason, "Reconcile", "%s", truncate(note, maxNoteLength))
+	r.events.Eventf(fc, nil, eventType, reason, eventAction, "%s", truncate(note, maxNoteLength))
 }

@@ -28,7 +28,7 @@ var _ = Describe("The operator's process", func() {
 
 	It("with --leader-elect works only as the leader, and hands over on SIGTERM", func() {
 		lease := client.ObjectKey{Namespace: testenv.OperatorNamespace, Name: uniqueName("lease")}
-		flags := []string{"--leader-elect", "--leader-election-namespace=" + lease.Namespace, "--leader-election-id=" + lease.Name}
+		flags := electing(lease.Name)
 		holder := func() *string {
 			var held coordinationv1.Lease
 			Expect(k8s.Get(ctx, lease, &held)).To(Succeed())

@@ -1,0 +1,39 @@
+package controllers_test
+
+import (
+	"slices"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"fleetcluster.dev/fleetcluster/internal/testenv"
+)
+
+var _ = Describe("A fleet that is declared before the operator starts", func() {
+	It("gets its Secrets before its status, and then one status and one event each", func() {
+		const size = 30
+		stopOperator()
+		var fleet []*cluster
+		for range size {
+			c := newCluster()
+			c.provideToken(firstToken)
+			c.declare()
+			fleet = append(fleet, c)
+		}
+		forgetRequests()
+		startOperator("--concurrency=1")
+
+		for _, c := range fleet {
+			c.becomesReady()
+			Eventually(c.events).Should(Equal([]string{"Normal Registered"}))
+		}
+		var order []string
+		for _, request := range requests(testenv.Request.IsWrite) {
+			if request.Resource == "secrets" || request.Subresource == "status" {
+				order = append(order, request.Resource)
+			}
+		}
+		Expect(order).To(HaveLen(2 * size))
+		Expect(slices.Index(order, "fleetclusters")).To(BeNumerically(">=", size/2))
+	})
+})
