@@ -100,6 +100,7 @@ bin/helm: hack/helm/go.mod
 
 # The tag leaves out service discovery, and with it every cloud's SDK.
 bin/promtool: hack/promtool/go.mod
+	@echo "Building promtool, to test the alerts; this takes a few minutes, once."
 	go -C hack/promtool build -tags remove_all_sd -o $(BIN)/ github.com/prometheus/prometheus/cmd/promtool
 
 bin/image: hack/image/go.mod $(wildcard hack/image/*.go)

@@ -59,7 +59,7 @@ func (r *reconciler) remove(ctx context.Context, fc *v1alpha1.FleetCluster, refs
 	asBefore := fc.DeepCopy()
 	asBefore.Spec.Auth = &v1alpha1.Auth{ServiceAccount: &v1alpha1.ServiceAccountAuth{}}
 	source, err := r.inputs.Connection(ctx, asBefore)
-	if err != nil && problem.Reason(err) == "" && !isDenied(err) {
+	if isTransient(err) {
 		return false, err
 	}
 	accounts := make([]remote.Account, len(refs))

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -121,10 +120,4 @@ func (r *reconciler) deleteSecret(ctx context.Context, fc *v1alpha1.FleetCluster
 			secret.Namespace, secret.Name, listNames(secret.Finalizers))
 	}
 	return nil
-}
-
-// isDenied reports whether err is a lack of access, which no retry mends.
-func isDenied(err error) bool {
-	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) ||
-		problem.Reason(err) == v1alpha1.ReasonNotAllowed
 }

@@ -2,10 +2,8 @@ package controllers
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -13,21 +11,6 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
-
-// errOutdated means that a pass worked from an object that has changed since. It is run again, and reports nothing.
-var errOutdated = errors.New("the object has changed since it was read")
-
-// writeError says what failed, and marks the failures that only mean that someone else wrote first.
-func writeError(action string, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err):
-		return errOutdated
-	default:
-		return fmt.Errorf("%s: %w", action, err)
-	}
-}
 
 // fleetCluster returns a FleetCluster that includes all our writes to it.
 func (r *reconciler) fleetCluster(ctx context.Context, key types.NamespacedName) (*v1alpha1.FleetCluster, error) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
@@ -13,7 +12,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/applications"
 	"fleetcluster.dev/fleetcluster/internal/inputs"
 	"fleetcluster.dev/fleetcluster/internal/registration"
@@ -45,35 +43,6 @@ type reconciler struct {
 	trials        *errands[trial]
 	accounts      *errands[provision]
 	removals      *errands[error]
-}
-
-// outcome is what one pass learnt and did. It is all that status is made from.
-type outcome struct {
-	// looked is whether the Argo CD Secret could be looked for. If so, secret is ours as it now is, or nil.
-	looked bool
-	secret *corev1.Secret
-	// fault is why the Secret is not as declared.
-	fault error
-	// probe is the latest finding for secret, if there is one. unprobed is whether none will come.
-	probe    *remote.Finding
-	unprobed bool
-	// accounts are the service accounts that we answer for on the cluster.
-	accounts []v1alpha1.ServiceAccountReference
-	// waitingSince is set while we wait for Argo CD to remove Applications.
-	waitingSince time.Time
-	// recheck is when to look again though no event prompts it. Zero is never.
-	recheck time.Duration
-	// postponed is whether the report of a first registration can wait for a later pass.
-	postponed bool
-	// released is whether the FleetCluster is gone as far as we are concerned, leaving nothing to report on.
-	released bool
-}
-
-// recheckIn schedules a pass, unless an earlier one is scheduled already.
-func (o *outcome) recheckIn(delay time.Duration) {
-	if delay > 0 && (o.recheck == 0 || delay < o.recheck) {
-		o.recheck = delay
-	}
 }
 
 // Reconcile implements reconcile.Reconciler.

@@ -25,46 +25,57 @@ func (r *reconciler) register(ctx context.Context, fc *v1alpha1.FleetCluster) ou
 		out.secret = current
 	}
 
-	in := r.inputs.Read(ctx, fc)
-	source := in.Connection
-	desired, fault := r.rules.Render(fc, in, current, r.clock.Now())
-	verdict := r.admit(ctx, fc, current, desired)
-	out.waitingSince, out.recheck = verdict.waitingSince, verdict.recheck
-
-	// Only a cluster that is admitted is dialled.
-	if verdict.refusal == nil && desired != nil && in.ConnectionErr == nil {
-		in = r.chooseCredential(ctx, fc, in, current, &out)
-	} else {
-		r.trials.drop(fc.Key())
-	}
-	if errors.Is(in.ConnectionErr, errPending) {
-		verdict.kept = claimsOf(desired)
-	}
-	// To Render, a server or a credential that cannot be had is one more bad source: the old one stays, and labels still flow.
-	in.ConnectionErr = errors.Join(verdict.refusal, in.ConnectionErr)
-	if in.ConnectionErr != nil || in.AccountToken != "" || !in.Connection.Equal(source) {
-		desired, fault = r.rules.Render(fc, in, current, r.clock.Now())
-	}
-	if !verdict.covers(arrivals(current, desired)) {
-		desired = nil
-	}
-	out.fault = errors.Join(fault, verdict.duplicate)
-
+	desired, verdict := r.decide(ctx, fc, current, &out)
 	if desired != nil {
 		wrote, err := r.apply(ctx, fc, current, desired)
-		if out.fault = errors.Join(out.fault, err); err == nil {
+		out.fault = errors.Join(out.fault, err)
+		switch {
+		case err == nil:
 			out.secret = desired
 			out.postponed = current == nil && out.fault == nil && len(fc.Status.Conditions) == 0 && r.backlog.busy()
 			if wrote && !out.postponed {
 				r.announceWrite(ctx, fc, current, desired)
 			}
-		} else if problem.Reason(err) == "" && !isDenied(err) {
+		case isTransient(err):
 			return out // The write may have been carried out, so the claims stand.
 		}
 	}
 	r.claims.settle(fc.Key(), append(claimsOf(out.secret), verdict.kept...), verdict.contested)
 	r.retireAccounts(ctx, fc, &out)
 	return out
+}
+
+// decide returns the Secret as it should be now, or nil if there is to be no write.
+//
+// To Render, a server or a credential that cannot be had is one more bad source: the old one stays, and labels
+// still flow. So what the inputs declare is rendered first, and rendered again if anything stands in its way.
+func (r *reconciler) decide(ctx context.Context, fc *v1alpha1.FleetCluster, current *corev1.Secret, out *outcome) (*corev1.Secret, admission) {
+	in := r.inputs.Read(ctx, fc)
+	declared := in.Connection
+	desired, fault := r.rules.Render(fc, in, current, r.clock.Now())
+
+	verdict := r.admit(ctx, fc, current, desired)
+	out.waitingSince, out.recheck = verdict.waitingSince, verdict.recheck
+	in.ConnectionErr = errors.Join(verdict.refusal, in.ConnectionErr)
+
+	// Only a cluster that is admitted is dialled.
+	if desired != nil && in.ConnectionErr == nil {
+		in = r.chooseCredential(ctx, fc, in, current, out)
+	} else {
+		r.trials.drop(fc.Key())
+	}
+	if errors.Is(in.ConnectionErr, errPending) {
+		verdict.kept = claimsOf(desired)
+	}
+
+	if in.ConnectionErr != nil || in.AccountToken != "" || !in.Connection.Equal(declared) {
+		desired, fault = r.rules.Render(fc, in, current, r.clock.Now())
+	}
+	out.fault = errors.Join(fault, verdict.duplicate)
+	if !verdict.covers(arrivals(current, desired)) {
+		return nil, verdict
+	}
+	return desired, verdict
 }
 
 // apply makes the Secret as desired, and reports whether that took a write. On success, desired is the stored Secret.

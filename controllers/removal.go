@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -110,9 +109,5 @@ func (r *reconciler) checkUnused(ctx context.Context, fc *v1alpha1.FleetCluster,
 }
 
 func listNames(names []string) string {
-	const most = 10
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	return problem.List(names, func(name string) string { return name })
 }

@@ -2,20 +2,15 @@ package controllers
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd"
@@ -24,53 +19,9 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/remote"
 )
 
-const (
-	// outdatedRetry is the pause before a pass that lost a race is run again.
-	outdatedRetry    = 10 * time.Millisecond
-	maxMessageLength = 4096
-)
+const maxMessageLength = 4096
 
-// report is the one place where status is written, and where the next pass is scheduled.
-func (r *reconciler) report(ctx context.Context, fc *v1alpha1.FleetCluster, stored v1alpha1.FleetClusterStatus, out outcome) (ctrl.Result, error) {
-	if errors.Is(out.fault, errOutdated) {
-		return ctrl.Result{RequeueAfter: outdatedRetry}, nil
-	}
-	updated := fc.DeepCopy()
-	setStatus(updated, out, r.clock.Now())
-	r.metrics.observe(updated, out.secret)
-
-	if !equality.Semantic.DeepEqual(stored, updated.Status) {
-		err := r.hub.Status().Update(ctx, updated)
-		r.written.note(fc.Key(), updated, err)
-		switch err := writeError("writing status", client.IgnoreNotFound(err)); {
-		case errors.Is(err, errOutdated):
-			return ctrl.Result{RequeueAfter: outdatedRetry}, nil
-		case err != nil:
-			return ctrl.Result{}, errors.Join(failedRequests(out.fault), err)
-		}
-	}
-	if r.backlog.drop(fc.Key()) && out.secret != nil {
-		r.announceWrite(ctx, fc, nil, out.secret)
-	}
-	r.announceStatus(ctx, fc, updated)
-
-	// A problem ends with a watch event. A failed request does not, so it is retried.
-	if err := failedRequests(out.fault); err != nil {
-		return ctrl.Result{}, err
-	}
-	return ctrl.Result{RequeueAfter: out.recheck}, nil
-}
-
-func failedRequests(fault error) error {
-	var failed []error
-	for _, err := range problem.Split(fault) {
-		if problem.Reason(err) == "" {
-			failed = append(failed, err)
-		}
-	}
-	return errors.Join(failed...)
-}
-
+// setStatus makes a FleetCluster's status say what an outcome does.
 func setStatus(fc *v1alpha1.FleetCluster, out outcome, now time.Time) {
 	set := func(condition metav1.Condition) {
 		condition.ObservedGeneration, condition.LastTransitionTime = fc.Generation, metav1.NewTime(now)

@@ -1,10 +1,10 @@
 package inventory
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
+
+	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
 // FromConfigMap parses the inventory under a ConfigMap's key, which may be empty if there is only one.
@@ -28,15 +28,4 @@ func FromConfigMap(data map[string]string, binaryData map[string][]byte, key str
 	return Inventory{}, invalid("the inventory ConfigMap has no key %s; set inventoryRef.key to one of %s", quote(key), list(keys))
 }
 
-// list shows the first few keys, in order.
-func list(keys []string) string {
-	const most = 8
-	var shown []string
-	for _, key := range slices.Sorted(slices.Values(keys))[:min(len(keys), most)] {
-		shown = append(shown, quote(key))
-	}
-	if len(keys) > most {
-		shown = append(shown, fmt.Sprintf("and %d more", len(keys)-most))
-	}
-	return strings.Join(shown, ", ")
-}
+func list(names []string) string { return problem.List(names, quote) }

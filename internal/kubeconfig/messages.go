@@ -1,8 +1,6 @@
 package kubeconfig
 
 import (
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -38,15 +36,4 @@ func quote(name string) string {
 	return quoted
 }
 
-// list shows the first few names, in order.
-func list(names []string) string {
-	const most = 8
-	var shown []string
-	for _, name := range slices.Sorted(slices.Values(names))[:min(len(names), most)] {
-		shown = append(shown, quote(name))
-	}
-	if len(names) > most {
-		shown = append(shown, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(shown, ", ")
-}
+func list(names []string) string { return problem.List(names, quote) }

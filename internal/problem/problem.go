@@ -4,6 +4,8 @@ package problem
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // Problem is an error that is fit to show: it names the cause and the fix, and holds no credential.
@@ -42,4 +44,17 @@ func Split(err error) []error {
 		errs = append(errs, Split(each)...)
 	}
 	return errs
+}
+
+// List shows the first few names in order, each as show spells it, so that a message stays short.
+func List(names []string, show func(string) string) string {
+	const most = 8
+	var shown []string
+	for _, name := range slices.Sorted(slices.Values(names))[:min(len(names), most)] {
+		shown = append(shown, show(name))
+	}
+	if len(names) > most {
+		shown = append(shown, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(shown, ", ")
 }
