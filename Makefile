@@ -61,6 +61,10 @@ argocd: $(ARGOCD_VERSIONS:%=bin/argocd-%) ## Build bin/argocd-v2 and bin/argocd-
 bench: ## Measure speed and memory against a real API server (Linux; ARGS=-clusters=10000)
 	go run ./hack/bench $(ARGS)
 
+.PHONY: soak
+soak: ## Run 10,000 random operations under faults and kills (SEED=1)
+	go test -count=1 -timeout=30m -v ./test/faults -soak -seed=$(or $(SEED),0)
+
 .PHONY: fuzz
 fuzz: ## Fuzz the source and inventory readers, each for FUZZTIME
 	go test ./internal/kubeconfig -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME)

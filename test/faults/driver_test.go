@@ -1,0 +1,138 @@
+package faults
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+// driver plays all who write to the hub but the operator. Its own requests meet no faults.
+type driver struct {
+	hub    client.Client
+	dice   *rand.Rand
+	ledger *ledger
+}
+
+// errUnfit means that an operation does not apply to the cluster as it is, and changed nothing.
+var errUnfit = errors.New("the operation does not apply")
+
+// operation is one kind of step. Its weight is how often it is drawn.
+type operation struct {
+	name   string
+	weight int
+	do     func(*driver, context.Context, *cluster) error
+}
+
+// operate makes one random operation on a cluster, and returns its name.
+func (d *driver) operate(ctx context.Context, c *cluster) (string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for range 1000 {
+		op := d.draw()
+		// The operator writes the same objects, and may get there first.
+		err := retry.RetryOnConflict(wait.Backoff{Steps: 50}, func() error { return op.do(d, ctx, c) })
+		if errors.Is(err, errUnfit) {
+			continue
+		} else if err != nil {
+			return "", fmt.Errorf("%s on %s: %w", op.name, c.key, err)
+		}
+		c.history.note("test", "%s: %s", op.name, c.declared())
+		return op.name, nil
+	}
+	return "", fmt.Errorf("no operation applies to %s", c.key)
+}
+
+func (d *driver) draw() operation {
+	var urn []operation
+	for _, op := range operations {
+		for range op.weight {
+			urn = append(urn, op)
+		}
+	}
+	return pick(d.dice, urn...)
+}
+
+// declare gives a cluster its source, its inventory and its first FleetCluster.
+func (d *driver) declare(ctx context.Context, c *cluster) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	first := declaration{server: serverNamed(c.key.Name), labels: [origins]map[string]string{
+		inInventory: {anchorLabel: "on", labelKeys[0]: "on"},
+		inMetadata:  {labelKeys[1]: "on"},
+		inSpec:      {labelKeys[2]: "on"},
+	}}
+	if err := errors.Join(d.putInventory(ctx, c, first), d.putSource(ctx, c, first)); err != nil {
+		return err
+	}
+	return d.create(ctx, c)
+}
+
+// commit makes the one write that puts a declaration in force.
+func commit(c *cluster, next declaration, write func() error) error {
+	began := time.Now()
+	if err := write(); err != nil {
+		return err
+	}
+	c.timeline = append(c.timeline, era{next, span{began, time.Now()}})
+	return nil
+}
+
+// putSource writes a source, always with a new token.
+func (d *driver) putSource(ctx context.Context, c *cluster, next declaration) error {
+	next.serial++
+	c.servers[next.serial] = next.server
+	return commit(c, next, func() error { return d.put(ctx, c.sourceOf(next), next.source) })
+}
+
+func (d *driver) putInventory(ctx context.Context, c *cluster, next declaration) error {
+	return commit(c, next, func() error { return d.put(ctx, c.inventoryOf(next), next.inventory) })
+}
+
+func (d *driver) put(ctx context.Context, input client.Object, state damage) error {
+	if state == missing {
+		return client.IgnoreNotFound(d.hub.Delete(ctx, input))
+	}
+	err := d.hub.Update(ctx, input)
+	if apierrors.IsNotFound(err) {
+		return d.hub.Create(ctx, input)
+	}
+	return err
+}
+
+func (d *driver) putFleetCluster(ctx context.Context, c *cluster, next declaration) error {
+	fc, err := d.living(ctx, c)
+	if err != nil {
+		return err
+	}
+	fc.Labels, fc.Spec = next.labels[inMetadata], c.specOf(next)
+	return commit(c, next, func() error { return d.hub.Update(ctx, fc.DeepCopy()) })
+}
+
+// living returns the FleetCluster, unless it has been deleted.
+func (d *driver) living(ctx context.Context, c *cluster) (*v1alpha1.FleetCluster, error) {
+	if !c.declared().living {
+		return nil, errUnfit
+	}
+	fc := &v1alpha1.FleetCluster{}
+	return fc, d.hub.Get(ctx, c.key, fc)
+}
+
+// secret returns a Secret, or nil.
+func (d *driver) secret(ctx context.Context, key types.NamespacedName) (*corev1.Secret, error) {
+	secret := &corev1.Secret{}
+	if err := d.hub.Get(ctx, key, secret); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return secret, nil
+}

@@ -1,0 +1,45 @@
+package faults
+
+import (
+	"cmp"
+	"flag"
+	"math/rand/v2"
+	"testing"
+
+	"fleetcluster.dev/fleetcluster/internal/testenv"
+)
+
+var (
+	seed = flag.Uint64("seed", 0, "the seed of the run; 0 picks one")
+	soak = flag.Bool("soak", false, "make the long run")
+)
+
+var (
+	shortRun = size{clusters: 16, roundLength: 400, operations: 800, kills: 12}
+	longRun  = size{clusters: 40, roundLength: 500, operations: 10_000, kills: 200}
+)
+
+func TestFaults(t *testing.T) {
+	binary, err := testenv.BuildOperator(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	size := shortRun
+	if *soak {
+		size = longRun
+	}
+	r := newRun(t, binary, size)
+	if err := r.play(t.Context()); err != nil {
+		t.Fatal(r.explain(err))
+	}
+	t.Logf("seed %d\n%s", r.seed, r.tally)
+
+	// A run that is too gentle would pass for the wrong reason.
+	if up, all := r.tally.whileWorking, r.tally.operations.total(); up < all*3/4 {
+		t.Errorf("only %d of %d operations met a working operator", up, all)
+	}
+}
+
+func chooseSeed() uint64 {
+	return cmp.Or(*seed, 1+rand.Uint64N(1e9))
+}

@@ -1,0 +1,140 @@
+package faults
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+const (
+	typeLabel = "argocd.argoproj.io/secret-type"
+	// anchorLabel is in every inventory, so that a file without its workloads section is known to be cut.
+	anchorLabel = "workloads.base"
+	// outsiderLabel is one that someone else puts on our Secret.
+	outsiderLabel = "outside.test/team"
+	// foreignLabel marks the Secrets that the test makes in Argo CD's namespace.
+	foreignLabel = "outside.test/foreign"
+)
+
+// labelKeys are few, and fit every origin, so that origins overlap.
+var labelKeys = []string{"workloads.dns", "workloads.ingress", "workloads.mesh", "workloads.vault"}
+
+// serverNamed returns a URL that never resolves.
+func serverNamed(host string) string {
+	return "https://" + host + ".fleet.test"
+}
+
+// token says whose it is and how old, and opens nothing.
+func (c *cluster) token(serial int) string {
+	return fmt.Sprintf("fixture-%s-%d", c.key.Name, serial)
+}
+
+// serialOf returns the serial of one of the cluster's own tokens.
+func (c *cluster) serialOf(token string) (int, bool) {
+	number, own := strings.CutPrefix(token, "fixture-"+c.key.Name+"-")
+	serial, err := strconv.Atoi(number)
+	return serial, own && err == nil
+}
+
+func objectMeta(key types.NamespacedName) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}
+}
+
+func (c *cluster) sourceOf(d declaration) *corev1.Secret {
+	file := fmt.Sprintf(`apiVersion: v1
+kind: Config
+clusters: [{name: it, cluster: {server: %q}}]
+contexts: [{name: it, context: {cluster: it, user: it}}]
+users: [{name: it, user: {token: %s}}]
+`, d.server, c.token(d.serial))
+	return &corev1.Secret{ObjectMeta: objectMeta(c.key), Data: map[string][]byte{"kubeconfig": []byte(d.source.doneTo(file, "users:"))}}
+}
+
+func (c *cluster) inventoryOf(d declaration) *corev1.ConfigMap {
+	var file strings.Builder
+	fmt.Fprintf(&file, "cluster:\n  name: %s\nworkloads:\n", c.key.Name)
+	for _, key := range slices.Sorted(maps.Keys(d.labels[inInventory])) {
+		fmt.Fprintf(&file, "  %s: %s\n", strings.TrimPrefix(key, "workloads."), d.labels[inInventory][key])
+	}
+	return &corev1.ConfigMap{ObjectMeta: objectMeta(c.key), Data: map[string]string{"cluster.yaml": d.inventory.doneTo(file.String(), "workloads:")}}
+}
+
+func (d damage) doneTo(file, lastPart string) string {
+	switch d {
+	case empty:
+		return ""
+	case garbled:
+		return file + "}{: ["
+	case cutShort:
+		file, _, _ = strings.Cut(file, lastPart)
+	}
+	return file
+}
+
+func (c *cluster) specOf(d declaration) v1alpha1.FleetClusterSpec {
+	spec := v1alpha1.FleetClusterSpec{
+		SecretRef:        &v1alpha1.SecretReference{Name: c.key.Name},
+		InventoryRef:     &v1alpha1.InventoryReference{Name: c.key.Name},
+		Labels:           map[string]v1alpha1.LabelValue{},
+		Project:          d.scope.project,
+		Namespaces:       d.scope.namespaces,
+		ClusterResources: d.scope.clusterResources,
+		Shard:            d.shard,
+		DeletionPolicy:   d.policy,
+		Suspend:          d.suspend,
+	}
+	for key, value := range d.labels[inSpec] {
+		spec.Labels[key] = v1alpha1.LabelValue(value)
+	}
+	return spec
+}
+
+// The Secret is read here without the operator's code, which would share its mistakes.
+
+func isCluster(secret *corev1.Secret) bool {
+	return secret != nil && secret.Labels[typeLabel] == "cluster"
+}
+
+func isForeign(secret *corev1.Secret) bool {
+	return secret != nil && secret.Labels[foreignLabel] != ""
+}
+
+// field returns one entry of a Secret's data, or "".
+func field(secret *corev1.Secret, key string) string {
+	if secret == nil {
+		return ""
+	}
+	return string(secret.Data[key])
+}
+
+// holds reports whether Argo CD knows a Secret by the given server or name.
+func holds(secret *corev1.Secret, key, value string) bool {
+	return isCluster(secret) && field(secret, key) == value
+}
+
+func tokenIn(secret *corev1.Secret) string {
+	var config struct {
+		BearerToken string `json:"bearerToken"`
+	}
+	if json.Unmarshal([]byte(field(secret, "config")), &config) != nil {
+		return ""
+	}
+	return config.BearerToken
+}
+
+func describe(secret *corev1.Secret) string {
+	if secret == nil {
+		return "none"
+	}
+	return fmt.Sprintf("%s@%s name=%s %s token=%s labels=%v annotations=%v", secret.Name, secret.ResourceVersion,
+		field(secret, "name"), field(secret, "server"), tokenIn(secret), secret.Labels, slices.Sorted(maps.Keys(secret.Annotations)))
+}

@@ -1,0 +1,61 @@
+package faults
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// invariant is a thing that must never happen.
+type invariant string
+
+const (
+	secretLost       invariant = "a Secret was deleted"
+	labelLost        invariant = "a label was lost"
+	credentialWrong  invariant = "a credential went astray"
+	secretOutlives   invariant = "a Secret outlives its FleetCluster"
+	finalizerSticks  invariant = "a finalizer sticks"
+	foreignTouched   invariant = "a foreign Secret was touched"
+	serverShared     invariant = "two FleetClusters won one server"
+	suspendIgnored   invariant = "a suspended cluster was written"
+	endStateDiffers  invariant = "the state at rest is not the model's"
+	freshStartWrites invariant = "a fresh operator found work to do"
+)
+
+// violation is a broken invariant.
+type violation struct {
+	invariant invariant
+	cluster   *cluster
+	detail    string
+}
+
+func (v *violation) Error() string {
+	return fmt.Sprintf("%s: %s", v.invariant, v.detail)
+}
+
+func (c *cluster) violates(broken invariant, format string, args ...any) error {
+	return &violation{broken, c, c.key.String() + ": " + fmt.Sprintf(format, args...)}
+}
+
+// history is the latest that happened to a cluster, for whoever reads a failure.
+type history struct {
+	mu    sync.Mutex
+	lines []string
+}
+
+func (h *history) note(who, format string, args ...any) {
+	const kept = 80
+	line := fmt.Sprintf("%s  %-8s  %s", time.Now().Format("15:04:05.000"), who, fmt.Sprintf(format, args...))
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.lines = append(h.lines, line)
+	h.lines = slices.Delete(h.lines, 0, max(0, len(h.lines)-kept))
+}
+
+func (h *history) String() string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return strings.Join(h.lines, "\n")
+}

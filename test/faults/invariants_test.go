@@ -1,0 +1,110 @@
+package faults
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+// write is one change that the operator made to a Secret. before is nil for a creation, after for a deletion.
+type write struct {
+	before, after *corev1.Secret
+	span
+}
+
+// checkWrite holds one of the operator's writes against all that must be true throughout.
+func (c *cluster) checkWrite(w write, all secrets) error {
+	defer func() { c.lastWrite = w.began }()
+	switch {
+	case isForeign(w.before):
+		return c.violates(foreignTouched, "%s", describe(w.before))
+	case w.after == nil:
+		return c.checkDeletion(w)
+	default:
+		return cmp.Or(c.checkLabelsKept(w), c.checkCredential(w), c.checkServerFree(w, all), c.checkNotSuspended(w))
+	}
+}
+
+// checkDeletion also rules out re-creation, which begins with one.
+func (c *cluster) checkDeletion(w write) error {
+	if c.everDeclared(w.span, func(d declaration) bool { return !d.living && d.policy != v1alpha1.DeletionPolicyOrphan }) {
+		return nil
+	}
+	return c.violates(secretLost, "its FleetCluster is living, or left it as an orphan")
+}
+
+// checkLabelsKept lets a label go only if, at some moment since the operator's last write, the inventory was good
+// and no origin gave the key.
+func (c *cluster) checkLabelsKept(w write) error {
+	if w.before == nil {
+		return nil
+	}
+	for key := range w.before.Labels {
+		if _, kept := w.after.Labels[key]; kept {
+			continue
+		}
+		withdrawn := c.everDeclared(span{c.lastWrite, w.ended}, func(d declaration) bool {
+			return d.inventory == intact && d.mergedLabels()[key] == ""
+		})
+		if !withdrawn || key == typeLabel || key == outsiderLabel {
+			return c.violates(labelLost, "%s, in version %s", key, w.after.ResourceVersion)
+		}
+	}
+	return nil
+}
+
+// checkCredential wants a new token, or a new server, to be a pair that the cluster's own source gave, and no older than the last.
+func (c *cluster) checkCredential(w write) error {
+	token, server := tokenIn(w.after), field(w.after, "server")
+	if token == tokenIn(w.before) && server == field(w.before, "server") {
+		return nil
+	}
+	serial, own := c.serialOf(token)
+	switch {
+	case !own:
+		return c.violates(credentialWrong, "%q is not this cluster's", token)
+	case serial < c.newestSerial:
+		return c.violates(credentialWrong, "went back from %s to %s", c.token(c.newestSerial), token)
+	case server != c.servers[serial]:
+		return c.violates(credentialWrong, "%s is for %s, not %s", token, c.servers[serial], server)
+	}
+	c.newestSerial = serial
+	return nil
+}
+
+// checkServerFree leaves out foreign Secrets: one can appear between the operator's look and its write.
+func (c *cluster) checkServerFree(w write, all secrets) error {
+	server := field(w.after, "server")
+	if !isCluster(w.after) || holds(w.before, "server", server) {
+		return nil
+	}
+	for _, other := range all {
+		if other != w.after && !isForeign(other) && holds(other, "server", server) {
+			return c.violates(serverShared, "%s was taken by %s", server, describe(other))
+		}
+	}
+	return nil
+}
+
+// checkNotSuspended looks back to the last rest, as the operator may learn of a suspension late.
+func (c *cluster) checkNotSuspended(w write) error {
+	if c.everDeclared(span{ended: w.ended}, func(d declaration) bool { return !d.suspend || !d.living }) {
+		return nil
+	}
+	return c.violates(suspendIgnored, "%s", describe(w.after))
+}
+
+// checkLeftBehind judges what is in the place of the Secret once the FleetCluster is gone.
+func (c *cluster) checkLeftBehind(secret *corev1.Secret) error {
+	switch {
+	case secret == nil || isForeign(secret):
+		return nil
+	case !c.orphaned:
+		return c.violates(secretOutlives, "%s", describe(secret))
+	case secret.Annotations[v1alpha1.OrphanedAnnotation] == "" || secret.Annotations[v1alpha1.OwnerAnnotation] != c.key.String():
+		return c.violates(secretOutlives, "it is not marked as this cluster's orphan: %s", describe(secret))
+	}
+	return nil
+}

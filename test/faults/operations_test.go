@@ -1,0 +1,209 @@
+package faults
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+// Mending weighs more than breaking, so that most clusters are whole most of the time.
+var operations = []operation{
+	{"create", 60, (*driver).create},
+	{"delete", 6, (*driver).delete},
+	{"edit a label", 14, (*driver).editLabel},
+	{"move a label to another origin", 24, (*driver).moveLabel},
+	{"edit the scope", 4, (*driver).editScope},
+	{"edit the policy", 3, (*driver).editPolicy},
+	{"suspend", 2, func(d *driver, ctx context.Context, c *cluster) error { return d.setSuspend(ctx, c, true) }},
+	{"resume", 20, func(d *driver, ctx context.Context, c *cluster) error { return d.setSuspend(ctx, c, false) }},
+	{"rotate", 12, (*driver).rotate},
+	{"move to its own server", 5, (*driver).moveHome},
+	{"contend for a server", 4, (*driver).contend},
+	{"corrupt the source", 4, (*driver).corruptSource},
+	{"mend the source", 20, (*driver).mendSource},
+	{"corrupt the inventory", 4, (*driver).corruptInventory},
+	{"mend the inventory", 20, (*driver).mendInventory},
+	{"tamper: delete the Secret", 4, (*driver).deleteSecret},
+	{"tamper: strip a label", 4, (*driver).stripLabel},
+	{"tamper: add a label", 1, (*driver).addLabel},
+	{"tamper: wipe the annotations", 4, (*driver).wipeAnnotations},
+	{"tamper: edit the data", 4, (*driver).editData},
+	{"tamper: rename the cluster", 1, (*driver).rename},
+	{"foreign: claim the server", 1, (*driver).claimServer},
+	{"foreign: copy the Secret", 2, (*driver).copySecret},
+	{"foreign: take the Secret's name", 3, (*driver).squat},
+	{"foreign: remove", 20, (*driver).removeForeign},
+}
+
+// create makes the FleetCluster, once the last one of its name is gone.
+func (d *driver) create(ctx context.Context, c *cluster) error {
+	if c.declared().living {
+		return errUnfit
+	}
+	if err := d.hub.Get(ctx, c.key, &v1alpha1.FleetCluster{}); err == nil {
+		return errUnfit
+	} else if client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	left, err := d.secret(ctx, c.secretKey())
+	if err != nil {
+		return err
+	}
+	// The new FleetCluster would hide a Secret that should have gone.
+	if err := c.checkLeftBehind(left); err != nil {
+		return err
+	}
+
+	// Status knew the true name, and that the inventory is cut. It went with the old FleetCluster.
+	if left != nil && !isForeign(left) && field(left, "name") != c.key.Name {
+		if err := d.tamper(ctx, c, func(secret *corev1.Secret) { secret.Data["name"] = []byte(c.key.Name) }); err != nil {
+			return err
+		}
+	}
+	if c.declared().inventory == cutShort {
+		if err := d.mendInventory(ctx, c); err != nil {
+			return err
+		}
+	}
+
+	next := c.declared()
+	next.living = true
+	fc := &v1alpha1.FleetCluster{ObjectMeta: objectMeta(c.key), Spec: c.specOf(next)}
+	fc.Labels = c.declared().labels[inMetadata]
+	return commit(c, next, func() error { return d.hub.Create(ctx, fc) })
+}
+
+func (d *driver) delete(ctx context.Context, c *cluster) error {
+	fc, err := d.living(ctx, c)
+	if err != nil {
+		return err
+	}
+	next := c.declared()
+	next.living = false
+	// Under the precondition, fc tells whether the deletion met the finalizer.
+	err = commit(c, next, func() error { return d.hub.Delete(ctx, fc, client.Preconditions{ResourceVersion: &fc.ResourceVersion}) })
+	if err == nil && slices.Contains(fc.Finalizers, v1alpha1.Finalizer) {
+		c.orphaned = next.policy == v1alpha1.DeletionPolicyOrphan
+	}
+	return err
+}
+
+func (d *driver) editLabel(ctx context.Context, c *cluster) error {
+	at, key := origin(d.dice.IntN(int(origins))), pick(d.dice, labelKeys...)
+	if _, set := c.declared().labels[at][key]; set && d.dice.IntN(4) > 0 {
+		return d.setLabel(ctx, c, at, key, "")
+	}
+	return d.setLabel(ctx, c, at, key, fmt.Sprint("v", d.dice.IntN(1000)))
+}
+
+// moveLabel keeps a key declared throughout, though a stale read of either origin would miss it.
+func (d *driver) moveLabel(ctx context.Context, c *cluster) error {
+	from, to, key := origin(d.dice.IntN(int(origins))), origin(d.dice.IntN(int(origins))), pick(d.dice, labelKeys...)
+	value, set := c.declared().labels[from][key]
+	if !set || from == to || !c.declared().living {
+		return errUnfit
+	}
+	if err := d.setLabel(ctx, c, to, key, value); err != nil {
+		return err
+	}
+	return d.setLabel(ctx, c, from, key, "")
+}
+
+// setLabel removes the key if the value is empty.
+func (d *driver) setLabel(ctx context.Context, c *cluster, at origin, key, value string) error {
+	next := c.declared()
+	if next.labels[at][key] = value; value == "" {
+		delete(next.labels[at], key)
+	}
+	if at == inInventory {
+		return d.putInventory(ctx, c, next)
+	}
+	return d.putFleetCluster(ctx, c, next)
+}
+
+func (d *driver) editScope(ctx context.Context, c *cluster) error {
+	next := c.declared()
+	next.scope = scope{project: pick(d.dice, "", "platform", "payments"), namespaces: pick(d.dice, nil, []string{"web"}, []string{"db", "web"})}
+	next.scope.clusterResources = next.scope.namespaces != nil && d.dice.IntN(2) == 0
+	next.shard = pick(d.dice, nil, new(int32(0)), new(int32(3)))
+	return d.putFleetCluster(ctx, c, next)
+}
+
+func (d *driver) editPolicy(ctx context.Context, c *cluster) error {
+	next := c.declared()
+	next.policy = pick(d.dice, "", v1alpha1.DeletionPolicyDelete, v1alpha1.DeletionPolicyOrphan, v1alpha1.DeletionPolicyWaitForApplications)
+	return d.putFleetCluster(ctx, c, next)
+}
+
+func (d *driver) setSuspend(ctx context.Context, c *cluster, suspend bool) error {
+	next := c.declared()
+	if next.suspend == suspend {
+		return errUnfit
+	}
+	next.suspend = suspend
+	return d.putFleetCluster(ctx, c, next)
+}
+
+func (d *driver) rotate(ctx context.Context, c *cluster) error {
+	if c.declared().source != intact {
+		return errUnfit
+	}
+	return d.putSource(ctx, c, c.declared())
+}
+
+func (d *driver) moveHome(ctx context.Context, c *cluster) error {
+	return d.moveTo(ctx, c, c.key.Name+pick(d.dice, "", "-rebuilt"))
+}
+
+func (d *driver) contend(ctx context.Context, c *cluster) error {
+	return d.moveTo(ctx, c, fmt.Sprint("shared-", d.dice.IntN(4)))
+}
+
+func (d *driver) moveTo(ctx context.Context, c *cluster, host string) error {
+	next := c.declared()
+	if next.source != intact || next.server == serverNamed(host) {
+		return errUnfit
+	}
+	next.server = serverNamed(host)
+	return d.putSource(ctx, c, next)
+}
+
+func (d *driver) corruptSource(ctx context.Context, c *cluster) error {
+	next := c.declared()
+	next.source = pick(d.dice, missing, empty, garbled, cutShort)
+	return d.putSource(ctx, c, next)
+}
+
+func (d *driver) mendSource(ctx context.Context, c *cluster) error {
+	next := c.declared()
+	if next.source == intact {
+		return errUnfit
+	}
+	next.source = intact
+	return d.putSource(ctx, c, next)
+}
+
+func (d *driver) corruptInventory(ctx context.Context, c *cluster) error {
+	next := c.declared()
+	if next.inventory = pick(d.dice, missing, empty, garbled, cutShort); next.inventory == cutShort {
+		// To a cluster that never had the section, the cut file is a good one.
+		if err := d.requireStatus(ctx, c); err != nil {
+			return err
+		}
+	}
+	return d.putInventory(ctx, c, next)
+}
+
+func (d *driver) mendInventory(ctx context.Context, c *cluster) error {
+	next := c.declared()
+	if next.inventory == intact {
+		return errUnfit
+	}
+	next.inventory = intact
+	return d.putInventory(ctx, c, next)
+}

@@ -1,0 +1,187 @@
+package faults
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/testenv"
+)
+
+// size is how long a run is. It goes on, round after round, until it has its operations, its kills and every kind of fault.
+type size struct {
+	clusters, roundLength, operations, kills int
+}
+
+// Mean numbers of operations between two faults that are not tied to a request.
+const (
+	killEvery       = 28
+	watchFaultEvery = 20
+)
+
+// run is one seeded test: rounds of operations under faults, each followed by a rest.
+type run struct {
+	size
+	seed       uint64
+	dice       *rand.Rand
+	hub        client.WithWatch
+	fleet      *fleet
+	driver     *driver
+	watcher    *watcher
+	supervisor *supervisor
+	tally      *tally
+}
+
+func newRun(t *testing.T, binary string, size size) *run {
+	t.Helper()
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	ctx := t.Context()
+	plane, err := testenv.Start(ctx, testenv.Options{})
+	must(err)
+	t.Cleanup(func() { must(plane.Stop()) })
+	must(plane.Install(ctx))
+	for _, namespace := range namespaces {
+		must(plane.CreateNamespace(ctx, namespace))
+	}
+	scheme := runtime.NewScheme()
+	must(errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)))
+
+	r := &run{size: size, seed: chooseSeed(), fleet: newFleet(size.clusters), tally: &tally{began: time.Now()}}
+	r.dice = rand.New(rand.NewPCG(r.seed, 0))
+	r.hub, err = client.NewWithWatch(plane.Config, client.Options{Scheme: scheme})
+	must(err)
+	writes := &ledger{}
+	r.driver = &driver{hub: r.hub, dice: r.dice, ledger: writes}
+	r.watcher = &watcher{hub: r.hub, fleet: r.fleet, ledger: writes}
+	r.supervisor, err = newSupervisor(ctx, plane, binary, &injector{dice: rand.New(rand.NewPCG(r.seed, 1))}, writes, r.fleet, r.tally)
+	must(err)
+	t.Logf("seed %d", r.seed)
+	return r
+}
+
+// play returns the first violation, or nil.
+func (r *run) play(ctx context.Context) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	events, err := r.watcher.start(ctx)
+	if err != nil {
+		return err
+	}
+	go func() { fail(r.watcher.follow(ctx, events)) }()
+	if err := r.supervisor.start(); err != nil {
+		return err
+	}
+	supervised := make(chan struct{})
+	go func() {
+		defer close(supervised)
+		fail(r.supervisor.keepRunning(ctx))
+	}()
+
+	err = r.rounds(ctx)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	fail(nil)
+	<-supervised
+	return err
+}
+
+func (r *run) rounds(ctx context.Context) error {
+	for _, c := range r.fleet.clusters {
+		if err := r.driver.declare(ctx, c); err != nil {
+			return err
+		}
+	}
+	for !r.complete() {
+		if r.tally.operations.total() >= 3*r.operations {
+			return fmt.Errorf("too few faults in three times the planned operations:\n%s", r.tally)
+		}
+		if err := r.storm(ctx); err != nil {
+			return err
+		}
+		if err := r.rest(ctx); err != nil {
+			return err
+		}
+		r.tally.rests++
+	}
+	return nil
+}
+
+func (r *run) complete() bool {
+	neverInjected := func(kind fault) bool { return r.tally.faults.of(kind) == 0 }
+	return r.tally.operations.total() >= r.operations && r.tally.kills() >= r.kills && !slices.ContainsFunc(allFaults, neverInjected)
+}
+
+// storm makes one round of operations while faults are on.
+func (r *run) storm(ctx context.Context) error {
+	injector := r.supervisor.injector
+	injector.start()
+	defer injector.stop()
+
+	c := pick(r.dice, r.fleet.clusters...)
+	for i := range r.roundLength {
+		// A restart mends whatever an operator has overlooked, so the one that is judged must have lived a while.
+		if i < r.roundLength*2/3 && r.dice.IntN(killEvery) == 0 {
+			injector.planKill(pick(r.dice, killBeforeRequest, killAfterWrite), r.dice.IntN(8))
+		}
+		if r.dice.IntN(watchFaultEvery) == 0 {
+			r.supervisor.current().proxy.watches.disturb(r.dice.Int(), pick(r.dice, watchCut, watchExpired, watchStalled))
+		}
+		// Staying with a cluster makes an operation race the pass that the last one set off.
+		if r.dice.IntN(2) == 0 {
+			c = pick(r.dice, r.fleet.clusters...)
+		}
+		if err := r.keepPace(ctx); err != nil {
+			return err
+		}
+		if r.supervisor.current().working() {
+			r.tally.whileWorking++
+		}
+		name, err := r.driver.operate(ctx, c)
+		if err != nil {
+			return err
+		}
+		r.tally.operations.add(name)
+	}
+	return nil
+}
+
+// keepPace lets the operator make a few requests, so that the next operation falls between two of them.
+func (r *run) keepPace(ctx context.Context) error {
+	// A few operations do land while it is down.
+	if r.dice.IntN(3) == 0 {
+		if err := r.supervisor.awaitWorking(ctx); err != nil {
+			return err
+		}
+	}
+	const giveUp = 15 * time.Millisecond // The operator may have nothing to do.
+	r.supervisor.current().proxy.awaitRequests(r.dice.IntN(8), giveUp)
+	return ctx.Err()
+}
+
+// explain adds to an error what it takes to understand it.
+func (r *run) explain(err error) string {
+	text := fmt.Sprintf("seed %d, after %d operations: %v", r.seed, r.tally.operations.total(), err)
+	if v, ok := errors.AsType[*violation](err); ok && v.cluster != nil {
+		text += fmt.Sprintf("\nrecent history of %s:\n%s", v.cluster.key, v.cluster.history.String())
+	}
+	return text
+}
+
+func pick[T any](dice *rand.Rand, choices ...T) T {
+	return choices[dice.IntN(len(choices))]
+}

@@ -1,0 +1,196 @@
+package faults
+
+import (
+	"context"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net/http/httptest"
+	"net/url"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"fleetcluster.dev/fleetcluster/internal/testenv"
+)
+
+// supervisor starts the operator again whenever it is killed, as a kubelet would.
+type supervisor struct {
+	binary, dir, token string
+	upstream           upstream
+	injector           *injector
+	ledger             *ledger
+	fleet              *fleet
+	tally              *tally
+
+	running atomic.Pointer[operator]
+	// retire asks for the running operator to be replaced.
+	retire chan struct{}
+}
+
+// operator is one run of the binary, behind a proxy of its own.
+type operator struct {
+	testenv.Operator
+	proxy  *proxy
+	server *httptest.Server
+}
+
+func newSupervisor(ctx context.Context, plane *testenv.ControlPlane, binary string, injector *injector, ledger *ledger, fleet *fleet, tally *tally) (*supervisor, error) {
+	s := &supervisor{binary: binary, dir: plane.Dir, injector: injector, ledger: ledger, fleet: fleet, tally: tally, retire: make(chan struct{})}
+	var errs [3]error
+	s.token, errs[0] = plane.Token(ctx, testenv.OperatorAccount)
+	s.upstream.url, errs[1] = url.Parse(plane.Server)
+	s.upstream.transport, errs[2] = rest.TransportFor(rest.AnonymousClientConfig(plane.Config))
+	return s, errors.Join(errs[:]...)
+}
+
+func (s *supervisor) current() *operator { return s.running.Load() }
+
+func (s *supervisor) start() error {
+	o := &operator{proxy: &proxy{supervisor: s, doomed: make(chan struct{}), dead: make(chan struct{})}}
+	o.server = httptest.NewUnstartedServer(o.proxy)
+	o.server.EnableHTTP2 = true
+	o.server.Config.ErrorLog = log.New(io.Discard, "", 0) // Every kill breaks a connection.
+	o.server.StartTLS()
+	if err := s.launch(o); err != nil {
+		o.server.Close()
+		return err
+	}
+	s.running.Store(o)
+	return nil
+}
+
+// launch does not wait for readiness, since a kill may come first.
+func (s *supervisor) launch(o *operator) error {
+	const name = "proxy"
+	kubeconfig := filepath.Join(s.dir, "proxy.kubeconfig")
+	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: o.server.Certificate().Raw})
+	if err := clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: o.server.URL, CertificateAuthorityData: ca}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: s.token}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		CurrentContext: name,
+	}, kubeconfig); err != nil {
+		return err
+	}
+	addresses, err := testenv.FreeAddresses(1)
+	if err != nil {
+		return err
+	}
+	o.MetricsURL = "http://" + addresses[0]
+	o.Process, err = testenv.StartProcess(exec.Command(s.binary, "controller", "--kubeconfig="+kubeconfig, "--probe-interval=0",
+		"--health-probe-bind-address=0", "--metrics-bind-address="+addresses[0]), s.dir)
+	return err
+}
+
+// keepRunning returns when ctx ends, or an operator has failed by itself.
+func (s *supervisor) keepRunning(ctx context.Context) error {
+	for {
+		o := s.current()
+		if err := errors.Join(s.awaitEnd(ctx, o), o.bury()); err != nil {
+			return err
+		}
+		if err := s.start(); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *supervisor) awaitEnd(ctx context.Context, o *operator) error {
+	for o.Running() {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-o.proxy.doomed:
+			return nil
+		case <-s.retire:
+			return nil
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+	return errors.Join(errors.New("the operator exited by itself"), o.Stop())
+}
+
+// bury kills the operator, and waits for the requests that it had under way.
+func (o *operator) bury() error {
+	raced := o.Kill()
+	close(o.proxy.dead)
+	o.server.Close()
+	text, err := o.Log()
+	if _, report, panicked := strings.Cut(text, "Observed a panic"); panicked {
+		return fmt.Errorf("the operator panicked: %.2000s", report)
+	}
+	return errors.Join(raced, err)
+}
+
+// replace returns a fresh operator in place of the running one.
+func (s *supervisor) replace(ctx context.Context) (*operator, error) {
+	old := s.current()
+	select {
+	case s.retire <- struct{}{}:
+	case <-ctx.Done():
+	}
+	err := s.await(ctx, func(o *operator) bool { return o != old })
+	return s.current(), err
+}
+
+func (s *supervisor) awaitWorking(ctx context.Context) error {
+	return s.await(ctx, (*operator).working)
+}
+
+func (s *supervisor) await(ctx context.Context, done func(*operator) bool) error {
+	err := wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, patience, true, func(context.Context) (bool, error) {
+		return done(s.current()), nil
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for an operator: %w", err)
+	}
+	return nil
+}
+
+// working reports whether the operator is alive and past its start-up.
+func (o *operator) working() bool {
+	return o.proxy.working() && o.Running()
+}
+
+// checkIdle returns nil if the operator has made at least that many passes, and has none to make.
+func (o *operator) checkIdle(ctx context.Context, passes int) error {
+	// An event that is on its way to the queue shows in no metric.
+	const quiet = 300 * time.Millisecond
+	if !o.proxy.watches.flowing() {
+		return errors.New("a watch of the operator's is not open")
+	}
+	metrics, err := o.Metrics(ctx)
+	switch {
+	case err != nil:
+		return err
+	case sum(metrics, "controller_runtime_reconcile_total") < float64(passes):
+		return errors.New("the operator has not been through the fleet")
+	case sum(metrics, "workqueue_depth")+sum(metrics, "controller_runtime_active_workers") > 0 || o.proxy.silence() < quiet:
+		return errors.New("the operator is busy")
+	}
+	return nil
+}
+
+// sum adds up all series of a metric.
+func sum(metrics, name string) float64 {
+	var total float64
+	for line := range strings.Lines(metrics) {
+		if labelled, ok := strings.CutPrefix(line, name+"{"); ok {
+			_, text, _ := strings.Cut(labelled, "} ")
+			value, _ := strconv.ParseFloat(strings.TrimSpace(text), 64) // Prometheus' own client wrote it.
+			total += value
+		}
+	}
+	return total
+}

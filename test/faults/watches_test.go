@@ -1,0 +1,121 @@
+package faults
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+)
+
+// stall is how long a stalled watch holds its events back, so that one cache lags behind the others.
+const stall = 400 * time.Millisecond
+
+// watches are the operator's, by path.
+type watches struct {
+	mu     sync.Mutex
+	byPath map[string]*stream
+}
+
+type stream struct {
+	// cut ends the watch. It is nil while none is open.
+	cut          context.CancelFunc
+	expire       bool
+	stalledUntil time.Time
+}
+
+// disturb injects a fault into the nth of the open watches, counting round.
+func (ws *watches) disturb(n int, kind fault) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(ws.byPath)), func(path string) bool { return ws.byPath[path].cut == nil })
+	if len(paths) == 0 {
+		return
+	}
+	s := ws.byPath[paths[n%len(paths)]]
+	if kind == watchStalled {
+		s.stalledUntil = time.Now().Add(stall)
+		return
+	}
+	s.expire = kind == watchExpired
+	s.cut()
+}
+
+// flowing reports whether every watch is open, and none is stalled.
+func (ws *watches) flowing() bool {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for _, s := range ws.byPath {
+		if s.cut == nil || time.Now().Before(s.stalledUntil) {
+			return false
+		}
+	}
+	return true
+}
+
+// open notes a new watch, and returns whether it is to expire.
+func (ws *watches) open(path string, cut context.CancelFunc) bool {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	if ws.byPath == nil {
+		ws.byPath = map[string]*stream{}
+	}
+	last := ws.byPath[path]
+	ws.byPath[path] = &stream{cut: cut}
+	return last != nil && last.expire
+}
+
+// close notes the end of a watch. It must come before the operator learns of it, and opens the next.
+func (ws *watches) close(path string) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	ws.byPath[path].cut = nil
+}
+
+func (ws *watches) delay(path string) time.Duration {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	return time.Until(ws.byPath[path].stalledUntil)
+}
+
+// relayWatch counts a fault only when it has taken effect.
+func (p *proxy) relayWatch(w http.ResponseWriter, r request) {
+	ctx, cut := context.WithCancel(r.Context())
+	defer cut()
+	query := r.URL.Query()
+	if p.watches.open(r.URL.Path, cut) && !query.Has("sendInitialEvents") {
+		// The API server has long forgotten this version, and says so in its own words.
+		query.Set("resourceVersion", "1")
+		r.URL.RawQuery = query.Encode()
+	}
+	defer p.watches.close(r.URL.Path)
+	response, err := p.upstream.send(ctx, r)
+	if err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	defer response.Body.Close()
+	maps.Copy(w.Header(), response.Header)
+	w.WriteHeader(response.StatusCode)
+
+	buffer := make([]byte, 32<<10)
+	for err == nil && http.NewResponseController(w).Flush() == nil {
+		var n int
+		n, err = response.Body.Read(buffer)
+		if bytes.Contains(buffer[:n], []byte("too old resource version")) {
+			p.tally.faults.add(watchExpired)
+		}
+		if delay := p.watches.delay(r.URL.Path); delay > 0 && n > 0 {
+			p.tally.faults.add(watchStalled)
+			select {
+			case <-time.After(delay):
+			case <-ctx.Done():
+			}
+		}
+		_, _ = w.Write(buffer[:n]) // If it fails, so does the next flush.
+	}
+	if ctx.Err() != nil && r.Context().Err() == nil {
+		p.tally.faults.add(watchCut)
+	}
+}
