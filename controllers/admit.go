@@ -38,7 +38,7 @@ func (r *reconciler) admit(ctx context.Context, fc *v1alpha1.FleetCluster, curre
 		return admission{}
 	}
 	arriving := arrivals(current, desired)
-	rivals := r.claims.reserve(fc.Key(), claimsOf(desired), arriving, func(c claim) string {
+	rivals := r.claims.reserve(fc.Key(), claimsOf(desired), arriving, fc.Spec.Suspend, func(c claim) rival {
 		return r.targets.rival(c, current)
 	})
 
@@ -50,6 +50,9 @@ func (r *reconciler) admit(ctx context.Context, fc *v1alpha1.FleetCluster, curre
 		} else {
 			verdict.duplicate = cmp.Or(verdict.duplicate, rival.duplicate())
 		}
+	}
+	if verdict.refusal != nil || fc.Spec.Suspend {
+		verdict.contested = claimsOf(desired)
 	}
 	if verdict.refusal != nil {
 		return verdict

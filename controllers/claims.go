@@ -77,16 +77,17 @@ func newClaims(wake func(types.NamespacedName)) *claims {
 	}
 }
 
-// reserve returns the rivals for the wanted claims, and reserves those claims unless an arriving one has a rival.
-// secretWith names another Secret that has a claim. It is called under the lock, so that no wake-up is missed.
-func (c *claims) reserve(fc types.NamespacedName, wanted, arriving []claim, secretWith func(claim) string) []rival {
+// reserve returns the rivals for the wanted claims, and reserves those claims unless an arriving one has a rival
+// or the FleetCluster only looks. It then awaits them all, as any new rival changes what it reports.
+// secretWith gives another Secret that has a claim. It is called under the lock, so that no wake-up is missed.
+func (c *claims) reserve(fc types.NamespacedName, wanted, arriving []claim, onlyLook bool, secretWith func(claim) rival) []rival {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var rivals []rival
-	refused := false
+	refused := onlyLook
 	for _, want := range wanted {
-		other := rival{claim: want, secret: secretWith(want)}
-		if holder := c.holders[want]; holder != fc {
+		other := secretWith(want)
+		if holder := c.holders[want]; holder != fc && other.secret == "" {
 			other.fleetCluster = holder
 		}
 		if other != (rival{claim: want}) {
@@ -95,7 +96,11 @@ func (c *claims) reserve(fc types.NamespacedName, wanted, arriving []claim, secr
 			c.await(fc, want)
 		}
 	}
-	if !refused {
+	if refused {
+		for _, want := range wanted {
+			c.await(fc, want)
+		}
+	} else {
 		c.take(fc, wanted)
 	}
 	return rivals
@@ -121,7 +126,9 @@ func (c *claims) settle(fc types.NamespacedName, kept, contested []claim) {
 		delete(c.holders, old)
 		if !slices.Contains(kept, old) {
 			for waiter := range c.waiters[old] {
-				c.wake(waiter)
+				if waiter != fc {
+					c.wake(waiter)
+				}
 			}
 		}
 	}

@@ -67,7 +67,11 @@ const orphanPatience = 30 * time.Second
 
 // orphan marks the Secret as left behind, if we can.
 func (r *reconciler) orphan(ctx context.Context, fc *v1alpha1.FleetCluster, out outcome) outcome {
-	if out.secret != nil && !argocd.IsOrphaned(out.secret) {
+	switch {
+	case out.secret == nil:
+	case !r.targets.cacheShows(out.secret):
+		out.fault = errOutdated // Our claims end with us, and then only the cache keeps a rival from the server.
+	case !argocd.IsOrphaned(out.secret):
 		marked := out.secret.DeepCopy()
 		// The owner is written again, as the UID in status is about to go.
 		metav1.SetMetaDataAnnotation(&marked.ObjectMeta, v1alpha1.OwnerAnnotation, fc.Key().String())

@@ -72,7 +72,17 @@ func (r *reconciler) decide(ctx context.Context, fc *v1alpha1.FleetCluster, curr
 		desired, fault = r.rules.Render(fc, in, current, r.clock.Now())
 	}
 	out.fault = errors.Join(fault, verdict.duplicate)
-	if !verdict.covers(arrivals(current, desired)) {
+	if verdict.covers(arrivals(current, desired)) {
+		return desired, verdict
+	}
+
+	// The Secret stays with its old server, but has lost its label or its name. That repair is admitted on its own.
+	repair := r.admit(ctx, fc, current, desired)
+	verdict.contested, verdict.kept = append(verdict.contested, repair.contested...), append(verdict.kept, repair.kept...)
+	if !repair.waitingSince.IsZero() {
+		out.waitingSince, out.recheck = repair.waitingSince, repair.recheck
+	}
+	if repair.refusal != nil {
 		return nil, verdict
 	}
 	return desired, verdict

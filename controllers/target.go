@@ -124,18 +124,25 @@ func (t *targets) reread(ctx context.Context, fc *v1alpha1.FleetCluster, namespa
 	return secrets, nil
 }
 
-// rival returns the name of a Secret other than own that has a claim, or "".
-func (t *targets) rival(c claim, own *corev1.Secret) string {
-	var names []string
+// rival returns the first Secret other than own that has a claim, if any. Its owner is read from the Secret,
+// not from the claims, which after a restart depend on who came first.
+func (t *targets) rival(c claim, own *corev1.Secret) rival {
+	first := rival{claim: c}
 	for _, secret := range t.caches[c.namespace].with(c) {
-		if own == nil || secret.Name != own.Name {
-			names = append(names, secret.Name)
+		if (own == nil || secret.Name != own.Name) && (first.secret == "" || secret.Name < first.secret) {
+			first = rival{claim: c, secret: secret.Name}
+			if owner, ok := argocd.Owner(secret); ok && !argocd.IsOrphaned(secret) {
+				first.fleetCluster = owner
+			}
 		}
 	}
-	if len(names) == 0 {
-		return ""
-	}
-	return slices.Min(names)
+	return first
+}
+
+// cacheShows reports whether the cache has caught up with a Secret's server.
+func (t *targets) cacheShows(secret *corev1.Secret) bool {
+	return !argocd.IsCluster(secret) || slices.ContainsFunc(t.caches[secret.Namespace].with(serverClaim(secret)),
+		func(cached *corev1.Secret) bool { return cached.Name == secret.Name })
 }
 
 func (t *targets) create(ctx context.Context, fc *v1alpha1.FleetCluster, secret *corev1.Secret) error {

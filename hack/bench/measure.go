@@ -18,16 +18,19 @@ const (
 	rotationPace = 40 * time.Millisecond
 )
 
-// measureFloor takes the median of three rounds, as one is too short to be steady.
+// measureFloor takes the median of three rounds where one is too short to be steady.
 func (b *bench) measureFloor(ctx context.Context) error {
-	var rounds [3]time.Duration
+	rounds := make([]time.Duration, 3)
+	if b.clusters > 3000 {
+		rounds = rounds[:1]
+	}
 	for i := range rounds {
 		var err error
 		if rounds[i], err = b.floorRound(ctx, i == 0); err != nil {
 			return err
 		}
 	}
-	b.floorStart = median(rounds[:])
+	b.floorStart = median(rounds)
 	return nil
 }
 

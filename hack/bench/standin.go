@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/pem"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 )
@@ -12,9 +13,12 @@ import (
 type standIn struct{ *httptest.Server }
 
 func newStandIn() *standIn {
-	return &standIn{httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `{"kind": "ConfigMapList", "gitVersion": "v1.34.0"}`) // The prober may have gone.
-	}))}
+	}))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // A stopped operator cuts handshakes short.
+	server.StartTLS()
+	return &standIn{server}
 }
 
 func (s *standIn) ca() []byte {
