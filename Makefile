@@ -62,7 +62,7 @@ bench: ## Measure speed and memory against a real API server (Linux; ARGS=-clust
 	go run ./hack/bench $(ARGS)
 
 .PHONY: soak
-soak: ## Run 10,000 random operations under faults and kills (SEED=1)
+soak: ## Run 10,000 random operations under faults and kills (SEED=2 picks the seed)
 	go test -count=1 -timeout=30m -v ./test/faults -soak -seed=$(or $(SEED),0)
 
 .PHONY: fuzz
