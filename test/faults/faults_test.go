@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	seed = flag.Uint64("seed", 0, "the seed of the run; 0 picks one")
+	seed = flag.Uint64("seed", 1, "the seed of the run; 0 picks one")
 	soak = flag.Bool("soak", false, "make the long run")
 )
 
