@@ -66,5 +66,5 @@ func run(o options) (err error) {
 			return err
 		}
 	}
-	return b.results.print(os.Stdout, o)
+	return b.print(os.Stdout, o)
 }
