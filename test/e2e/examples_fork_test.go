@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"fleetcluster.dev/fleetcluster/internal/testenv"
-	"fleetcluster.dev/fleetcluster/test/e2e/harness"
+	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
 )
 
 // forkExample returns an example's files, with the local repository as their own. Once committed, they last for one spec.

@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"fleetcluster.dev/fleetcluster/test/e2e/harness"
+	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
 )
 
 // Argo CD's image has a kustomize binary. kubectl embeds the same code, which spares a download.

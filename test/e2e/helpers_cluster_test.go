@@ -16,7 +16,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd"
 	"fleetcluster.dev/fleetcluster/internal/testenv"
-	"fleetcluster.dev/fleetcluster/test/e2e/harness"
+	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
 )
 
 // cluster is one FleetCluster and its inputs, which share its name.

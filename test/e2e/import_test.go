@@ -14,7 +14,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/internal/argocd"
 	"fleetcluster.dev/fleetcluster/internal/testenv"
-	"fleetcluster.dev/fleetcluster/test/e2e/harness"
+	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
 )
 
 var _ = Describe("Importing a cluster from 'argocd cluster add'", func() {

@@ -9,7 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/test/e2e/harness"
+	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
 )
 
 const earlyWave = `apiVersion: fleetcluster.dev/v1alpha1

@@ -5,7 +5,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/test/e2e/harness"
+	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
 )
 
 // Argo CD's own account has no right in dev, so a workload can get there only with the credential that we wrote.

@@ -18,7 +18,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/testenv"
-	"fleetcluster.dev/fleetcluster/test/e2e/harness"
+	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
 )
 
 // plannedSet is an ApplicationSet of one of the kinds that plan handles.

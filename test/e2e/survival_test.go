@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/test/e2e/harness"
+	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
 )
 
 var _ = Describe("A workload keeps its UID", func() {

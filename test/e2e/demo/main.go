@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"fleetcluster.dev/fleetcluster/internal/testenv/narrator"
-	"fleetcluster.dev/fleetcluster/test/e2e/harness"
+	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
 )
 
 func main() {

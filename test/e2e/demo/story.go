@@ -14,7 +14,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/internal/testenv"
 	"fleetcluster.dev/fleetcluster/internal/testenv/narrator"
-	"fleetcluster.dev/fleetcluster/test/e2e/harness"
+	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
 )
 
 const (
