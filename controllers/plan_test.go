@@ -49,6 +49,10 @@ var _ = Describe("fleetcluster plan", Ordered, ContinueOnFailure, func() {
 	const setSpec = `{generators: [%s], template: {metadata: {name: "dns-{{name}}"}, spec: {destination: {name: "{{name}}"}}}}`
 	const selecting = `{clusters: {selector: {matchLabels: {workloads.dns: deployed}}}}`
 
+	applicationSet := func(name, generator string) string {
+		return "---\n" + fmt.Sprintf(argoObject, "ApplicationSet", name, "", fmt.Sprintf(setSpec, generator)) + "\n"
+	}
+
 	BeforeAll(func() {
 		installArgoCRDs()
 		kubectl("create", "clusterrolebinding", "planner", "--clusterrole=cluster-admin", "--user="+planner.User())
@@ -88,8 +92,59 @@ WORKLOADS WOULD BE DELETED: see the lines marked !.
 	})
 
 	It("follows a changed ApplicationSet to clusters that do not change", func() {
-		changed := "---\n" + fmt.Sprintf(argoObject, "ApplicationSet", set, "", fmt.Sprintf(setSpec, strings.Replace(selecting, "dns", "other", 1)))
+		changed := applicationSet(set, strings.Replace(selecting, "dns", "other", 1))
 		Expect(expectPlan(changed, deletes)).To(ContainSubstring("cluster " + c.name + ": registration unchanged"))
+	})
+
+	It("follows one to Argo CD's own cluster, which needs no Secret", func() {
+		createForSpec(argoObject, "ApplicationSet", "everywhere", "", fmt.Sprintf(setSpec, `{clusters: {}}`))
+		expectPlan(applicationSet("everywhere", `{clusters: {}}`), noChange)
+		Expect(expectPlan(applicationSet("everywhere", selecting), deletes)).To(HavePrefix(
+			"cluster in-cluster: registration unchanged\n  ! leaves ApplicationSet everywhere (dns-in-cluster)"))
+	})
+
+	It("shows, with --prune, the workloads that go with a removed ApplicationSet", func() {
+		remaining := applicationSet("remaining", `{list: {elements: []}}`)
+		expectPlan(remaining, noChange)
+		expectPlan(asItIs(""), noChange, "--prune")
+		expectPlan(remaining+applicationSet(set, selecting), noChange, "--prune")
+		Expect(expectPlan(remaining, deletes, "--prune")).To(ContainSubstring("! leaves ApplicationSet %s (dns-%s)", set, c.name))
+	})
+
+	It("does not pass over an ApplicationSet that it cannot follow", func() {
+		createForSpec(argoObject, "ApplicationSet", "listed", "", fmt.Sprintf(setSpec, `{list: {elements: [{name: a}]}}`))
+		expectPlan(applicationSet("listed", `{list: {elements: [{name: a}]}}`), noChange)
+		Expect(expectPlan(applicationSet("listed", `{list: {elements: []}}`), cannotTell)).To(HavePrefix("? ApplicationSet listed changes"))
+
+		homeless := strings.Replace(applicationSet(set, `{clusters: {}}`), "namespace: argocd,", "", 1)
+		Expect(expectPlan(homeless, cannotTell)).To(ContainSubstring("metadata.namespace"))
+	})
+
+	It("sees a label go that a client-side apply added to someone else's FleetCluster", func() {
+		c.provideInventory("workloads: {}")
+		labelled := strings.Replace(asItIs(""), "metadata: {", "metadata: {labels: {workloads.dns: deployed}, namespace: "+namespace+", ", 1)
+		Expect(hub.Apply(ctx, labelled)).To(Succeed())
+		c.becomesReady()
+
+		expectPlan(labelled, noChange)
+		expectPlan(asItIs(""), deletes)
+	})
+
+	It("follows a source to a FleetCluster in another namespace", func() {
+		user := newCluster()
+		user.sourceNamespace = newNamespace()
+		user.provideToken(firstToken)
+		user.consentOnNamespace(namespace)
+		user.declare()
+		user.becomesReady()
+
+		source := fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {namespace: %s, name: %s}\nstringData: {kubeconfig: %q}\n",
+			user.sourceNamespace, user.name, kubeconfigFor(user.server, withToken("marker"))["kubeconfig"])
+		Expect(expectPlan(source, changes)).To(HavePrefix(user.key().String() + ": update"))
+	})
+
+	It("lets a renamed FleetCluster have the server that --prune frees", func() {
+		Expect(expectPlan(fleetCluster("an-earlier-name", "secretRef: {name: "+c.name+"}"), changes, "--prune")).To(ContainSubstring("an-earlier-name: register"))
 	})
 
 	It("plans a deletion only with --prune", func() {

@@ -1,9 +1,7 @@
 package applications
 
 import (
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +18,8 @@ type cluster struct {
 	implicit bool
 }
 
+var implicitCluster = &cluster{name: argocd.InClusterName, server: kubeconfig.InClusterServer, implicit: true}
+
 // clusterOf returns the cluster that a Secret makes, or nil. other is the same cluster's Secret at another time.
 func clusterOf(secret, other *corev1.Secret) *cluster {
 	switch {
@@ -29,14 +29,11 @@ func clusterOf(secret, other *corev1.Secret) *cluster {
 			labels: secret.Labels, annotations: secret.Annotations,
 		}
 	case other != nil && argocd.Server(other) == kubeconfig.InClusterServer:
-		return &cluster{name: argocd.InClusterName, server: kubeconfig.InClusterServer, implicit: true}
+		return implicitCluster
 	default:
 		return nil
 	}
 }
-
-// clusterParameters are the top-level parameters that a cluster generator gives.
-var clusterParameters = []string{"name", "nameNormalized", "server", "project", "metadata", "values"}
 
 var notInAName = regexp.MustCompile(`[^-a-z0-9.]`)
 
@@ -48,21 +45,4 @@ func (c *cluster) params() params {
 		"project":        c.project,
 		"metadata":       map[string]any{"labels": c.labels, "annotations": c.annotations},
 	}
-}
-
-// changedKeys returns the keys of the labels, annotations and fields in which two clusters differ.
-func changedKeys(before, after *cluster) []string {
-	var keys []string
-	fields := func(c *cluster) map[string]string { return map[string]string{"server": c.server, "project": c.project} }
-	for _, pair := range [][2]map[string]string{
-		{before.labels, after.labels}, {before.annotations, after.annotations}, {fields(before), fields(after)},
-	} {
-		for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(pair[0])), maps.Keys(pair[1])) {
-			was, had := pair[0][key]
-			if is, has := pair[1][key]; was != is || had != has {
-				keys = append(keys, key)
-			}
-		}
-	}
-	return keys
 }

@@ -21,7 +21,7 @@ type row struct {
 // rows returns what a generator yields for one cluster, which may be nil. Its error says what is not understood.
 func (s *ApplicationSet) rows(g Generator, c *cluster) ([]row, error) {
 	switch {
-	case !anyNeedsCluster([]Generator{g}, everyCluster):
+	case !g.readsClusters():
 		return nil, errors.New("one of its generators uses a changed key, but takes it from elsewhere than the cluster's Secret")
 	case c == nil:
 		return nil, nil
@@ -33,8 +33,6 @@ func (s *ApplicationSet) rows(g Generator, c *cluster) ([]row, error) {
 		return nil, errors.New("it has a merge or a cluster decision generator")
 	}
 }
-
-func everyCluster(*ClusterGenerator) bool { return true }
 
 // clusterRows evaluates a cluster generator, whose selector may use the parameters of the generator before it.
 func (s *ApplicationSet) clusterRows(g Generator, c *cluster, before row) ([]row, error) {
@@ -69,7 +67,7 @@ func (s *ApplicationSet) clusterRows(g Generator, c *cluster, before row) ([]row
 func (s *ApplicationSet) matrixRows(g Generator, c *cluster) ([]row, error) {
 	children := g.Matrix.Generators
 	at := slices.IndexFunc(children, func(child Generator) bool { return child.Clusters != nil })
-	if len(children) != 2 || at < 0 || anyNeedsCluster(children[1-at:2-at], everyCluster) || g.Matrix.Template.overrides() {
+	if len(children) != 2 || at < 0 || children[1-at].readsClusters() || g.Matrix.Template.overrides() {
 		return nil, errors.New("its matrix is nested, has two cluster generators, or has a template of its own")
 	}
 	others, err := s.partnerRows(children[1-at])
@@ -118,9 +116,10 @@ func (s *ApplicationSet) filter(rows []row, selector *metav1.LabelSelector) ([]r
 	for _, each := range rows {
 		all := requirements(selector)
 		if each.partial {
+			known := each.params.flat(false)
 			all = slices.DeleteFunc(all, func(requirement metav1.LabelSelectorRequirement) bool {
-				top, _, _ := strings.Cut(requirement.Key, ".")
-				return !slices.Contains(clusterParameters, top)
+				_, isKnown := known[requirement.Key]
+				return !isKnown && !strings.HasPrefix(requirement.Key, "metadata.labels.") && !strings.HasPrefix(requirement.Key, "metadata.annotations.")
 			})
 		}
 		if matched, err := matches(all, each.params.flat(s.Spec.GoTemplate)); err != nil {
@@ -145,5 +144,5 @@ func (s *ApplicationSet) renderAll(texts []string, p params) ([]string, error) {
 
 // overrides reports whether a generator's template sets something that bears on a prediction.
 func (t Template) overrides() bool {
-	return t.Metadata.Name != "" || len(t.Metadata.Finalizers) > 0
+	return t.Metadata.Name != "" || len(t.Metadata.Finalizers) > 0 || t.Spec.Destination != Destination{}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -35,97 +34,115 @@ type Change[T any] struct {
 // Predict says what follows from a change to a cluster's Secret, to an ApplicationSet, or to both.
 // An unchanged set has the same pointer before and after.
 func Predict(set Change[ApplicationSet], secret Change[corev1.Secret]) Prediction {
-	before, after := clusterOf(secret.Before, secret.After), clusterOf(secret.After, secret.Before)
-	touch := impact{wholly: set.Before != set.After || before == nil || after == nil || before.implicit || after.implicit}
-	if !touch.wholly {
-		touch.keys = changedKeys(before, after)
-	}
+	return predict(set, clusterOf(secret.Before, secret.After), clusterOf(secret.After, secret.Before))
+}
 
+// PredictImplicit says what follows from a change to an ApplicationSet for Argo CD's own cluster, while that has no Secret.
+func PredictImplicit(set Change[ApplicationSet]) Prediction {
+	return predict(set, implicitCluster, implicitCluster)
+}
+
+// AltersOtherGenerator reports whether a change edits or drops a generator that reads no clusters. No Prediction covers those.
+func AltersOtherGenerator(set Change[ApplicationSet]) bool {
+	return set.Before != nil && slices.ContainsFunc(set.Before.Spec.Generators, func(was Generator) bool {
+		stays := set.After != nil && slices.ContainsFunc(set.After.Spec.Generators, func(is Generator) bool { return is.source == was.source })
+		return !stays && !was.readsClusters()
+	})
+}
+
+func predict(set Change[ApplicationSet], before, after *cluster) Prediction {
+	touch := impactOf(set, before, after)
 	had, errBefore := set.Before.generated(before, touch)
 	has, errAfter := set.After.generated(after, touch)
 	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return Prediction{Unknown: err.Error()}
 	}
-	prediction := Prediction{Joined: missingFrom(had, has), Left: missingFrom(has, had)}
-	if len(prediction.Left) > 0 {
-		if strings.Contains(set.Before.Spec.TemplatePatch, "finalizers") {
-			return Prediction{Unknown: "the cluster would leave it, and its templatePatch sets finalizers"}
+	for id, was := range had {
+		if is, stays := has[id]; stays && is.premise != was.premise {
+			return Prediction{Unknown: "a part of it changes that is not evaluated, and that may name or yield Applications"}
 		}
-		prediction.Spared = spared(set, after == nil)
+	}
+
+	left := missingFrom(has, had)
+	prediction := Prediction{Joined: namesOf(missingFrom(had, has)), Left: namesOf(left)}
+	if len(left) > 0 {
+		var err error
+		if prediction.Spared, err = spared(set); err == nil && prediction.Spared == "" && after == nil {
+			prediction.Spared, err = sparedByLeaving(set.Before, before, left)
+		}
+		if err != nil {
+			return Prediction{Unknown: err.Error()}
+		}
 		prediction.DeletesWorkloads = prediction.Spared == ""
 	}
 	return prediction
 }
 
-// impact is how much of a cluster a change touches.
-type impact struct {
-	// wholly is whether the cluster comes or goes, or the set changes. Otherwise only keys differ.
-	wholly bool
-	keys   []string
+// generated is one Application of a set, or all that a partial row stands for.
+type generated struct {
+	name   string
+	params params
+	// premise is what was not evaluated. While that stays the same, so does the Application.
+	premise string
 }
 
-func (i impact) mentionedIn(text string) bool {
-	return slices.ContainsFunc(i.keys, func(key string) bool { return strings.Contains(text, key) })
-}
-
-// generated returns the names of a cluster's Applications, by what identifies each. A generator that is not
+// generated returns a cluster's Applications, by what identifies each. A generator that is not
 // understood is an error only if the change could matter to it.
-func (s *ApplicationSet) generated(c *cluster, touch impact) (map[string]string, error) {
+func (s *ApplicationSet) generated(c *cluster, touch impact) (map[string]generated, error) {
 	if s == nil {
 		return nil, nil
 	}
-	names, template := map[string]string{}, s.Spec.Template.Metadata.Name
+	all, template := map[string]generated{}, s.Spec.Template.Metadata.Name
 	for i, g := range s.Spec.Generators {
-		readsClusters := anyNeedsCluster([]Generator{g}, everyCluster)
-		matters := touch.mentionedIn(g.source) || readsClusters && (touch.wholly || touch.mentionedIn(template))
 		rows, err := s.rows(g, c)
-		if err != nil && matters {
+		if err != nil && touch.mattersTo(g, template) {
 			return nil, err
 		}
 		for _, row := range rows {
-			if row.partial && touch.mentionedIn(partnerOf(g).source) {
+			if row.partial && touch.mentionedIn(g.partner().source) {
 				return nil, errors.New("the other generator of its matrix uses a changed key")
 			}
 			name, err := s.render(template, row.params)
-			switch {
-			case err == nil:
-				names[name] = name
-			case touch.mentionedIn(template):
-				return nil, fmt.Errorf("Applications are named by a changed key, and %w", err) //nolint:staticcheck // Argo CD's kind.
-			default:
-				names[fmt.Sprint(i, " ", row.position, " ", template)] = template
+			id := name
+			if err != nil {
+				if touch.mentionedIn(template) {
+					return nil, fmt.Errorf("Applications are named by a changed key, and %w", err) //nolint:staticcheck // Argo CD's kind.
+				}
+				id, name = fmt.Sprint(i, " ", row.position, " ", template), template
 			}
+			application := generated{name: name, params: row.params}
+			if err != nil || row.partial {
+				application.premise = premiseOf(g, row)
+			}
+			all[id] = application
 		}
 	}
-	return names, nil
+	return all, nil
 }
 
-func partnerOf(matrix Generator) Generator {
-	return matrix.Matrix.Generators[slices.IndexFunc(matrix.Matrix.Generators, func(g Generator) bool { return g.Clusters == nil })]
-}
-
-// missingFrom returns the sorted names in all that some lacks.
-func missingFrom(some, all map[string]string) []string {
-	missing := maps.Clone(all)
-	maps.DeleteFunc(missing, func(id, _ string) bool { return some[id] != "" })
-	return slices.Compact(slices.Sorted(maps.Values(missing)))
-}
-
-// spared returns why the workloads of Applications that are no longer generated stay, or "" if they do not.
-func spared(set Change[ApplicationSet], unregistered bool) string {
-	// The Applications have the finalizers of the set as it was, and are removed by the set as it will be.
-	was, destination := set.Before.Spec, set.Before.Spec.Template.Spec.Destination
-	finalizers := was.Template.Metadata.Finalizers
-	switch policy := cmp.Or(set.After, set.Before).Spec.SyncPolicy.ApplicationsSync; {
-	case policy == "create-only" || policy == "create-update":
-		return "applicationsSync: " + policy + " keeps the Applications"
-	case len(finalizers) == 0 && was.SyncPolicy.PreserveResourcesOnDeletion:
-		return "preserveResourcesOnDeletion is set"
-	case len(finalizers) > 0 && !slices.ContainsFunc(finalizers, deletesResources):
-		return "the template has no resources finalizer"
-	case unregistered && strings.Contains(destination.Name+destination.Server, "{{"):
-		return "Argo CD can no longer reach the cluster"
-	default:
-		return ""
+// premiseOf returns the parts of a generator that can bear on a row's name or number, and that were not followed through.
+func premiseOf(g Generator, r row) string {
+	premise := fmt.Sprint(clusterGenerators([]Generator{g})[0].Values, g.partner().source)
+	if r.partial {
+		premise += g.Selector.String()
 	}
+	return premise
+}
+
+// missingFrom returns the Applications in all that some lacks.
+func missingFrom(some, all map[string]generated) []generated {
+	missing := maps.Clone(all)
+	for id := range some {
+		delete(missing, id)
+	}
+	return slices.Collect(maps.Values(missing))
+}
+
+func namesOf(applications []generated) []string {
+	var names []string
+	for _, application := range applications {
+		names = append(names, application.name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

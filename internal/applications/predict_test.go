@@ -1,6 +1,7 @@
 package applications_test
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -47,10 +48,17 @@ func TestWhatCannotBeEvaluatedIsNamedWhereItCouldMatter(t *testing.T) {
 		`generators: [{clusters: {flatList: true, selector: {matchLabels: {stage: prod}}}}]`:                                       "flatList",
 		`{generators: [` + prodOnly + `], templatePatch: "metadata: {finalizers: []}"}`:                                            "templatePatch",
 		`{goTemplate: true, generators: [{clusters: {}}], template: {metadata: {name: "{{ .metadata.labels.stage | trunc 1 }}"}}}`: "named by a changed key",
+		`generators: [{matrix: {generators: [{git: {}}, {clusters: {selector: {matchLabels: {"sta{{path}}": prod}}}}]}}]`:          "in a selector",
+		`{generators: [{matrix: {generators: [{clusters: {values: {tier: "{{metadata.labels.stage}}"}}}, {git: {}}]}}], ` +
+			`template: {metadata: {name: "{{path}}-{{values.tier}}"}}}`: "named by a changed key",
 	} {
 		g := NewWithT(t)
 		set, before, relabelled := setWith(g, spec), secretIn("prod", remote), secretIn("prod", remote)
 		g.Expect(predict(set, before, secretIn("dev", remote)).Unknown).To(ContainSubstring(fragment), spec)
+
+		alsoChanged := applications.Change[applications.ApplicationSet]{Before: set, After: setWith(g, spec)}
+		g.Expect(applications.Predict(alsoChanged, applications.Change[corev1.Secret]{Before: before, After: secretIn("dev", remote)}).Unknown).
+			To(ContainSubstring(fragment), spec)
 
 		relabelled.Labels["unrelated"] = "yes"
 		g.Expect(predict(set, before, relabelled).IsZero()).To(BeTrue(), spec)
@@ -65,10 +73,48 @@ func TestUnregisteringSparesOnlyWhatArgoCDCannotReach(t *testing.T) {
 
 	set.Spec.Template.Spec.Destination.Name = "in-cluster"
 	g.Expect(predict(set, secretIn("prod", remote), nil).DeletesWorkloads).To(BeTrue(), "its Application for the cluster runs on the hub")
+
+	set = setWith(g, `{generators: [{clusters: {values: {hub: in-cluster}}}], template: {spec: {destination: {name: "{{values.hub}}"}}}}`)
+	g.Expect(predict(set, secretIn("prod", remote), nil).DeletesWorkloads).To(BeTrue(), "a template need not point at the cluster")
+
+	set.Spec.Template.Spec.Destination.Name = "{{target}}"
+	g.Expect(predict(set, secretIn("prod", remote), nil).Unknown).To(ContainSubstring("destination"))
 }
 
 func TestNamingTheHubRenamesTheApplicationsOfTheImplicitCluster(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(predict(setWith(g, `generators: [{clusters: {}}]`), nil, secretIn("prod", "https://kubernetes.default.svc"))).
 		To(Equal(applications.Prediction{Joined: []string{"app-eu"}, Left: []string{"app-in-cluster"}, DeletesWorkloads: true}))
+}
+
+func TestNoSyncPolicyKeepsTheApplicationsOfADeletedSet(t *testing.T) {
+	g := NewWithT(t)
+	set, secret := setWith(g, `{generators: [`+prodOnly+`], syncPolicy: {applicationsSync: create-only}}`), secretIn("prod", remote)
+	g.Expect(predict(set, secret, secretIn("dev", remote)).DeletesWorkloads).To(BeFalse())
+	g.Expect(applications.Predict(
+		applications.Change[applications.ApplicationSet]{Before: set},
+		applications.Change[corev1.Secret]{Before: secret, After: secret},
+	).DeletesWorkloads).To(BeTrue())
+}
+
+func TestAPostSelectorOnTheOtherGeneratorIsTakenToHold(t *testing.T) {
+	g := NewWithT(t)
+	set := setWith(g, `generators: [{matrix: {generators: [`+prodOnly+`, {git: {values: {tier: core}}}]}, selector: {matchLabels: {values.tier: core}}}]`)
+	g.Expect(predict(set, secretIn("prod", remote), secretIn("dev", remote)).DeletesWorkloads).To(BeTrue())
+}
+
+func TestAnEditToWhatIsNotEvaluatedIsNamed(t *testing.T) {
+	const byFunction = `{goTemplate: true, template: {metadata: {name: "{{ .tier | lower }}"}}, `
+	for spec, unknown := range map[string]bool{
+		`generators: [{matrix: {generators: [{git: {directories: [{path: OLD}]}}, {clusters: {}}]}}]`:                                         true,
+		`generators: [{matrix: {generators: [{git: {}}, {clusters: {}}]}, selector: {matchLabels: {path: OLD}}}]`:                             true,
+		byFunction + `generators: [{matrix: {generators: [{list: {elements: [{tier: OLD}]}}, {clusters: {}}]}}]}`:                             true,
+		`generators: [{matrix: {generators: [{git: {}}, {clusters: {selector: {matchExpressions: [{key: OLD, operator: DoesNotExist}]}}}]}}]`: false,
+	} {
+		g, secret := NewWithT(t), secretIn("prod", remote)
+		set := applications.Change[applications.ApplicationSet]{Before: setWith(g, spec), After: setWith(g, strings.Replace(spec, "OLD", "new", 1))}
+		prediction := applications.Predict(set, applications.Change[corev1.Secret]{Before: secret, After: secret})
+		g.Expect(prediction.Unknown != "").To(Equal(unknown), spec)
+		g.Expect(prediction.Left).To(BeEmpty(), spec)
+	}
 }

@@ -107,25 +107,3 @@ type Combination struct {
 	Generators []Generator `json:"generators"`
 	Template   Template    `json:"template"`
 }
-
-// needsCluster reports whether a set has Applications that exist only while a cluster Secret does,
-// given which cluster generators see that Secret.
-func (s *ApplicationSet) needsCluster(sees func(*ClusterGenerator) bool) bool {
-	return s != nil && anyNeedsCluster(s.Spec.Generators, sees)
-}
-
-func anyNeedsCluster(generators []Generator, sees func(*ClusterGenerator) bool) bool {
-	return slices.ContainsFunc(generators, func(g Generator) bool {
-		switch {
-		case g.Matrix != nil:
-			return anyNeedsCluster(g.Matrix.Generators, sees)
-		case g.Merge != nil:
-			// Only the first generator of a merge decides what exists.
-			return anyNeedsCluster(g.Merge.Generators[:min(1, len(g.Merge.Generators))], sees)
-		case g.Clusters != nil:
-			return sees(g.Clusters)
-		default:
-			return g.ClusterDecision != nil
-		}
-	})
-}

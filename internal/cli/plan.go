@@ -46,7 +46,8 @@ func newPlanCommand() *cobra.Command {
 	c.output.bind(cmd)
 	flags.AddFlagSet(c.operator.bind())
 	flags.StringArrayVarP(&c.paths, "filename", "f", nil, "a file or a folder of manifests, or - for standard input (repeatable)")
-	flags.BoolVar(&c.prune, "prune", false, "plan the deletion of the FleetClusters that the manifests lack, in the namespaces where they have others")
+	flags.BoolVar(&c.prune, "prune", false,
+		"plan the deletion of the FleetClusters and ApplicationSets that the manifests lack, in the namespaces where they have others of the kind")
 	return cmd
 }
 

@@ -11,7 +11,7 @@ import (
 
 var verdictLines = map[plan.Verdict]string{
 	plan.VerdictNoChange:         "No change.",
-	plan.VerdictChanges:          "Registrations change. No workload is deleted.",
+	plan.VerdictChanges:          "There are changes. No workload is deleted.",
 	plan.VerdictUnknown:          "Cannot tell whether workloads would be deleted: see the lines marked ?.",
 	plan.VerdictDeletesWorkloads: "WORKLOADS WOULD BE DELETED: see the lines marked !.",
 	plan.VerdictRefused:          "The operator would refuse part of this change: see the lines marked x.",
@@ -58,6 +58,9 @@ func printPlan(out io.Writer, report plan.Report) error {
 			}
 		}
 		text.WriteString("\n")
+	}
+	for _, unknown := range report.Unknown {
+		fmt.Fprintf(&text, "? %s\n\n", unknown)
 	}
 	_, err := fmt.Fprintln(out, text.String()+verdictLines[report.Verdict])
 	return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +11,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/internal/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/kubeconfig"
 )
 
 // argoCD is one Argo CD's clusters and ApplicationSets.
@@ -19,7 +19,7 @@ type argoCD struct {
 	secrets []*corev1.Secret
 	// planned holds, by name, the Secrets that the plan has dealt with, as they will be. A deleted one is nil.
 	planned map[string]*corev1.Secret
-	sets    map[string]applications.Change[applications.ApplicationSet]
+	sets    map[string]setChange
 }
 
 func (r *run) argoCD(ctx context.Context, namespace string) (*argoCD, error) {
@@ -35,18 +35,9 @@ func (r *run) argoCD(ctx context.Context, namespace string) (*argoCD, error) {
 		return nil, err
 	}
 
-	argo := &argoCD{planned: map[string]*corev1.Secret{}, sets: map[string]applications.Change[applications.ApplicationSet]{}}
+	argo := &argoCD{planned: map[string]*corev1.Secret{}, sets: r.setChanges(namespace, sets)}
 	for i := range list.Items {
 		argo.secrets = append(argo.secrets, &list.Items[i])
-	}
-	for _, set := range sets {
-		argo.sets[set.Metadata.Name] = applications.Change[applications.ApplicationSet]{Before: &set, After: &set}
-	}
-	for key, proposed := range r.manifests.sets {
-		if change := argo.sets[key.Name]; key.Namespace == namespace && !reflect.DeepEqual(change.Before, proposed) {
-			change.After = proposed
-			argo.sets[key.Name] = change
-		}
 	}
 	r.argoCDs[namespace] = argo
 	return argo, nil
@@ -72,11 +63,18 @@ func (a *argoCD) rival(current, desired *corev1.Secret) *corev1.Secret {
 	return nil
 }
 
-func (a *argoCD) predict(before, after *corev1.Secret) []SetEffect {
+// hubIsImplicit reports whether Argo CD's own cluster has no Secret, either before or after the change.
+func (a *argoCD) hubIsImplicit() bool {
+	return !slices.ContainsFunc(slices.AppendSeq(slices.Clone(a.secrets), maps.Values(a.planned)), func(secret *corev1.Secret) bool {
+		return secret != nil && argocd.Server(secret) == kubeconfig.InClusterServer
+	})
+}
+
+// effects returns what predict says of each ApplicationSet that is affected.
+func (a *argoCD) effects(predict func(setChange) applications.Prediction) []SetEffect {
 	var effects []SetEffect
 	for _, name := range slices.Sorted(maps.Keys(a.sets)) {
-		prediction := applications.Predict(a.sets[name], applications.Change[corev1.Secret]{Before: before, After: after})
-		if !prediction.IsZero() {
+		if prediction := predict(a.sets[name]); !prediction.IsZero() {
 			effects = append(effects, SetEffect{Name: name, Prediction: prediction})
 		}
 	}

@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -32,7 +34,8 @@ type Planner struct {
 	Raw rest.Interface
 	// Operators is not empty. A FleetCluster belongs to the first that watches its namespace.
 	Operators []Operator
-	// Prune takes the FleetClusters that the manifests lack, in the namespaces where they have others, to be deleted.
+	// Prune takes the FleetClusters and ApplicationSets that the manifests lack to be deleted,
+	// in the namespaces where they have others of the kind.
 	Prune bool
 }
 
@@ -52,65 +55,66 @@ func (p Planner) Plan(ctx context.Context, manifests *Manifests) (Report, error)
 	if err != nil {
 		return Report{}, err
 	}
-	pruned := map[string]bool{}
-	for key := range manifests.fleetClusters {
-		pruned[key.Namespace] = p.Prune
-	}
-
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(live)), maps.Keys(manifests.fleetClusters))
-	slices.SortFunc(keys, func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) })
-	for _, key := range slices.Compact(keys) {
-		switch manifest := manifests.fleetClusters[key]; {
-		case manifest != nil:
-			err = r.planApply(ctx, live[key], applied(key, live[key], manifest))
-		case pruned[key.Namespace]:
-			err = r.planDeletion(ctx, live[key])
-		case manifests.touches(live[key]):
-			err = r.planApply(ctx, live[key], live[key])
-		}
-		if err != nil {
-			return Report{}, fmt.Errorf("FleetCluster %s: %w", key, err)
-		}
-	}
-	if err := r.planBystanders(ctx); err != nil {
+	if err := r.planFleetClusters(ctx, live); err != nil {
 		return Report{}, err
 	}
-	r.report.Verdict = verdictOn(r.report.Clusters)
+	if err := r.planSets(ctx); err != nil {
+		return Report{}, err
+	}
+	r.report.Verdict = verdictOn(r.report)
 	return r.report, nil
 }
 
-// liveFleetClusters lists only the namespaces that the manifests name, so that no cluster-wide right is needed.
+// liveFleetClusters lists the namespaces that the manifests name, so that no cluster-wide right is needed.
+// A source may be used from any, so for Secrets all are tried first.
 func (r *run) liveFleetClusters(ctx context.Context) (map[types.NamespacedName]*v1alpha1.FleetCluster, error) {
-	namespaces := map[string]bool{}
-	for _, key := range slices.Concat(keysOf(r.manifests.fleetClusters), keysOf(r.manifests.configMaps), keysOf(r.manifests.secrets)) {
-		namespaces[key.Namespace] = true
-	}
 	live := map[types.NamespacedName]*v1alpha1.FleetCluster{}
-	for namespace := range namespaces {
+	add := func(namespace string) error {
 		var list v1alpha1.FleetClusterList
 		if err := r.Hub.List(ctx, &list, client.InNamespace(namespace)); err != nil {
-			return nil, fmt.Errorf("listing FleetClusters: %w", err)
+			return fmt.Errorf("listing FleetClusters: %w", err)
 		}
 		for i := range list.Items {
 			live[list.Items[i].Key()] = &list.Items[i]
+		}
+		return nil
+	}
+	if len(r.manifests.secrets) > 0 {
+		if err := add(metav1.NamespaceAll); !apierrors.IsForbidden(err) {
+			return live, err
+		}
+	}
+	for _, namespace := range namespacesOf(maps.Keys(r.manifests.fleetClusters), maps.Keys(r.manifests.configMaps), maps.Keys(r.manifests.secrets)) {
+		if err := add(namespace); err != nil {
+			return nil, err
 		}
 	}
 	return live, nil
 }
 
-// planBystanders finds the other clusters that a changed ApplicationSet takes up or drops.
-func (r *run) planBystanders(ctx context.Context) error {
-	namespaces := map[string]bool{}
-	for key := range r.manifests.sets {
-		namespaces[key.Namespace] = true
-	}
-	for _, namespace := range slices.Sorted(maps.Keys(namespaces)) {
-		argo, err := r.argoCD(ctx, namespace)
-		if err != nil {
-			return err
+func (r *run) planFleetClusters(ctx context.Context, live map[types.NamespacedName]*v1alpha1.FleetCluster) error {
+	declaredIn := namespacesOf(maps.Keys(r.manifests.fleetClusters))
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(live)), maps.Keys(r.manifests.fleetClusters))
+	slices.SortFunc(keys, func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) })
+
+	// Deletions come first, since a newcomer waits for the server or the name that one frees.
+	var staying []types.NamespacedName
+	for _, key := range slices.Compact(keys) {
+		if !r.Prune || r.manifests.fleetClusters[key] != nil || !slices.Contains(declaredIn, key.Namespace) {
+			staying = append(staying, key)
+		} else if err := r.planDeletion(ctx, live[key]); err != nil {
+			return fmt.Errorf("FleetCluster %s: %w", key, err)
 		}
-		for _, secret := range argo.unplanned() {
-			r.add(describe(Cluster{}, argo, secret, secret))
+	}
+	for _, key := range staying {
+		fc := live[key]
+		if manifest := r.manifests.fleetClusters[key]; manifest != nil {
+			fc = applied(key, fc, manifest)
+		} else if !r.manifests.touches(fc) {
+			continue
+		}
+		if err := r.planApply(ctx, live[key], fc); err != nil {
+			return fmt.Errorf("FleetCluster %s: %w", key, err)
 		}
 	}
 	return nil
@@ -131,6 +135,13 @@ func (r *run) operatorOf(fc *v1alpha1.FleetCluster) (Operator, bool) {
 	return Operator{}, false
 }
 
-func keysOf[T v1alpha1.FleetCluster | corev1.ConfigMap | corev1.Secret](objects map[types.NamespacedName]*T) []types.NamespacedName {
-	return slices.Collect(maps.Keys(objects))
+// namespacesOf returns the sorted namespaces that some key is in.
+func namespacesOf(keys ...iter.Seq[types.NamespacedName]) []string {
+	namespaces := map[string]bool{}
+	for _, some := range keys {
+		for key := range some {
+			namespaces[key.Namespace] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(namespaces))
 }

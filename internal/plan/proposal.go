@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -47,7 +48,7 @@ func applied(key client.ObjectKey, live, manifest *v1alpha1.FleetCluster) *v1alp
 }
 
 // labelsOfOthers returns the labels that an apply leaves alone: those of managers, such as `kubectl label`,
-// that have no part in the spec.
+// that have no part in the spec, unless the last client-side apply had them too.
 func labelsOfOthers(live *v1alpha1.FleetCluster) map[string]string {
 	labels := map[string]string{}
 	for _, entry := range live.ManagedFields {
@@ -65,6 +66,12 @@ func labelsOfOthers(live *v1alpha1.FleetCluster) map[string]string {
 			if key, isLabel := strings.CutPrefix(field, "f:"); isLabel {
 				labels[key] = live.Labels[key]
 			}
+		}
+	}
+	var lastApplied metav1.PartialObjectMetadata
+	if json.Unmarshal([]byte(live.Annotations[corev1.LastAppliedConfigAnnotation]), &lastApplied) == nil {
+		for key := range lastApplied.Labels {
+			delete(labels, key)
 		}
 	}
 	return labels

@@ -21,6 +21,8 @@ import (
 type Report struct {
 	Verdict  Verdict   `json:"verdict"`
 	Clusters []Cluster `json:"clusters"`
+	// Unknown says what could not be found out, and concerns no one cluster.
+	Unknown []string `json:"unknown,omitempty"`
 }
 
 // Verdict sums up a Report.
@@ -83,7 +85,9 @@ const unknownServerSuffix = ".unknown.invalid"
 // describe fills in how a cluster's Secret changes, and what follows from that. One of the two may be nil.
 func describe(cluster Cluster, argo *argoCD, before, after *corev1.Secret) Cluster {
 	cluster.Name = argocd.Name(cmp.Or(after, before))
-	cluster.ApplicationSets = argo.predict(before, after)
+	cluster.ApplicationSets = argo.effects(func(set setChange) applications.Prediction {
+		return applications.Predict(set, applications.Change[corev1.Secret]{Before: before, After: after})
+	})
 	if after == nil {
 		cluster.Action = ActionUnregister
 		return cluster
@@ -159,9 +163,10 @@ func lookUp(fields map[string]string, field string) *string {
 	return nil
 }
 
-func verdictOn(clusters []Cluster) Verdict {
-	var refused, deletes, unknown, changes bool
-	for _, cluster := range clusters {
+func verdictOn(report Report) Verdict {
+	var refused, deletes, changes bool
+	unknown := len(report.Unknown) > 0
+	for _, cluster := range report.Clusters {
 		refused = refused || cluster.Refusal != ""
 		unknown = unknown || cluster.Unknown != ""
 		changes = changes || cluster.Action != ActionNone || len(cluster.ApplicationSets) > 0
