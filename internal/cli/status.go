@@ -79,12 +79,14 @@ func (c *statusCommand) report(ctx context.Context, program string, now time.Tim
 	var warnings []string
 	for _, argoCD := range c.argoCDs(survey.FleetClusters) {
 		secrets, err := surveyArgoCD(ctx, hub, argoCD)
-		if apierrors.IsForbidden(err) {
+		switch {
+		case apierrors.IsForbidden(err):
 			warnings = append(warnings, "you may not list Secrets in namespace "+argoCD+", so its unmanaged clusters are not shown")
-		} else if err != nil {
+		case err != nil:
 			return overview.Report{}, err
+		default:
+			survey.Secrets, survey.ArgoCDNamespaces = append(survey.Secrets, secrets...), append(survey.ArgoCDNamespaces, argoCD)
 		}
-		survey.Secrets = append(survey.Secrets, secrets...)
 	}
 	report := survey.Report(namespace, program, now)
 	if others := len(survey.FleetClusters); len(report.Clusters) == 0 && others > 0 {

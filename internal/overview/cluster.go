@@ -57,9 +57,15 @@ type Problem struct {
 	Message string `json:"message"`
 }
 
-// judge describes a FleetCluster. issued is zero if its Secret could not be read.
-func judge(fc *v1alpha1.FleetCluster, issued, now time.Time) Cluster {
-	status := fc.Status
+// seen is what a look at Argo CD's Secrets showed of one cluster. It is zero if they could not be read.
+type seen struct {
+	issued time.Time
+	gone   bool
+}
+
+// judge describes a FleetCluster. Status stands still while the operator is down, so the clock and the Secret count too.
+func judge(fc *v1alpha1.FleetCluster, secret seen, now time.Time) Cluster {
+	status, issued := fc.Status, secret.issued
 	cluster := Cluster{
 		Namespace: fc.Namespace, Name: fc.Name, State: Healthy, Server: status.Server,
 		KubernetesVersion: status.KubernetesVersion, AuthType: status.AuthType, CredentialsExpireAt: status.CredentialsExpireAt,
@@ -71,7 +77,9 @@ func judge(fc *v1alpha1.FleetCluster, issued, now time.Time) Cluster {
 		}
 	}
 
-	// Expiry is judged by the clock, as status stands still while the operator is down.
+	if secret.gone && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionRegistered) {
+		note(Unregistered, v1alpha1.ReasonSecretAbsent, "its Argo CD Secret is gone, and status does not say so; check that the operator runs")
+	}
 	if expiry := status.CredentialsExpireAt; expiry != nil {
 		if status.LastRotationTime != nil {
 			issued = cmp.Or(issued, status.LastRotationTime.Time)

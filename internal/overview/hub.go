@@ -19,8 +19,9 @@ type Hub struct {
 	FleetClusters []v1alpha1.FleetCluster
 	// OnlyNamespace is set if FleetClusters could be listed in that namespace alone.
 	OnlyNamespace string
-	// Secrets are Argo CD's cluster Secrets.
-	Secrets []corev1.Secret
+	// Secrets are Argo CD's cluster Secrets, in ArgoCDNamespaces.
+	Secrets          []corev1.Secret
+	ArgoCDNamespaces []string
 }
 
 // Managers returns, by the UID of each Secret that has one, the FleetCluster that manages it.
@@ -74,7 +75,10 @@ func (h Hub) Report(namespace, program string, now time.Time) Report {
 	}
 	for i := range h.FleetClusters {
 		if fc := &h.FleetClusters[i]; namespace == "" || fc.Namespace == namespace {
-			report.Clusters = append(report.Clusters, judge(fc, issued[fc.Key()], now))
+			at, found := issued[fc.Key()]
+			ref := fc.Status.ArgoCDSecretRef
+			gone := !found && ref != nil && slices.Contains(h.ArgoCDNamespaces, ref.Namespace)
+			report.Clusters = append(report.Clusters, judge(fc, seen{issued: at, gone: gone}, now))
 		}
 	}
 	slices.SortFunc(report.Clusters, func(a, b Cluster) int {

@@ -67,3 +67,13 @@ func TestManagersAreKnownWithoutMarksOrRights(t *testing.T) {
 	hub.OnlyNamespace = "fleet"
 	g.Expect(hub.Report("", "", now).Unmanaged).To(BeEmpty())
 }
+
+func TestASecretThatIsSeenToBeGoneOutweighsStatus(t *testing.T) {
+	fc := fleetCluster("prod")
+	fc.Status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{Namespace: "argocd", UID: "gone"}
+	hub := Hub{FleetClusters: []v1alpha1.FleetCluster{fc}, ArgoCDNamespaces: []string{"other"}}
+	g := NewWithT(t)
+	g.Expect(hub.Report("", "", now).Clusters).To(ConsistOf(HaveField("State", Healthy)))
+	hub.ArgoCDNamespaces = []string{"argocd"}
+	g.Expect(hub.Report("", "", now).Clusters).To(ConsistOf(HaveField("State", Unregistered)))
+}
