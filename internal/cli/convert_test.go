@@ -38,6 +38,13 @@ func TestConvert(t *testing.T) {
 	}))
 }
 
+func TestConvertTakesTheFlagsThatItsRefusalsName(t *testing.T) {
+	source := string(kubeconfigtest.Kubeconfig(kubeconfigtest.Cluster{Server: "https://prod.example.com"}, kubeconfigtest.ExecUser("argocd-k8s-auth", "gcp")))
+	args := []string{"convert", "-", "--name=prod", "--allow-exec=argocd-k8s-auth"}
+	expectRefusal(t, run(t, source, args...), "--allow-cloud-auth=prod.example.com")
+	NewWithT(t).Expect(run(t, source, append(args, "--allow-cloud-auth=prod.example.com")...).stdout).To(ContainSubstring("execProviderConfig"))
+}
+
 func TestConvertRefuses(t *testing.T) {
 	good := kubeconfigFor("https://prod.example.com")
 	for name, test := range map[string]struct{ stdin, flag, fragment string }{

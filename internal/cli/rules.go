@@ -21,6 +21,8 @@ func bindSourceRules(flags *pflag.FlagSet, rules *registration.Rules) {
 		"accept connections that skip the check of the server's certificate")
 	flags.StringArrayVar(&rules.AllowExec, "allow-exec", nil,
 		"pass on the credential plugin `COMMAND`, which Argo CD runs with the source's arguments (repeatable)")
+	flags.StringSliceVar(&rules.AllowCloudAuth, "allow-cloud-auth", nil,
+		"let Argo CD's cloud identity be sent to servers and proxies that match `HOST_GLOB` (repeatable)")
 }
 
 // bindRules adds all the flags that bear on a registration.
@@ -30,8 +32,6 @@ func bindRules(flags *pflag.FlagSet, rules *registration.Rules) {
 		"the `NAMESPACE` of an Argo CD; the first is the default (repeatable)")
 	flags.StringSliceVar(&rules.IgnoreLabels, "ignore-label", nil,
 		"do not copy keys of metadata.labels that match `GLOB`, such as 'example.com/*' (repeatable)")
-	flags.StringSliceVar(&rules.AllowCloudAuth, "allow-cloud-auth", nil,
-		"let Argo CD's cloud identity be sent to servers and proxies that match `HOST_GLOB` (repeatable)")
 	flags.StringSliceVar(&rules.AllowInCluster, "allow-in-cluster", nil,
 		"let FleetClusters in `NAMESPACE` register the cluster that Argo CD runs on (repeatable)")
 }
