@@ -61,6 +61,8 @@ var _ = Describe("The source-access policy", Ordered, ContinueOnFailure, func() 
 		Entry("dropping the project", "spec: {project: null}"),
 		Entry("the namespaces", "spec: {namespaces: [kube-system]}"),
 		Entry("cluster resources", "spec: {clusterResources: true}"),
+		Entry("annotations, which a Secret replicator obeys", "spec: {annotations: {c: d}}"),
+		Entry("an inventory, which gives annotations", "spec: {inventoryRef: {name: inventory}}"),
 		Entry("dropping the source", "spec: {secretRef: null, inCluster: true}"),
 	)
 
@@ -75,7 +77,7 @@ var _ = Describe("The source-access policy", Ordered, ContinueOnFailure, func() 
 	It("lets any author change what does not move the credential", func() {
 		Expect(outsider.tryChange(existing, `
 metadata: {labels: {env: prod}}
-spec: {labels: {a: b}, annotations: {c: d}, inventoryRef: {name: inventory}, shard: 1, rotation: {minInterval: 1h}}
+spec: {labels: {a: b}, shard: 1, rotation: {minInterval: 1h}}
 `)).To(Succeed())
 	})
 

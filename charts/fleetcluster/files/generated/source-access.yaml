@@ -7,18 +7,24 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    # The server's defaults are spelt out, so that a GitOps diff stays empty.
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
       - apiGroups: [fleetcluster.dev]
         apiVersions: ["*"]
         resources: [fleetclusters]
         operations: [CREATE, UPDATE]
+        scope: "*"
   matchConditions:
     # The harmless fields are listed, so that a new field is guarded from the start.
+    # Annotations, an inventory's too, are not harmless: one can have a Secret replicator copy the credential.
     - name: credential-is-put-to-new-use
       expression: |-
         oldObject == null ||
         [dyn(object.spec), dyn(oldObject.spec)].exists(spec, spec.exists(field,
-          !(field in ['labels', 'annotations', 'inventoryRef', 'shard', 'rotation', 'deletionPolicy', 'suspend']) &&
+          !(field in ['labels', 'shard', 'rotation', 'deletionPolicy', 'suspend']) &&
           dyn(object.spec)[?field] != dyn(oldObject.spec)[?field]))
   variables:
     # The former source counts too: Argo CD keeps its credential until a new one works.

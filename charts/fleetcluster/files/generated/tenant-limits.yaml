@@ -7,11 +7,16 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    # The server's defaults are spelt out, here and in the binding, so that a GitOps diff stays empty.
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
       - apiGroups: [fleetcluster.dev]
         apiVersions: ["*"]
         resources: [fleetclusters]
         operations: [CREATE, UPDATE]
+        scope: "*"
   matchConditions:
     # A FleetCluster that is older than its limits can still be suspended, released and deleted.
     - name: registration-changes
@@ -88,6 +93,8 @@ spec:
   policyName: fleetcluster-tenant-limits
   validationActions: [Deny]
   matchResources:
+    matchPolicy: Equivalent
+    objectSelector: {}
     namespaceSelector:
       matchExpressions:
         - {key: fleetcluster.dev/tenant, operator: Exists}
