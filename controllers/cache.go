@@ -4,9 +4,11 @@ import (
 	"context"
 	"maps"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -16,6 +18,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/settings"
 )
 
 const (
@@ -26,12 +29,16 @@ const (
 )
 
 // CacheOptions configures the manager's cache: FleetClusters, and only the names of all that they refer to.
-func CacheOptions(watchNamespaces []string) cache.Options {
+func CacheOptions(controller settings.Controller) cache.Options {
+	watchNamespaces := controller.WatchNamespaces
 	options := cache.Options{
 		SyncPeriod:                  new(noResync),
 		ReaderFailOnMissingInformer: true,
 		DefaultTransform:            transform(trimInput),
 		NewInformer: func(lw toolscache.ListerWatcher, example runtime.Object, _ time.Duration, _ toolscache.Indexers) toolscache.SharedIndexInformer {
+			if len(watchNamespaces) > 1 {
+				lw = emptyWhileForbidden(lw)
+			}
 			// Nothing lists by namespace, and that index would cost a map for each.
 			return pagedInformer(lw, example, toolscache.Indexers{}, trimInput)
 		},
@@ -43,6 +50,26 @@ func CacheOptions(watchNamespaces []string) cache.Options {
 		}
 	}
 	return options
+}
+
+// emptyWhileForbidden lets an informer start on a namespace that we may not read, as when it was deleted with its Role.
+// Otherwise the manager would wait for it, and serve none of the others. The watch still fails, is logged, and is retried.
+func emptyWhileForbidden(lw toolscache.ListerWatcher) toolscache.ListerWatcher {
+	upstream := toolscache.ToListerWatcherWithContext(lw)
+	var listed atomic.Bool
+	return &toolscache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			list, err := upstream.ListWithContext(ctx, options)
+			switch {
+			case err == nil:
+				listed.Store(true)
+			case apierrors.IsForbidden(err) && !listed.Load(): // Later, an empty list would say that all was deleted.
+				return &metav1.List{}, nil
+			}
+			return list, err
+		},
+		WatchFuncWithContext: upstream.WatchWithContext,
+	}
 }
 
 // trimInput drops what is never read. `kubectl apply` keeps a Secret's whole data in an annotation,

@@ -28,6 +28,29 @@ var _ = Describe("The operator's rights", func() {
 		}
 	})
 
+	It("may be missing in one watched namespace, which holds up no other and is served once they come", func() {
+		expectingForbidden = true
+		late := newCluster()
+		late.namespace = newNamespace()
+		late.sourceNamespace = late.namespace
+		account := testenv.Account{Namespace: namespace, Name: uniqueName("scoped")}
+		Expect(hub.GrantArgoCD(ctx, account, firstArgoCD)).To(Succeed())
+		Expect(hub.GrantWatch(ctx, account, namespace)).To(Succeed())
+		startOperatorWith(testenv.OperatorOptions{Account: account, Flags: []string{
+			"--argocd-namespace=" + firstArgoCD, "--watch-namespace=" + namespace, "--watch-namespace=" + late.namespace,
+		}})
+		late.provideToken(firstToken)
+		late.declare()
+
+		registeredCluster()
+		Eventually(operatorLog).Should(MatchRegexp("forbidden.*" + late.namespace))
+
+		Expect(hub.GrantWatch(ctx, account, late.namespace)).To(Succeed())
+		late.becomesReady()
+		late.provideToken("second-token")
+		Eventually(late.token).Should(Equal("second-token"))
+	})
+
 	Context("with --watch-namespace, and no cluster-wide right at all", func() {
 		var secondWatched string
 

@@ -18,8 +18,8 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/applications"
 	"fleetcluster.dev/fleetcluster/internal/inputs"
-	"fleetcluster.dev/fleetcluster/internal/registration"
 	"fleetcluster.dev/fleetcluster/internal/remote"
+	"fleetcluster.dev/fleetcluster/internal/settings"
 )
 
 const (
@@ -30,21 +30,10 @@ const (
 	concurrentJobs = 1024
 )
 
-// Options configure the controller.
-type Options struct {
-	Rules registration.Rules
-	// WatchNamespaces limits the operator to some namespaces. Empty is all.
-	WatchNamespaces []string
-	// Concurrency is how many FleetClusters are worked on at once.
-	Concurrency int
-	// ProbeInterval is how often each cluster is probed. Zero turns off probes and checked rotation.
-	ProbeInterval time.Duration
-}
-
 // Setup adds the controller to a manager whose cache was made with CacheOptions.
 //
 // No cache is filled before the election. A new leader so starts from lists that hold all of the old one's writes.
-func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+func Setup(ctx context.Context, mgr ctrl.Manager, options settings.Controller) error {
 	if _, err := mgr.GetRESTMapper().RESTMapping(v1alpha1.GroupVersion.WithKind(v1alpha1.Kind).GroupKind()); err != nil {
 		return err
 	}
@@ -77,7 +66,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	return b.Complete(r)
 }
 
-func newReconciler(ctx context.Context, mgr ctrl.Manager, options Options, wake func(types.NamespacedName)) (*reconciler, error) {
+func newReconciler(ctx context.Context, mgr ctrl.Manager, options settings.Controller, wake func(types.NamespacedName)) (*reconciler, error) {
 	r := &reconciler{
 		rules:  options.Rules,
 		hub:    mgr.GetClient(),

@@ -26,13 +26,14 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/controllers"
+	"fleetcluster.dev/fleetcluster/internal/settings"
 )
 
 // gcPercent is half of Go's default. The heap is mostly cache, and the operator mostly idle.
 const gcPercent = 50
 
 type controllerCommand struct {
-	options        controllers.Options
+	options        settings.Controller
 	hub            hubFlags
 	leaderElect    bool
 	leaseNamespace string
@@ -120,7 +121,7 @@ func (c *controllerCommand) newManager() (ctrl.Manager, error) {
 
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
 		Scheme:                        newScheme(),
-		Cache:                         controllers.CacheOptions(c.options.WatchNamespaces),
+		Cache:                         controllers.CacheOptions(c.options),
 		Metrics:                       metricsserver.Options{BindAddress: c.metricsAddress},
 		HealthProbeBindAddress:        c.healthAddress,
 		PprofBindAddress:              c.pprofAddress,
