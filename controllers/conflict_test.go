@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/testenv"
 )
 
 var _ = Describe("Conflicts", func() {
@@ -79,6 +80,38 @@ var _ = Describe("Conflicts", func() {
 
 		c.reports(v1alpha1.ReasonConflict)
 		Expect(c.secret()).To(Equal(before))
+	})
+
+	It("still repairs that registration", func() {
+		incumbent, c := registeredCluster(), registeredCluster()
+		before := c.secret()
+		c.provide(kubeconfigFor(incumbent.server, withToken("for-the-other-server")))
+		c.reports(v1alpha1.ReasonConflict)
+
+		c.tamper(func(s *corev1.Secret) { delete(s.Labels, secretTypeLabel) })
+
+		Eventually(c.secret).Should(And(HaveField("Labels", before.Labels), HaveField("Data", before.Data)))
+	})
+
+	It("names the incumbent alike after a restart, whichever of the two is looked at first", func() {
+		first, incumbent, last := newCluster(), registeredCluster(), newCluster()
+		messages := map[*cluster]string{}
+		for _, c := range []*cluster{first, last} {
+			c.server = incumbent.server
+			c.provideToken(firstToken)
+			c.declare()
+			messages[c] = c.reports(v1alpha1.ReasonConflict)
+		}
+		forgetRequests()
+
+		startOperator("--concurrency=1")
+
+		for c, message := range messages {
+			c.settle()
+			Expect(c.reports(v1alpha1.ReasonConflict)).To(Equal(message))
+		}
+		statusWrites := requests(func(r testenv.Request) bool { return r.Subresource == "status" && r.Code < 300 })
+		Expect(statusWrites).To(HaveLen(len(messages)), "only the new generations are reported")
 	})
 
 	It("reports a duplicate that appears later, keeps rotating, and deletes nothing", func() {

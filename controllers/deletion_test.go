@@ -62,6 +62,28 @@ var _ = Describe("Deleting a FleetCluster", func() {
 		}),
 	)
 
+	It("completes once a Secret with no marks is let go by someone else's finalizer, across a restart", func() {
+		c := registeredCluster()
+		crashOperator()
+		c.tamper(func(s *corev1.Secret) { s.Annotations, s.Finalizers = nil, []string{"example.com/hold"} })
+		c.delete()
+		startOperator()
+		Expect(c.reports(v1alpha1.ReasonDeleting)).To(ContainSubstring("example.com/hold"))
+
+		c.tamper(func(s *corev1.Secret) { s.Finalizers = nil })
+
+		c.disappears()
+	})
+
+	It("is still guarded after the finalizer was swapped for another", func() {
+		c := registeredCluster()
+
+		c.update(func(fc *v1alpha1.FleetCluster) { fc.Finalizers = []string{"example.com/hold"} })
+
+		Eventually(c.get).Should(HaveField("Finalizers", ContainElement(v1alpha1.Finalizer)))
+		c.update(func(fc *v1alpha1.FleetCluster) { fc.Finalizers = []string{v1alpha1.Finalizer} })
+	})
+
 	It("under Orphan leaves the Secret, marked, for a FleetCluster of the same name to take back", func() {
 		labels := withLabels(specLabels{"env": "prod"})
 		c := registeredCluster(orphaning, labels)

@@ -3,10 +3,8 @@ package controllers
 import (
 	"context"
 	"errors"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -19,7 +17,6 @@ import (
 // finalize carries out the deletion policy, and then releases the finalizer. It needs neither source nor cluster.
 func (r *reconciler) finalize(ctx context.Context, fc *v1alpha1.FleetCluster) outcome {
 	if !controllerutil.ContainsFinalizer(fc, v1alpha1.Finalizer) {
-		r.claims.settle(fc.Key(), nil, nil)
 		return outcome{released: true}
 	}
 	if err := r.confirm(ctx, fc); err != nil {
@@ -62,34 +59,11 @@ func (r *reconciler) finalize(ctx context.Context, fc *v1alpha1.FleetCluster) ou
 	return out
 }
 
-// orphanPatience is how long a failing request may hold up a deletion that is promised to need no access.
-const orphanPatience = 30 * time.Second
-
-// orphan marks the Secret as left behind, if we can.
-func (r *reconciler) orphan(ctx context.Context, fc *v1alpha1.FleetCluster, out outcome) outcome {
-	switch {
-	case out.secret == nil:
-	case !r.targets.cacheShows(out.secret):
-		out.fault = errOutdated // Our claims end with us, and then only the cache keeps a rival from the server.
-	case !argocd.IsOrphaned(out.secret):
-		marked := out.secret.DeepCopy()
-		// The owner is written again, as the UID in status is about to go.
-		metav1.SetMetaDataAnnotation(&marked.ObjectMeta, v1alpha1.OwnerAnnotation, fc.Key().String())
-		metav1.SetMetaDataAnnotation(&marked.ObjectMeta, v1alpha1.OrphanedAnnotation, "true")
-		if out.fault = r.targets.update(ctx, fc, marked); out.fault == nil {
-			r.announce(ctx, fc, eventOrphaned, "Left Secret %s/%s in place", marked.Namespace, marked.Name)
-		}
-	}
-	if isDenied(out.fault) || r.clock.Since(fc.DeletionTimestamp.Time) > orphanPatience {
-		out.fault = nil
-	}
-	return out
-}
-
 // unregister deletes the Secret, and then waits so that a FleetCluster applied right after this one costs no workload.
 func (r *reconciler) unregister(ctx context.Context, fc *v1alpha1.FleetCluster, out outcome) outcome {
 	if secret := out.secret; secret != nil {
 		if out.fault = r.deleteSecret(ctx, fc, secret); out.fault != nil {
+			out.recheckIn(usePoll) // A Secret whose marks were wiped names nobody to wake when it goes.
 			return out
 		}
 		// The wait begins now, and is for this Secret even if status never came to name it.

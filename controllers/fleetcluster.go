@@ -28,7 +28,7 @@ func (r *reconciler) fleetCluster(ctx context.Context, key types.NamespacedName)
 }
 
 // confirm makes sure that a cached FleetCluster is the live one. Inputs are read live, and beside them
-// an older spec must not make us create or delete a Secret, or drop a label that has just moved into the spec.
+// an older spec must not make us create, move or delete a Secret, or drop a key that has just moved into the spec.
 func (r *reconciler) confirm(ctx context.Context, fc *v1alpha1.FleetCluster) error {
 	var live v1alpha1.FleetCluster
 	if err := r.live.Get(ctx, fc.Key(), &live); client.IgnoreNotFound(err) != nil {

@@ -30,11 +30,12 @@ type reconciler struct {
 	// census is by Argo CD namespace.
 	census map[string]*applications.Census
 	// written tracks our writes to FleetClusters.
-	written writeLog
-	backlog backlog
-	events  events.EventRecorder
-	metrics *fleetMetrics
-	clock   clock.PassiveClock
+	written   writeLog
+	backlog   backlog
+	orphaning attempts
+	events    events.EventRecorder
+	metrics   *fleetMetrics
+	clock     clock.PassiveClock
 
 	// Fleet clusters are dialled by errands, never by a worker.
 	dialer        remote.Dialer
@@ -65,7 +66,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		out = r.finalize(ctx, fc)
 	}
 	if out.released {
-		r.metrics.forget(fc.Key()) // Someone else's finalizer may keep the object for long.
+		r.forget(fc.Key()) // Someone else's finalizer may keep the object for long.
 		return ctrl.Result{}, nil
 	}
 	if out.postponed {
@@ -82,6 +83,7 @@ func (r *reconciler) forget(key types.NamespacedName) {
 	r.claims.settle(key, nil, nil)
 	r.written.forget(key)
 	r.backlog.drop(key)
+	r.orphaning.forget(key)
 	r.targets.written.forget(key)
 	r.probes.drop(key)
 	r.trials.drop(key)

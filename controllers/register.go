@@ -3,7 +3,6 @@ package controllers
 import (
 	"context"
 	"errors"
-	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -58,14 +57,17 @@ func (r *reconciler) decide(ctx context.Context, fc *v1alpha1.FleetCluster, curr
 	out.waitingSince, out.recheck = verdict.waitingSince, verdict.recheck
 	in.ConnectionErr = errors.Join(verdict.refusal, in.ConnectionErr)
 
-	// Only a cluster that is admitted is dialled.
+	// Only a cluster that is admitted is dialled. A trial outlasts a wait, or each could keep restarting the other.
 	if desired != nil && in.ConnectionErr == nil {
 		in = r.chooseCredential(ctx, fc, in, current, out)
-	} else {
+	} else if verdict.waitingSince.IsZero() {
 		r.trials.drop(fc.Key())
 	}
 	if errors.Is(in.ConnectionErr, errPending) {
 		verdict.kept = claimsOf(desired)
+		if since := fc.Status.WaitingSince; since != nil {
+			out.waitingSince = since.Time // The next pass is not to sit through that wait again.
+		}
 	}
 
 	if in.ConnectionErr != nil || in.AccountToken != "" || !in.Connection.Equal(declared) {
@@ -95,7 +97,7 @@ func (r *reconciler) apply(ctx context.Context, fc *v1alpha1.FleetCluster, curre
 	}
 	if !controllerutil.ContainsFinalizer(fc, v1alpha1.Finalizer) {
 		err = r.addFinalizer(ctx, fc) // Under resourceVersion, so this confirms too.
-	} else if current == nil || !maps.Equal(current.Labels, desired.Labels) {
+	} else if current == nil || argocd.ChangesMoreThanConfig(current, desired) {
 		err = r.confirm(ctx, fc)
 	}
 

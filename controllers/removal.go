@@ -38,11 +38,13 @@ func (w *removalWait) String() string {
 	switch {
 	case errors.Is(w.err, applications.ErrPending):
 		return waiting
+	case isDenied(w.err):
+		return fmt.Sprintf("%s (%v); that ends within %s", waiting, w.err, maxRemovalWait)
+	case w.err != nil:
+		return fmt.Sprintf("%s (%v); that is retried", waiting, w.err)
 	case w.overdue:
 		return fmt.Sprintf("Argo CD is stuck deleting %s, and would delete their workloads if the cluster came back; "+
 			"end their running syncs, or remove their finalizers", listNames(w.left))
-	case w.err != nil:
-		return fmt.Sprintf("%s (%v); that ends within %s", waiting, w.err, maxRemovalWait)
 	default:
 		return fmt.Sprintf("%s (%s), so that their workloads stay; that ends by itself", waiting, listNames(w.left))
 	}
@@ -56,7 +58,9 @@ func (r *reconciler) awaitRemoval(ctx context.Context, fc *v1alpha1.FleetCluster
 		return nil // Argo CD's own cluster is never unknown to it, so waiting protects nothing.
 	}
 	wait := &removalWait{since: r.clock.Now()}
-	if since := fc.Status.WaitingSince; since != nil && since.Time.Before(wait.since) {
+	// A wait that began while the cluster was registered was for a move, which names only a server. Leaving starts a new one.
+	justLeft := cluster.Name != "" && meta.IsStatusConditionTrue(fc.Status.Conditions, v1alpha1.ConditionRegistered)
+	if since := fc.Status.WaitingSince; since != nil && !justLeft && since.Time.Before(wait.since) {
 		wait.since = since.Time
 	}
 	wait.overdue = r.clock.Since(wait.since) >= maxRemovalWait
@@ -67,8 +71,8 @@ func (r *reconciler) awaitRemoval(ctx context.Context, fc *v1alpha1.FleetCluster
 		wait.left = snapshot.Cascading(cluster)
 	case err == nil:
 		wait.left = snapshot.Generated(cluster)
-	case !wait.overdue || errors.Is(err, applications.ErrPending):
-		return wait
+	case !wait.overdue || !isDenied(err):
+		return wait // One failed list must not end the wait for an Application that is stuck.
 	}
 	if len(wait.left) > 0 {
 		return wait

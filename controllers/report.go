@@ -14,8 +14,12 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/remote"
 )
 
-// outdatedRetry is the pause before a pass that lost a race is run again.
-const outdatedRetry = 10 * time.Millisecond
+const (
+	// outdatedRetry is the pause before a pass that lost a race is run again.
+	outdatedRetry = 10 * time.Millisecond
+	// unwatchedRetry is how often a Secret is looked at that the cache has yet to see. Its deletion might bring no event.
+	unwatchedRetry = 30 * time.Second
+)
 
 // outcome is what one pass learnt and did. It is all that status is made from.
 type outcome struct {
@@ -72,6 +76,9 @@ func (r *reconciler) report(ctx context.Context, fc *v1alpha1.FleetCluster, stor
 
 	if err := failedRequests(out.fault); err != nil {
 		return ctrl.Result{}, err
+	}
+	if !r.targets.cacheShows(out.secret) {
+		out.recheckIn(unwatchedRetry)
 	}
 	return ctrl.Result{RequeueAfter: out.recheck}, nil
 }

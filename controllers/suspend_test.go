@@ -60,6 +60,19 @@ var _ = Describe("A FleetCluster that is suspended from the start", func() {
 		active.register()
 	})
 
+	It("reports a rival that comes, and that goes", func() {
+		c := newCluster()
+		c.provideToken(firstToken)
+		c.declare(suspended)
+		c.reports(v1alpha1.ReasonSuspended)
+
+		rival := registerByHand("rival", c.server)
+		Expect(c.reports(v1alpha1.ReasonConflict)).To(ContainSubstring(rival.Name))
+
+		Expect(k8s.Delete(ctx, rival)).To(Succeed())
+		c.reports(v1alpha1.ReasonSuspended)
+	})
+
 	It("still removes, on deletion, the Secret that it finds to be its own", func() {
 		c := registeredCluster(orphaning)
 		c.delete()

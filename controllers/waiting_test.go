@@ -36,14 +36,14 @@ var _ = Describe("A server that has left Argo CD", Ordered, ContinueOnFailure, f
 		Expect(c.get().Status.WaitingSince).To(BeNil())
 	}
 	// restartNearTheEnd restarts the operator with the wait all but over, and returns when it will be.
-	restartNearTheEnd := func() time.Time {
+	restartNearTheEnd := func(flags ...string) time.Time {
 		GinkgoHelper()
 		crashOperator()
 		end := time.Now().Add(2 * time.Second)
 		fc := c.get()
 		fc.Status.WaitingSince = &metav1.MicroTime{Time: end.Add(-longestWait)}
 		Expect(k8s.Status().Update(ctx, fc)).To(Succeed())
-		startOperator()
+		startOperator(flags...)
 		return end
 	}
 
@@ -79,6 +79,25 @@ var _ = Describe("A server that has left Argo CD", Ordered, ContinueOnFailure, f
 		deleteSecret()
 
 		isBack() // in less time than the wait would take
+	})
+
+	It("is waited for only once by a cluster that moves to it with a credential to check", func() {
+		c.delete()
+		c.disappears()
+		dialling := []string{"--allow-loopback-servers", "--probe-interval=1h"}
+		startOperator(dialling...)
+		c = newFleetCluster()
+		c.provideCertificate(fleet)
+		c.declare()
+		c.becomesReady()
+		c.server = fleet.Server + "/moved"
+		createApplication(byServer(), createApplicationSet(clusterGenerator))
+		c.provideToken("second-token")
+		c.reports(v1alpha1.ReasonWaitingToRegister)
+
+		restartNearTheEnd(dialling...)
+
+		Eventually(c.token).Should(Equal("second-token")) // in less time than a second wait would take
 	})
 
 	Context("or is to leave, under WaitForApplications,", func() {
@@ -122,6 +141,34 @@ var _ = Describe("A server that has left Argo CD", Ordered, ContinueOnFailure, f
 
 			isBack()
 			Expect(time.Now()).To(BeTemporally(">=", end))
+		})
+
+		It("does not take a list of Applications that fails for an empty one", func() {
+			deleteSecret()
+			c.reports(v1alpha1.ReasonWaitingToRegister)
+			undecodable := createApplication("nowhere", nil)
+
+			end := restartNearTheEnd()
+
+			Eventually(time.Now).Should(BeTemporally(">", end))
+			c.settle()
+			Eventually(c.reports).WithArguments(v1alpha1.ReasonWaitingToRegister).Should(ContainSubstring("decoding applications"))
+			Expect(registrations()).To(BeEmpty())
+			Expect(k8s.Delete(ctx, undecodable)).To(Succeed())
+			isBack()
+		})
+
+		It("does not count the time that a move has waited", func() {
+			crashOperator()
+			fc := c.get()
+			fc.Status.WaitingSince = &metav1.MicroTime{Time: time.Now().Add(-2 * longestWait)}
+			Expect(k8s.Status().Update(ctx, fc)).To(Succeed())
+			deleteSecret()
+
+			startOperator()
+
+			c.reports(v1alpha1.ReasonWaitingToRegister)
+			Expect(registrations()).To(BeEmpty())
 		})
 
 		It("waits too when it left by losing the secret-type label, then comes back in place", func() {

@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -22,8 +23,9 @@ import (
 // declarationChanged passes all changes to a FleetCluster but those that we make ourselves.
 var declarationChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld.(*v1alpha1.FleetCluster), e.ObjectNew.(*v1alpha1.FleetCluster)
+	lostFinalizer := slices.Contains(before.Finalizers, v1alpha1.Finalizer) && !slices.Contains(after.Finalizers, v1alpha1.Finalizer)
 	return before.UID != after.UID || before.Generation != after.Generation || !maps.Equal(before.Labels, after.Labels) ||
-		len(after.Finalizers) < len(before.Finalizers) || len(after.Status.Conditions) < len(before.Status.Conditions)
+		lostFinalizer || len(after.Status.Conditions) < len(before.Status.Conditions)
 }}
 
 // indexInputs indexes FleetClusters by all that they refer to.

@@ -6,6 +6,9 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
 
 // Changes names the parts in which a Secret differs from the copy of it that this package's setters were used on:
@@ -24,6 +27,17 @@ func Changes(before, after *corev1.Secret) []string {
 		changed = append(changed, "annotations")
 	}
 	return changed
+}
+
+// ChangesMoreThanConfig reports whether Argo CD would see a change in anything but how it connects to the same server.
+func ChangesMoreThanConfig(before, after *corev1.Secret) bool {
+	rest := func(secret *corev1.Secret) *corev1.Secret {
+		data, annotations := maps.Clone(secret.Data), maps.Clone(secret.Annotations)
+		delete(data, keyConfig)
+		delete(annotations, v1alpha1.RecordAnnotation)
+		return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Labels: secret.Labels, Annotations: annotations}, Data: data}
+	}
+	return len(Changes(rest(before), rest(after))) > 0
 }
 
 // Rotates reports whether going from one Secret to the other replaces the credential.
