@@ -118,16 +118,18 @@ func TestPrintable(t *testing.T) {
 	g.Expect(argocd.Printable("https://user:marker@a.example.com?token=marker")).NotTo(ContainSubstring("marker"))
 }
 
-func TestOnlyConfigAndItsRecordCountAsNoMoreThanConfig(t *testing.T) {
+func TestTheRecordCountsAsAChangeOnlyByItself(t *testing.T) {
 	before := &corev1.Secret{Data: map[string][]byte{"server": []byte("https://a.example.com"), "config": []byte("{}")}}
 	rotated := before.DeepCopy()
 	rotated.Data["config"], rotated.Annotations = []byte(`{"bearerToken":"new"}`), map[string]string{v1alpha1.RecordAnnotation: "{}"}
 	g := NewWithT(t)
 	g.Expect(argocd.ChangesMoreThanConfig(before, rotated)).To(BeFalse())
+	g.Expect(argocd.Changes(before, rotated)).To(ConsistOf("config"))
 
 	for _, change := range []func(*corev1.Secret){
 		func(s *corev1.Secret) { s.Data["server"] = []byte("https://b.example.com") },
 		func(s *corev1.Secret) { s.Data["project"] = []byte("shop") },
+		func(s *corev1.Secret) { s.Data["config"] = before.Data["config"] },
 		func(s *corev1.Secret) { s.Labels = map[string]string{"env": "prod"} },
 		func(s *corev1.Secret) { s.Annotations["cluster.domain"] = "example.com" },
 	} {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
@@ -23,21 +22,21 @@ func Changes(before, after *corev1.Secret) []string {
 	if !maps.Equal(before.Labels, after.Labels) {
 		changed = append(changed, "labels")
 	}
-	if !maps.Equal(before.Annotations, after.Annotations) {
+	was, is := maps.Clone(before.Annotations), maps.Clone(after.Annotations)
+	if len(changed) > 0 {
+		// The record follows from those changes. It also holds a time, and the answer must not depend on the clock.
+		delete(was, v1alpha1.RecordAnnotation)
+		delete(is, v1alpha1.RecordAnnotation)
+	}
+	if !maps.Equal(was, is) {
 		changed = append(changed, "annotations")
 	}
 	return changed
 }
 
-// ChangesMoreThanConfig reports whether Argo CD would see a change in anything but how it connects to the same server.
+// ChangesMoreThanConfig reports whether anything changes but how Argo CD connects to the same server.
 func ChangesMoreThanConfig(before, after *corev1.Secret) bool {
-	rest := func(secret *corev1.Secret) *corev1.Secret {
-		data, annotations := maps.Clone(secret.Data), maps.Clone(secret.Annotations)
-		delete(data, keyConfig)
-		delete(annotations, v1alpha1.RecordAnnotation)
-		return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Labels: secret.Labels, Annotations: annotations}, Data: data}
-	}
-	return len(Changes(rest(before), rest(after))) > 0
+	return slices.ContainsFunc(Changes(before, after), func(part string) bool { return part != keyConfig })
 }
 
 // Rotates reports whether going from one Secret to the other replaces the credential.
