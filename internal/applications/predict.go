@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -42,10 +43,12 @@ func PredictImplicit(set Change[ApplicationSet]) Prediction {
 	return predict(set, implicitCluster, implicitCluster)
 }
 
-// AltersOtherGenerator reports whether a change edits or drops a generator that reads no clusters. No Prediction covers those.
+// AltersOtherGenerator reports whether a change edits or drops a generator that reads no clusters, or renames
+// its Applications. No Prediction covers those.
 func AltersOtherGenerator(set Change[ApplicationSet]) bool {
 	return set.Before != nil && slices.ContainsFunc(set.Before.Spec.Generators, func(was Generator) bool {
-		stays := set.After != nil && slices.ContainsFunc(set.After.Spec.Generators, func(is Generator) bool { return is.source == was.source })
+		stays := set.After != nil && set.After.Spec.Template.Metadata.Name == set.Before.Spec.Template.Metadata.Name &&
+			slices.ContainsFunc(set.After.Spec.Generators, func(is Generator) bool { return is.source == was.source })
 		return !stays && !was.readsClusters()
 	})
 }
@@ -112,7 +115,7 @@ func (s *ApplicationSet) generated(c *cluster, touch impact) (map[string]generat
 			}
 			application := generated{name: name, params: row.params}
 			if err != nil || row.partial {
-				application.premise = premiseOf(g, row)
+				application.premise = premiseOf(g, row, template)
 			}
 			all[id] = application
 		}
@@ -121,12 +124,14 @@ func (s *ApplicationSet) generated(c *cluster, touch impact) (map[string]generat
 }
 
 // premiseOf returns the parts of a generator that can bear on a row's name or number, and that were not followed through.
-func premiseOf(g Generator, r row) string {
-	premise := fmt.Sprint(clusterGenerators([]Generator{g})[0].Values, g.partner().source)
+func premiseOf(g Generator, r row, nameTemplate string) string {
+	premise := g.partner().source
 	if r.partial {
 		premise += g.Selector.String()
 	}
-	return premise
+	used := maps.Clone(clusterGenerators([]Generator{g})[0].Values)
+	maps.DeleteFunc(used, func(name, _ string) bool { return !strings.Contains(nameTemplate+premise, name) })
+	return fmt.Sprint(premise, used)
 }
 
 // missingFrom returns the Applications in all that some lacks.

@@ -1,6 +1,7 @@
 package applications_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -110,11 +111,32 @@ func TestAnEditToWhatIsNotEvaluatedIsNamed(t *testing.T) {
 		`generators: [{matrix: {generators: [{git: {}}, {clusters: {}}]}, selector: {matchLabels: {path: OLD}}}]`:                             true,
 		byFunction + `generators: [{matrix: {generators: [{list: {elements: [{tier: OLD}]}}, {clusters: {}}]}}]}`:                             true,
 		`generators: [{matrix: {generators: [{git: {}}, {clusters: {selector: {matchExpressions: [{key: OLD, operator: DoesNotExist}]}}}]}}]`: false,
+		`generators: [{matrix: {generators: [{git: {}}, {clusters: {values: {chart: OLD}}}]}}]`:                                               false,
+		`generators: [{matrix: {generators: [{clusters: {values: {chart: OLD}}}, {git: {revision: "{{values.chart}}"}}]}}]`:                   true,
 	} {
 		g, secret := NewWithT(t), secretIn("prod", remote)
 		set := applications.Change[applications.ApplicationSet]{Before: setWith(g, spec), After: setWith(g, strings.Replace(spec, "OLD", "new", 1))}
 		prediction := applications.Predict(set, applications.Change[corev1.Secret]{Before: secret, After: secret})
-		g.Expect(prediction.Unknown != "").To(Equal(unknown), spec)
-		g.Expect(prediction.Left).To(BeEmpty(), spec)
+		g.Expect(prediction.IsZero()).To(Equal(!unknown), spec)
+		g.Expect(slices.Concat(prediction.Joined, prediction.Left)).To(BeEmpty(), spec)
 	}
+}
+
+func TestRenamingTheApplicationsOfAnotherGeneratorAltersIt(t *testing.T) {
+	const listed = `generators: [{list: {elements: [{name: a}]}}]`
+	g := NewWithT(t)
+	set := applications.Change[applications.ApplicationSet]{Before: setWith(g, listed), After: setWith(g, listed)}
+	g.Expect(applications.AltersOtherGenerator(set)).To(BeFalse())
+	set.After.Spec.Template.Metadata.Name = "{{name}}-app"
+	g.Expect(applications.AltersOtherGenerator(set)).To(BeTrue())
+}
+
+func TestWhatArgoCDAddsToASetIsNoChange(t *testing.T) {
+	const padding = `template: {metadata: {}, spec: {destination: {}, project: ""}}`
+	g := NewWithT(t)
+	declared := setWith(g, `generators: [{matrix: {generators: [{git: {revision: main}}, {clusters: {}}]}}]`)
+	g.Expect(setWith(g, `generators: [{matrix: {`+padding+`, generators: [{git: {revision: main, `+padding+`}}, {clusters: {selector: {}, `+padding+`}}]}}]`)).
+		To(Equal(declared))
+	g.Expect(setWith(g, `generators: [{matrix: {generators: [{git: {revision: main, template: {spec: {project: shop}}}}, {clusters: {}}]}}]`)).
+		NotTo(Equal(declared))
 }

@@ -2,7 +2,6 @@
 package applications
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -79,13 +78,6 @@ type Generator struct {
 
 	// source is the whole generator, as JSON.
 	source string
-}
-
-// UnmarshalJSON keeps the source, so that even a kind that is not understood can be searched for a label's key.
-func (g *Generator) UnmarshalJSON(data []byte) error {
-	type plain Generator
-	g.source = string(data)
-	return json.Unmarshal(data, (*plain)(g))
 }
 
 // ClusterGenerator yields the cluster Secrets that its selector matches.

@@ -55,7 +55,7 @@ func (r *run) planSets(ctx context.Context) error {
 		for _, name := range slices.Sorted(maps.Keys(argo.sets)) {
 			if applications.AltersOtherGenerator(argo.sets[name]) {
 				r.report.Unknown = append(r.report.Unknown, fmt.Sprintf(
-					"ApplicationSet %s changes or loses a generator that reads no clusters, which is not evaluated", name))
+					"ApplicationSet %s changes what it makes from a generator that reads no clusters, which is not evaluated", name))
 			}
 		}
 	}
