@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/pager"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -68,7 +69,13 @@ func emptyWhileForbidden(lw toolscache.ListerWatcher) toolscache.ListerWatcher {
 			}
 			return list, err
 		},
-		WatchFuncWithContext: upstream.WatchWithContext,
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			watcher, err := upstream.WatchWithContext(ctx, options)
+			if err == nil {
+				listed.Store(true) // A server that streams lists is asked for no other.
+			}
+			return watcher, err
+		},
 	}
 }
 
