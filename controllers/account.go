@@ -59,6 +59,7 @@ func (r *reconciler) accountToken(ctx context.Context, fc *v1alpha1.FleetCluster
 	if err := registration.CheckUnexpired(source.Credential, r.clock.Now()); err != nil {
 		return "", err
 	}
+	out.recheckIn(source.Credential.Validity().Until.Sub(r.clock.Now())) // To tell of a stale source before a renewal needs it.
 	if err := r.addFinalizer(ctx, fc); err != nil {
 		return "", err
 	}

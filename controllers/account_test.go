@@ -61,6 +61,17 @@ var _ = Describe("auth.serviceAccount", func() {
 		Expect(made()).To(BeEmpty())
 	})
 
+	It("tells of a source that expires, long before a renewal needs it", func() {
+		register()
+		held := c.token()
+		admin, _ := fleetToken("")
+
+		c.provideFleetToken(must(fleet.Redate(admin, time.Now().Add(-time.Minute), time.Now().Add(3*time.Second))))
+
+		c.reports(v1alpha1.ReasonCredentialsExpired)
+		Expect(c.token()).To(Equal(held))
+	})
+
 	It("keeps its roles in step with spec.namespaces and clusterResources, on one token", func() {
 		more := newFleetNamespace()
 		register(limitedTo(apps))
