@@ -85,6 +85,12 @@ func (a *ArgoCD) Restart(ctx context.Context, options ArgoCDOptions) error {
 
 // Refresh makes Argo CD look at Git again now.
 func (a *ArgoCD) Refresh(ctx context.Context) error {
+	// What is created next has no annotation, and would get the branch as it was cached.
+	for _, key := range a.redis.Keys() {
+		if strings.HasPrefix(key, "git-refs|") {
+			a.redis.Del(key)
+		}
+	}
 	_, err := a.kubectl(ctx, "annotate", "applications,applicationsets", "--all", "--overwrite",
 		"argocd.argoproj.io/refresh=normal", "argocd.argoproj.io/application-set-refresh=true")
 	if err != nil && strings.Contains(err.Error(), "NotFound") {
