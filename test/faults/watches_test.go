@@ -1,8 +1,8 @@
 package faults
 
 import (
-	"bytes"
 	"context"
+	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -12,6 +12,11 @@ import (
 
 // stall is how long a stalled watch holds its events back, so that one cache lags behind the others.
 const stall = 400 * time.Millisecond
+
+// expiredEvent is the API server's answer to a version that it has forgotten. Asking it for version 1 would not do:
+// a young server still has that, and replays all of history.
+const expiredEvent = `{"type": "ERROR", "object": {"kind": "Status", "apiVersion": "v1", "status": "Failure",
+	"message": "too old resource version", "reason": "Expired", "code": 410}}`
 
 // watches are the operator's, by path.
 type watches struct {
@@ -84,13 +89,14 @@ func (ws *watches) delay(path string) time.Duration {
 func (p *proxy) relayWatch(w http.ResponseWriter, r request) {
 	ctx, cut := context.WithCancel(r.Context())
 	defer cut()
-	query := r.URL.Query()
-	if p.watches.open(r.URL.Path, cut) && !query.Has("sendInitialEvents") {
-		// The API server has long forgotten this version, and says so in its own words.
-		query.Set("resourceVersion", "1")
-		r.URL.RawQuery = query.Encode()
-	}
+	expire := p.watches.open(r.URL.Path, cut)
 	defer p.watches.close(r.URL.Path)
+	if expire && !r.URL.Query().Has("sendInitialEvents") {
+		p.tally.faults.add(watchExpired)
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, expiredEvent) // The operator may have been killed.
+		return
+	}
 	response, err := p.upstream.send(ctx, r)
 	if err != nil {
 		panic(http.ErrAbortHandler)
@@ -103,9 +109,6 @@ func (p *proxy) relayWatch(w http.ResponseWriter, r request) {
 	for err == nil && http.NewResponseController(w).Flush() == nil {
 		var n int
 		n, err = response.Body.Read(buffer)
-		if bytes.Contains(buffer[:n], []byte("too old resource version")) {
-			p.tally.faults.add(watchExpired)
-		}
 		if delay := p.watches.delay(r.URL.Path); delay > 0 && n > 0 {
 			p.tally.faults.add(watchStalled)
 			select {
