@@ -55,6 +55,9 @@ func AltersOtherGenerator(set Change[ApplicationSet]) bool {
 
 func predict(set Change[ApplicationSet], before, after *cluster) Prediction {
 	touch := impactOf(set, before, after)
+	if !touch.wholly && len(touch.keys) == 0 {
+		return Prediction{} // Most pairs of a set and a cluster are untouched, and need no template rendered.
+	}
 	had, errBefore := set.Before.generated(before, touch)
 	has, errAfter := set.After.generated(after, touch)
 	if err := cmp.Or(errBefore, errAfter); err != nil {

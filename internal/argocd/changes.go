@@ -22,9 +22,10 @@ func Changes(before, after *corev1.Secret) []string {
 	if !maps.Equal(before.Labels, after.Labels) {
 		changed = append(changed, "labels")
 	}
-	was, is := maps.Clone(before.Annotations), maps.Clone(after.Annotations)
+	was, is := before.Annotations, after.Annotations
 	if len(changed) > 0 {
 		// The record follows from those changes. It also holds a time, and the answer must not depend on the clock.
+		was, is = maps.Clone(was), maps.Clone(is)
 		delete(was, v1alpha1.RecordAnnotation)
 		delete(is, v1alpha1.RecordAnnotation)
 	}
