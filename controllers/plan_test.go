@@ -40,6 +40,9 @@ var _ = Describe("fleetcluster plan", Ordered, ContinueOnFailure, func() {
 	inventory := func(file string) string {
 		return fmt.Sprintf("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s}\ndata: {cluster.yaml: %q}\n", c.name, file)
 	}
+	rotatedSource := func(metadata, server string) string {
+		return fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {%s}\nstringData: {kubeconfig: %q}\n", metadata, kubeconfigFor(server, withToken("marker"))["kubeconfig"])
+	}
 	fleetCluster := func(name, spec string) string {
 		return fmt.Sprintf("---\napiVersion: fleetcluster.dev/v1alpha1\nkind: FleetCluster\nmetadata: {name: %s}\nspec: {%s}\n", name, spec)
 	}
@@ -82,8 +85,7 @@ WORKLOADS WOULD BE DELETED: see the lines marked !.
 	})
 
 	It("shows that a credential changes, and not to what", func() {
-		source := fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {name: %s}\nstringData: {kubeconfig: %q}\n", c.name, kubeconfigFor(c.server, withToken("marker"))["kubeconfig"])
-		Expect(expectPlan(source, changes)).To(ContainSubstring(`credential: "(old)" -> "(new)"`))
+		Expect(expectPlan(rotatedSource("name: "+c.name, c.server), changes)).To(ContainSubstring(`credential: "(old)" -> "(new)"`))
 	})
 
 	It("shows what a cluster will join whose source is still to come", func() {
@@ -138,8 +140,7 @@ WORKLOADS WOULD BE DELETED: see the lines marked !.
 		user.declare()
 		user.becomesReady()
 
-		source := fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {namespace: %s, name: %s}\nstringData: {kubeconfig: %q}\n",
-			user.sourceNamespace, user.name, kubeconfigFor(user.server, withToken("marker"))["kubeconfig"])
+		source := rotatedSource("namespace: "+user.sourceNamespace+", name: "+user.name, user.server)
 		Expect(expectPlan(source, changes)).To(HavePrefix(user.key().String() + ": update"))
 	})
 

@@ -33,12 +33,8 @@ var _ = Describe("The operator's rights", func() {
 		late := newCluster()
 		late.namespace = newNamespace()
 		late.sourceNamespace = late.namespace
-		account := testenv.Account{Namespace: namespace, Name: uniqueName("scoped")}
-		Expect(hub.GrantArgoCD(ctx, account, firstArgoCD)).To(Succeed())
-		Expect(hub.GrantWatch(ctx, account, namespace)).To(Succeed())
-		startOperatorWith(testenv.OperatorOptions{Account: account, Flags: []string{
-			"--argocd-namespace=" + firstArgoCD, "--watch-namespace=" + namespace, "--watch-namespace=" + late.namespace,
-		}})
+		account := newScopedAccount(namespace)
+		startScopedOperator(account, late.namespace)
 		late.provideToken(firstToken)
 		late.declare()
 
@@ -56,13 +52,7 @@ var _ = Describe("The operator's rights", func() {
 
 		BeforeEach(func() {
 			secondWatched = newNamespace()
-			account := testenv.Account{Namespace: namespace, Name: uniqueName("scoped")}
-			Expect(hub.GrantArgoCD(ctx, account, firstArgoCD)).To(Succeed())
-			Expect(hub.GrantWatch(ctx, account, namespace)).To(Succeed())
-			Expect(hub.GrantWatch(ctx, account, secondWatched)).To(Succeed())
-			startOperatorWith(testenv.OperatorOptions{Account: account, Flags: []string{
-				"--argocd-namespace=" + firstArgoCD, "--watch-namespace=" + namespace, "--watch-namespace=" + secondWatched,
-			}})
+			startScopedOperator(newScopedAccount(namespace, secondWatched), secondWatched)
 		})
 
 		It("suffice for a cluster's whole life, and other namespaces are left alone", func() {
@@ -108,3 +98,22 @@ var _ = Describe("The operator's rights", func() {
 		})
 	})
 })
+
+// newScopedAccount returns an account with the operator's rights in the first Argo CD, and in just these namespaces.
+func newScopedAccount(granted ...string) testenv.Account {
+	GinkgoHelper()
+	account := testenv.Account{Namespace: namespace, Name: uniqueName("scoped")}
+	Expect(hub.GrantArgoCD(ctx, account, firstArgoCD)).To(Succeed())
+	for _, each := range granted {
+		Expect(hub.GrantWatch(ctx, account, each)).To(Succeed())
+	}
+	return account
+}
+
+// startScopedOperator starts an operator that watches the spec's namespace and one more.
+func startScopedOperator(account testenv.Account, alsoWatched string) {
+	GinkgoHelper()
+	startOperatorWith(testenv.OperatorOptions{Account: account, Flags: []string{
+		"--argocd-namespace=" + firstArgoCD, "--watch-namespace=" + namespace, "--watch-namespace=" + alsoWatched,
+	}})
+}
