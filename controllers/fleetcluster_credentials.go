@@ -36,6 +36,7 @@ func (r *reconciler) syncChecks(ctx context.Context, s *scope) error {
 		target := registration.TargetOf(s.decision.Secret)
 		if argocd.AuthType(target.Connection) != v1alpha1.AuthTypeInCluster {
 			requests.Probe = new(check.Probe(target))
+			requests.History = registration.HistoryOf(target.Connection.Server, s.decision.Connection)
 		}
 		s.reportExpiry(target.Connection.Credential.Validity())
 	}

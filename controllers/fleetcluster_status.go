@@ -15,6 +15,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/check"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
@@ -113,7 +114,8 @@ func (s *scope) setRemoval(fc *v1alpha1.FleetCluster) {
 }
 
 func (s *scope) setReachable(fc *v1alpha1.FleetCluster) {
-	if fc.Status.Connection = nil; s.observed.Checks.Probing && cmp.Or(s.decision.Secret, s.observed.Current) != nil {
+	fc.Status.Connection = nil
+	if s.observed.Checks.Probing && (fc.Status.ArgoCDSecretRef != nil || s.observed.Current != nil) {
 		fc.Status.Connection = &s.decision.Connection
 	}
 	switch checks := s.observed.Checks; {
@@ -126,6 +128,9 @@ func (s *scope) setReachable(fc *v1alpha1.FleetCluster) {
 		}))
 	default:
 		if result, done := checks.Probe.For(s.probe); done {
+			if checks.Liveness == check.LivenessGone {
+				result.Message += "; it has been silent for --gone-after, so it counts as destroyed"
+			}
 			s.setCondition(fc, reachableCondition(result))
 			fc.Status.KubernetesVersion = cmp.Or(result.Version, fc.Status.KubernetesVersion)
 		}

@@ -23,6 +23,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/producers"
+	"fleetcluster.dev/fleetcluster/internal/remote"
 )
 
 const (
@@ -34,7 +35,7 @@ const (
 )
 
 // setupSets adds the FleetClusterSet controller, unless the hub has an earlier release's CRDs or RBAC.
-func setupSets(ctx context.Context, mgr ctrl.Manager, flags options.Controller) error {
+func setupSets(ctx context.Context, mgr ctrl.Manager, flags options.Controller, _ *remote.Monitor) error {
 	if err := checkSetsListable(ctx, mgr.GetAPIReader(), flags.WatchNamespaces); areSetsAbsent(err) {
 		mgr.GetLogger().Info("FleetClusterSets are off; to use them, apply this version's CRDs and RBAC, and restart the operator", "cause", err.Error())
 		return nil

@@ -11,7 +11,7 @@ import (
 )
 
 // baseFlags go to every operator in this suite. Only specs whose servers are all their own turn probing on.
-var baseFlags = []string{"--zap-log-level=debug", "--probe-interval=0"}
+var baseFlags = []string{"--zap-log-level=debug", "--probe-interval=0", "--removal-budget=off"}
 
 var (
 	// operator is nil while none runs.

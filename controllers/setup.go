@@ -45,7 +45,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, flags options.Controller) erro
 		return err
 	}
 
-	if err := setupSets(ctx, mgr, flags); err != nil {
+	if err := setupSets(ctx, mgr, flags, r.monitor); err != nil {
 		return err
 	}
 	return ctrl.NewControllerManagedBy(mgr).
@@ -79,7 +79,7 @@ func newReconciler(ctx context.Context, mgr ctrl.Manager, flags options.Controll
 		inputs:        inputs.Reader{Hub: mgr.GetAPIReader(), Rules: flags.Rules, WatchNamespaces: flags.WatchNamespaces},
 		secrets:       secretstore.New(core, flags.Rules, wake),
 		applications:  appcache.New(core, appcache.Options{ArgoCDNamespaces: flags.Rules.ArgoCDNamespaces, ClusterWide: flags.WatchNamespaces.ClusterWide()}, wake),
-		monitor:       remote.NewMonitor(ctrl.LoggerInto(ctx, mgr.GetLogger().WithName("monitor")), dialer, flags.ProbeInterval, wake),
+		monitor:       remote.NewMonitor(ctrl.LoggerInto(ctx, mgr.GetLogger().WithName("monitor")), dialer, flags.ProbeInterval, flags.GoneAfter, wake),
 		events:        mgr.GetEventRecorder(controllerName),
 		metrics:       newFleetMetrics(),
 		clock:         clock.RealClock{},

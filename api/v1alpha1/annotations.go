@@ -26,6 +26,8 @@ const (
 	SetLabel = Prefix + "set"
 	// SetRecordAnnotation is the set's record of the object that the FleetCluster stands for, and of the keys that it gave.
 	SetRecordAnnotation = Prefix + "set-record"
+	// ObjectGoneAnnotation is "true" once the set has confirmed that this object has gone.
+	ObjectGoneAnnotation = Prefix + "object-gone"
 )
 
 // DrainAnnotation drains a cluster, if it is "true" on the object that a set selects.
@@ -35,7 +37,7 @@ const DrainAnnotation = Prefix + "drain"
 const (
 	// AdoptAnnotation, on an Argo CD Secret, names the FleetCluster that may take it over, as namespace/name.
 	AdoptAnnotation = Prefix + "adopt"
-	// ApproveRemovalAnnotation, on a FleetCluster, approves the removal whose status.removal.id it has.
+	// ApproveRemovalAnnotation, on a FleetCluster, approves the removal and the waits whose IDs it has, separated by commas.
 	ApproveRemovalAnnotation = Prefix + "approve-removal"
 	// AllowedNamespacesAnnotation, on a source Secret or its Namespace, lists the other namespaces that may use it.
 	AllowedNamespacesAnnotation = Prefix + "allowed-namespaces"

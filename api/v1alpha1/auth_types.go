@@ -113,6 +113,19 @@ type ConnectionStatus struct {
 	// +optional
 	Verified bool `json:"verified"`
 
+	// answered is whether the server has ever replied to a probe, if only with a refusal.
+	// +optional
+	Answered bool `json:"answered,omitempty"`
+
+	// silentSince is since when it has not. It is absent while most other clusters are silent too.
+	// +optional
+	SilentSince *metav1.Time `json:"silentSince,omitempty"`
+
+	// otherCluster is set while the connection on offer leads to another cluster. It is a short hash of that server and its CA.
+	// +optional
+	// +kubebuilder:validation:MaxLength=16
+	OtherCluster string `json:"otherCluster,omitempty"`
+
 	// overrides are the fields of spec.connection that went into that connection.
 	// +optional
 	// +listType=set
@@ -126,7 +139,7 @@ type ConnectionStatus struct {
 	// +kubebuilder:validation:MaxLength=16
 	RejectedCredential string `json:"rejectedCredential,omitempty"`
 
-	// unansweredSince is since when a new connection has waited while the cluster gave a verdict on neither.
+	// unansweredSince is since when a new connection has been held for want of a verdict.
 	// +optional
 	UnansweredSince *metav1.Time `json:"unansweredSince,omitempty"`
 }

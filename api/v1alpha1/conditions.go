@@ -10,7 +10,7 @@ const (
 	ConditionReachable = "Reachable"
 	// ConditionDrained is present during a drain, and true once the Applications that it removes have gone.
 	ConditionDrained = "Drained"
-	// ConditionStalled is present, and true, while Ready is false for a reason that only a person can fix.
+	// ConditionStalled is present, and true, while Ready is false for a reason that only a person can fix, or a wait is past its limit.
 	ConditionStalled = "Stalled"
 )
 
@@ -54,6 +54,10 @@ const (
 	ReasonRemovalPending = "RemovalPending"
 	// ReasonRemovalHeld means that a removal waits for approval.
 	ReasonRemovalHeld = "RemovalHeld"
+	// ReasonClusterChanged means that a new connection leads to another cluster, and waits for approval.
+	ReasonClusterChanged = "ClusterChanged"
+	// ReasonInClusterDisabled means that argocd-cm forbids Argo CD to deploy to its own cluster.
+	ReasonInClusterDisabled = "InClusterDisabled"
 	// ReasonSuspended means that a write is due, but spec.suspend holds it back.
 	ReasonSuspended = "Suspended"
 	// ReasonRequestFailed means that the hub's API server refused or failed a request. It is retried.
@@ -72,7 +76,7 @@ const (
 
 // Reasons of the Drained condition.
 const (
-	// ReasonDraining means that Applications have yet to go.
+	// ReasonDraining means that Applications have yet to go. It is also Ready's, once a drain has stalled.
 	ReasonDraining = "Draining"
 	// ReasonDrained means that the Applications which the drain removes have gone.
 	ReasonDrained = "Drained"

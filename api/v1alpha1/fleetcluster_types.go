@@ -47,6 +47,7 @@ type FleetClusterList struct {
 //
 // +kubebuilder:validation:XValidation:rule="has(self.secretRef) || (has(self.inCluster) && self.inCluster) || (has(self.auth) && !has(self.auth.serviceAccount) && has(self.connection) && has(self.connection.server))",message="set secretRef, or inCluster for the cluster that Argo CD runs on, or connection.server with a cloud login in auth"
 // +kubebuilder:validation:XValidation:rule="!(has(self.inCluster) && self.inCluster) || !(has(self.secretRef) || has(self.context) || has(self.connection) || has(self.auth))",message="inCluster uses Argo CD's own identity: remove secretRef, context, connection and auth"
+// +kubebuilder:validation:XValidation:rule="!(has(self.protected) && self.protected && has(self.expendable) && self.expendable)",message="protected and expendable exclude each other; remove one"
 // +kubebuilder:validation:XValidation:rule="has(self.argocdNamespace) == has(oldSelf.argocdNamespace) && (!has(self.argocdNamespace) || self.argocdNamespace == oldSelf.argocdNamespace)",message="cannot be changed, added or removed; create another FleetCluster for the other Argo CD",fieldPath=".argocdNamespace"
 type FleetClusterSpec struct {
 	// secretRef names the Secret that holds the cluster's kubeconfig or connection details.
@@ -129,10 +130,14 @@ type FleetClusterSpec struct {
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
-	// protected makes every removal from this cluster wait for approval: a change that deletes workloads or may do so,
-	// an unregistration, or a drain.
+	// protected makes every removal from this cluster wait for approval, and counts an update of an Application that prunes as one.
 	// +optional
 	Protected bool `json:"protected,omitempty"`
+
+	// expendable lets removals from a test or preview cluster through at once, and keeps them out of the budget.
+	// It takes effect once --removal-delay has passed with no removal waiting.
+	// +optional
+	Expendable bool `json:"expendable,omitempty"`
 
 	// drain has Argo CD remove the workloads that were generated for this cluster's labels.
 	// +optional
@@ -299,6 +304,20 @@ type FleetClusterStatus struct {
 	// removal is the one that waits, if any does.
 	// +optional
 	Removal *Removal `json:"removal,omitempty"`
+
+	// waits are the steps that are not taken because it is not known that they are safe.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	Waits []Wait `json:"waits,omitempty"`
+
+	// expendable is whether spec.expendable has taken effect.
+	// +optional
+	Expendable bool `json:"expendable,omitempty"`
+
+	// expendableSince is since when spec.expendable has been set with no removal waiting, until it takes effect.
+	// +optional
+	ExpendableSince *metav1.MicroTime `json:"expendableSince,omitempty"`
 
 	// unprotectedSince is since when spec.protected has been unset with no removal waiting, until protection ends.
 	// +optional

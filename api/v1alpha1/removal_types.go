@@ -18,7 +18,7 @@ type Drain struct {
 	KeepLabels []string `json:"keepLabels,omitempty"`
 }
 
-// Removal is a change to one cluster that deletes workloads or may do so, an unregistration, or a drain.
+// Removal is a change to one cluster, or its deletion, that takes something from its Applications or may do so.
 type Removal struct {
 	// id names this change, this once. The annotation fleetcluster.dev/approve-removal with this value approves it.
 	// +required
@@ -66,11 +66,13 @@ const (
 	RemovalStateOverBudget RemovalState = "OverBudget"
 	// RemovalStateProtected waits for approval, as the cluster is protected.
 	RemovalStateProtected RemovalState = "Protected"
+	// RemovalStateClusterChanged waits for approval, as the new connection leads to another cluster.
+	RemovalStateClusterChanged RemovalState = "ClusterChanged"
 	// RemovalStateAllowed is a deletion that is being carried out.
 	RemovalStateAllowed RemovalState = "Allowed"
 )
 
 // IsHeld reports whether there is a removal, and it waits for approval.
 func (r *Removal) IsHeld() bool {
-	return r != nil && (r.State == RemovalStateOverBudget || r.State == RemovalStateProtected)
+	return r != nil && (r.State == RemovalStateOverBudget || r.State == RemovalStateProtected || r.State == RemovalStateClusterChanged)
 }

@@ -268,6 +268,11 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                 type: object
+              expendable:
+                description: |-
+                  expendable lets removals from a test or preview cluster through at once, and keeps them out of the budget.
+                  It takes effect once --removal-delay has passed with no removal waiting.
+                type: boolean
               inCluster:
                 description: |-
                   inCluster registers the cluster that Argo CD runs on, under Argo CD's own identity, so that it can carry labels.
@@ -343,9 +348,9 @@ spec:
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
               protected:
-                description: |-
-                  protected makes every removal from this cluster wait for approval: a change that deletes workloads or may do so,
-                  an unregistration, or a drain.
+                description: protected makes every removal from this cluster wait
+                  for approval, and counts an update of an Application that prunes
+                  as one.
                 type: boolean
               rotation:
                 description: rotation says how new credentials are passed on.
@@ -410,6 +415,9 @@ spec:
                 context, connection and auth'
               rule: '!(has(self.inCluster) && self.inCluster) || !(has(self.secretRef)
                 || has(self.context) || has(self.connection) || has(self.auth))'
+            - message: protected and expendable exclude each other; remove one
+              rule: '!(has(self.protected) && self.protected && has(self.expendable)
+                && self.expendable)'
             - fieldPath: .argocdNamespace
               message: cannot be changed, added or removed; create another FleetCluster
                 for the other Argo CD
@@ -513,6 +521,16 @@ spec:
                 description: connection is what checks have shown. It is absent while
                   probing is off.
                 properties:
+                  answered:
+                    description: answered is whether the server has ever replied to
+                      a probe, if only with a refusal.
+                    type: boolean
+                  otherCluster:
+                    description: otherCluster is set while the connection on offer
+                      leads to another cluster. It is a short hash of that server
+                      and its CA.
+                    maxLength: 16
+                    type: string
                   overrides:
                     description: overrides are the fields of spec.connection that
                       went into that connection.
@@ -528,9 +546,14 @@ spec:
                       It is a short keyed hash, which tells that credential from the next and reveals nothing of it.
                     maxLength: 16
                     type: string
+                  silentSince:
+                    description: silentSince is since when it has not. It is absent
+                      while most other clusters are silent too.
+                    format: date-time
+                    type: string
                   unansweredSince:
                     description: unansweredSince is since when a new connection has
-                      waited while the cluster gave a verdict on neither.
+                      been held for want of a verdict.
                     format: date-time
                     type: string
                   verified:
@@ -541,6 +564,14 @@ spec:
               credentialsExpireAt:
                 description: credentialsExpireAt is when the credential that Argo
                   CD holds expires, if it has an expiry.
+                format: date-time
+                type: string
+              expendable:
+                description: expendable is whether spec.expendable has taken effect.
+                type: boolean
+              expendableSince:
+                description: expendableSince is since when spec.expendable has been
+                  set with no removal waiting, until it takes effect.
                 format: date-time
                 type: string
               foreignInventory:
@@ -665,6 +696,38 @@ spec:
                   that it generated for an earlier registration of this server.
                 format: date-time
                 type: string
+              waits:
+                description: waits are the steps that are not taken because it is
+                  not known that they are safe.
+                items:
+                  description: Wait is a step that is not taken because it is not
+                    known to be safe. Time never ends it.
+                  properties:
+                    id:
+                      description: id names this wait, this once. The annotation fleetcluster.dev/approve-removal
+                        with this value ends it.
+                      maxLength: 64
+                      type: string
+                    message:
+                      description: message says what is waited for.
+                      maxLength: 1024
+                      type: string
+                    stalled:
+                      description: stalled is whether it has lasted so long that a
+                        person should look.
+                      type: boolean
+                    step:
+                      description: step is what an approval lets the operator do.
+                      maxLength: 32
+                      type: string
+                  required:
+                  - id
+                  - message
+                  - step
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec

@@ -23,9 +23,20 @@ type Limit struct {
 
 var limitPattern = regexp.MustCompile(`^(\d{1,9})(%?)$`)
 
-// Set reads N or P%. Empty is no limit.
+// DefaultLimit is in force unless a flag says otherwise.
+var DefaultLimit = Limit{set: true, percent: true, value: 10}
+
+// off is how no limit is spelt.
+const off = "off"
+
+// Set reads N, P% or off. Empty is the default, so that a variable which is left unset turns nothing off.
 func (l *Limit) Set(text string) error {
-	if *l = (Limit{}); text == "" {
+	*l = Limit{}
+	switch text {
+	case off:
+		return nil
+	case "":
+		*l = DefaultLimit
 		return nil
 	}
 	parts := limitPattern.FindStringSubmatch(text)
@@ -34,7 +45,7 @@ func (l *Limit) Set(text string) error {
 		l.set, l.percent = true, parts[2] != ""
 	}
 	if parts == nil || l.percent && l.value > 100 {
-		return errors.New("give a number of clusters, such as 3, or a percentage up to 100, such as 10%")
+		return errors.New("give a number of clusters, such as 3; a percentage up to 100, such as 10%; or off")
 	}
 	return nil
 }
@@ -42,7 +53,7 @@ func (l *Limit) Set(text string) error {
 func (l *Limit) String() string {
 	switch {
 	case !l.set:
-		return ""
+		return off
 	case l.percent:
 		return strconv.Itoa(l.value) + "%"
 	default:
@@ -51,7 +62,7 @@ func (l *Limit) String() string {
 }
 
 // Type implements pflag.Value.
-func (*Limit) Type() string { return "N|P%" }
+func (*Limit) Type() string { return "N|P%|off" }
 
 // IsSet reports whether there is a limit.
 func (l *Limit) IsSet() bool { return l.set }

@@ -16,6 +16,8 @@ type Requests struct {
 	Rotation *Rotation
 	Setup    *AccountSetup
 	Removal  *AccountRemoval
+	// History is where the Probe starts from, unless its server is being probed already.
+	History History
 }
 
 // Results holds the latest result of each kind for one FleetCluster.
@@ -26,6 +28,9 @@ type Results struct {
 	Rotation Result[RotationResult]
 	Setup    Result[SetupResult]
 	Removal  Result[RemovalResult]
+	// History and Liveness are those of the server that is probed. They are zero if none is.
+	History  History
+	Liveness Liveness
 }
 
 // Request is one piece of work.

@@ -65,7 +65,8 @@ func newControllerCommand() *cobra.Command {
 	flags.DurationVar(&c.options.ProbeInterval, "probe-interval", 3*time.Minute,
 		"how often to try the credential that Argo CD holds; 0 turns off probes and checked rotation")
 	flags.DurationVar(&c.options.Rules.ApplicationWait, "application-wait", 5*time.Minute,
-		"the longest that a cluster's return, or its finalizer, waits for Argo CD to remove the Applications generated for it")
+		"how long a wait for Applications lasts before it is reported as Stalled; it goes on until they go, or it is approved")
+	flags.DurationVar(&c.options.GoneAfter, "gone-after", 5*time.Minute, "how long a cluster must be silent before it counts as destroyed")
 	flags.BoolVar(&c.leaderElect, "leader-elect", false, "write only while holding a lease; needed for more than one replica")
 	flags.StringVar(&c.leaseNamespace, "leader-election-namespace", "", "the lease's namespace (default: the pod's)")
 	flags.StringVar(&c.leaseName, "leader-election-id", "fleetcluster", "the lease's name")
@@ -114,6 +115,9 @@ func (c *controllerCommand) check() error {
 	}
 	if c.options.Rules.ApplicationWait < 0 {
 		return errors.New("--application-wait must not be negative")
+	}
+	if c.options.GoneAfter <= 0 {
+		return errors.New("--gone-after must be more than 0")
 	}
 	if c.options.ProbeInterval < 0 {
 		return errors.New("--probe-interval must be 0, for off, or more")

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"fleetcluster.dev/fleetcluster/internal/budget"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
@@ -37,11 +38,12 @@ func bindRules(flags *pflag.FlagSet, rules *registration.Rules) {
 		"let FleetClusters in `NAMESPACE` register the cluster that Argo CD runs on (repeatable)")
 	flags.StringSliceVar(&rules.AllowDiscovery, "allow-discovery", nil,
 		"let FleetClusterSets in `NAMESPACE` find clusters in other namespaces, and of cluster-scoped kinds (repeatable)")
+	rules.Budget.Limit = budget.DefaultLimit
 	flags.Var(&rules.Budget.Limit, "removal-budget",
-		"how many clusters of one Argo CD may have a removal within --removal-window, before all wait for approval (default: no limit)")
+		"how many clusters of one Argo CD may have a removal within --removal-window, before all wait for approval")
 	flags.DurationVar(&rules.Budget.Window, "removal-window", time.Hour, "how long a removal counts against --removal-budget")
 	flags.DurationVar(&rules.Budget.Delay, "removal-delay", 30*time.Second,
-		"how long each removal first waits under --removal-budget, and how long protection outlasts spec.protected")
+		"how long each removal first waits under --removal-budget, and how long spec.expendable or the lifting of spec.protected takes")
 }
 
 const defaultArgoCDNamespace = "argocd"
@@ -50,7 +52,7 @@ func checkRules(rules registration.Rules) error {
 	if len(rules.ArgoCDNamespaces) == 0 {
 		return errors.New("--argocd-namespace is empty; name the namespace that Argo CD runs in")
 	}
-	if budget := rules.Budget; budget.Delay < 0 || budget.Limit.IsSet() && budget.Window <= 0 {
+	if rules.Budget.Delay < 0 || rules.Budget.Limit.IsSet() && rules.Budget.Window <= 0 {
 		return errors.New("--removal-window must be more than 0, and --removal-delay must not be negative")
 	}
 	return errors.Join(

@@ -16,6 +16,8 @@ type ProbeResult struct {
 	Message string
 	// Version is the cluster's version of Kubernetes, if it told.
 	Version string
+	// ClusterUID is the UID of its namespace kube-system, if that was asked for and could be read.
+	ClusterUID string
 }
 
 // Works reports whether the credential was shown to work. Of a cloud or exec login, only the connection can be.
@@ -26,4 +28,19 @@ func (r ProbeResult) Works() bool {
 // Rejected reports whether the server definitely turned the credential down.
 func (r ProbeResult) Rejected() bool {
 	return r.Reason == v1alpha1.ReasonUnauthorized || r.Reason == v1alpha1.ReasonForbidden
+}
+
+// Silent reports whether nobody was found at the address. An error, even in the TLS handshake, is an answer.
+func (r ProbeResult) Silent() bool {
+	switch r.Reason {
+	case v1alpha1.ReasonDNSFailed, v1alpha1.ReasonConnectionRefused, v1alpha1.ReasonConnectionFailed, v1alpha1.ReasonTimeout:
+		return true
+	default:
+		return false
+	}
+}
+
+// Answered reports whether someone was found there. A probe that was not made is neither this nor Silent.
+func (r ProbeResult) Answered() bool {
+	return r.Reason != "" && r.Reason != v1alpha1.ReasonAddressRefused && !r.Silent()
 }

@@ -7,8 +7,10 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -22,15 +24,33 @@ import (
 // recallVerdicts returns status.connection, brought up to date with the last probe.
 func (o Observation) recallVerdicts() v1alpha1.ConnectionStatus {
 	status := o.FleetCluster.Status
-	// A status that an earlier release wrote has only the condition.
+	// A status that 0.1.0 stored has only the condition.
 	verdicts := v1alpha1.ConnectionStatus{Verified: meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReachable)}
 	if status.Connection != nil {
 		verdicts = *status.Connection
 	}
-	if own := o.Own(); argocd.IsCluster(own) && !verdicts.Verified {
-		verdicts.Verified = o.probeWorks(TargetOf(own))
+	own := o.Own()
+	if !argocd.IsCluster(own) {
+		return verdicts
+	}
+	verdicts.Verified = verdicts.Verified || o.probeWorks(TargetOf(own))
+	if o.Checks != nil && o.Checks.History.Server == argocd.Server(own) {
+		verdicts.Answered, verdicts.SilentSince = o.Checks.History.Answered, nil
+		if since := o.Checks.History.SilentSince; !since.IsZero() {
+			// It is rounded up, so that a restart shortens no silence.
+			verdicts.SilentSince = new(metav1.NewTime(since.Add(time.Second - 1).Truncate(time.Second)))
+		}
 	}
 	return verdicts
+}
+
+// HistoryOf returns what status remembers of a server's replies.
+func HistoryOf(server string, status v1alpha1.ConnectionStatus) check.History {
+	history := check.History{Server: server, Answered: status.Answered || status.Verified}
+	if status.SilentSince != nil {
+		history.SilentSince = status.SilentSince.Time
+	}
+	return history
 }
 
 func (o Observation) probeWorks(target connection.Target) bool {
@@ -59,7 +79,11 @@ func (d *decider) settleVerdicts(target connection.Target) {
 	switch {
 	case d.Current == nil || !sameConnection(TargetOf(d.Current).Connection, target.Connection):
 		// The probe of a Secret that is recreated goes on, and a result that stays the same brings no second look.
+		last := d.Connection
 		d.Connection = v1alpha1.ConnectionStatus{Verified: d.newWorks || d.probeWorks(target)}
+		if d.leaving().Server == target.Connection.Server {
+			d.Connection.Answered, d.Connection.SilentSince = last.Answered || last.Verified, last.SilentSince
+		}
 	case d.Requests.Rotation == nil:
 		d.Connection.RejectedCredential = ""
 	}

@@ -35,6 +35,8 @@ const (
 type Monitor struct {
 	dialer        Dialer
 	probeInterval time.Duration
+	wake          func(types.NamespacedName)
+	liveness      *liveness
 
 	probes    *jobs[check.Probe, connection.ProbeResult]
 	rotations *jobs[check.Rotation, check.RotationResult]
@@ -43,8 +45,8 @@ type Monitor struct {
 }
 
 // NewMonitor returns a Monitor that works until ctx ends. It calls wake when a FleetCluster has a new result.
-func NewMonitor(ctx context.Context, dialer Dialer, probeInterval time.Duration, wake func(types.NamespacedName)) *Monitor {
-	m := &Monitor{dialer: dialer, probeInterval: probeInterval}
+func NewMonitor(ctx context.Context, dialer Dialer, probeInterval, goneAfter time.Duration, wake func(types.NamespacedName)) *Monitor {
+	m := &Monitor{dialer: dialer, probeInterval: probeInterval, wake: wake, liveness: newLiveness(goneAfter)}
 	m.probes = newJobs(ctx, concurrentProbes, wake, m.probe)
 	m.rotations = newJobs(ctx, concurrentJobs, wake, m.checkRotation)
 	m.setups = newJobs(ctx, concurrentJobs, wake, m.setUp)
@@ -59,12 +61,23 @@ func (m *Monitor) Results(fc types.NamespacedName) *check.Results {
 	_, results.Rotation = m.rotations.latest(fc)
 	_, results.Setup = m.setups.latest(fc)
 	_, results.Removal = m.removals.latest(fc)
+	results.History, results.Liveness = m.liveness.of(fc, time.Time{})
 	return results
+}
+
+// Liveness returns whether a cluster still exists, by a probe that began at notBefore or later. If there is none, it starts one.
+func (m *Monitor) Liveness(fc types.NamespacedName, notBefore time.Time) check.Liveness {
+	_, state := m.liveness.of(fc, notBefore)
+	if state == check.LivenessPending {
+		m.probes.rerun(fc, 0)
+	}
+	return state
 }
 
 // Sync starts the requests that are new for a FleetCluster, and stops those that it no longer makes.
 func (m *Monitor) Sync(fc types.NamespacedName, requests check.Requests) {
 	if m.probeInterval > 0 {
+		m.liveness.follow(fc, requests.History)
 		m.probes.sync(fc, requests.Probe)
 		m.rotations.sync(fc, requests.Rotation)
 	}
@@ -77,9 +90,22 @@ func (m *Monitor) Sync(fc types.NamespacedName, requests check.Requests) {
 }
 
 func (m *Monitor) probe(ctx context.Context, fc types.NamespacedName, request check.Probe, _ connection.ProbeResult) (connection.ProbeResult, time.Duration) {
+	began := time.Now()
 	result := m.dialer.Probe(ctx, connection.Target(request))
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return result, 0 // A probe that we stopped is no silence of the cluster's.
+	}
 	m.followUp(fc, request.Connection, result)
-	return result, wait.Jitter(m.probeInterval, jitter)
+
+	news, next := m.liveness.note(fc, request.Connection.Server, result, began)
+	if news {
+		m.wake(fc)
+	}
+	pause := wait.Jitter(m.probeInterval, jitter)
+	if !next.IsZero() {
+		pause = min(pause, max(time.Until(next), time.Millisecond))
+	}
+	return result, pause
 }
 
 func (m *Monitor) checkRotation(ctx context.Context, fc types.NamespacedName, request check.Rotation, previous check.RotationResult) (check.RotationResult, time.Duration) {

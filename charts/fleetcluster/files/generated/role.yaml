@@ -77,11 +77,14 @@ rules:
 - apiGroups:
   - ""
   resourceNames:
+  - argocd-cm
   - argocd-cmd-params-cm
   resources:
   - configmaps
   verbs:
   - get
+  - list
+  - watch
 - apiGroups:
   - ""
   resourceNames:
@@ -107,6 +110,7 @@ rules:
   resources:
   - applications
   - applicationsets
+  - appprojects
   verbs:
   - list
   - watch

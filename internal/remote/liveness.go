@@ -1,0 +1,145 @@
+package remote
+
+import (
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"fleetcluster.dev/fleetcluster/internal/check"
+	"fleetcluster.dev/fleetcluster/internal/connection"
+)
+
+// secondOpinion is the pause before a silence that is old enough, but unconfirmed, is probed again.
+const secondOpinion = 5 * time.Second
+
+// liveness tells a cluster that has gone from one that is down for a while, and from a hub that has lost its network.
+// It knows no client and no clock.
+type liveness struct {
+	goneAfter time.Duration
+
+	mu       sync.Mutex
+	clusters map[types.NamespacedName]*replies
+	// answered counts the clusters that have ever answered, and silent those of them whose last probe found nobody.
+	answered, silent int
+}
+
+// replies is what one cluster's probes have found.
+type replies struct {
+	check.History
+	state check.Liveness
+	// probedAt is when the last finished probe began, and answeredAt when the last that got an answer did.
+	probedAt, answeredAt time.Time
+	// wantedAfter is set while someone waits for a probe that begins no earlier.
+	wantedAfter time.Time
+}
+
+func newLiveness(goneAfter time.Duration) *liveness {
+	return &liveness{goneAfter: goneAfter, clusters: map[types.NamespacedName]*replies{}}
+}
+
+// follow starts from a history, unless its server is followed already. The zero history stops following.
+func (l *liveness) follow(fc types.NamespacedName, history check.History) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if old := l.clusters[fc]; old != nil {
+		if old.Server == history.Server {
+			return
+		}
+		l.count(old, -1)
+		delete(l.clusters, fc)
+	}
+	if history.Server != "" {
+		l.clusters[fc] = &replies{History: history, state: check.LivenessPending}
+		l.count(l.clusters[fc], 1)
+	}
+}
+
+func (l *liveness) count(cluster *replies, by int) {
+	if cluster.Answered {
+		l.answered += by
+	}
+	if cluster.state == check.LivenessSilent || cluster.state == check.LivenessGone {
+		l.silent += by
+	}
+}
+
+// of returns what is known of a cluster. It is Pending until a probe that began at notBefore or later has finished.
+func (l *liveness) of(fc types.NamespacedName, notBefore time.Time) (check.History, check.Liveness) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	cluster := l.clusters[fc]
+	switch {
+	case cluster == nil:
+		return check.History{}, check.LivenessNotProbed
+	case cluster.probedAt.Before(notBefore):
+		cluster.wantedAfter = notBefore
+		return cluster.History, check.LivenessPending
+	default:
+		return cluster.History, cluster.state
+	}
+}
+
+// note takes the result of a probe. It returns whether there is news, and when the next probe could bring some, or zero.
+func (l *liveness) note(fc types.NamespacedName, server string, result connection.ProbeResult, began time.Time) (news bool, next time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	cluster := l.clusters[fc]
+	if cluster == nil || cluster.Server != server {
+		return false, time.Time{}
+	}
+	before := *cluster
+	l.count(cluster, -1)
+	switch {
+	case result.Answered():
+		cluster.state, cluster.Answered = check.LivenessAnswers, true
+		cluster.answeredAt, cluster.SilentSince = began, time.Time{}
+	case !cluster.Answered:
+		cluster.state = check.LivenessNeverAnswered
+	case !result.Silent(), 2*l.silent > l.answered:
+		// The fault is the hub's, so this silence does not count, even once the others are back.
+		cluster.state, cluster.SilentSince = check.LivenessSilent, time.Time{}
+	default:
+		next = l.noteSilence(cluster, began)
+	}
+	l.count(cluster, 1)
+
+	cluster.probedAt = began
+	if began.Before(cluster.wantedAfter) {
+		next = began
+	} else {
+		cluster.wantedAfter = time.Time{}
+	}
+	// The first result is news to the job already.
+	changed := before.state != check.LivenessPending && (cluster.state != before.state || cluster.History != before.History)
+	return changed || cluster.wantedAfter != before.wantedAfter, next
+}
+
+func (l *liveness) noteSilence(cluster *replies, now time.Time) (next time.Time) {
+	if cluster.SilentSince.IsZero() {
+		cluster.SilentSince = now
+	}
+	// After a restart, one probe is not enough: the other clusters may not be followed yet.
+	first := cluster.state == check.LivenessPending
+	cluster.state = check.LivenessSilent
+	switch due := cluster.SilentSince.Add(l.goneAfter); {
+	case now.Before(due):
+		return due
+	case first:
+		return now.Add(secondOpinion)
+	case l.othersAnsweredSince(cluster.SilentSince):
+		cluster.state = check.LivenessGone
+	}
+	return time.Time{}
+}
+
+// othersAnsweredSince takes a cluster that has not been heard from for a silent one. The one in question is not counted.
+func (l *liveness) othersAnsweredSince(since time.Time) bool {
+	heard := 0
+	for _, other := range l.clusters {
+		if other.state == check.LivenessAnswers && other.answeredAt.After(since) {
+			heard++
+		}
+	}
+	return 2*heard >= l.answered
+}
