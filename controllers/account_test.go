@@ -141,7 +141,7 @@ var _ = Describe("auth.serviceAccount", func() {
 		may(apps)
 	})
 
-	It("follows a rebuilt cluster, stays Ready while that is down, and does not hold the finalizer for it", func() {
+	It("follows an approved move to another cluster, stays Ready while that is down, and does not hold the finalizer for it", func() {
 		rebuilt := startFleet("--service-account-max-token-expiration=1h")
 		DeferCleanup(rebuilt.Stop)
 		Expect(rebuilt.CreateNamespace(ctx, home)).To(Succeed())
@@ -149,6 +149,8 @@ var _ = Describe("auth.serviceAccount", func() {
 		first := c.token()
 
 		c.provideCertificate(rebuilt)
+		c.reports(v1alpha1.ReasonClusterChanged)
+		c.approve()
 		Eventually(c.token).ShouldNot(Equal(first))
 		c.reportsReachable(v1alpha1.ReasonAuthenticated)
 		validity := connection.Credential{Token: c.token()}.Validity()

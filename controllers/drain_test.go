@@ -83,6 +83,32 @@ var _ = Describe("A drain", Ordered, ContinueOnFailure, func() {
 		Expect(c.labels()).To(Equal(map[string]string{"web": "on", "workloads.db": "deployed"}))
 	})
 
+	It("leaves a label that a kept Application reads", func() {
+		path := withField("lb/{{metadata.labels.env}}", "spec", "template", "spec", "source", "path")
+		c.generatedBy(createDeployingSet("by-env", "{matchLabels: {lb: 'on'}}", path))
+		c.update(withLabels(specLabels{"web": "on", "lb": "on", "env": "prod"}))
+
+		c.update(draining("lb"))
+
+		Expect(c.reportsDrained(v1alpha1.ReasonDraining)).To(HaveSuffix(": env"))
+		Expect(c.labels()).To(Equal(map[string]string{"lb": "on", "env": "prod"}))
+	})
+
+	It("stalls where it cannot tell whether an Application goes, and unregisters only on approval", func() {
+		startOperator("--application-wait=1s")
+		opaque := createApplication(c.byServer(), createApplicationSet(`{list: {elements: [dev, prod]}}`), withoutFinalizer)
+		remove(web)
+		remove(lb)
+		c.update(drainingOnDeletion)
+
+		c.delete()
+
+		Expect(c.stalls()).To(And(ContainSubstring(opaque.GetName()), ContainSubstring("fleetcluster approve")))
+		Expect(registrations()).To(HaveLen(1))
+		c.approve()
+		c.disappears()
+	})
+
 	It("comes before the unregistration under deletionPolicy: Drain, even if suspended and without inputs", func() {
 		c.update(func(fc *v1alpha1.FleetCluster) { drainingOnDeletion(fc); suspended(fc) })
 		c.removeSource()
@@ -111,7 +137,7 @@ var _ = Describe("A drain", Ordered, ContinueOnFailure, func() {
 		c.delete()
 		c.reports(v1alpha1.ReasonRemovalHeld)
 		Expect(c.labels()).To(Equal(declared))
-		Expect(run("approve", c.name)).Error().NotTo(HaveOccurred())
+		c.approve()
 		Eventually(c.labels).Should(BeEmpty())
 		c.reports(v1alpha1.ReasonDeleting)
 

@@ -31,6 +31,7 @@ const outdatedRetry = 10 * time.Millisecond
 
 type reconciler struct {
 	fleetClusters *fleetclusterstore.Store
+	crd           *fleetclusterstore.CRD
 	inputs        inputs.Reader
 	secrets       *secretstore.Store
 	applications  *appcache.Cache
@@ -86,11 +87,18 @@ func (r *reconciler) observe(ctx context.Context, s *scope) error {
 	o := registration.Observation{FleetCluster: s.fc, Checks: r.monitor.Results(s.fc.Key())}
 	o.Current, o.CurrentErr = r.secrets.Find(ctx, s.fc)
 	o.Inputs = r.inputs.Read(ctx, s.fc)
+	if err := r.observeDeletion(ctx, &o); err != nil {
+		return err
+	}
 	o.Now = r.clock.Now()
 	if o.CurrentErr == nil {
 		o.Conflicts = r.secrets.Conflicts(s.fc.Key(), o.Current, r.inputs.Rules.PossibleClaims(o))
+		r.applications.ForgetSets(s.fc.Key())
 		r.observeApplications(ctx, s.argoCD, &o)
 		r.observeFleet(ctx, s.argoCD, &o)
+		if o.IsInCluster() {
+			o.InClusterDisabled, o.InClusterErr = r.applications.InClusterDisabled(ctx, s.fc.Key(), s.argoCD)
+		}
 	}
 	s.observed = o
 	return nil
@@ -156,6 +164,7 @@ func (r *reconciler) forget(key types.NamespacedName) {
 	r.applications.Forget(key)
 	r.applications.ForgetSets(key)
 	r.guard.Withdraw(key)
+	r.crd.Forget(key)
 	r.monitor.Sync(key, check.Requests{})
 	r.metrics.forget(key)
 }

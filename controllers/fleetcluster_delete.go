@@ -4,13 +4,32 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/check"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
+
+// observeDeletion finds out why a FleetCluster is being deleted: with its CRD, or after its cluster.
+func (r *reconciler) observeDeletion(ctx context.Context, o *registration.Observation) (err error) {
+	fc := o.FleetCluster
+	if !o.Deleting() || fc.Spec.DeletionPolicy == v1alpha1.DeletionPolicyOrphan {
+		return nil
+	}
+	if o.Checks.Liveness == check.LivenessGone {
+		// It may have come back since its last probe. The timestamp is the API server's, whose clock may be ahead.
+		notBefore := slices.MinFunc([]time.Time{fc.DeletionTimestamp.Time, r.clock.Now().Add(-time.Second)}, time.Time.Compare)
+		o.Checks.Liveness = r.monitor.Liveness(fc.Key(), notBefore)
+	}
+	o.CRDDeleted, err = r.crd.IsDeleted(ctx, fc.Key())
+	return err
+}
 
 // release removes the finalizer once the deletion is complete.
 func (r *reconciler) release(ctx context.Context, s *scope) error {

@@ -2,6 +2,9 @@ package controllers
 
 import (
 	"context"
+	"errors"
+
+	ctrl "sigs.k8s.io/controller-runtime"
 
 	"fleetcluster.dev/fleetcluster/internal/budget"
 	"fleetcluster.dev/fleetcluster/internal/problem"
@@ -11,7 +14,6 @@ import (
 // observeFleet leaves it to the decision to ask for the ApplicationSets, which few decisions need.
 func (r *reconciler) observeFleet(ctx context.Context, argoCD string, o *registration.Observation) {
 	key, now := o.FleetCluster.Key(), o.Now
-	r.applications.ForgetSets(key)
 	o.Verdict = r.guard.Verdict(argoCD, key)
 	o.Fleet = func() registration.Fleet {
 		return registration.Fleet{SetsView: r.applications.Sets(ctx, key, argoCD, now), Clusters: r.secrets.Clusters(argoCD)}
@@ -26,6 +28,20 @@ func (r *reconciler) writeWithoutRemoval(ctx context.Context, s *scope, why erro
 	}
 	s.decision.Hold(registration.PartNone, why)
 	return r.write(ctx, s)
+}
+
+// refundIfFailed gives the budget back if it is certain that the write was not stored.
+func (r *reconciler) refundIfFailed(ctx context.Context, s *scope, failure error) {
+	if failure == nil || s.decision.RecordRemoval == "" {
+		return
+	}
+	refused := problem.IsDenied(failure) || errors.Is(failure, problem.ErrOutdated)
+	if !refused && (s.observed.Current == nil || !r.secrets.IsUnchanged(ctx, s.observed.Current)) {
+		return
+	}
+	if err := r.guard.Refund(ctx, s.argoCD, s.fc.Key()); err != nil {
+		ctrl.LoggerFrom(ctx).Error(err, "A restart would count a removal that was not carried out")
+	}
 }
 
 // countRemoval tells the budget of the removal that waits. If that changes its verdict, the decision is made again.

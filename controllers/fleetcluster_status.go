@@ -32,6 +32,7 @@ var stalledReasons = []string{
 	v1alpha1.ReasonSourceInvalid, v1alpha1.ReasonSourceNotPermitted, v1alpha1.ReasonInventoryInvalid, v1alpha1.ReasonSpecInvalid,
 	v1alpha1.ReasonCredentialsMissing, v1alpha1.ReasonCredentialsExpired, v1alpha1.ReasonCredentialsRejected,
 	v1alpha1.ReasonNotAllowed, v1alpha1.ReasonConflict, v1alpha1.ReasonMoveRefused, v1alpha1.ReasonRemovalHeld,
+	v1alpha1.ReasonClusterChanged, v1alpha1.ReasonInClusterDisabled,
 }
 
 // report is the one place where status is written.
@@ -47,7 +48,7 @@ func (r *reconciler) report(ctx context.Context, s *scope) error {
 		s.setCondition(updated, registeredCondition(nil))
 	}
 	if since := s.decision.WaitingSince; !since.IsZero() {
-		updated.Status.WaitingSince = new(metav1.NewMicroTime(since.Truncate(time.Microsecond)))
+		updated.Status.WaitingSince = microTime(since)
 	}
 	r.metrics.observe(updated, s.decision.Secret)
 
@@ -77,7 +78,7 @@ func (s *scope) setReady(fc *v1alpha1.FleetCluster) {
 	ready := readyCondition(fc, s.decision.Problems())
 	ready.Message = truncate(strings.Join(append([]string{ready.Message}, s.decision.Omissions...), "; "), maxMessageLength)
 	s.setCondition(fc, ready)
-	if slices.Contains(stalledReasons, ready.Reason) {
+	if slices.Contains(stalledReasons, ready.Reason) || s.decision.Stalled() && ready.Status == metav1.ConditionFalse {
 		s.setCondition(fc, metav1.Condition{Type: v1alpha1.ConditionStalled, Status: metav1.ConditionTrue, Reason: ready.Reason, Message: ready.Message})
 	} else {
 		meta.RemoveStatusCondition(&fc.Status.Conditions, v1alpha1.ConditionStalled)
@@ -102,9 +103,9 @@ func (s *scope) setRemoval(fc *v1alpha1.FleetCluster) {
 	if fc.Status.Removal = s.decision.Removal; fc.Status.Removal != nil && fc.Status.Removal.State == v1alpha1.RemovalStateAllowed && !s.observed.Deleting() {
 		fc.Status.Removal = nil
 	}
-	if fc.Status.UnprotectedSince = nil; !s.decision.UnprotectedSince.IsZero() {
-		fc.Status.UnprotectedSince = new(metav1.NewMicroTime(s.decision.UnprotectedSince.Truncate(time.Microsecond)))
-	}
+	fc.Status.Waits = s.decision.Waits
+	fc.Status.UnprotectedSince = microTime(s.decision.UnprotectedSince)
+	fc.Status.Expendable, fc.Status.ExpendableSince = s.decision.Expendable, microTime(s.decision.ExpendableSince)
 	if drained := s.decision.Drained; drained != nil {
 		drained.Message = truncate(drained.Message, maxMessageLength)
 		s.setCondition(fc, *drained)
@@ -204,6 +205,14 @@ func reachableCondition(result connection.ProbeResult) metav1.Condition {
 		reachable.Status = metav1.ConditionUnknown
 	}
 	return reachable
+}
+
+// microTime is nil for the zero time, and otherwise as precise as the API server stores it.
+func microTime(at time.Time) *metav1.MicroTime {
+	if at.IsZero() {
+		return nil
+	}
+	return new(metav1.NewMicroTime(at.Truncate(time.Microsecond)))
 }
 
 // truncate cuts text to at most limit characters of valid UTF-8.

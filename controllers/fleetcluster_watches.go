@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd"
 )
 
 // declarationChanged passes all changes to a FleetCluster but those that we make ourselves.
@@ -26,6 +27,7 @@ var declarationChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) b
 	lostFinalizer := controllerutil.ContainsFinalizer(before, v1alpha1.Finalizer) && !controllerutil.ContainsFinalizer(after, v1alpha1.Finalizer)
 	return before.UID != after.UID || before.Generation != after.Generation || !maps.Equal(before.Labels, after.Labels) ||
 		before.Annotations[v1alpha1.ApproveRemovalAnnotation] != after.Annotations[v1alpha1.ApproveRemovalAnnotation] ||
+		before.Annotations[v1alpha1.ObjectGoneAnnotation] != after.Annotations[v1alpha1.ObjectGoneAnnotation] ||
 		lostFinalizer || len(after.Status.Conditions) < len(before.Status.Conditions)
 }}
 
@@ -126,11 +128,20 @@ func (r *reconciler) watchSecrets() source.SyncingSource {
 		}
 	}
 	concerned := handler.Funcs{
-		CreateFunc: func(_ context.Context, e event.CreateEvent, queue requestQueue) { enqueue(queue, e.Object, true) },
-		DeleteFunc: func(_ context.Context, e event.DeleteEvent, queue requestQueue) { enqueue(queue, e.Object, false) },
+		CreateFunc: func(_ context.Context, e event.CreateEvent, queue requestQueue) {
+			enqueue(queue, e.Object, true)
+			r.applications.ClusterChanged()
+		},
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, queue requestQueue) {
+			enqueue(queue, e.Object, false)
+			r.applications.ClusterChanged()
+		},
 		UpdateFunc: func(_ context.Context, e event.UpdateEvent, queue requestQueue) {
 			enqueue(queue, e.ObjectOld, false)
 			enqueue(queue, e.ObjectNew, false)
+			if argocd.ChangesMoreThanConfig(argocd.Unpacked(e.ObjectOld.(*corev1.Secret)), argocd.Unpacked(e.ObjectNew.(*corev1.Secret))) {
+				r.applications.ClusterChanged()
+			}
 		},
 	}
 	return syncingSource{

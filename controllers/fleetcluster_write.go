@@ -23,6 +23,7 @@ func (r *reconciler) write(ctx context.Context, s *scope) error {
 	}
 	if err == nil {
 		err = r.writeSecret(ctx, s)
+		r.refundIfFailed(ctx, s, err)
 	}
 	if errors.Is(err, problem.ErrOutdated) {
 		return err
@@ -60,7 +61,7 @@ func (r *reconciler) prepareWrite(ctx context.Context, s *scope) error {
 func (r *reconciler) writeSecret(ctx context.Context, s *scope) (err error) {
 	switch d := &s.decision; d.Action {
 	case registration.ActionCreate:
-		if len(d.Holds) == 0 && d.Drained == nil && d.Removal == nil { // Nothing is left for the next reconcile.
+		if len(d.Holds) == 0 && d.Drained == nil && d.Removal == nil && len(d.Waits) == 0 { // Nothing is left for the next reconcile.
 			r.secrets.ExpectCreation(s.fc.Key(), d.Secret)
 		}
 		d.Secret, err = r.secrets.Create(ctx, s.fc.Key(), d.Secret)

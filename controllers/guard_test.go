@@ -196,7 +196,7 @@ var _ = Describe("The removal guard", Ordered, ContinueOnFailure, func() {
 		var c *cluster
 
 		BeforeEach(func() {
-			startOperator("--removal-delay=" + delay.String())
+			startOperator("--removal-budget=off", "--removal-delay="+delay.String())
 			c = fleet[0]
 			c.update(protected)
 			c.becomesReady()

@@ -17,7 +17,9 @@ import (
 // installArgoCRDs is for one container of specs. The others run with Argo CD's CRDs absent.
 func installArgoCRDs() {
 	Expect(hub.InstallStandIns(ctx, testenv.ArgoCDCRDs...)).To(Succeed())
-	DeferCleanup(func() { kubectl("delete", "crd/applications.argoproj.io", "crd/applicationsets.argoproj.io") })
+	DeferCleanup(func() {
+		kubectl("delete", "crd/applications.argoproj.io", "crd/applicationsets.argoproj.io", "crd/appprojects.argoproj.io")
+	})
 }
 
 const argoObject = `{apiVersion: argoproj.io/v1alpha1, kind: %s, metadata: {namespace: argocd, name: %s, ownerReferences: [%s]}, spec: %s}`
@@ -55,10 +57,21 @@ func inNamespace(namespace string) argoEdit {
 
 func withoutFinalizer(u *unstructured.Unstructured) { u.SetFinalizers(nil) }
 
-func reconciledBy(argoCD string) argoEdit {
+// withOnlyHooks is an Application whose resources are preserved, and whose chart has a delete hook.
+func withOnlyHooks(u *unstructured.Unstructured) {
+	u.SetFinalizers([]string{"post-delete-finalizer.argocd.argoproj.io"})
+}
+
+func withField(value any, path ...string) argoEdit {
 	return func(u *unstructured.Unstructured) {
-		Expect(unstructured.SetNestedField(u.Object, argoCD, "status", "controllerNamespace")).To(Succeed())
+		Expect(unstructured.SetNestedField(u.Object, value, path...)).To(Succeed())
 	}
+}
+
+var neverDeleting = withField("create-update", "spec", "syncPolicy", "applicationsSync")
+
+func reconciledBy(argoCD string) argoEdit {
+	return withField(argoCD, "status", "controllerNamespace")
 }
 
 func trackedBy(parent client.Object) argoEdit {
@@ -77,7 +90,18 @@ func remove(object client.Object) {
 // serveNamespaces tells the first Argo CD to reconcile the Applications of other namespaces.
 func serveNamespaces(patterns string) {
 	GinkgoHelper()
-	createForSpec(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: argocd, name: argocd-cmd-params-cm}, data: {application.namespaces: %q}}`, patterns)
+	configureArgoCD("argocd-cmd-params-cm", fmt.Sprintf("application.namespaces: %q", patterns))
+}
+
+// allowSourceNamespace is all that shows of a namespace which only Argo CD's flags name.
+func allowSourceNamespace(pattern string) {
+	GinkgoHelper()
+	createForSpec(argoObject, "AppProject", uniqueName("project"), "", fmt.Sprintf("{sourceNamespaces: [%q]}", pattern))
+}
+
+func configureArgoCD(configMap, data string) client.Object {
+	GinkgoHelper()
+	return createForSpec(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: argocd, name: %s}, data: {%s}}`, configMap, data)
 }
 
 func createForSpec(format string, args ...any) client.Object {

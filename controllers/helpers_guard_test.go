@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,21 +19,22 @@ import (
 )
 
 // createDeployingSet creates a set that makes the Application NAME-CLUSTER for each cluster that a selector matches.
-func createDeployingSet(name, selector string) client.Object {
+func createDeployingSet(name, selector string, edits ...argoEdit) client.Object {
 	GinkgoHelper()
-	return createForSpec(argoObject, "ApplicationSet", name, "", fmt.Sprintf(
+	return createEdited(edits, argoObject, "ApplicationSet", name, "", fmt.Sprintf(
 		`{generators: [{clusters: {selector: %s}}], template: {metadata: {name: "%s-{{name}}"}, spec: {destination: {server: "{{server}}"}}}}`, selector, name))
 }
 
 // generatedBy creates the Application that such a set would.
-func (c *cluster) generatedBy(set client.Object) client.Object {
+func (c *cluster) generatedBy(set client.Object, edits ...argoEdit) client.Object {
 	GinkgoHelper()
-	return createApplication(c.byServer(), set, func(u *unstructured.Unstructured) { u.SetName(set.GetName() + "-" + c.name) })
+	return createApplication(c.byServer(), set, append(edits, func(u *unstructured.Unstructured) { u.SetName(set.GetName() + "-" + c.name) })...)
 }
 
 // startGuardingOperator starts with a full budget. The spec's clusters are orphaned at its end, which no guard holds.
 func startGuardingOperator(flags ...string) {
 	GinkgoHelper()
+	refillBudget()
 	startOperator(flags...)
 	DeferCleanup(func() {
 		var all v1alpha1.FleetClusterList
@@ -40,8 +42,31 @@ func startGuardingOperator(flags ...string) {
 		for _, fc := range all.Items {
 			Expect(client.IgnoreNotFound(modify(fc.Key(), orphaning))).To(Succeed())
 		}
-		Expect(client.IgnoreNotFound(k8s.Delete(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: firstArgoCD, Name: "fleetcluster-removals"}}))).To(Succeed())
 	})
+}
+
+// refillBudget stops the operator, which has the record in memory too.
+func refillBudget() {
+	GinkgoHelper()
+	stopOperator()
+	record := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: firstArgoCD, Name: "fleetcluster-removals"}}
+	Expect(client.IgnoreNotFound(k8s.Delete(ctx, record))).To(Succeed())
+}
+
+// stalls waits for the condition Stalled, and returns its message.
+func (c *cluster) stalls() (message string) {
+	GinkgoHelper()
+	Eventually(func(g Gomega) {
+		stalled := meta.FindStatusCondition(c.get().Status.Conditions, v1alpha1.ConditionStalled)
+		g.Expect(stalled).NotTo(BeNil())
+		message = stalled.Message
+	}).Should(Succeed())
+	return message
+}
+
+func (c *cluster) approve() {
+	GinkgoHelper()
+	Expect(run("approve", c.name)).Error().NotTo(HaveOccurred())
 }
 
 // run runs a command of the binary as an administrator, in the spec's namespace.

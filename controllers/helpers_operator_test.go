@@ -11,7 +11,8 @@ import (
 )
 
 // baseFlags go to every operator in this suite. Only specs whose servers are all their own turn probing on.
-var baseFlags = []string{"--zap-log-level=debug", "--probe-interval=0", "--removal-budget=off"}
+// The guard judges every change, but holds none unless a spec gives it a budget.
+var baseFlags = []string{"--zap-log-level=debug", "--probe-interval=0", "--removal-budget=1000000", "--removal-delay=0s"}
 
 var (
 	// operator is nil while none runs.

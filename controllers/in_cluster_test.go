@@ -46,6 +46,22 @@ var _ = Describe("Argo CD's own cluster", func() {
 		Expect(registrations()).To(BeEmpty())
 	})
 
+	It("is not Ready while Argo CD refuses to deploy there", func() {
+		startOperator("--allow-in-cluster=" + namespace)
+		settings := configureArgoCD("argocd-cm", `cluster.inClusterEnabled: "false"`)
+		c := newCluster()
+		c.declare(inCluster)
+		Expect(c.reports(v1alpha1.ReasonInClusterDisabled)).To(ContainSubstring("cluster.inClusterEnabled"))
+		registeredCluster()
+
+		remove(settings)
+		c.becomesReady()
+
+		configureArgoCD("argocd-cm", `cluster.inClusterEnabled: "false"`)
+		c.reports(v1alpha1.ReasonInClusterDisabled)
+		Expect(c.isRegistered()).To(BeTrue())
+	})
+
 	It("is left behind on deletion also when a source named it", func() {
 		startOperator("--allow-in-cluster=" + namespace)
 		c := newCluster()

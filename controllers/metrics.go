@@ -27,7 +27,7 @@ var (
 	issuedMetric = clusterMetric("credential_issued_timestamp_seconds",
 		"When a credential that expires was issued or, if it does not say, written.")
 	removalHeldMetric = clusterMetric("removal_held",
-		"1 if a removal waits for approval, else 0.")
+		"1 if a removal, or a wait that has stalled, needs approval, else 0.")
 	rotationsMetric = clusterMetric("rotations_total",
 		"How often this process has replaced the credential that Argo CD holds.")
 )
@@ -72,7 +72,7 @@ func (m *fleetMetrics) observe(fc *v1alpha1.FleetCluster, secret *corev1.Secret)
 		r.ready = readCondition(status.Conditions, v1alpha1.ConditionReady)
 		r.reachable = readCondition(status.Conditions, v1alpha1.ConditionReachable)
 		r.registered = meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionRegistered)
-		r.removalHeld = status.Removal.IsHeld()
+		r.removalHeld = status.NeedsApproval()
 		r.issued, r.expiry = cmp.Or(issued, r.issued, fc.CreationTimestamp.Unix()), 0
 		if status.CredentialsExpireAt != nil {
 			r.expiry = status.CredentialsExpireAt.Unix()

@@ -324,6 +324,8 @@ WORKLOADS WOULD BE DELETED: see the lines marked !.
 		It("looks in each namespace, and names those that it may not", func() {
 			relabelled := asItIs("labels: {tier: gold}")
 			grant("argocd", "list", "applicationsets")
+			Expect(expectPlan(relabelled, cannotTell)).To(ContainSubstring("list AppProjects in argocd"))
+			grant("argocd", "list", "appprojects")
 			expectPlan(asItIs(""), noChange)
 			expectPlan(rotatedSource("name: "+c.name, c.server), changes)
 			expectPlan(optedOut(), deletes)

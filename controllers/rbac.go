@@ -23,7 +23,7 @@ package controllers
 // In each of Argo CD's namespaces.
 // +kubebuilder:rbac:roleName=fleetcluster-argocd,namespace=argocd,groups="",resources=secrets,verbs=get;list;watch;create;update;delete
 // +kubebuilder:rbac:roleName=fleetcluster-argocd,namespace=argocd,groups=argoproj.io,resources=applications;applicationsets;appprojects,verbs=list;watch
-// +kubebuilder:rbac:roleName=fleetcluster-argocd,namespace=argocd,groups="",resources=configmaps,resourceNames=argocd-cm;argocd-cmd-params-cm,verbs=get;list;watch
+// +kubebuilder:rbac:roleName=fleetcluster-argocd,namespace=argocd,groups="",resources=configmaps,resourceNames=argocd-cm;argocd-cmd-params-cm,verbs=list;watch
 // +kubebuilder:rbac:roleName=fleetcluster-argocd,namespace=argocd,groups=events.k8s.io,resources=events,verbs=create;patch
 
 // The record of removals. RBAC cannot limit create to a name.

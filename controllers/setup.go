@@ -76,6 +76,7 @@ func newReconciler(ctx context.Context, mgr ctrl.Manager, flags options.Controll
 	dialer := remote.Dialer{AllowLoopback: flags.Rules.AllowLoopbackServers}
 	r := &reconciler{
 		fleetClusters: &fleetclusterstore.Store{Hub: mgr.GetClient(), Live: mgr.GetAPIReader()},
+		crd:           fleetclusterstore.NewCRD(ctx, core.RESTClient(), flags.WatchNamespaces.ClusterWide(), wake),
 		inputs:        inputs.Reader{Hub: mgr.GetAPIReader(), Rules: flags.Rules, WatchNamespaces: flags.WatchNamespaces},
 		secrets:       secretstore.New(core, flags.Rules, wake),
 		applications:  appcache.New(core, appcache.Options{ArgoCDNamespaces: flags.Rules.ArgoCDNamespaces, ClusterWide: flags.WatchNamespaces.ClusterWide()}, wake),

@@ -70,6 +70,7 @@ var _ = BeforeEach(func() {
 	namespace = newNamespace()
 	startRecordingRequests()
 	useDefaultOperator()
+	DeferCleanup(closeServers)
 	DeferCleanup(emptyTheHub)
 })
 

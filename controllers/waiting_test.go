@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -30,15 +31,15 @@ func (c *cluster) isBack() {
 	Expect(c.get().Status.WaitingSince).To(BeNil())
 }
 
-// restartNearDeadline restarts the operator with the wait all but over, and returns when it will be.
-func (c *cluster) restartNearDeadline(flags ...string) time.Time {
+// restartNearDeadline restarts the operator with the wait all but at its limit, and returns when it will be.
+func (c *cluster) restartNearDeadline() time.Time {
 	GinkgoHelper()
 	crashOperator()
 	deadline := time.Now().Add(2 * time.Second)
 	fc := c.get()
 	fc.Status.WaitingSince = &metav1.MicroTime{Time: deadline.Add(-longestWait)}
 	Expect(k8s.Status().Update(ctx, fc)).To(Succeed())
-	startOperator(flags...)
+	startOperator()
 	return deadline
 }
 
@@ -81,20 +82,41 @@ var _ = Describe("A server that has left Argo CD", Ordered, ContinueOnFailure, f
 		createApplication("{server: https://other.fleet.test}", createApplicationSet(clusterGenerator))
 		createApplication(byServer(), createApplicationSet(clusterGenerator), withoutFinalizer)
 		createApplication("nowhere", createApplicationSet(`{list: {elements: [dev, prod]}}`))
+		listed := fmt.Sprintf("{list: {elements: [{name: listed, server: %q}]}}", c.server)
+		mixed := createApplicationSet(clusterGenerator+", "+listed, withField("{{name}}", "spec", "template", "metadata", "name"))
+		createApplication(byServer(), mixed, withField("listed", "metadata", "name"))
 		gone := createApplicationSet(clusterGenerator)
 		createApplication(byServer(), gone)
 		Expect(k8s.Delete(ctx, gone)).To(Succeed())
 
 		c.deleteSecret()
 
-		c.isBack() // in less time than the wait would take
+		c.isBack()
 	})
 
-	It("is waited for only once by a cluster that moves to it with a credential to check", func() {
+	It("waits for an Application with delete hooks, though its resources are preserved", func() {
+		c.waitsFor(func() client.Object {
+			return createApplication(c.byServer(), createApplicationSet(clusterGenerator), withOnlyHooks)
+		})
+	})
+
+	It("waits for a set that never deletes only while Argo CD's policy cannot be seen, or outranks it", func() {
+		createApplication(byServer(), createApplicationSet(clusterGenerator, neverDeleting))
+		c.deleteSecret()
+		c.reports(v1alpha1.ReasonWaitingToRegister)
+
+		settings := configureArgoCD("argocd-cmd-params-cm", "applicationsetcontroller.policy: sync")
+		c.settle()
+		Expect(registrations()).To(BeEmpty())
+
+		Expect(k8s.Patch(ctx, settings, client.RawPatch(types.MergePatchType, []byte(`{"data": null}`)))).To(Succeed())
+		c.isBack()
+	})
+
+	It("needs only one approval from a cluster that moves to it with a credential to check", func() {
 		c.delete()
 		c.disappears()
-		dialling := []string{"--allow-loopback-servers", "--probe-interval=1h"}
-		startOperator(dialling...)
+		startOperator("--allow-loopback-servers", "--probe-interval=1h")
 		c = newFleetCluster()
 		c.provideCertificate(fleet)
 		c.declare(skippingCheck)
@@ -104,9 +126,9 @@ var _ = Describe("A server that has left Argo CD", Ordered, ContinueOnFailure, f
 		c.provideToken("second-token")
 		c.reports(v1alpha1.ReasonWaitingToRegister)
 
-		c.restartNearDeadline(dialling...)
+		c.approve()
 
-		Eventually(c.token).Should(Equal("second-token")) // in less time than a second wait would take
+		Eventually(c.token).Should(Equal("second-token"))
 	})
 
 	Context("or is to leave, under WaitForApplications,", func() {
@@ -142,16 +164,26 @@ var _ = Describe("A server that has left Argo CD", Ordered, ContinueOnFailure, f
 
 		BeforeEach(func() { application = createApplication(byServer(), createApplicationSet(clusterGenerator)) })
 
-		It("waits for --application-wait at most, counted across a restart, and then names the Application", func() {
+		It("stalls at --application-wait, counted across a restart, and returns only on an approval, which is good once", func() {
 			c.deleteSecret()
 			c.reports(v1alpha1.ReasonWaitingToRegister)
 
 			deadline := c.restartNearDeadline()
 
-			c.isBack()
+			Expect(c.stalls()).To(And(ContainSubstring(application.GetName()), ContainSubstring("fleetcluster approve "+c.name)))
 			Expect(time.Now()).To(BeTemporally(">=", deadline))
 			Eventually(kubectl).WithArguments("-n", namespace, "get", "events.events.k8s.io", "--field-selector=reason=ApplicationWaitTimedOut,type=Warning", "-o", "yaml").
 				Should(ContainSubstring(application.GetName()))
+			c.settle()
+			Expect(registrations()).To(BeEmpty())
+			Expect(run("status")).To(ContainSubstring("Held"))
+
+			Expect(run("approve", "--all")).To(ContainSubstring(application.GetName()))
+			c.isBack()
+			Eventually(c.get).Should(HaveField("Status.Waits", BeEmpty()))
+
+			c.deleteSecret()
+			c.reports(v1alpha1.ReasonWaitingToRegister)
 		})
 
 		It("waits past that limit, and holds the finalizer too, while the Application is being deleted", func() {
@@ -260,14 +292,15 @@ var _ = Describe("A server that has left Argo CD", Ordered, ContinueOnFailure, f
 			Entry("when it had moved", func(status *v1alpha1.FleetClusterStatus) { status.Server = "https://former.fleet.test" }),
 		)
 
-		It("holds the finalizer for --application-wait at most", func() {
+		It("holds the finalizer past --application-wait, until that is approved", func() {
 			c.delete()
 			c.reports(v1alpha1.ReasonDeleting)
 
-			deadline := c.restartNearDeadline()
+			c.restartNearDeadline()
 
+			Expect(c.stalls()).To(ContainSubstring(application.GetName()))
+			c.approve()
 			c.disappears()
-			Expect(time.Now()).To(BeTemporally(">=", deadline))
 		})
 
 		It("has not left, and so does not wait, when its credential rotates", func() {

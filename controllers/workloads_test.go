@@ -1,7 +1,6 @@
 package controllers_test
 
 import (
-	"fmt"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -52,6 +51,11 @@ var _ = Describe("Applications, wherever they are", Ordered, ContinueOnFailure, 
 
 	It("are waited for in a namespace that only their status shows to be served", func() {
 		c.waitsFor(elsewhere(reconciledBy(firstArgoCD)))
+	})
+
+	It("are waited for in a namespace that only an AppProject names", func() {
+		allowSourceNamespace(namespace)
+		c.waitsFor(elsewhere())
 	})
 
 	It("are not waited for if they are another Argo CD's, or none's", func() {
@@ -134,47 +138,66 @@ var _ = Describe("Applications, wherever they are", Ordered, ContinueOnFailure, 
 		})
 	})
 
-	Context("to an operator that may only list them, and only in Argo CD's namespace", func() {
-		start := func(flags ...string) {
+	Context("to an operator with --watch-namespace", func() {
+		var account testenv.Account
+
+		start := func() {
 			GinkgoHelper()
-			account := testenv.Account{Namespace: namespace, Name: "lister"}
-			bind := func(kind, namespace, rules string) {
-				name := uniqueName("lister")
-				createForSpec(`{apiVersion: rbac.authorization.k8s.io/v1, kind: %s, metadata: {namespace: %q, name: %s}, rules: %s}`, kind, namespace, name, rules)
-				createForSpec(`{apiVersion: rbac.authorization.k8s.io/v1, kind: %sBinding, metadata: {namespace: %q, name: %s},
-					roleRef: {apiGroup: rbac.authorization.k8s.io, kind: %[1]s, name: %[3]s}, subjects: [{kind: User, name: %[4]q}]}`, kind, namespace, name, account.User())
-			}
-			bind("ClusterRole", "", `[{apiGroups: ["", fleetcluster.dev, events.k8s.io], resources: ["*"], verbs: ["*"]}]`)
-			bind("Role", firstArgoCD, `[{apiGroups: [argoproj.io], resources: ["*"], verbs: [list]}]`)
 			expectingForbidden = true
-			startOperatorWith(testenv.OperatorOptions{Account: account, Flags: flags})
+			account = newScopedAccount(namespace)
+			startOperatorWith(testenv.OperatorOptions{Account: account, Flags: []string{
+				"--argocd-namespace=" + firstArgoCD, "--watch-namespace=" + namespace, "--application-wait=1s",
+			}})
 			DeferCleanup(stopOperator)
 		}
 
-		It("are listed live", func() {
+		It("are waited for in a namespace that only an AppProject names", func() {
+			apps := newNamespace()
+			allowSourceNamespace(apps)
 			start()
-			c.waitsFor(func() client.Object { return createApplication(c.byServer(), createApplicationSet(clusterGenerator)) })
-			Expect(operatorLog()).To(ContainSubstring("apply this version's RBAC"))
+			kubectl("-n", apps, "create", "role", "apps", "--verb=list,watch", "--resource=applications,applicationsets")
+			kubectl("-n", apps, "create", "rolebinding", "apps", "--role=apps", "--user="+account.User())
+
+			c.waitsFor(func() client.Object {
+				return createApplication(c.byServer(), createApplicationSet(clusterGenerator, inNamespace(apps)))
+			})
 		})
 
-		DescribeTable("make a returning cluster, but no new one, wait the full time if Argo CD serves",
-			func(pattern func() string) {
-				const wait = 4 * time.Second
-				start(fmt.Sprint("--application-wait=", wait))
-				serveNamespaces(pattern())
+		DescribeTable("make a returning cluster, but no new one, wait for approval if Argo CD may serve",
+			func(serve func(string), pattern string) {
+				serve(pattern)
+				start()
 				added := registeredCluster(orphaning)
 				Expect(added.get().Status.WaitingSince).To(BeNil())
 
-				left := time.Now()
 				c.deleteSecret()
 
-				Eventually(c.reports).WithArguments(v1alpha1.ReasonWaitingToRegister).Should(ContainSubstring(pattern()))
+				Expect(c.stalls()).To(ContainSubstring(pattern))
+				c.settle()
+				Expect(c.isRegistered()).To(BeFalse())
+				c.approve()
 				c.becomesReady()
-				Expect(time.Since(left)).To(BeNumerically(">=", wait))
 			},
-			Entry("another namespace", func() string { return namespace }),
-			Entry("a pattern", func() string { return "team-*" }),
+			Entry("another namespace", serveNamespaces, "hidden"),
+			Entry("a pattern", serveNamespaces, "team-*"),
+			Entry("a namespace that only its flags name", allowSourceNamespace, "hidden"),
 		)
+
+		It("keep the Secret under WaitForApplications while a namespace is hidden, until that is approved", func() {
+			serveNamespaces("hidden")
+			start()
+			c.update(waitingForApplications)
+
+			c.delete()
+
+			Expect(c.stalls()).To(ContainSubstring("cannot tell whether Applications target the cluster"))
+			Expect(registrations()).To(HaveLen(1))
+			c.approve()
+			Eventually(registrations).Should(BeEmpty())
+			Eventually(c.stalls).Should(ContainSubstring("cannot tell whether Argo CD is still removing"))
+			c.approve()
+			c.disappears()
+		})
 	})
 })
 

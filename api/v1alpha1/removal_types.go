@@ -66,6 +66,8 @@ const (
 	RemovalStateOverBudget RemovalState = "OverBudget"
 	// RemovalStateProtected waits for approval, as the cluster is protected.
 	RemovalStateProtected RemovalState = "Protected"
+	// RemovalStateOtherProtected waits for approval, as it takes something from another cluster, which is protected.
+	RemovalStateOtherProtected RemovalState = "OtherProtected"
 	// RemovalStateClusterChanged waits for approval, as the new connection leads to another cluster.
 	RemovalStateClusterChanged RemovalState = "ClusterChanged"
 	// RemovalStateAllowed is a deletion that is being carried out.
@@ -74,5 +76,5 @@ const (
 
 // IsHeld reports whether there is a removal, and it waits for approval.
 func (r *Removal) IsHeld() bool {
-	return r != nil && (r.State == RemovalStateOverBudget || r.State == RemovalStateProtected || r.State == RemovalStateClusterChanged)
+	return r != nil && r.State != RemovalStatePending && r.State != RemovalStateAllowed
 }

@@ -1,5 +1,10 @@
 package v1alpha1
 
+import (
+	"slices"
+	"strings"
+)
+
 // Wait is a step that is not taken because it is not known to be safe. Time never ends it.
 type Wait struct {
 	// id names this wait, this once. The annotation fleetcluster.dev/approve-removal with this value ends it.
@@ -19,6 +24,10 @@ type Wait struct {
 	// stalled is whether it has lasted so long that a person should look.
 	// +optional
 	Stalled bool `json:"stalled,omitempty"`
+
+	// approved is whether a person has ended it, while its step has yet to be taken.
+	// +optional
+	Approved bool `json:"approved,omitempty"`
 }
 
 // WaitStep is the step that a Wait holds back.
@@ -41,3 +50,15 @@ const (
 	// WaitStepLeaveServiceAccount gives up on removing a service account from the cluster.
 	WaitStepLeaveServiceAccount WaitStep = "LeaveServiceAccount"
 )
+
+// IsApproved reports whether the annotation fleetcluster.dev/approve-removal names a removal or a wait.
+func (fc *FleetCluster) IsApproved(id string) bool {
+	return slices.ContainsFunc(strings.Split(fc.Annotations[ApproveRemovalAnnotation], ","), func(approved string) bool {
+		return strings.TrimSpace(approved) == id
+	})
+}
+
+// NeedsApproval reports whether a removal is held, or a wait has stalled.
+func (s *FleetClusterStatus) NeedsApproval() bool {
+	return s.Removal.IsHeld() || slices.ContainsFunc(s.Waits, func(wait Wait) bool { return wait.Stalled })
+}

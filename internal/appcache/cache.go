@@ -1,4 +1,4 @@
-// Package appcache follows Argo CD's Applications and ApplicationSets, and keeps of each only what decisions read.
+// Package appcache follows Argo CD's Applications, ApplicationSets and settings, and keeps of each only what decisions read.
 package appcache
 
 import (
@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 
 	"fleetcluster.dev/fleetcluster/internal/applications"
 	"fleetcluster.dev/fleetcluster/internal/informers"
@@ -22,7 +22,7 @@ const firstListPatience = 30 * time.Second
 
 // Cache holds the Applications of every namespace that the operator may see.
 type Cache struct {
-	hub     corev1client.CoreV1Interface
+	hub     rest.Interface
 	options Options
 	wake    func(types.NamespacedName)
 
@@ -30,18 +30,18 @@ type Cache struct {
 	// ctx ends the informers.
 	ctx context.Context
 	// scopes is by namespace, with "" for the whole hub. The namespaces share one index, as ancestry crosses them.
-	scopes      map[string]*scope
-	namespaced  *applications.Index
-	settings    map[string]settingsRead
-	watchers    informers.Watchers[watchKey]
-	setWatchers sets.Set[types.NamespacedName]
-	warned      sync.Map
+	scopes   map[string]scope
+	index    *applications.Index
+	settings map[string]settingsInformers
+	watchers informers.Watchers[watchKey]
+	// setWatchers have asked for Sets, and inClusterWatchers for InClusterDisabled.
+	setWatchers, inClusterWatchers sets.Set[types.NamespacedName]
 }
 
 // Options say where to look.
 type Options struct {
 	ArgoCDNamespaces []string
-	// ClusterWide is whether to try the whole hub before single namespaces.
+	// ClusterWide is whether to watch the whole hub, in place of the namespaces that Argo CD may serve.
 	ClusterWide bool
 }
 
@@ -54,9 +54,9 @@ type watchKey struct {
 // New returns a Cache, which is empty until Start. It calls wake for a FleetCluster whose last View has changed.
 func New(hub corev1client.CoreV1Interface, options Options, wake func(types.NamespacedName)) *Cache {
 	return &Cache{
-		hub: hub, options: options, wake: wake,
-		scopes: map[string]*scope{}, namespaced: applications.NewIndex(), settings: map[string]settingsRead{},
-		setWatchers: sets.New[types.NamespacedName](),
+		hub: hub.RESTClient(), options: options, wake: wake,
+		scopes: map[string]scope{}, index: applications.NewIndex(), settings: map[string]settingsInformers{},
+		setWatchers: sets.New[types.NamespacedName](), inClusterWatchers: sets.New[types.NamespacedName](),
 	}
 }
 
@@ -94,30 +94,24 @@ type Query struct {
 	NotBefore time.Time
 }
 
-// View answers a query. From now on, the FleetCluster is woken when the answer changes, unless that is Polled.
+// View answers a query. From now on, the FleetCluster is woken when the answer changes.
 func (c *Cache) View(ctx context.Context, fc types.NamespacedName, query Query) applications.View {
 	c.mu.Lock()
 	c.watchers.Watch(fc, watchKeys(nil, query.Clusters...)) // A watch that ends from here on wakes it.
 	c.mu.Unlock()
 	sight := c.look(ctx, query)
-	view := applications.View{Err: sight.err, Hidden: sight.hidden, Polled: sight.polled, AwaitsList: sight.awaitsList}
-	if view.Err != nil {
+	view := applications.View{ArgoCD: sight.settings.ArgoCD, Err: sight.err, Hidden: sight.hidden, AwaitsList: sight.awaitsList}
+	if view.Err != nil || sight.absent {
 		return view
-	}
-	c.mu.Lock()
-	ambiguous := sight.index.NeedsSettings(query.ArgoCD, query.Clusters...)
-	c.mu.Unlock()
-	settings := applications.Settings{Namespace: query.ArgoCD}
-	if ambiguous {
-		var err error
-		settings, err = c.readSettings(ctx, query)
-		view.Hidden = cmp.Or(view.Hidden, err)
 	}
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.index.NeedsSettings(query.ArgoCD, query.Clusters...) {
+		view.Hidden = cmp.Or(view.Hidden, sight.settingsErr)
+	}
 	var read []applications.Ref
-	view.Targeting, read = sight.index.Targeting(settings, query.Clusters...)
+	view.Targeting, read = c.index.Targeting(sight.settings, query.Clusters...)
 	c.watchers.Watch(fc, watchKeys(read, query.Clusters...))
 	return view
 }
@@ -130,13 +124,21 @@ func (c *Cache) Forget(fc types.NamespacedName) {
 }
 
 func (c *Cache) wakeAll() {
-	for fc := range c.setWatchers.Clone().Insert(slices.Collect(c.watchers.All())...) {
+	for fc := range c.setWatchers.Union(c.inClusterWatchers).Insert(slices.Collect(c.watchers.All())...) {
 		c.wake(fc)
 	}
 }
 
-func (c *Cache) wakeWatchersOf(changed []*applications.Object, deleted bool) {
-	c.wakeSetWatchers(changed, deleted)
+// wakeWatchersOf is given what Index.Put or Index.Delete returned.
+func (c *Cache) wakeWatchersOf(changed []*applications.Object) {
+	if len(changed) == 0 {
+		return
+	}
+	if kind := changed[0].Kind; kind == applications.KindAppProject || kind == applications.KindConfigMap {
+		c.wakeAll()
+		return
+	}
+	c.wakeSetWatchers()
 	for _, object := range changed {
 		for _, key := range watchKeys(append([]applications.Ref{object.Ref}, object.Children...), object.Destination) {
 			for _, fc := range c.watchers.Of(key) {
@@ -157,10 +159,4 @@ func watchKeys(objects []applications.Ref, destinations ...applications.Destinat
 		}
 	}
 	return keys
-}
-
-func (c *Cache) warnOnce(log logr.Logger, message string) {
-	if _, warned := c.warned.LoadOrStore(message, true); !warned {
-		log.Info(message)
-	}
 }

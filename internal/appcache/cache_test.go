@@ -73,8 +73,5 @@ func TestWhatChangesDuringALongListIsKept(t *testing.T) {
 	g.Expect(view().Err).To(HaveOccurred())
 
 	close(resume)
-	g.Eventually(view).Should(And(
-		HaveField("Polled", false),
-		HaveField("Targeting", HaveExactElements(HaveField("Name", "created"), HaveField("Name", "z-kept"))),
-	))
+	g.Eventually(view).Should(HaveField("Targeting", HaveExactElements(HaveField("Name", "created"), HaveField("Name", "z-kept"))))
 }

@@ -59,7 +59,7 @@ func (c collection) decodeList(stream *json.Decoder, each func(*applications.Obj
 // decodeItem takes an Application straight from the stream, as Argo CD changes their status all the time.
 func (c collection) decodeItem(stream *json.Decoder) (*item, error) {
 	decoded := &item{}
-	if c.kind == applications.KindApplicationSet {
+	if c.kind != applications.KindApplication {
 		var data json.RawMessage
 		err := stream.Decode(&data)
 		decoded.object, decoded.ResourceVersion = applications.Decode(c.kind, data)

@@ -2,10 +2,10 @@ package appcache
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
-	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -19,15 +19,14 @@ import (
 const (
 	// listPatience is how long after a list began a worker still waits for it.
 	listPatience = 500 * time.Millisecond
-	// A list that cannot be followed by a watch is reused for minReuse, or for reuseFactor times as long as it took.
-	minReuse    = time.Second
-	reuseFactor = 4
-	// staleGrace is how much longer it may stand in for the next one, while that is under way.
+	// reuse is how long a failure, or the absence of a CRD, is believed.
+	reuse = time.Second
+	// staleGrace is how much longer that may stand in for the next list, while it is under way.
 	staleGrace = 10 * time.Second
 )
 
 // informer keeps one collection in an index. Unlike a stock informer it does not retry by itself, but when it is next
-// asked. So a CRD that is absent, or a permission to watch that is missing, costs no request while nothing is happening.
+// asked. So a CRD that is absent costs no request while nothing is happening.
 // Its fields are guarded by the Cache's lock.
 type informer struct {
 	collection
@@ -54,26 +53,16 @@ type listing struct {
 	watchEnded bool
 }
 
-// wakes reports whether its success wakes all that wait. That of a list which is polled would only bring the next one.
+// wakes reports whether its success wakes all that wait. That of a list whose CRD is absent would only bring the next one.
 func (l *listing) wakes() bool { return l.isFirst || l.changed != nil }
-
-func (l *listing) reusableFor() time.Duration {
-	if l.err != nil {
-		return minReuse
-	}
-	return max(minReuse, reuseFactor*l.ended.Sub(l.began))
-}
 
 // refresh starts a list if the index is older than notBefore or than is reasonable, and returns the one under way, if any.
 func (i *informer) refresh(notBefore time.Time) *listing {
 	if i.watching || i.running != nil {
 		return i.running
 	}
-	if last := i.last; last != nil {
-		age, cheap := time.Since(last.ended), last.reusableFor() == minReuse
-		if age < last.reusableFor() && (!last.began.Before(notBefore) || !cheap) {
-			return nil
-		}
+	if last := i.last; last != nil && time.Since(last.ended) < reuse && (last.err != nil || !last.began.Before(notBefore)) {
+		return nil
 	}
 	i.running = &listing{began: time.Now(), done: make(chan struct{}), isFirst: !i.started}
 	go i.run(i.cache.ctx, i.running)
@@ -86,7 +75,7 @@ func (i *informer) err(notBefore time.Time) error {
 	switch {
 	case i.watching:
 		return nil
-	case i.last == nil || time.Since(i.last.ended) > i.last.reusableFor()+staleGrace:
+	case i.last == nil || time.Since(i.last.ended) > reuse+staleGrace:
 		return applications.ErrPending
 	case i.last.err == nil && i.last.began.Before(notBefore):
 		return applications.ErrPending
@@ -101,17 +90,17 @@ func (i *informer) run(ctx context.Context, current *listing) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var following sync.WaitGroup
-	objects, resourceVersion, err := i.list(ctx, current.isFirst, func(resourceVersion string) {
-		if events := i.startWatch(ctx, resourceVersion); events != nil {
-			i.cache.mu.Lock()
-			defer i.cache.mu.Unlock()
-			current.changed, i.progress.version, i.progress.lastEvent = sets.New[applications.Ref](), resourceVersion, time.Now()
-			following.Go(func() { i.follow(events, current) })
+	objects, resourceVersion, err := i.list(ctx, current.isFirst, func(resourceVersion string) error {
+		events, err := i.startWatch(ctx, resourceVersion)
+		if err != nil {
+			return fmt.Errorf("watching %s: %w", i.resource(), err)
 		}
+		i.cache.mu.Lock()
+		defer i.cache.mu.Unlock()
+		current.changed, i.progress.version, i.progress.lastEvent = sets.New[applications.Ref](), resourceVersion, time.Now()
+		following.Go(func() { i.follow(events, current) })
+		return nil
 	})
-	if resourceVersion != "" && current.changed == nil && current.isFirst {
-		objects, resourceVersion, err = i.list(ctx, false, nil) // No watch makes up for the lag of the API server's cache.
-	}
 	if err != nil || resourceVersion == "" {
 		stop()
 		following.Wait()
@@ -131,32 +120,32 @@ func (i *informer) run(ctx context.Context, current *listing) {
 	following.Wait()
 }
 
-// startWatch returns nil if the first request fails. A later failure closes the channel: from then on we know nothing.
-func (i *informer) startWatch(ctx context.Context, resourceVersion string) <-chan watch.Event {
+// startWatch fails if the first request does. A later failure closes the channel: from then on we know nothing.
+func (i *informer) startWatch(ctx context.Context, resourceVersion string) (<-chan watch.Event, error) {
 	ctx, stop := context.WithCancel(ctx)
-	started := make(chan bool, 1)
+	started := make(chan error, 1)
 	watcher, err := watchtools.NewRetryWatcherWithContext(ctx, resourceVersion, &toolscache.ListWatch{
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			watcher, err := i.watch(ctx, options)
 			select {
-			case started <- err == nil:
+			case started <- err:
 			default:
 			}
 			if err != nil {
-				if apierrors.IsForbidden(err) {
-					i.cache.warnOnce(logr.FromContextOrDiscard(ctx), "May not watch "+i.resource()+", and so lists them when needed; apply this version's RBAC")
-				}
 				stop()
-				return watch.NewEmptyWatch(), nil // The RetryWatcher would only log it.
+				return watch.NewEmptyWatch(), nil //nolint:nilerr // The RetryWatcher would only log it.
 			}
 			return watcher, nil
 		},
 	})
-	if err != nil || !<-started {
-		stop()
-		return nil
+	if err == nil {
+		err = <-started
 	}
-	return watcher.ResultChan()
+	if err != nil {
+		stop()
+		return nil, err
+	}
+	return watcher.ResultChan(), nil
 }
 
 func (i *informer) follow(events <-chan watch.Event, from *listing) {
@@ -172,9 +161,9 @@ func (i *informer) follow(events <-chan watch.Event, from *listing) {
 		}
 		if event.Type == watch.Deleted {
 			i.progress.deletions++
-			i.cache.wakeWatchersOf(i.index.Delete(changed.object.Ref), true)
+			i.cache.wakeWatchersOf(i.index.Delete(changed.object.Ref))
 		} else {
-			i.cache.wakeWatchersOf(i.index.Put(changed.object), false)
+			i.cache.wakeWatchersOf(i.index.Put(changed.object))
 		}
 		i.cache.mu.Unlock()
 	}
@@ -192,12 +181,12 @@ func (i *informer) replace(objects []*applications.Object, from *listing) {
 	listed := make(map[applications.Ref]bool, len(objects))
 	for _, object := range objects {
 		if listed[object.Ref] = true; !from.changed.Has(object.Ref) {
-			i.cache.wakeWatchersOf(i.index.Put(object), false)
+			i.cache.wakeWatchersOf(i.index.Put(object))
 		}
 	}
 	for object := range i.index.All(i.kind, i.namespace) {
 		if !listed[object.Ref] && !from.changed.Has(object.Ref) {
-			i.cache.wakeWatchersOf(i.index.Delete(object.Ref), true)
+			i.cache.wakeWatchersOf(i.index.Delete(object.Ref))
 		}
 	}
 }

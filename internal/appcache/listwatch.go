@@ -31,19 +31,24 @@ type collection struct {
 	hub       rest.Interface
 	kind      applications.Kind
 	namespace string
+	// configMap is the name of the only object, for that kind.
+	configMap string
 }
 
 func (c collection) resource() string { return strings.ToLower(string(c.kind)) + "s" }
 
 func (c collection) request() *rest.Request {
-	return c.hub.Get().AbsPath("/apis/argoproj.io/v1alpha1").NamespaceIfScoped(c.namespace, c.namespace != "").
-		Resource(c.resource()).SetHeader("Accept", "application/json")
+	request := c.hub.Get().AbsPath("/apis/argoproj.io/v1alpha1")
+	if c.kind == applications.KindConfigMap {
+		request = c.hub.Get().AbsPath("/api/v1").Param("fieldSelector", "metadata.name="+c.configMap)
+	}
+	return request.NamespaceIfScoped(c.namespace, c.namespace != "").Resource(c.resource()).SetHeader("Accept", "application/json")
 }
 
 // list returns the objects, and the resource version to watch from. There are none where the CRD is absent.
 // A list from the API server's cache spares it the decoding of every object, but may lag as a watch does.
-// onVersion, unless it is nil, is given the resource version after the first page.
-func (c collection) list(ctx context.Context, fromCache bool, onVersion func(string)) (objects []*applications.Object, resourceVersion string, err error) {
+// onVersion, unless it is nil, is given the resource version after the first page, and can end the list.
+func (c collection) list(ctx context.Context, fromCache bool, onVersion func(string) error) (objects []*applications.Object, resourceVersion string, err error) {
 	request := c.request()
 	if fromCache {
 		request.Param("resourceVersion", "0")
@@ -51,7 +56,7 @@ func (c collection) list(ctx context.Context, fromCache bool, onVersion func(str
 	for {
 		list, err := c.page(ctx, request, pageSize, func(object *applications.Object) { objects = append(objects, object) })
 		if err == nil && onVersion != nil {
-			onVersion(list.ResourceVersion)
+			err = onVersion(list.ResourceVersion)
 			onVersion = nil
 		}
 		switch {
@@ -104,7 +109,7 @@ func (c collection) watch(ctx context.Context, options metav1.ListOptions) (watc
 
 // List adds the live objects of a kind to an index, for a command that looks only once. The namespace "" is all.
 func List(ctx context.Context, hub rest.Interface, kind applications.Kind, namespace string, into *applications.Index) error {
-	objects, _, err := collection{hub, kind, namespace}.list(ctx, false, nil)
+	objects, _, err := collection{hub: hub, kind: kind, namespace: namespace}.list(ctx, false, nil)
 	for _, object := range objects {
 		into.Put(object)
 	}

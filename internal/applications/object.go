@@ -7,18 +7,22 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"fleetcluster.dev/fleetcluster/internal/appset"
 )
 
-// Kind is Application or ApplicationSet.
+// Kind is one of the kinds that say what Argo CD does.
 type Kind string
 
 // Argo CD's kinds.
 const (
 	KindApplication    Kind = "Application"
 	KindApplicationSet Kind = "ApplicationSet"
+	KindAppProject     Kind = "AppProject"
+	KindConfigMap      Kind = "ConfigMap"
 )
 
 // Ref identifies an Application or an ApplicationSet.
@@ -35,19 +39,23 @@ type Destination struct {
 	Server string `json:"server"`
 }
 
-// Object is what decisions read of an Application or an ApplicationSet. It never changes once it is decoded.
+// Object is what decisions read of an object of any Kind. It never changes once it is decoded.
 type Object struct {
 	Ref
 	Deleting bool
 	// Parents are the ApplicationSet that owns it, and the Application that its tracking annotation or label names.
 	Parents []Ref
 
-	// Set is nil for an Application.
-	Set *appset.Set
+	// Set is an ApplicationSet's, SourceNamespaces are an AppProject's, and Settings are a ConfigMap's.
+	Set              *appset.Set
+	SourceNamespaces []string
+	Settings         *Settings
 
 	Destination Destination
 	// Cascades is whether deleting the Application deletes its resources, and Prunes whether it prunes them by itself.
 	Cascades, Prunes bool
+	// DeleteHooks is whether deleting it runs PreDelete or PostDelete hooks, which may uninstall it.
+	DeleteHooks bool
 	// Children are the Applications and ApplicationSets among its resources.
 	Children []Ref
 	// OnlyChildren is whether it has some, and no other resource.
@@ -58,7 +66,7 @@ type Object struct {
 	EverValid bool
 }
 
-// Manifest is the part of either kind that is decoded. A field of the wrong type is left zero, and the others are still decoded.
+// Manifest is the part of an Application that is decoded, and of any kind's metadata. A field of the wrong type is left zero, and the others are still decoded.
 type Manifest struct {
 	Metadata struct {
 		Namespace, Name, ResourceVersion string
@@ -75,7 +83,12 @@ type Manifest struct {
 	}
 	Spec struct {
 		Destination Destination
-		SyncPolicy  struct{ Automated struct{ Prune bool } }
+		SyncPolicy  struct {
+			Automated struct {
+				Prune   bool
+				Enabled *bool
+			}
+		}
 	}
 	Status struct {
 		ControllerNamespace string
@@ -89,11 +102,23 @@ type Manifest struct {
 func Decode(kind Kind, data []byte) (object *Object, resourceVersion string) {
 	var m Manifest
 	_ = json.Unmarshal(data, &m)
-	if kind == KindApplication {
-		return m.Application(), m.Metadata.ResourceVersion
-	}
 	object = m.object(kind)
-	object.Set = appset.Parse(data)
+	switch kind {
+	case KindApplication:
+		object = m.Application()
+	case KindApplicationSet:
+		object.Set = appset.Parse(data)
+	case KindAppProject:
+		var project struct {
+			Spec struct{ SourceNamespaces []string }
+		}
+		_ = json.Unmarshal(data, &project)
+		object.SourceNamespaces = project.Spec.SourceNamespaces
+	case KindConfigMap:
+		var configMap corev1.ConfigMap
+		_ = json.Unmarshal(data, &configMap)
+		object.Settings = new(SettingsFrom(object.Namespace, &configMap))
+	}
 	return object, m.Metadata.ResourceVersion
 }
 
@@ -106,7 +131,8 @@ func (m *Manifest) Application() *Object {
 	object := m.object(KindApplication)
 	object.Destination = Destination{Name: m.Spec.Destination.Name, Server: strings.TrimRight(m.Spec.Destination.Server, "/")}
 	object.Cascades = slices.ContainsFunc(m.Metadata.Finalizers, appset.DeletesResources)
-	object.Prunes = m.Spec.SyncPolicy.Automated.Prune
+	object.DeleteHooks = slices.ContainsFunc(m.Metadata.Finalizers, appset.RunsDeleteHooks)
+	object.Prunes = m.Spec.SyncPolicy.Automated.Prune && ptr.Deref(m.Spec.SyncPolicy.Automated.Enabled, true)
 	object.ControllerNamespace = m.Status.ControllerNamespace
 	object.EverValid = m.Status.ControllerNamespace != "" || len(m.Status.History) > 0 || m.Status.OperationState != nil
 	for _, resource := range m.Status.Resources {

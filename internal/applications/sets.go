@@ -15,7 +15,6 @@ type SetsView struct {
 	Sets        []LiveSet
 	ArgoCD      appset.ArgoCD
 	Err, Hidden error
-	Polled      bool
 }
 
 // LiveSet is an ApplicationSet on the hub, with the Applications that it owns.
@@ -67,7 +66,8 @@ func (x *Index) collectSets(argoCD Settings) []LiveSet {
 func (x *Index) live(application *Object, visited sets.Set[*Object]) appset.LiveApplication {
 	live := appset.LiveApplication{
 		Name: application.Name, Destination: appset.Destination(application.Destination),
-		Cascades: application.Cascades, Deleting: application.Deleting, OnlyChildren: application.OnlyChildren && !visited.Has(application),
+		Cascades: application.Cascades, DeleteHooks: application.DeleteHooks, Prunes: application.Prunes,
+		Deleting: application.Deleting, OnlyChildren: application.OnlyChildren && !visited.Has(application),
 	}
 	visited.Insert(application)
 	for i := 0; i < len(application.Children) && live.OnlyChildren; i++ {

@@ -3,6 +3,7 @@ package applications
 import (
 	"cmp"
 	"errors"
+	"path"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -22,8 +23,8 @@ type View struct {
 	Err error
 	// Hidden is why a namespace that Argo CD serves cannot be seen, if one cannot.
 	Hidden error
-	// Polled is whether a change brings no event, as the operator may list but not watch.
-	Polled bool
+	// ArgoCD is what decides whether a set deletes its Applications.
+	ArgoCD appset.ArgoCD
 	// AwaitsList is whether a list is under way whose end brings another reconcile.
 	AwaitsList bool
 }
@@ -33,8 +34,9 @@ type Targeting struct {
 	// Name is namespace/name outside Argo CD's own namespace.
 	Name        string
 	Destination Destination
-	Cascades    bool
-	EverValid   bool
+	// Uninstalls is whether its deletion takes its workloads along, by a resources finalizer or by delete hooks.
+	Uninstalls bool
+	EverValid  bool
 
 	// Sets read cluster Secrets, and generated the Application or an ancestor that would take it along.
 	Sets []*appset.Set
@@ -48,8 +50,15 @@ type Targeting struct {
 	Deleting bool
 }
 
-// DependsOnClusters reports whether the Application may be deleted because a cluster Secret goes.
-func (t Targeting) DependsOnClusters() bool { return len(t.Sets) > 0 || t.Unknown }
+// MayGoWithCluster reports whether the Application may be deleted because a cluster Secret goes.
+func (t Targeting) MayGoWithCluster(argoCD appset.ArgoCD) bool {
+	return t.Unknown || t.Deleting || slices.ContainsFunc(t.Sets, func(set *appset.Set) bool {
+		if t.Child {
+			return argoCD.MayPruneWithCluster(set)
+		}
+		return argoCD.MayDeleteWithCluster(set, path.Base(t.Name))
+	})
+}
 
 // GeneratedFor reports whether the Application is known to go with a cluster Secret that has these labels.
 func (t Targeting) GeneratedFor(secretLabels labels.Set) bool {
@@ -69,7 +78,8 @@ func (x *Index) Targeting(argoCD Settings, clusters ...Destination) (found []Tar
 			continue
 		}
 		walk := ancestry{index: x, argoCD: argoCD.Namespace, visited: map[Ref]bool{}, Targeting: Targeting{
-			Name: application.Name, Destination: application.Destination, Cascades: application.Cascades, EverValid: application.EverValid,
+			Name: application.Name, Destination: application.Destination, EverValid: application.EverValid,
+			Uninstalls: application.Cascades || application.DeleteHooks,
 		}}
 		if application.Namespace != argoCD.Namespace {
 			walk.Name = application.Namespace + "/" + application.Name

@@ -5,9 +5,11 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"fleetcluster.dev/fleetcluster/internal/applications"
+	"fleetcluster.dev/fleetcluster/internal/appset"
 )
 
 // Each object is its kind, a space, and its manifest.
@@ -73,7 +75,7 @@ func TestWhatAnApplicationDependsOn(t *testing.T) {
 			g := NewWithT(t)
 			found, _ := indexOf(g, test.objects...).Targeting(applications.Settings{Namespace: "argocd"}, applications.Destination{Server: "https://prod"})
 			g.Expect(found).To(HaveLen(1))
-			g.Expect(found[0].DependsOnClusters()).To(Equal(test.depends), "depends")
+			g.Expect(found[0].MayGoWithCluster(appset.ArgoCD{})).To(Equal(test.depends), "depends")
 			g.Expect(found[0].Deleting).To(Equal(test.deleting), "deleting")
 		})
 	}
@@ -90,7 +92,17 @@ func TestServedNamespaces(t *testing.T) {
 	for patterns, serves := range map[string]bool{
 		"": false, "team-a": true, "other, team-*": true, "team-[!a]": false, "/^team-(a|b)$/": true, "/^other/": false, "/^((?!other).)*$/": true,
 	} {
-		settings := applications.SettingsFrom("argocd", map[string]string{"application.namespaces": patterns})
+		settings := applications.SettingsFrom("argocd", &corev1.ConfigMap{Data: map[string]string{"application.namespaces": patterns}})
 		NewWithT(t).Expect(settings.Serves("team-a")).To(Equal(serves), patterns)
 	}
+}
+
+func TestThePolicyIsSeenOnlyInAConfigMapThatArgoCDReads(t *testing.T) {
+	g := NewWithT(t)
+	unseen := func(metadata string) bool {
+		return decode(g, "ConfigMap {metadata: {namespace: argocd, name: argocd-cmd-params-cm, "+metadata+"}}").Settings.ArgoCD.PolicyUnseen
+	}
+	g.Expect(unseen("")).To(BeFalse())
+	g.Expect(unseen("ownerReferences: [{kind: ArgoCD, name: gitops}]")).To(BeTrue())
+	g.Expect(applications.SettingsFrom("argocd", &corev1.ConfigMap{}).ArgoCD.PolicyUnseen).To(BeTrue())
 }

@@ -14,6 +14,8 @@ type ArgoCD struct {
 	// Policy is the ApplicationSet controller's. FixedPolicy is whether that outranks a set's own applicationsSync.
 	Policy      string
 	FixedPolicy bool
+	// PolicyUnseen is whether only flags give the policy, which is then taken for one that deletes.
+	PolicyUnseen bool
 	// NewGlobbing is whether * in the path of a Git files generator stops at a slash.
 	NewGlobbing bool
 	// HiddenDirectories is whether a Git directories generator sees those that start with a dot.
@@ -34,6 +36,9 @@ func ArgoCDFrom(data map[string]string) ArgoCD {
 
 // policyFor returns the policy in force for a set.
 func (a ArgoCD) policyFor(set *Set) string {
+	if a.PolicyUnseen {
+		return "sync"
+	}
 	if own := set.spec.SyncPolicy.ApplicationsSync; own != "" && !a.FixedPolicy {
 		return own
 	}
@@ -67,4 +72,23 @@ func (a ArgoCD) Deletes(set *Set) bool {
 
 func (a ArgoCD) updates(set *Set) bool {
 	return !slices.Contains([]string{"create-only", "create-delete"}, a.policyFor(set))
+}
+
+// MayDeleteWithCluster reports whether a set may delete one of its Applications because a cluster leaves.
+func (a ArgoCD) MayDeleteWithCluster(set *Set, application string) bool {
+	if !a.Deletes(set) {
+		return false
+	}
+	// What is generated with no cluster at all, as from a list beside the cluster generator, does not depend on one.
+	generated, err := Generate(set, State{}, a)
+	return err != nil || !slices.ContainsFunc(generated, func(each Application) bool {
+		return each.Name == application && !each.Opaque
+	})
+}
+
+// MayPruneWithCluster reports whether a set may delete one of its Applications, or have it prune a child, because a cluster leaves.
+func (a ArgoCD) MayPruneWithCluster(set *Set) bool {
+	// An Application that is generated for the cluster alone is left as it is by a policy that does not delete.
+	gathers := set.CouplesClusters() || set.has(func(g *generator) bool { return g.kind == kindMerge })
+	return a.Deletes(set) || a.updates(set) && gathers
 }

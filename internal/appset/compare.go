@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 )
 
 // Change is what one Argo CD's generators read, before and after.
@@ -24,6 +25,8 @@ type Comparison struct {
 	// changed has the clusters that differ, as they were or, if new, as they will be. changedIDs has their ids.
 	changed    []*cluster
 	changedIDs map[string]bool
+	// withDroppedKeys is worked out on first use, as few changes need it.
+	withDroppedKeys func() *fleet
 }
 
 // Compare prepares a change for Of.
@@ -56,6 +59,7 @@ func Compare(change Change) *Comparison {
 			}
 		}
 	}
+	c.withDroppedKeys = sync.OnceValue(func() *fleet { return withDroppedKeys(c.before, c.after) })
 	return c
 }
 

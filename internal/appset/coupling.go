@@ -2,6 +2,9 @@ package appset
 
 import "slices"
 
+// CouplesClusters reports whether a change to one cluster can alter what the set generates for another.
+func (s *Set) CouplesClusters() bool { return s.couplesClusters(false) }
+
 // couplesClusters reports whether what a set generates for one cluster can depend on another cluster.
 // Most sets treat each on its own, so that only those that change need to be generated.
 func (s *Set) couplesClusters(hasRepos bool) bool {

@@ -41,7 +41,9 @@ type ApplicationChange struct {
 	// Name has a template's expression where a part of it is not known.
 	Name    string
 	Cluster ClusterRef
-	Action  Action
+	// DeploysTo is the cluster that it is on before the change. It is zero for Argo CD's own, and where that is not known.
+	DeploysTo ClusterRef
+	Action    Action
 	// Fields are the dotted paths that an update changes.
 	Fields []string
 	// DeletesWorkloads can be true of an update too. If a deletion does not, Spared says why.
@@ -49,6 +51,17 @@ type ApplicationChange struct {
 	Spared           string
 	// Note says what else follows, such as workloads that are left behind, or in which versions of Argo CD it happens.
 	Note string
+	// Goes is whether the Application may be deleted. One that its set's policy keeps is not.
+	Goes bool
+	// Emptied is whether an update leaves a value empty, as a key that the template reads is dropped.
+	Emptied bool
+	// MayPrune is whether an update changes what it renders, while it prunes by itself.
+	MayPrune bool
+}
+
+// IsRemoval reports whether the change takes something from a cluster. Only on a protected one does the risk of pruning count.
+func (a ApplicationChange) IsRemoval(protected bool) bool {
+	return a.DeletesWorkloads || a.Goes || a.Emptied || protected && a.MayPrune
 }
 
 // Unknown is something that could not be found out, and that may delete workloads.
@@ -70,8 +83,10 @@ type Destination struct {
 type LiveApplication struct {
 	Name        string
 	Destination Destination
-	// Cascades is whether it has a resources finalizer.
-	Cascades, Deleting bool
+	// Cascades is whether it has a resources finalizer, and DeleteHooks whether it has one for PreDelete or PostDelete hooks.
+	Cascades, DeleteHooks bool
+	// Prunes is whether it does so by itself.
+	Prunes, Deleting bool
 	// OnlyChildren is whether Children, the Applications that it deploys, are known to be all of its resources.
 	OnlyChildren bool
 	Children     []LiveApplication

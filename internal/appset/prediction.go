@@ -49,6 +49,7 @@ func (p *prediction) predict() (plausible bool) {
 	case p.everyCluster && len(p.changed) > 0 && len(p.effect.Unknown) == 0:
 		p.checkOrder(had)
 	}
+	p.markEmptied(has, whole)
 	sortByName(p.effect.Applications)
 	return p.checkLive(had, whole)
 }

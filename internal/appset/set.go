@@ -137,6 +137,11 @@ func DeletesResources(finalizer string) bool {
 	return strings.HasPrefix(finalizer, resourcesFinalizer)
 }
 
+// RunsDeleteHooks reports whether a finalizer makes Argo CD run an Application's delete hooks, which may uninstall it.
+func RunsDeleteHooks(finalizer string) bool {
+	return strings.HasPrefix(finalizer, "pre-delete-finalizer.argocd.argoproj.io") || strings.HasPrefix(finalizer, "post-delete-finalizer.argocd.argoproj.io")
+}
+
 const resourcesFinalizer = "resources-finalizer.argocd.argoproj.io"
 
 // withoutEmpty drops the empty fields that Argo CD adds when it writes a template back, and that a manifest lacks.

@@ -9,7 +9,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/connection"
 )
 
-// Argo CD deletes an Application's workloads if the Application is deleted, has a resources finalizer, and has a
+// Argo CD deletes an Application's workloads if the Application is deleted, has a resources finalizer or delete hooks, and has a
 // destination that is still known. It also prunes those that the Application no longer declares, if told to.
 
 // remove reports an Application that is no longer generated, unless it is one of those that seem to be new.
@@ -23,13 +23,15 @@ func (p *prediction) remove(was *application, next successors) {
 		lives = []*LiveApplication{nil}
 	}
 	for _, live := range lives {
-		change := ApplicationChange{Name: name, Cluster: p.clusterOf(was), Action: Deleted}
-		if p.budget.charge(stepsPerMap); live != nil {
+		p.budget.charge(stepsPerMap)
+		change := ApplicationChange{Name: name, Cluster: p.clusterOf(was), DeploysTo: p.deploysTo(was), Action: Deleted, Goes: p.argoCD.Deletes(p.to.set)}
+		if live != nil {
 			change.Name = live.Name
 		}
 		var doubt string
 		change.Spared, doubt = p.spared(was, live)
 		change.DeletesWorkloads = change.Spared == ""
+		change.Note = p.whyLost(change, was, live)
 		switch mover := p.mover(was, next); {
 		case len(next.own) > 0 && change.DeletesWorkloads:
 			undecided(next.own[0])
@@ -44,6 +46,29 @@ func (p *prediction) remove(was *application, next successors) {
 			p.effect.Applications = append(p.effect.Applications, change)
 		}
 	}
+}
+
+// whyLost says what a reader of the set alone would not expect.
+func (p *prediction) whyLost(change ApplicationChange, was *application, live *LiveApplication) string {
+	switch {
+	case change.Goes && p.argoCD.PolicyUnseen && !(ArgoCD{}).Deletes(p.to.set):
+		return "Argo CD's policy cannot be seen in argocd-cmd-params-cm, so it is taken to outrank applicationsSync"
+	case change.DeletesWorkloads && hasDeleteHooks(was, live):
+		return "its delete hooks run"
+	default:
+		return ""
+	}
+}
+
+func hasDeleteHooks(generated *application, live *LiveApplication) bool {
+	return live != nil && live.DeleteHooks || slices.ContainsFunc(finalizersOf(generated.manifest), RunsDeleteHooks)
+}
+
+func (p *prediction) deploysTo(a *application) ClusterRef {
+	if clusters := p.from.fleet.at(a.destination); len(clusters) > 0 && clusters[0].server != connection.InClusterServer {
+		return clusters[0].ref()
+	}
+	return ClusterRef{}
 }
 
 // mover returns a successor that may move to another namespace and prune, or nil.
@@ -82,6 +107,8 @@ func (p *prediction) spared(was *application, live *LiveApplication) (why, doubt
 	if live != nil {
 		cascades, destination = cascades || live.Cascades, live.Destination
 	}
+	hooks := hasDeleteHooks(was, live)
+	cascades = cascades || hooks
 	switch mayCascade := cascades || live == nil && slices.ContainsFunc(finalizers, isOpaque); {
 	case !p.argoCD.Deletes(p.to.set):
 		return "applicationsSync: " + p.argoCD.policyFor(p.to.set) + " keeps the Applications", ""
@@ -96,7 +123,7 @@ func (p *prediction) spared(was *application, live *LiveApplication) (why, doubt
 			return "", reach
 		}
 		return "Argo CD can no longer reach the cluster", ""
-	case live != nil && live.OnlyChildren && !slices.ContainsFunc(live.Children, p.takesWorkloads):
+	case live != nil && live.OnlyChildren && !hooks && !slices.ContainsFunc(live.Children, p.takesWorkloads):
 		return "it deploys only Applications, whose own workloads stay", ""
 	case !cascades:
 		return "", "whether it has a resources finalizer"
@@ -108,7 +135,10 @@ func (p *prediction) spared(was *application, live *LiveApplication) (why, doubt
 }
 
 func (p *prediction) takesWorkloads(child LiveApplication) bool {
-	return child.Cascades && !p.losesDestination(child.Destination) && (!child.OnlyChildren || slices.ContainsFunc(child.Children, p.takesWorkloads))
+	if p.losesDestination(child.Destination) {
+		return false
+	}
+	return child.DeleteHooks || child.Cascades && (!child.OnlyChildren || slices.ContainsFunc(child.Children, p.takesWorkloads))
 }
 
 // losesDestination reports whether a destination that Argo CD knows now is unknown to it while it deletes.
@@ -125,10 +155,13 @@ func (p *prediction) update(was, is *application) {
 	if len(fields) == 0 || !p.argoCD.updates(p.to.set) {
 		return
 	}
+	change := ApplicationChange{
+		Name: p.show(is.name), Cluster: p.clusterOf(is), DeploysTo: p.deploysTo(was), Action: Updated, Fields: fields,
+		MayPrune: p.mayPrune(was, is, fields),
+	}
 	for i := range fields {
 		fields[i] = p.show(fields[i])
 	}
-	change := ApplicationChange{Name: p.show(is.name), Cluster: p.clusterOf(is), Action: Updated, Fields: fields}
 	const leavesCluster = "it is pointed at another cluster, and leaves its workloads behind"
 	from, to := was.namespace, is.namespace
 	switch prunes, mayPrune := is.prunes(); {
@@ -149,6 +182,22 @@ func (p *prediction) update(was, is *application) {
 		change.Note = fmt.Sprintf("it moves from namespace %s to %s, and leaves its workloads behind until it is pruned", p.show(from), p.show(to))
 	}
 	p.effect.Applications = append(p.effect.Applications, change)
+}
+
+// mayPrune reports whether an update can make an Application delete what it has deployed.
+func (p *prediction) mayPrune(was, is *application, fields []string) bool {
+	_, did := was.prunes()
+	_, will := is.prunes()
+	if will && !did {
+		return true
+	}
+	// The live spec decides, as ignoreApplicationDifferences can keep it apart from the template.
+	if lives := p.live.madeFrom(was, &p.budget); len(lives) > 0 {
+		will = slices.ContainsFunc(lives, func(live *LiveApplication) bool { return live.Prunes })
+	}
+	return will && slices.ContainsFunc(fields, func(field string) bool {
+		return strings.HasPrefix(field, "spec.source") || field == "spec.destination.namespace" || field == "spec" || isOpaque(field)
+	})
 }
 
 // updateNamesakes is for a name that is generated more than once. Argo CD applies any one of them, or none.

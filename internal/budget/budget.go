@@ -88,6 +88,8 @@ type pending struct {
 	since  time.Time
 	// held lasts until the removal is withdrawn. recorded is whether it has been let through.
 	held, recorded bool
+	// earlier is when the cluster last had a removal before this one was recorded, or zero.
+	earlier time.Time
 }
 
 // NewLedger returns a ledger with nothing pending.
@@ -164,6 +166,24 @@ func (l *Ledger) Record(fc, change string, now time.Time) bool {
 	if !l.Verdict(fc).Allows(change, now) {
 		return false
 	}
-	l.pending[fc].recorded, l.Recorded[fc] = true, now
+	p := l.pending[fc]
+	if !p.recorded {
+		p.earlier = l.Recorded[fc]
+	}
+	p.recorded, l.Recorded[fc] = true, now
+	return true
+}
+
+// Refund takes back the record of a removal that was not carried out, and reports whether there was one. The request stays.
+func (l *Ledger) Refund(fc string) bool {
+	p := l.pending[fc]
+	if p == nil || !p.recorded {
+		return false
+	}
+	p.recorded = false
+	delete(l.Recorded, fc)
+	if !p.earlier.IsZero() {
+		l.Recorded[fc] = p.earlier
+	}
 	return true
 }

@@ -32,6 +32,10 @@ func TestLimit(t *testing.T) {
 		g.Expect(l.IsSet()).To(BeTrue())
 		g.Expect(l.Of(21)).To(Equal(of21), text)
 	}
+	off := limit(g, "off")
+	g.Expect(off.IsSet()).To(BeFalse())
+	g.Expect(off.Set("")).To(Succeed())
+	g.Expect(off.String()).To(Equal("10%"), "a variable that is left empty turns nothing off")
 	for _, text := range []string{"-1", "101%", "1.5", "ten", "%"} {
 		g.Expect(new(budget.Limit).Set(text)).To(MatchError(ContainSubstring("such as 10%")), text)
 	}
@@ -100,4 +104,16 @@ func TestTheBudgetHolds(t *testing.T) {
 			},
 		})
 	})
+}
+
+func TestARefundRestoresTheEarlierRecord(t *testing.T) {
+	g, start := NewWithT(t), time.Unix(1e9, 0)
+	ledger := budget.NewLedger(budget.Budget{Limit: limit(g, "2"), Window: time.Hour}, map[string]time.Time{"before": start})
+	for _, fc := range []string{"before", "first"} {
+		ledger.Request(fc, budget.Request{Change: "x"}, 10, start)
+		g.Expect(ledger.Record(fc, "x", start.Add(time.Minute))).To(BeTrue())
+		g.Expect(ledger.Record(fc, "x", start.Add(2*time.Minute))).To(BeTrue())
+		g.Expect(ledger.Refund(fc)).To(BeTrue())
+	}
+	g.Expect(ledger.Recorded).To(Equal(map[string]time.Time{"before": start}))
 }

@@ -9,7 +9,7 @@ import (
 // Everywhere stands for the whole cluster in a list of namespaces.
 const Everywhere = "*"
 
-// RemovalTimeout is the longest that a cluster can delay the removal of an account, and with it a finalizer.
+// RemovalTimeout bounds one attempt to remove accounts.
 const RemovalTimeout = 30 * time.Second
 
 // Account is a service account for Argo CD on a fleet cluster.
@@ -60,7 +60,7 @@ type SetupResult struct {
 	Unreachable bool
 }
 
-// AccountRemoval makes one attempt to delete accounts and their roles.
+// AccountRemoval deletes accounts and their roles, and tries again for as long as that could succeed.
 type AccountRemoval struct {
 	Source   connection.Connection
 	Accounts []Account
@@ -79,4 +79,8 @@ func (r AccountRemoval) Subject() Subject {
 type RemovalResult struct {
 	// Err is why something may be left on the cluster.
 	Err error
+	// Final is whether another attempt is of no use.
+	Final bool
+	// Attempts counts all that have failed, and Unanswered the last of them that did not reach the cluster.
+	Attempts, Unanswered int
 }

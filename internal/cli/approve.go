@@ -24,8 +24,8 @@ func newApproveCommand() *cobra.Command {
 	var c approveCommand
 	cmd := &cobra.Command{
 		Use:   "approve [NAME...]",
-		Short: "Show what held removals would delete, and approve them",
-		Long: "Show what the removals that wait on some FleetClusters would delete, and approve them.\n" +
+		Short: "Show what held removals and stalled waits put at stake, and approve them",
+		Long: "Show what the removals and the waits of some FleetClusters put at stake, and approve them.\n" +
 			"An approval is good for the change that is shown, and only once. On a terminal, the command asks first.",
 		Example: "  fleetcluster approve prod-eu -n fleet\n  fleetcluster approve -l ring=canary -A --yes",
 		RunE:    c.run,
@@ -46,7 +46,7 @@ func (c *approveCommand) run(cmd *cobra.Command, names []string) error {
 		return nil
 	}
 	for i := range fleet {
-		printRemoval(out, &fleet[i])
+		printWaiting(out, &fleet[i])
 	}
 	if in, isFile := cmd.InOrStdin().(*os.File); !c.yes && isFile && term.IsTerminal(int(in.Fd())) {
 		fmt.Fprint(out, "Approve what is shown? [y/N] ")
@@ -56,10 +56,10 @@ func (c *approveCommand) run(cmd *cobra.Command, names []string) error {
 		}
 	}
 
-	// The annotation has the ID that was shown, so a change that has come since is not approved.
+	// The annotation has the IDs that were shown, so a change that has come since is not approved.
 	for i := range fleet {
 		approved := fleet[i].DeepCopy()
-		metav1.SetMetaDataAnnotation(&approved.ObjectMeta, v1alpha1.ApproveRemovalAnnotation, approved.Status.Removal.ID)
+		metav1.SetMetaDataAnnotation(&approved.ObjectMeta, v1alpha1.ApproveRemovalAnnotation, approvalOf(approved))
 		if failed := hub.Patch(cmd.Context(), approved, client.MergeFrom(&fleet[i])); failed != nil {
 			err = errors.Join(err, fmt.Errorf("approving %s: %w", fleet[i].Key(), failed))
 		} else {

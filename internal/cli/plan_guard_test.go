@@ -13,9 +13,20 @@ func TestPlanSaysWhatTheGuardWouldHold(t *testing.T) {
 		"with the protection that the same commit drops": {
 			both: set{}.String(), before: fleetCluster("a", `protected: true, labels: {dns: "on"}`), after: labelled("a", ""), code: deletes, says: "is protected",
 		},
+		"with no flag": {both: set{}.String(), before: on, after: off, code: deletes, says: "--removal-budget=10% allows"},
+		"preserved":    {both: set{more: "syncPolicy: {preserveResourcesOnDeletion: true}"}.String(), before: on, after: off, code: changes, says: "fleetcluster approve"},
+		"expendable only in the same commit": {
+			both: set{}.String(), before: labelled("a", `dns: "on"`), after: fleetCluster("a", "expendable: true"), flags: []string{"--removal-budget=0"}, code: deletes, says: "approve",
+		},
 		"unregistrations": {both: set{}.String(), before: on, flags: []string{"--removal-budget=50%", "--prune"}, code: changes, says: "fleetcluster approve"},
 	})
 	for _, c := range []change{
+		{both: set{}.String(), before: on, after: off, flags: []string{"--removal-budget=off"}, code: deletes},
+		{both: labelled("c", ""), before: on, flags: []string{"--prune"}, code: changes},
+		{
+			both: set{}.String(), before: fleetCluster("a", `expendable: true, labels: {dns: "on"}`), after: fleetCluster("a", "expendable: true"),
+			flags: []string{"--removal-budget=0"}, code: deletes,
+		},
 		{both: set{}.String(), before: on, after: off, flags: []string{"--removal-budget=2"}, code: deletes},
 		{both: set{}.String(), before: on, after: labelled("a", `dns: "on", x: "y"`) + labelled("b", `dns: "on"`), flags: []string{"--removal-budget=0"}, code: changes},
 	} {

@@ -20,6 +20,7 @@ func TestPlanOutput(t *testing.T) {
 2 clusters (fleet/a, fleet/b): update
   - label dns: "on"
   ! leaves ApplicationSet dns (dns-a, dns-b), which DELETES its workloads
+  # the operator would hold this until 'fleetcluster approve', as more clusters have a removal than --removal-budget=10% allows
 
 fleet/added: update
   + label dns: "on"

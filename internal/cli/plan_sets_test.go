@@ -31,7 +31,8 @@ func TestPlanEvaluatesSets(t *testing.T) {
 	expectEach(t, map[string]change{
 		"in another namespace": {both: set{namespace: "team"}.String() + argoCDSettings("applicationsetcontroller.namespaces: te*"),
 			before: selected, after: unselected, code: deletes, says: "! leaves ApplicationSet team/dns (dns-a)"},
-		"kept by its policy": {both: createUpdate, before: selected, after: unselected, code: changes,
+		"under a policy that cannot be seen": {both: createUpdate, before: selected, after: unselected, code: deletes, says: "policy cannot be seen"},
+		"kept by its policy": {both: createUpdate + argoCDSettings("server.insecure: 'true'"), before: selected, after: unselected, code: changes,
 			says: "0 deleted.\n\nfleet/a: update\n  - label dns: \"on\"\n  < leaves ApplicationSet dns (dns-a); workloads stay, as applicationsSync"},
 		"under the controller's policy": {both: createUpdate + argoCDSettings("applicationsetcontroller.policy: sync"),
 			before: selected, after: unselected, code: deletes, says: leavesDNS},

@@ -47,7 +47,7 @@ func explain(ctx context.Context, hub *hub, observed fleetstatus.Hub, fc *v1alph
 		}
 	}
 	if err == nil {
-		detail.AddApplications(index, applications.SettingsFrom(ref.Namespace, settings.Data))
+		detail.AddApplications(index, applications.SettingsFrom(ref.Namespace, &settings))
 	}
 	return detail, err
 }

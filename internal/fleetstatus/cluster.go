@@ -16,7 +16,7 @@ type State string
 
 // The states, worst first.
 const (
-	// Held means that a removal waits for approval.
+	// Held means that a removal, or a wait that has stalled, needs approval.
 	Held State = "Held"
 	// Expired means that Argo CD is locked out.
 	Expired State = "Expired"
@@ -55,6 +55,7 @@ type Cluster struct {
 	AuthType            v1alpha1.AuthType `json:"authType,omitempty"`
 	CredentialsExpireAt *metav1.Time      `json:"credentialsExpireAt,omitempty"`
 	Removal             *v1alpha1.Removal `json:"removal,omitempty"`
+	Waits               []v1alpha1.Wait   `json:"waits,omitempty"`
 	Problems            []Problem         `json:"problems,omitempty"`
 }
 
@@ -77,6 +78,7 @@ func evaluate(fc *v1alpha1.FleetCluster, secret seen, now time.Time) Cluster {
 	cluster := Cluster{
 		Namespace: fc.Namespace, Name: fc.Name, Set: fc.Annotations[v1alpha1.SetAnnotation], State: Healthy, Server: status.Server,
 		KubernetesVersion: status.KubernetesVersion, AuthType: status.AuthType, CredentialsExpireAt: status.CredentialsExpireAt, Removal: status.Removal,
+		Waits: status.Waits,
 	}
 	note := func(state State, reason, message string) {
 		cluster.Problems = append(cluster.Problems, Problem{Reason: reason, Message: message})
@@ -101,7 +103,7 @@ func evaluate(fc *v1alpha1.FleetCluster, secret seen, now time.Time) Cluster {
 	}
 
 	switch ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady); {
-	case ready != nil && ready.Reason == v1alpha1.ReasonRemovalHeld:
+	case ready != nil && ready.Status == metav1.ConditionFalse && (ready.Reason == v1alpha1.ReasonRemovalHeld || status.NeedsApproval()):
 		note(Held, ready.Reason, ready.Message)
 	case ready == nil || ready.ObservedGeneration < fc.Generation:
 		note(Pending, "NotObserved", "the operator has not reported on this spec; if that lasts, check that it runs and watches namespace "+fc.Namespace)

@@ -140,7 +140,7 @@ func (d *Detail) AddApplications(index *applications.Index, argoCD applications.
 	targeting, _ := index.Targeting(argoCD, destination)
 	d.Applications, d.ApplicationSets = []Application{}, []string{}
 	for _, each := range targeting {
-		application := Application{Name: each.Name, DeletesWorkloads: each.Cascades}
+		application := Application{Name: each.Name, DeletesWorkloads: each.Uninstalls}
 		for _, set := range each.Sets {
 			application.ApplicationSets = append(application.ApplicationSets, nameOf(set.Namespace, set.Name))
 		}

@@ -76,21 +76,34 @@ func (g *Guard) Withdraw(fc types.NamespacedName) {
 func (g *Guard) Record(ctx context.Context, argoCD string, fc types.NamespacedName, change string, now time.Time) error {
 	g.storing.Lock()
 	defer g.storing.Unlock()
-	recorded, allowed := g.record(argoCD, fc, change, now)
+	recorded, allowed := g.change(argoCD, func(ledger *budget.Ledger) bool { return ledger.Record(fc.String(), change, now) })
 	if !allowed {
 		return problem.ErrOutdated
 	}
 	if err := store(ctx, g.Hub, argoCD, recorded); err != nil {
+		g.change(argoCD, func(ledger *budget.Ledger) bool { return ledger.Refund(fc.String()) })
 		return err
 	}
 	logr.FromContextOrDiscard(ctx).Info("Recorded a removal, which is within the budget", "configMap", argoCD+"/"+ConfigMap, "clustersInWindow", len(recorded))
 	return nil
 }
 
-func (g *Guard) record(argoCD string, fc types.NamespacedName, change string, now time.Time) (recorded map[string]time.Time, allowed bool) {
+// Refund takes back what Record stored, as the removal was not carried out.
+func (g *Guard) Refund(ctx context.Context, argoCD string, fc types.NamespacedName) error {
+	g.storing.Lock()
+	defer g.storing.Unlock()
+	recorded, refunded := g.change(argoCD, func(ledger *budget.Ledger) bool { return ledger.Refund(fc.String()) })
+	if !refunded {
+		return nil
+	}
+	return store(ctx, g.Hub, argoCD, recorded)
+}
+
+// change returns what is recorded after an edit of a ledger, if the edit was made.
+func (g *Guard) change(argoCD string, edit func(*budget.Ledger) bool) (recorded map[string]time.Time, changed bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if ledger := g.ledgers[argoCD]; ledger != nil && ledger.Record(fc.String(), change, now) {
+	if ledger := g.ledgers[argoCD]; ledger != nil && edit(ledger) {
 		return maps.Clone(ledger.Recorded), true
 	}
 	return nil, false

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
@@ -48,6 +49,7 @@ func (r *run) planDeletion(ctx context.Context, fc *v1alpha1.FleetCluster) error
 	default:
 		return nil
 	}
+	result.strands, err = r.before.isTargeted(ctx, ref.Namespace, applications.Destination{Name: result.Name, Server: argocd.Server(o.Current)})
 	argo.noteChange(result, operator, fc, o.Current.Name)
-	return nil
+	return err
 }

@@ -12,6 +12,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/applications"
+	"fleetcluster.dev/fleetcluster/internal/appset"
 	"fleetcluster.dev/fleetcluster/internal/argocd"
 	"fleetcluster.dev/fleetcluster/internal/budget"
 	"fleetcluster.dev/fleetcluster/internal/guard"
@@ -23,27 +24,27 @@ type guardedChange struct {
 	result    *Cluster
 	budget    budget.Budget
 	protected bool
-	// drains is whether it takes labels off on purpose, and wasHeld whether a removal there is held for the budget already.
-	drains, wasHeld bool
+	// wasHeld is whether a removal there is held for the budget already.
+	wasHeld bool
 }
 
 // noteChange is called once a FleetCluster's Secret is planned. fc is as it would be, or as it was if it is deleted.
 func (a *argoCD) noteChange(result *Cluster, operator Operator, fc *v1alpha1.FleetCluster, secret string) {
-	before, after := a.before[secret], a.after[secret]
-	if before == nil || result.Action == ActionNone {
+	before := a.before[secret]
+	if before == nil || result.Action == ActionNone || fc.Spec.Expendable && fc.Status.Expendable {
 		return
 	}
 	a.guarded = append(a.guarded, guardedChange{
 		result: result, budget: operator.Rules.Budget,
 		protected: registration.Observation{FleetCluster: fc, Current: before}.Protected(),
-		drains:    after != nil && registration.StartsDrain(before, after),
 		wasHeld:   fc.Status.Removal != nil && fc.Status.Removal.State == v1alpha1.RemovalStateOverBudget,
 	})
 }
 
 func (c guardedChange) isRemoval() bool {
-	return c.drains || c.result.Action == ActionUnregister ||
-		slices.ContainsFunc(c.result.ApplicationSets, func(set SetEffect) bool { return set.DeletesWorkloads || set.Unknown != "" })
+	return c.result.strands || slices.ContainsFunc(c.result.ApplicationSets, func(set SetEffect) bool {
+		return set.Unknown != "" || slices.ContainsFunc(set.changes, func(change appset.ApplicationChange) bool { return change.IsRemoval(c.protected) })
+	})
 }
 
 // planHolds says which removals would wait for approval, by putting them to the operator's own budget.

@@ -152,6 +152,17 @@ func (h *liveHub) list(ctx context.Context, kind applications.Kind, namespace st
 	return false, nil
 }
 
+func (h *liveHub) sourceNamespaces(ctx context.Context, argoCD string) ([]string, error) {
+	_, err := h.list(ctx, applications.KindAppProject, argoCD)
+	return h.index.SourceNamespaces(argoCD), err
+}
+
+func (h *liveHub) isTargeted(ctx context.Context, argoCD string, cluster applications.Destination) (bool, error) {
+	permitted, err := h.list(ctx, applications.KindApplication, argoCD)
+	targeting, _ := h.index.Targeting(applications.Settings{Namespace: argoCD}, cluster)
+	return !permitted || len(targeting) > 0, err
+}
+
 func (h *liveHub) sets(ctx context.Context, argoCD settings) (existingSets, error) {
 	found := existingSets{sets: map[types.NamespacedName]applications.LiveSet{}, applicationsHidden: map[string]bool{}}
 	everywhere, err := h.list(ctx, applications.KindApplicationSet, metav1.NamespaceAll)
@@ -183,6 +194,12 @@ func (h *liveHub) sets(ctx context.Context, argoCD settings) (existingSets, erro
 
 func (h *liveHub) listServedSets(ctx context.Context, argoCD settings, found *existingSets) (err error) {
 	found.listed = map[string]bool{}
+	if permitted, err := h.list(ctx, applications.KindAppProject, argoCD.Namespace); err != nil {
+		return err
+	} else if !permitted {
+		found.hidden = append(found.hidden, fmt.Sprintf(
+			"Argo CD's flags may name other namespaces; grant the permission to list AppProjects in %s, which bound them", argoCD.Namespace))
+	}
 	for _, namespace := range append([]string{argoCD.Namespace}, argoCD.OtherNamespaces...) {
 		if !applications.IsLiteral(namespace) {
 			found.hidden = append(found.hidden, fmt.Sprintf(

@@ -55,6 +55,10 @@ type baseline interface {
 	fleetClusters(ctx context.Context, manifests *Manifests) (map[types.NamespacedName]*v1alpha1.FleetCluster, error)
 	clusterSecrets(ctx context.Context, namespace string) ([]*corev1.Secret, error)
 	sets(ctx context.Context, argoCD settings) (existingSets, error)
+	// sourceNamespaces returns those that an Argo CD's AppProjects name.
+	sourceNamespaces(ctx context.Context, argoCD string) ([]string, error)
+	// isTargeted reports whether any Application may have a cluster as its destination.
+	isTargeted(ctx context.Context, argoCD string, cluster applications.Destination) (bool, error)
 	setMetadata(ctx context.Context, key types.NamespacedName) (metav1.Object, error)
 }
 

@@ -44,6 +44,7 @@ func (r *run) reportEffect(argo *argoCD, set string, effect appset.Effect, delet
 }
 
 func (e *SetEffect) add(change appset.ApplicationChange, deletes bool) {
+	e.changes = append(e.changes, change)
 	switch change.Action {
 	case appset.Added:
 		e.Joined = append(e.Joined, change.Name)

@@ -36,11 +36,17 @@ func (r *run) settingsOf(ctx context.Context, namespace string) (settings, error
 	if apierrors.IsForbidden(errBefore) {
 		before = after
 	}
-	s := settings{Settings: applications.SettingsFrom(namespace, after.Data), behaviour: appset.ArgoCDFrom(after.Data), hidden: apierrors.IsForbidden(errAfter)}
-	s.OtherNamespaces = distinct(append(s.OtherNamespaces, applications.SettingsFrom(namespace, before.Data).OtherNamespaces...))
-	s.changes = s.behaviour != appset.ArgoCDFrom(before.Data)
+	was, is := applications.SettingsFrom(namespace, &before), applications.SettingsFrom(namespace, &after)
+	s := settings{Settings: is, behaviour: is.ArgoCD, hidden: apierrors.IsForbidden(errAfter)}
+	s.AlsoServe(was.OtherNamespaces...)
+	was.ArgoCD.PolicyUnseen = is.ArgoCD.PolicyUnseen
+	s.changes = is.ArgoCD != was.ArgoCD
+	// What a permission would show is a doubt, which names that permission.
+	s.behaviour.PolicyUnseen = is.ArgoCD.PolicyUnseen && !s.hidden
 	s.behaviour.Version = r.ArgoCDVersion
-	return s, nil
+	sourceNamespaces, err := r.before.sourceNamespaces(ctx, namespace)
+	s.AlsoServe(sourceNamespaces...)
+	return s, err
 }
 
 func (s settings) grant() string {

@@ -85,6 +85,7 @@ func (r *run) settle(ctx context.Context, fc *v1alpha1.FleetCluster) error {
 		return nil
 	}
 	o.argo.put(secret.Name, secret)
+	fc.Status.Expendable = decision.Expendable
 	fc.Status.Name, fc.Status.Server = argocd.Name(secret), argocd.Server(secret)
 	fc.Status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{Namespace: secret.Namespace, Name: secret.Name}
 	return nil
@@ -142,6 +143,14 @@ func (t *tree) fleetClusters(context.Context, *Manifests) (map[types.NamespacedN
 
 func (t *tree) clusterSecrets(_ context.Context, namespace string) ([]*corev1.Secret, error) {
 	return t.secrets[namespace], nil
+}
+
+// sourceNamespaces has none, as the sets of a tree are reported unless some Argo CD is known to serve them.
+func (*tree) sourceNamespaces(context.Context, string) ([]string, error) { return nil, nil }
+
+// isTargeted is false, as a tree shows only the Applications that its sets generate.
+func (*tree) isTargeted(context.Context, string, applications.Destination) (bool, error) {
+	return false, nil
 }
 
 func (t *tree) sets(_ context.Context, argoCD settings) (existingSets, error) {

@@ -17,6 +17,9 @@ import (
 // eventAccountLeft is the reason of the event that an account of ours stays on a fleet cluster.
 const eventAccountLeft = "ServiceAccountLeft"
 
+// maxUnanswered is how many attempts in a row must find no cluster before a deletion leaves its account there.
+const maxUnanswered = 3
+
 // retireAccounts removes the accounts that are no longer declared, once Argo CD has a credential in their place.
 func (d *decider) retireAccounts() {
 	fc := d.FleetCluster
@@ -68,7 +71,7 @@ func (d *decider) sourceCanRemoveAccounts() bool {
 	return credential.IsStatic() && !credential.Validity().Expired(d.Now)
 }
 
-// removeAccounts makes one attempt to remove accounts, and reports whether that is over. What is left is told in an event.
+// removeAccounts reports whether the accounts have gone, or have been given up on. What is left is told in an event.
 func (d *decider) removeAccounts(refs []v1alpha1.ServiceAccountReference, conn connection.Connection) bool {
 	if len(refs) == 0 || d.Checks == nil {
 		return true
@@ -89,11 +92,31 @@ func (d *decider) removeAccounts(refs []v1alpha1.ServiceAccountReference, conn c
 	result, done := d.Checks.Removal.For(removal)
 	switch {
 	case !done && d.Deleting():
-		d.Hold(PartExistence, problem.New(v1alpha1.ReasonDeleting, "removing the service account from the cluster; that ends within %s", check.RemovalTimeout))
-	case result.Err != nil:
-		d.Events = append(d.Events, Event{corev1.EventTypeWarning, eventAccountLeft, fmt.Sprintf(
-			"Could not remove ServiceAccount %s/%s and its roles from the cluster (%v); if it still exists, delete them by hand",
-			refs[0].Namespace, refs[0].Name, result.Err)})
+		d.Hold(PartExistence, problem.New(v1alpha1.ReasonDeleting, "removing the service account from the cluster"))
+		return false
+	case !done, result.Err == nil:
+		return done
 	}
-	return done
+
+	what := fmt.Sprintf("ServiceAccount %s/%s and its roles from the cluster (%v)", refs[0].Namespace, refs[0].Name, result.Err)
+	if !result.Final && d.retryAccountRemoval(result, what) {
+		return false
+	}
+	d.Events = append(d.Events, Event{corev1.EventTypeWarning, eventAccountLeft, "Could not remove " + what + "; if it still exists, delete them by hand"})
+	return true
+}
+
+// retryAccountRemoval reports whether a removal that has failed is waited for. A deletion waits only while the cluster answers.
+func (d *decider) retryAccountRemoval(result check.RemovalResult, what string) bool {
+	why := "cannot remove " + what + "; that is retried"
+	switch {
+	case !d.Deleting():
+		d.Hold(PartNone, problem.New(v1alpha1.ReasonServiceAccountFailed, "%s", why))
+		return true
+	case result.Unanswered >= maxUnanswered:
+		return false
+	default:
+		risky := riskyStep{step: v1alpha1.WaitStepLeaveServiceAccount, since: d.FleetCluster.DeletionTimestamp.Time, why: why}
+		return d.holdUntilApproved(PartExistence, v1alpha1.ReasonDeleting, risky)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -21,11 +22,12 @@ type decider struct {
 	Decision
 	// admitted are the claims that have no conflict. They stay reserved while a wait or a check delays the write.
 	admitted []Claim
-	// waitedFor is what had to wait for Applications, and timedOut are those that outlasted the wait.
+	// waitedFor is what had to wait for Applications.
 	waitedFor applications.Destination
-	timedOut  []string
 	// newWorks is whether the connection on offer has passed its check.
 	newWorks bool
+	// changesCluster is whether the connection that was chosen leads to another cluster.
+	changesCluster bool
 	// metadataHeld is whether an origin of labels is faulty, and drainHeld whether a drain has yet to be written.
 	metadataHeld, drainHeld bool
 	deletion                deletionState
@@ -46,6 +48,7 @@ func (r Rules) Decide(o Observation) Decision {
 	d := &decider{Rules: r, Observation: o, Decision: Decision{
 		Action: ActionNone, Secret: o.Own(), Accounts: o.FleetCluster.Status.ServiceAccounts, Connection: o.recallVerdicts(),
 		ForeignInventory: o.FleetCluster.Status.ForeignInventory, Removal: o.FleetCluster.Status.Removal,
+		Expendable: o.FleetCluster.Spec.Expendable && o.FleetCluster.Status.Expendable,
 	}}
 	switch {
 	case o.Deleting():
@@ -55,6 +58,7 @@ func (r Rules) Decide(o Observation) Decision {
 	default:
 		d.register()
 		d.retireAccounts()
+		d.reportInCluster()
 		d.reportOmissions()
 	}
 	if d.Requests.Rotation == nil {
@@ -78,6 +82,7 @@ func (d *decider) register() {
 		return
 	}
 	d.recordProtection(desired)
+	d.recordExpendable()
 	d.Hold(PartMetadata, d.checkUnmoved(d.FleetCluster, d.Inputs, desired))
 	d.reportDuplicate(desired)
 	d.guardDuplicate(desired)
@@ -92,7 +97,7 @@ func (d *decider) register() {
 		d.Action, d.Secret = ActionUpdate, desired
 	}
 	if d.Action != ActionNone && !d.HeldBy(v1alpha1.ReasonWaitingToRegister) && cmp.Or(d.waitedFor.Server, argocd.Server(desired)) == argocd.Server(desired) {
-		d.endWait()
+		d.WaitingSince = time.Time{} // No sooner: the ID of an approved wait comes from its start.
 	}
 	d.drainHeld = d.Secret == nil || StartsDrain(d.Secret, declared)
 	d.reportDrain(d.Secret)
@@ -165,10 +170,20 @@ func (d *decider) setConnection(secret *corev1.Secret, sourceErr error) bool {
 			return true
 		}
 	}
+	d.changesCluster = false
 	if d.Own() != nil && server != argocd.Server(secret) {
 		admission = d.admit(secret, argocd.Server(secret)) // It stays with its old server, but may need its label or its name repaired.
 	}
 	return d.Own() != nil && admission == admitted
+}
+
+// reportInCluster stops no write: the labels are right, and count as soon as Argo CD allows the cluster again.
+func (d *decider) reportInCluster() {
+	d.Hold(PartNone, d.InClusterErr)
+	if d.InClusterDisabled {
+		d.Hold(PartNone, problem.New(v1alpha1.ReasonInClusterDisabled,
+			`Argo CD deploys nothing to its own cluster while ConfigMap %s has cluster.inClusterEnabled: "false"; remove that key`, applications.MainConfigMap))
+	}
 }
 
 func (d *decider) holds(part Part) bool {

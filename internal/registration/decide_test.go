@@ -22,7 +22,7 @@ const prod = "https://prod.example.com"
 
 var (
 	patient = registration.Rules{ArgoCDNamespaces: []string{"argocd"}, ApplicationWait: 5 * time.Minute}
-	going   = applications.View{Targeting: []applications.Targeting{{Name: "app", Destination: applications.Destination{Server: prod}, Cascades: true, EverValid: true, Unknown: true}}}
+	going   = applications.View{Targeting: []applications.Targeting{{Name: "app", Destination: applications.Destination{Server: prod}, Uninstalls: true, EverValid: true, Unknown: true}}}
 )
 
 func TestAPastedInventoryGivesNoLabelsWhileTheOtherSecretIsAway(t *testing.T) {

@@ -45,7 +45,10 @@ type Decision struct {
 	WaitingSince     time.Time
 	ForeignInventory string
 	Removal          *v1alpha1.Removal
+	Waits            []v1alpha1.Wait
 	UnprotectedSince time.Time
+	Expendable       bool
+	ExpendableSince  time.Time
 	// Drained is nil unless a drain is asked for.
 	Drained *metav1.Condition
 
@@ -112,7 +115,7 @@ func (d *Decision) OnlyWaits(wasRegistered bool) bool {
 	if !wasRegistered {
 		waits = append(waits, v1alpha1.ReasonSourceNotFound, v1alpha1.ReasonSourcePending)
 	}
-	return !slices.ContainsFunc(d.Problems(), func(hold Hold) bool { return !slices.Contains(waits, hold.Reason) })
+	return !d.Stalled() && !slices.ContainsFunc(d.Problems(), func(hold Hold) bool { return !slices.Contains(waits, hold.Reason) })
 }
 
 // Err returns the problems as one error, or nil.
@@ -128,9 +131,14 @@ func (d *Decision) HeldBy(reason string) bool {
 	return slices.ContainsFunc(d.Holds, func(hold Hold) bool { return hold.Reason == reason })
 }
 
+// Stalled reports whether a wait has passed its limit.
+func (d *Decision) Stalled() bool {
+	return slices.ContainsFunc(d.Waits, func(wait v1alpha1.Wait) bool { return wait.Stalled })
+}
+
 // HoldsRemoval reports whether a removal waits. Its hold is then the first.
 func (d *Decision) HoldsRemoval() bool {
-	return d.HeldBy(v1alpha1.ReasonRemovalHeld) || d.HeldBy(v1alpha1.ReasonRemovalPending)
+	return d.HeldBy(v1alpha1.ReasonRemovalHeld) || d.HeldBy(v1alpha1.ReasonRemovalPending) || d.HeldBy(v1alpha1.ReasonClusterChanged)
 }
 
 // NeedsFinalizer reports whether there is, or is about to be, something to clean up.

@@ -2,6 +2,7 @@ package registration
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -14,15 +15,19 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
-// DeletionPolicy returns the policy in force for a FleetCluster that is registered for server.
-//
-// Without its Secret, Argo CD's own cluster is still a valid destination, so the Applications that were generated
-// for it would take the hub's workloads with them. That is never the default.
-func DeletionPolicy(fc *v1alpha1.FleetCluster, server string) v1alpha1.DeletionPolicy {
+// deletionPolicy returns the policy in force.
+func (o Observation) deletionPolicy() v1alpha1.DeletionPolicy {
+	spec := o.FleetCluster.Spec
 	switch {
-	case fc.Spec.DeletionPolicy != "":
-		return fc.Spec.DeletionPolicy
-	case fc.Spec.InCluster || server == connection.InClusterServer:
+	case o.CRDDeleted:
+		return v1alpha1.DeletionPolicyOrphan // Whoever removes the operator has asked for no cluster to go.
+	case spec.DeletionPolicy == v1alpha1.DeletionPolicyDrain && o.destroyed():
+		return v1alpha1.DeletionPolicyDelete // Argo CD could never finish the drain.
+	case spec.DeletionPolicy != "":
+		return spec.DeletionPolicy
+	case spec.InCluster || o.leaving().Server == connection.InClusterServer:
+		// Without its Secret, Argo CD's own cluster is still a valid destination, so the Applications that were
+		// generated for it would take the hub's workloads with them.
 		return v1alpha1.DeletionPolicyOrphan
 	default:
 		return v1alpha1.DeletionPolicyDelete
@@ -47,7 +52,7 @@ const (
 
 // unregister carries out the deletion policy. It needs neither the source nor the cluster.
 func (d *decider) unregister() {
-	policy := DeletionPolicy(d.FleetCluster, d.leaving().Server)
+	policy := d.deletionPolicy()
 	switch {
 	case policy == v1alpha1.DeletionPolicyOrphan:
 		d.orphan()
@@ -64,13 +69,14 @@ func (d *decider) unregister() {
 		d.register()
 	case d.removeAccountWithOwnToken() && d.deleteSecret():
 		// The accounts go during the wait, as the source may not outlast it.
-		told := len(d.Events)
-		if waited, removed := d.waitToRelease(), d.removeAccountsWithSource(); waited && removed {
+		told := slices.Clone(d.Events)
+		waited, removed := d.waitToRelease(), d.removeAccountsWithSource()
+		if waited && removed {
 			d.RemoveFinalizer = true
-			d.endWait()
-		} else {
-			d.Events = d.Events[:told] // An account that is left is told of once, at the end.
+			return
 		}
+		// An account that is left is told of once, at the end.
+		d.Events = append(told, slices.DeleteFunc(d.Events[len(told):], func(event Event) bool { return event.Reason == eventAccountLeft })...)
 	}
 }
 
@@ -93,7 +99,7 @@ func (d *decider) holdWhileDraining() bool {
 	d.register()
 	relabels := d.Secret != nil && !maps.Equal(d.Secret.Labels, d.Current.Labels)
 	if d.Checks == nil || !relabels && d.Drained != nil && d.Drained.Status == metav1.ConditionTrue {
-		before.Drained = d.Drained
+		before.Drained, before.Waits, before.Events = d.Drained, d.Waits, d.Events
 		d.Decision = before // What else register found is of no use to a Secret that is about to go.
 		return false
 	}
@@ -135,7 +141,7 @@ func (d *decider) waitToRelease() bool {
 		d.Claims = claimsInStatus(d.FleetCluster)
 	}
 	cluster := d.leaving()
-	if cluster.Server != "" && cluster.Server != connection.InClusterServer && d.wait(PartExistence, v1alpha1.ReasonDeleting, cluster, true) {
+	if cluster.Server != "" && cluster.Server != connection.InClusterServer && d.waitToRemoveFinalizer(cluster, true) {
 		return false
 	}
 	return d.Own() != nil || !d.holdForDeclaredServer()
@@ -153,7 +159,7 @@ func (d *decider) holdForDeclaredServer() bool {
 		return false
 	}
 	cluster := d.entering(nameFor(d.FleetCluster, d.Inputs, d.Current), server)
-	return cluster.Server != "" && d.wait(PartExistence, v1alpha1.ReasonDeleting, cluster, d.mayHaveLeft(cluster))
+	return cluster.Server != "" && d.waitToRemoveFinalizer(cluster, d.mayHaveLeft(cluster))
 }
 
 // holdWhileInUse holds the Secret while an Application needs it, other than those that exist only because of it.
@@ -169,20 +175,19 @@ func (d *decider) holdWhileInUse() bool {
 			users = append(users, app.Name)
 		}
 	}
-	unseen := d.Applications.Err
-	if d.Now.Before(d.FleetCluster.DeletionTimestamp.Add(d.ApplicationWait)) {
-		unseen = cmp.Or(unseen, d.Applications.Hidden) // Forever would break an install whose RBAC is an earlier release's.
-	}
-	switch {
-	case len(users) > 0:
-		d.Hold(PartExistence, problem.New(v1alpha1.ReasonDeleting, "Applications still target the cluster (%s); delete or move them, %s", problem.Names(users), wayOut))
-	case unseen != nil:
-		d.Hold(PartExistence, problem.New(v1alpha1.ReasonDeleting, "cannot tell whether Applications target the cluster (%v); wait, %s", unseen, wayOut))
-	default:
-		return false
-	}
 	d.pollApplications()
-	return true
+	if len(users) > 0 {
+		d.Hold(PartExistence, problem.New(v1alpha1.ReasonDeleting, "Applications still target the cluster (%s); delete or move them, %s", problem.Names(users), wayOut))
+		return true
+	}
+	unseen := cmp.Or(d.Applications.Err, d.Applications.Hidden)
+	return unseen != nil && d.waitToUnregister("in use", fmt.Sprintf("cannot tell whether Applications target the cluster (%v); wait, %s", unseen, wayOut))
+}
+
+// waitToUnregister holds the Secret for the sake of Applications that cannot be seen.
+func (d *decider) waitToUnregister(subject, why string) bool {
+	risky := riskyStep{step: v1alpha1.WaitStepUnregister, subject: subject, since: d.FleetCluster.DeletionTimestamp.Time, why: why}
+	return d.holdUntilApproved(PartExistence, v1alpha1.ReasonDeleting, risky)
 }
 
 func (d *decider) failDeletion(err error) {

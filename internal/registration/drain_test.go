@@ -1,6 +1,7 @@
 package registration_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/applications"
+	"fleetcluster.dev/fleetcluster/internal/appset"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
@@ -27,13 +29,13 @@ func TestADrainWaitsForTheApplicationsOfLabelsThatAreNoLongerDeclared(t *testing
 
 	d := c.reconcile()
 	c.Expect(d.Action).To(Equal(registration.ActionNone))
-	c.Expect(d.Drained.Message).To(Equal("waiting for Argo CD to remove lb-prod"))
+	c.Expect(d.Drained.Message).To(Equal("waiting for Argo CD to remove lb-prod (its ApplicationSet does not select the cluster, but has not removed it)"))
 
 	c.remove()
 	c.Expect(c.reconcile().Action).To(Equal(registration.ActionDelete))
 }
 
-func TestEachStageOfADrainGivesUnknownApplicationsTimeToGo(t *testing.T) {
+func TestEachStageOfADrainThatCannotTellNeedsApproval(t *testing.T) {
 	c := newGuardedCluster(t)
 	c.FleetCluster.Spec.Drain = &v1alpha1.Drain{Active: true, KeepLabels: []string{"lb"}}
 	c.sets.Sets = nil
@@ -42,9 +44,15 @@ func TestEachStageOfADrainGivesUnknownApplicationsTimeToGo(t *testing.T) {
 	for range 2 {
 		c.Expect(c.reconcile().Drained.Status).To(Equal(metav1.ConditionFalse))
 		c.Now = c.Now.Add(c.rules.ApplicationWait - time.Second)
-		c.Expect(c.reconcile().Drained.Status).To(Equal(metav1.ConditionFalse))
-		c.Now = c.Now.Add(time.Second)
+		c.Expect(c.reconcile().Waits).To(ConsistOf(HaveField("Stalled", false)))
+		c.Now = c.Now.Add(time.Hour)
+		stalled := c.reconcile()
+		c.Expect(stalled.Drained.Status).To(Equal(metav1.ConditionFalse))
+		c.Expect(stalled.Stalled()).To(BeTrue())
+		approve(c.FleetCluster, stalled.Waits)
 		c.Expect(c.reconcile().Drained.Status).To(Equal(metav1.ConditionTrue))
+		c.FleetCluster.Annotations = nil
+		c.Expect(c.reconcile().Drained.Status).To(Equal(metav1.ConditionTrue), "once the approval is replaced")
 		c.FleetCluster.Spec.Drain.KeepLabels = nil
 	}
 }
@@ -60,12 +68,21 @@ func TestADrainReachesASecondSecretOnce(t *testing.T) {
 	c.Expect(c.reconcile().Duplicate).To(BeNil())
 }
 
-func TestACompleteDrainStopsPollingForApplications(t *testing.T) {
-	c := newGuardedCluster(t)
-	c.FleetCluster.Spec.Drain, c.Applications.Polled = &v1alpha1.Drain{Active: true}, true
-	c.Expect(c.reconcile().RecheckAt).To(Equal(now.Add(time.Second)))
-	c.remove()
-	c.remove()
+func TestADrainKeepsWhatAKeptApplicationMayRead(t *testing.T) {
+	for name, generator := range map[string]string{
+		"in its template": `{"clusters": {"selector": {"matchLabels": {"lb": "on"}}}}`,
+		"in a generator that cannot be evaluated": `{"matrix": {"generators": [{"clusters": {"selector": {"matchLabels": {"lb": "on"}}}},
+			{"plugin": {"input": {"parameters": {"env": "{{metadata.labels.env}}"}}}}]}}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newGuardedCluster(t)
+			c.FleetCluster.Labels["env"] = "prod"
+			c.reconcile()
+			c.sets.Sets[1].Set = appset.Parse(fmt.Appendf(nil, `{"spec": {"generators": [%s], "template": {"metadata": {"name": "lb-{{name}}"},
+				"spec": {"source": {"path": "lb/{{metadata.labels.env}}"}, "destination": {"server": "{{server}}"}}}}}`, generator))
+			c.FleetCluster.Spec.Drain = &v1alpha1.Drain{Active: true, KeepLabels: []string{"lb"}}
 
-	c.Expect(c.reconcile().RecheckAt).To(BeZero())
+			c.Expect(c.reconcile().Secret.Labels).To(And(HaveKey("lb"), HaveKey("env"), Not(HaveKey("web"))))
+		})
+	}
 }

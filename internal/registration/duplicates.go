@@ -96,7 +96,7 @@ func (d *decider) holdForWorkloads() bool {
 	var atRisk []string
 	for _, app := range d.targeting(d.leaving()) {
 		other := d.keptKnownBy(app)
-		if other == nil || !app.Cascades || !app.DependsOnClusters() {
+		if other == nil || !app.Uninstalls || !app.MayGoWithCluster(d.Applications.ArgoCD) {
 			continue
 		}
 		if stays := !app.Unknown && app.GeneratedFor(other.Labels) && (standsInFor(other, own) || !app.GeneratedFor(own.Labels)); !stays {
@@ -104,15 +104,15 @@ func (d *decider) holdForWorkloads() bool {
 		}
 	}
 
-	cost := "Argo CD would delete the workloads of " + problem.Names(atRisk)
-	if unseen := cmp.Or(d.Applications.Err, d.Applications.Hidden); unseen != nil {
-		cost = fmt.Sprintf("Argo CD may delete workloads (%v)", unseen)
-	} else if len(atRisk) == 0 {
-		return false
-	}
-	d.Hold(PartExistence, problem.New(v1alpha1.ReasonDeleting, "Secret %s/%s would keep the %s known, so %s; "+
-		"delete that Secret first, or delete those Applications yourself, or set deletionPolicy: Orphan",
-		conflict.Claim.Namespace, conflict.Secret.Name, conflict.Claim, cost))
 	d.pollApplications()
-	return true
+	explain := func(cost string) string {
+		return fmt.Sprintf("Secret %s/%s would keep the %s known, so %s; delete that Secret first, or delete those Applications yourself, "+
+			"or set deletionPolicy: Orphan", conflict.Claim.Namespace, conflict.Secret.Name, conflict.Claim, cost)
+	}
+	if len(atRisk) > 0 {
+		d.Hold(PartExistence, problem.New(v1alpha1.ReasonDeleting, "%s", explain("Argo CD would delete the workloads of "+problem.Names(atRisk))))
+		return true
+	}
+	unseen := cmp.Or(d.Applications.Err, d.Applications.Hidden)
+	return unseen != nil && d.waitToUnregister(conflict.Secret.Name, explain(fmt.Sprintf("Argo CD may delete workloads (%v)", unseen)))
 }

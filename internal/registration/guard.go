@@ -2,7 +2,6 @@ package registration
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,10 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd"
 	"fleetcluster.dev/fleetcluster/internal/connection"
-	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
 // guardChange returns the Secret to write: desired, or, while a removal waits, as much of that as is harmless.
@@ -24,8 +21,8 @@ func (d *decider) guardChange(desired *corev1.Secret) *corev1.Secret {
 	if d.deletion == deletionAllowed || suspended && d.Removal == nil {
 		return desired
 	}
-	before, cost, drains := d.assess(desired)
-	if cost.harmless() && !drains {
+	before, cost := d.assess(desired)
+	if cost.harmless() && !d.changesCluster {
 		if d.deletion != deletionHeld && !d.mayHideRemoval() {
 			d.Removal = nil
 		}
@@ -40,15 +37,13 @@ func (d *decider) guardChange(desired *corev1.Secret) *corev1.Secret {
 	if kept == nil {
 		part = PartExistence
 	}
-	switch {
-	case d.deletion == deletionHeld: // It waits with the deletion.
-	case d.Removal == nil && !drains && errors.Is(cost.unseen, applications.ErrPending):
-		// It is not counted yet, or harmless changes would spend the budget, and put real removals on hold.
-		d.Hold(part, problem.New(v1alpha1.ReasonRemovalPending, "waiting for the list of ApplicationSets and Applications, to see whether the change is a removal"))
-	default:
-		if removal, fingerprint := describeRemoval(kept, desired, cost, drains); d.permit(part, removal, fingerprint) {
-			return desired
-		}
+	// A change waits with a deletion that is held.
+	if d.deletion != deletionHeld && d.permit(part, d.describeRemoval(kept, desired, cost)) {
+		return desired
+	}
+	if d.changesCluster {
+		d.Connection = d.recallVerdicts()
+		d.Connection.OtherCluster = endpointDigest(TargetOf(desired).Connection)
 	}
 	if kept == nil || !d.mayWriteMeanwhile(kept, desired) {
 		return nil
@@ -56,17 +51,21 @@ func (d *decider) guardChange(desired *corev1.Secret) *corev1.Secret {
 	return kept
 }
 
-// describeRemoval returns what waits of a change, and the text that tells it from any other. kept is nil for a cluster that arrives.
-func describeRemoval(kept, desired *corev1.Secret, cost prediction, drains bool) (removal v1alpha1.Removal, fingerprint string) {
-	removal = v1alpha1.Removal{Changes: []string{"the cluster is registered"}, Applications: cost.atStake()}
+// describeRemoval returns what waits of a change. kept is nil for a cluster that arrives.
+func (d *decider) describeRemoval(kept, desired *corev1.Secret, cost cost) proposal {
+	p := proposal{cost: cost, changes: []string{"the cluster is registered"}, changesCluster: d.changesCluster}
 	if kept != nil {
-		removal.Changes, removal.KeptLabels = describeChanges(kept, desired), labelsLost(kept, desired)
+		p.changes, p.keptLabels = describeChanges(kept, desired), labelsLost(kept, desired)
 	}
-	fingerprint = fmt.Sprint(removal.Changes, newValues(desired.Annotations, kept))
-	if drains {
-		removal.Changes = slices.Insert(removal.Changes, 0, changeDrain)
+	p.fingerprint = fmt.Sprint(p.changes, newValues(desired.Annotations, kept))
+	if kept != nil && StartsDrain(kept, desired) {
+		p.changes = slices.Insert(p.changes, 0, changeDrain)
 	}
-	return removal, fingerprint
+	if d.changesCluster {
+		p.changes = slices.Insert(p.changes, 0, changeCluster)
+		p.fingerprint += endpointDigest(TargetOf(desired).Connection)
+	}
+	return p
 }
 
 // mayWriteMeanwhile reports whether the harmless part of a change can be written: the Secret must be ours, and its server admitted.
@@ -77,21 +76,23 @@ func (d *decider) mayWriteMeanwhile(kept, desired *corev1.Secret) bool {
 	if argocd.Server(kept) == argocd.Server(desired) {
 		return true
 	}
-	d.Connection = d.recallVerdicts()
+	if !d.changesCluster {
+		d.Connection = d.recallVerdicts()
+	}
 	return d.admit(kept, argocd.Server(kept)) == admitted
 }
 
-// assess returns the Secret that a guarded change starts from, what the change costs, and whether it begins a drain.
-func (d *decider) assess(desired *corev1.Secret) (before *corev1.Secret, cost prediction, drains bool) {
-	if !d.guarded() {
-		return nil, cost, false
+// assess returns the Secret that a guarded change starts from, and what the change costs.
+func (d *decider) assess(desired *corev1.Secret) (*corev1.Secret, cost) {
+	if !d.guarded() && !d.changesCluster {
+		return nil, cost{}
 	}
-	before = d.lastDeclared(desired)
+	before := d.lastDeclared(desired)
 	// A cluster that arrives takes nothing away, unless it replaces Argo CD's own.
 	if before != nil && len(describeChanges(before, desired)) > 0 || before == nil && argocd.Server(desired) == connection.InClusterServer {
-		cost, drains = d.predict(before, desired), before != nil && StartsDrain(before, desired)
+		return before, d.costOf(before, desired)
 	}
-	return before, cost, drains
+	return before, cost{}
 }
 
 // mayHideRemoval reports whether the removal in status may only seem reverted, as the input that brought it is faulty now.
@@ -100,7 +101,7 @@ func (d *decider) mayHideRemoval() bool {
 		return false
 	}
 	moves := slices.ContainsFunc(d.Removal.Changes, func(change string) bool {
-		return strings.HasPrefix(change, fieldServer) || strings.HasPrefix(change, fieldProject)
+		return change == changeCluster || strings.HasPrefix(change, fieldServer) || strings.HasPrefix(change, fieldProject)
 	})
 	drainUnknown := d.draining() && d.fleet != nil && d.fleet.Err != nil
 	return d.metadataHeld || drainUnknown || moves && (d.holds(PartConnection) || d.holds(PartScope))
@@ -139,7 +140,7 @@ func (d *decider) lastDeclared(desired *corev1.Secret) *corev1.Secret {
 	argocd.SetDrained(before, drained)
 	argocd.SetName(before, argocd.Name(desired))
 	argocd.SetShard(before, argocd.Shard(desired))
-	if argocd.Server(before) == argocd.Server(desired) {
+	if argocd.Server(before) == argocd.Server(desired) && !d.changesCluster {
 		takeConnection(before, desired)
 	}
 	markAsOurs(before, d.FleetCluster, d.Current, d.Now)
@@ -159,8 +160,14 @@ func takeConnection(secret, from *corev1.Secret) {
 // harmlessPart returns before with each new key, and the server and the project, that can be taken without harm.
 // A new key must not wait: if a label is being renamed, a selector that follows would find neither.
 func (d *decider) harmlessPart(before, desired *corev1.Secret) *corev1.Secret {
-	if before == nil {
+	if before == nil || d.changesCluster && d.Current == nil {
 		return nil
+	}
+	if d.changesCluster {
+		desired = d.withPresentConnection(desired)
+		if len(describeChanges(before, desired)) == 0 || d.costOf(before, desired).harmless() {
+			return desired
+		}
 	}
 	var steps []func(*corev1.Secret)
 	if argocd.Server(before) != argocd.Server(desired) {
@@ -183,7 +190,7 @@ func (d *decider) harmlessPart(before, desired *corev1.Secret) *corev1.Secret {
 		for _, step := range steps {
 			step(candidate)
 		}
-		harmless := d.predict(before, candidate).harmless()
+		harmless := d.costOf(before, candidate).harmless()
 		if harmless {
 			kept = candidate
 		}
@@ -196,6 +203,19 @@ func (d *decider) harmlessPart(before, desired *corev1.Secret) *corev1.Secret {
 	}
 	markAsOurs(kept, d.FleetCluster, d.Current, d.Now)
 	return kept
+}
+
+// withPresentConnection returns a copy of a Secret that keeps the connection and the scope which Argo CD holds.
+func (d *decider) withPresentConnection(desired *corev1.Secret) *corev1.Secret {
+	secret := desired.DeepCopy()
+	secret.Data = d.Current.DeepCopy().Data
+	argocd.SetName(secret, argocd.Name(desired))
+	argocd.SetShard(secret, argocd.Shard(desired))
+	record := argocd.RecordOf(secret)
+	record.RotatedAt = argocd.RecordOf(d.Current).RotatedAt
+	argocd.SetRecord(secret, record)
+	markAsOurs(secret, d.FleetCluster, d.Current, d.Now)
+	return secret
 }
 
 // newKeys returns the keys that desired has, and before has neither as a label nor as an annotation.

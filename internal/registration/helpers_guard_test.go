@@ -2,6 +2,7 @@ package registration_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -42,7 +43,7 @@ func newGuardedCluster(t *testing.T) *guardedCluster {
 			{Name: label + "-prod", Destination: appset.Destination{Server: prod}, Cascades: true},
 		}})
 		c.Applications.Targeting = append(c.Applications.Targeting, applications.Targeting{
-			Name: label + "-prod", Destination: applications.Destination{Server: prod}, Cascades: true, EverValid: true, Sets: []*appset.Set{set},
+			Name: label + "-prod", Destination: applications.Destination{Server: prod}, Uninstalls: true, EverValid: true, Sets: []*appset.Set{set},
 		})
 	}
 	return c
@@ -61,7 +62,11 @@ func (c *guardedCluster) reconcile() registration.Decision {
 	if d.Action != registration.ActionNone {
 		c.Current = d.Secret
 	}
-	status.Removal, status.UnprotectedSince = d.Removal, nil
+	status.Removal, status.Waits, status.Expendable = d.Removal, d.Waits, d.Expendable
+	status.UnprotectedSince, status.ExpendableSince = nil, nil
+	if !d.ExpendableSince.IsZero() {
+		status.ExpendableSince = new(metav1.NewMicroTime(d.ExpendableSince))
+	}
 	if !d.UnprotectedSince.IsZero() {
 		status.UnprotectedSince = new(metav1.NewMicroTime(d.UnprotectedSince))
 	}
@@ -90,4 +95,16 @@ func (c *guardedCluster) withDuplicate() *registration.Conflict {
 	restored.Name = "restored"
 	c.Conflicts = []registration.Conflict{{Claim: registration.ClaimsOf(restored)[0], Secret: restored, FleetCluster: c.FleetCluster.Key()}}
 	return &c.Conflicts[0]
+}
+
+// approve does as the command does.
+func approve(fc *v1alpha1.FleetCluster, waits []v1alpha1.Wait) {
+	var ids []string
+	if removal := fc.Status.Removal; removal != nil {
+		ids = append(ids, removal.ID)
+	}
+	for _, wait := range waits {
+		ids = append(ids, wait.ID)
+	}
+	fc.Annotations = pairs{v1alpha1.ApproveRemovalAnnotation: strings.Join(ids, ",")}
 }

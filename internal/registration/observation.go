@@ -29,6 +29,11 @@ type Observation struct {
 	Applications applications.View
 	// Fleet is called at most once, and only for a guarded change or a drain. It is nil where there is no Argo CD to ask.
 	Fleet func() Fleet
+	// InClusterDisabled is whether Argo CD refuses to deploy to its own cluster. It and its error are looked up only for that cluster.
+	InClusterDisabled bool
+	InClusterErr      error
+	// CRDDeleted is whether the FleetCluster is being deleted along with its CRD.
+	CRDDeleted bool
 	// Verdict is the budget's on the removal that the FleetCluster last asked for.
 	Verdict budget.Verdict
 	// Checks is nil for the commands, which dial nothing and ask where the operator ends up if every check passes
@@ -61,4 +66,9 @@ func (o Observation) Own() *corev1.Secret {
 // Deleting reports whether the FleetCluster is being deleted.
 func (o Observation) Deleting() bool {
 	return !o.FleetCluster.DeletionTimestamp.IsZero()
+}
+
+// IsInCluster reports whether the FleetCluster has, or declares, the cluster that Argo CD runs on.
+func (o Observation) IsInCluster() bool {
+	return o.Inputs.Connection.Server == connection.InClusterServer || o.Own() != nil && argocd.Server(o.Own()) == connection.InClusterServer
 }

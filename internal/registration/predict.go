@@ -2,23 +2,25 @@ package registration
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/internal/applications"
 	"fleetcluster.dev/fleetcluster/internal/appset"
 )
 
-// setsPoll is how often ApplicationSets are looked at when a change to them brings no event.
+// setsPoll is how often ApplicationSets are looked at while some cannot be watched.
 const setsPoll = 5 * time.Second
 
 // Fleet is all of one Argo CD that decides what a change to a cluster does.
 type Fleet struct {
 	applications.SetsView
 	Clusters []*corev1.Secret
+	// protected has the names of those Secrets that are. It is filled on first use.
+	protected sets.Set[string]
 }
 
 // setEffect is what a change to our Secret does to one ApplicationSet.
@@ -39,7 +41,7 @@ func (d *decider) predict(before, after *corev1.Secret) prediction {
 	if d.fleet == nil {
 		d.fleet = new(d.Fleet())
 	}
-	if d.fleet.Err != nil || d.fleet.Polled || d.fleet.Hidden != nil {
+	if d.fleet.Err != nil || d.fleet.Hidden != nil {
 		d.Recheck(d.Now.Add(setsPoll), d.Now)
 	}
 	p := prediction{unseen: cmp.Or(d.fleet.Err, d.fleet.Hidden)}
@@ -53,30 +55,4 @@ func (d *decider) predict(before, after *corev1.Secret) prediction {
 		}
 	}
 	return p
-}
-
-// harmless reports whether it is proven that no workload is deleted.
-func (p prediction) harmless() bool {
-	return p.unseen == nil && !slices.ContainsFunc(p.effects, func(e setEffect) bool { return e.DeletesWorkloads() || len(e.Unknown) > 0 })
-}
-
-// atStake names the Applications that lose their workloads or may, or else those that go and leave them.
-func (p prediction) atStake() []string {
-	var lost, spared []string
-	for _, e := range p.effects {
-		for _, change := range e.Applications {
-			if change.DeletesWorkloads {
-				lost = append(lost, change.Name+" (its workloads are deleted)")
-			} else if change.Action == appset.Deleted {
-				spared = append(spared, change.Name+" (its workloads stay)")
-			}
-		}
-		if len(e.Unknown) > 0 {
-			lost = append(lost, fmt.Sprintf("perhaps those of ApplicationSet %s (%s)", e.set.Name, e.Unknown[0].Why))
-		}
-	}
-	if p.unseen != nil {
-		lost = append(lost, fmt.Sprintf("perhaps some that cannot be seen (%v)", p.unseen))
-	}
-	return append(lost, spared...)
 }

@@ -2,6 +2,7 @@ package registration
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd"
 	"fleetcluster.dev/fleetcluster/internal/budget"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
@@ -22,10 +25,11 @@ const (
 	maxKeptLabels = 1024
 )
 
-// The changes that a deletion makes.
+// The changes that are more than a field.
 const (
 	changeUnregister = "the cluster is unregistered"
 	changeDrain      = "the cluster is drained"
+	changeCluster    = "the connection leads to another cluster"
 )
 
 // eventApproved is the reason of the event that a removal goes ahead because a person approved it.
@@ -33,53 +37,56 @@ const eventApproved = "RemovalApproved"
 
 // guarded reports whether removals from this cluster may have to wait.
 func (d *decider) guarded() bool {
-	return d.Fleet != nil && (d.Budget.Limit.IsSet() || d.Protected() || d.FleetCluster.Status.Removal.IsHeld())
+	last := d.FleetCluster.Status.Removal
+	wasHeld := last.IsHeld() && last.State != v1alpha1.RemovalStateClusterChanged
+	return d.Fleet != nil && (d.Budget.Limit.IsSet() || d.Protected() || wasHeld)
 }
 
-// Protected is true for a while after spec.protected is unset, so that one commit cannot lift it and use that.
-func (o Observation) Protected() bool {
-	removal := o.FleetCluster.Status.Removal
-	return o.FleetCluster.Spec.Protected || o.Current != nil && o.Current.Annotations[v1alpha1.ProtectedAnnotation] != "" ||
-		removal != nil && removal.State == v1alpha1.RemovalStateProtected
+// proposal is a removal that is asked for.
+type proposal struct {
+	cost
+	changes    []string
+	keptLabels map[string]v1alpha1.LabelValue
+	// fingerprint tells it from any other.
+	fingerprint    string
+	changesCluster bool
 }
 
-// recordProtection ends protection only once --removal-delay has passed with no removal waiting, and no fault that could hide one.
-func (d *decider) recordProtection(secret *corev1.Secret) {
-	fc, protected := d.FleetCluster, d.Protected()
-	if d.UnprotectedSince = (time.Time{}); protected && !fc.Spec.Protected && d.Removal == nil && len(d.Problems()) == 0 {
-		if d.UnprotectedSince = d.Now; fc.Status.UnprotectedSince != nil && fc.Status.UnprotectedSince.Time.Before(d.Now) {
-			d.UnprotectedSince = fc.Status.UnprotectedSince.Time
-		}
-		end := d.UnprotectedSince.Add(d.Budget.Delay)
-		protected = d.Now.Before(end) && d.Checks != nil
-		d.Recheck(end, d.Now)
-	}
-	if delete(secret.Annotations, v1alpha1.ProtectedAnnotation); protected {
-		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.ProtectedAnnotation, "true")
-	}
-}
-
-// permit reports whether a removal may be carried out now, and otherwise holds it. fingerprint tells it from any other.
-func (d *decider) permit(part Part, removal v1alpha1.Removal, fingerprint string) bool {
+// permit reports whether a removal may be carried out now, and otherwise holds it.
+func (d *decider) permit(part Part, p proposal) bool {
 	fc, last := d.FleetCluster, d.FleetCluster.Status.Removal
-	change := fmt.Sprintf("%.5x", sha256.Sum256([]byte(fingerprint)))
-	// The second half of the ID is new each time that the change comes, so an approval is good once.
-	removal.ID, removal.Since = fmt.Sprintf("%s-%.4x", change, sha256.Sum256(fmt.Append(nil, fc.UID, d.Now.UnixNano()))), metav1.NewTime(d.Now.Truncate(time.Second))
+	if last == nil && !p.changesCluster && errors.Is(p.unseen, applications.ErrPending) {
+		// It is not counted yet, or harmless changes would spend the budget, and put real removals on hold.
+		d.Hold(part, problem.New(v1alpha1.ReasonRemovalPending, "waiting for the list of ApplicationSets and Applications, to see whether this is a removal"))
+		return false
+	}
+	change := fmt.Sprintf("%.5x", sha256.Sum256([]byte(p.fingerprint)))
+	removal := &v1alpha1.Removal{
+		// The second half of the ID is new each time that the change comes, so an approval is good once.
+		ID:      fmt.Sprintf("%s-%.4x", change, sha256.Sum256(fmt.Append(nil, fc.UID, d.Now.UnixNano()))),
+		Since:   metav1.NewTime(d.Now.Truncate(time.Second)),
+		Changes: cut(p.changes), Applications: cut(p.atStake()), KeptLabels: p.keptLabels,
+	}
 	if last != nil && changeOf(last) == change {
 		removal.ID, removal.Since = last.ID, last.Since
 	}
-	removal.Changes, removal.Applications = cut(removal.Changes), cut(removal.Applications)
-	d.Removal = &removal
+	d.Removal = removal
 
 	switch {
-	case strings.TrimSpace(fc.Annotations[v1alpha1.ApproveRemovalAnnotation]) == removal.ID:
+	case fc.IsApproved(removal.ID):
 		removal.State = v1alpha1.RemovalStateAllowed
 		d.Events = append(d.Events, Event{corev1.EventTypeNormal, eventApproved, fmt.Sprintf("Removal %s was approved: %s", removal.ID, summarise(removal.Changes))})
 		return true
 	case last != nil && last.State == v1alpha1.RemovalStateOverBudget, d.Verdict.Held:
 		removal.State = v1alpha1.RemovalStateOverBudget
+	case p.changesCluster:
+		removal.State = v1alpha1.RemovalStateClusterChanged
 	case d.Protected():
 		removal.State = v1alpha1.RemovalStateProtected
+	case p.otherProtected:
+		removal.State = v1alpha1.RemovalStateOtherProtected
+	case d.exceedsBudgetAlone(p.cost):
+		removal.State = v1alpha1.RemovalStateOverBudget
 	case d.Verdict.Allows(change, d.Now):
 		removal.State, d.RecordRemoval = v1alpha1.RemovalStateAllowed, change
 		return true
@@ -89,27 +96,37 @@ func (d *decider) permit(part Part, removal v1alpha1.Removal, fingerprint string
 	if d.Checks == nil {
 		return true // A command shows where the change leads, and d.Removal says what it waits for.
 	}
-	d.holdRemoval(part)
+	d.holdRemoval(part, p)
 	return false
 }
 
+// exceedsBudgetAlone is for a change to one cluster, such as the hub, that takes something from many.
+func (d *decider) exceedsBudgetAlone(c cost) bool {
+	return len(c.others) > 0 && d.Budget.Limit.IsSet() && len(c.others) > d.Budget.Limit.Of(argocd.CountManaged(d.fleet.Clusters))
+}
+
 // holdRemoval puts its hold first, as whatever else is wrong may be the cause.
-func (d *decider) holdRemoval(part Part) {
+func (d *decider) holdRemoval(part Part, p proposal) {
 	fc, removal := d.FleetCluster, d.Removal
 	what := summarise(removal.Changes)
 	if len(removal.Applications) > 0 {
 		what += "; the Applications at stake are " + summarise(removal.Applications)
 	}
 	hold := Hold{Part: part, Reason: v1alpha1.ReasonRemovalHeld}
-	wayOut := fmt.Sprintf("run 'fleetcluster approve %s -n %s', or revert the change", fc.Name, fc.Namespace)
+	wayOut := fmt.Sprintf("run %s, or revert the change", d.approveCommand())
 	if d.Deleting() {
-		wayOut = fmt.Sprintf("run 'fleetcluster approve %s -n %s', or keep the cluster with 'fleetcluster reject %[1]s -n %[2]s'", fc.Name, fc.Namespace)
+		wayOut = fmt.Sprintf("run %s, or keep the cluster with 'fleetcluster reject %s -n %s'", d.approveCommand(), fc.Name, fc.Namespace)
 	}
-	switch removal.State { //nolint:exhaustive // One that is allowed is not held.
-	case v1alpha1.RemovalStateOverBudget:
+	switch {
+	case p.changesCluster:
+		hold.Reason = v1alpha1.ReasonClusterChanged
+		hold.Message = fmt.Sprintf("held, as Argo CD would deploy this cluster's Applications to another: %s; %s", what, wayOut)
+	case removal.State == v1alpha1.RemovalStateOverBudget:
 		hold.Message = fmt.Sprintf("held, as more clusters had a removal at once than --removal-budget allows: %s; %s", what, wayOut)
-	case v1alpha1.RemovalStateProtected:
+	case removal.State == v1alpha1.RemovalStateProtected:
 		hold.Message = fmt.Sprintf("held, as the cluster is protected: %s; %s", what, wayOut)
+	case removal.State == v1alpha1.RemovalStateOtherProtected:
+		hold.Message = fmt.Sprintf("held, as it takes from another cluster, which is protected: %s; %s", what, wayOut)
 	default:
 		hold.Reason, hold.RecheckAt = v1alpha1.ReasonRemovalPending, d.Now.Add(d.Budget.Delay)
 		if d.Verdict.Change == changeOf(removal) {
@@ -138,7 +155,7 @@ func changeOf(removal *v1alpha1.Removal) string {
 // permitDeletion reports whether the guard lets the Secret go, after a drain if the policy asks for one.
 func (d *decider) permitDeletion(drain bool) bool {
 	own, last := d.Own(), d.FleetCluster.Status.Removal
-	if own == nil || !own.DeletionTimestamp.IsZero() || !d.guarded() {
+	if own == nil || !own.DeletionTimestamp.IsZero() || !d.guarded() || d.destroyed() {
 		d.Removal = nil
 		return true
 	}
@@ -146,18 +163,28 @@ func (d *decider) permitDeletion(drain bool) bool {
 	if last != nil && last.State == v1alpha1.RemovalStateAllowed && slices.Contains(last.Changes, changeUnregister) && (!drain || slices.Contains(last.Changes, changeDrain)) {
 		return true
 	}
-	removal, after := v1alpha1.Removal{Changes: []string{changeUnregister}}, (*corev1.Secret)(nil)
+	p := proposal{changes: []string{changeUnregister}}
+	var drained *corev1.Secret
 	var kept []string
 	if drain {
 		if spec := d.FleetCluster.Spec.Drain; spec != nil {
 			kept = slices.Sorted(slices.Values(spec.KeepLabels))
 		}
-		after = own.DeepCopy()
-		d.drain(after)
-		removal.Changes = []string{changeDrain, changeUnregister}
+		drained = own.DeepCopy()
+		d.drain(drained)
+		p.changes = []string{changeDrain, changeUnregister}
 	}
-	removal.Applications = d.predict(own, after).atStake()
-	return d.permit(PartExistence, removal, strings.Join(slices.Concat(removal.Changes, kept), ", "))
+	p.cost, p.fingerprint = d.costOfDeletion(drained), strings.Join(slices.Concat(p.changes, kept), ", ")
+	if p.harmless() {
+		d.Removal = nil
+		return true
+	}
+	if last == nil && d.awaitsProbe() {
+		d.Hold(PartExistence, problem.New(v1alpha1.ReasonRemovalPending, "waiting for a probe, to see whether the cluster has been destroyed"))
+		return false
+	}
+	d.pollApplications()
+	return d.permit(PartExistence, p)
 }
 
 func cut(list []string) []string {

@@ -19,7 +19,7 @@ const (
 	checkTimeout = 10 * time.Second
 	// expiryMargin is how close to its expiry a credential gives way to one that has no verdict.
 	expiryMargin = 5 * time.Minute
-	// outageTimeout is how long a connection that has worked is kept while the cluster answers to neither.
+	// outageTimeout is how long a new connection waits for a verdict before a person is asked.
 	outageTimeout = 15 * time.Minute
 )
 
@@ -40,7 +40,12 @@ func (d *decider) chooseConnection() (connection.Connection, bool) {
 	} else if d.holdIfExpired(offered.Credential) {
 		return offered, false
 	}
-	if d.Current == nil || d.FleetCluster.Spec.Suspend || d.Checks == nil {
+	if d.FleetCluster.Spec.Suspend || d.Checks == nil {
+		return offered, true
+	}
+	if d.Current == nil {
+		// The deletion of the Secret approves nothing.
+		d.changesCluster = d.Connection.OtherCluster == endpointDigest(offered)
 		return offered, true
 	}
 	return d.rotate(offered)
@@ -50,9 +55,12 @@ func (d *decider) chooseConnection() (connection.Connection, bool) {
 func (d *decider) rotate(offered connection.Connection) (connection.Connection, bool) {
 	request := check.Rotation{Present: TargetOf(d.Current), New: connection.Target{Connection: offered, Namespaces: d.FleetCluster.Spec.Namespaces}}
 	present := request.Present.Connection
-	// Without a credential there is nothing to lose, or nothing to try: Argo CD uses its own identity.
-	if sameConnection(present, offered) || present.Credential.IsZero() || offered.Credential.IsZero() {
+	if sameConnection(present, offered) {
 		return offered, true
+	}
+	// Without a credential there is nothing to try: Argo CD uses its own identity.
+	if present.Credential.IsZero() || offered.Credential.IsZero() {
+		return offered, d.noteCluster(request, check.RotationResult{})
 	}
 	if d.holds(PartScope) {
 		request.New.Namespaces = request.Present.Namespaces
@@ -62,31 +70,40 @@ func (d *decider) rotate(offered connection.Connection) (connection.Connection, 
 	d.newWorks = result.New.Works()
 	d.rememberVerdicts(request, result)
 
-	var recheckAt time.Time
-	var refusal error
-	switch {
-	case !d.checksRotations(), present.Credential.Validity().Expired(d.Now):
-	case !done && d.Checks.Rotation.PendingFor(d.Now) < checkTimeout:
-		recheckAt, refusal = d.Now.Add(checkTimeout), errChecking
-	default:
-		if !done {
-			result.Present, _ = d.Checks.Probe.For(check.Probe(request.Present))
-			result.New.Message = "the check has not finished"
-		}
-		recheckAt, refusal = d.judge(request, result)
+	needsVerdict := d.checksRotations() && !present.Credential.Validity().Expired(d.Now)
+	// Even a connection that need not work must not lead to another cluster.
+	needsResult := needsVerdict || d.Checks.Probing && present.Server != offered.Server
+	if needsResult && !done && d.Checks.Rotation.PendingFor(d.Now) < checkTimeout {
+		return d.awaitCheck(present, offered)
 	}
-
-	due := d.rotationDue(offered)
-	switch delayed := due.After(d.Now) && !result.Present.Rejected(); {
-	case delayed && problem.Reason(refusal) != v1alpha1.ReasonCredentialsRejected:
-		d.holdUntil(due, PartConnection, problem.New(v1alpha1.ReasonReconciled, "rotation.minInterval delays the new credential"))
+	if !done {
+		result.Present, _ = d.Checks.Probe.For(check.Probe(request.Present))
+		result.New.Message = "the check has not finished"
+	}
+	verdict := rotationVerdict{}
+	if needsVerdict {
+		verdict = d.judge(request, result)
+	}
+	if !result.Present.Rejected() && verdict.reason != v1alpha1.ReasonCredentialsRejected && d.holdForInterval(offered) {
 		return present, true
-	case problem.Reason(refusal) == v1alpha1.ReasonConnecting:
-		d.holdForCheck(recheckAt)
-	case refusal != nil:
-		d.holdUntil(recheckAt, PartConnection, refusal)
 	}
-	return offered, refusal == nil
+	return offered, !d.holdConnection(verdict, offered) && d.noteCluster(request, result)
+}
+
+func (d *decider) awaitCheck(present, offered connection.Connection) (connection.Connection, bool) {
+	if d.holdForInterval(offered) {
+		return present, true
+	}
+	d.holdForCheck(d.Now.Add(checkTimeout))
+	return offered, false
+}
+
+func (d *decider) holdForInterval(offered connection.Connection) bool {
+	due := d.rotationDue(offered)
+	if due.After(d.Now) {
+		d.holdUntil(due, PartConnection, problem.New(v1alpha1.ReasonReconciled, "rotation.minInterval delays the new credential"))
+	}
+	return due.After(d.Now)
 }
 
 func (o Observation) checksRotations() bool {
@@ -94,44 +111,59 @@ func (o Observation) checksRotations() bool {
 	return o.Checks != nil && o.Checks.Probing && (rotation == nil || !rotation.SkipCheck)
 }
 
-// judge is promise 6. It returns why the present connection is kept, and when that may end by itself, or nil.
-func (d *decider) judge(request check.Rotation, result check.RotationResult) (recheckAt time.Time, refusal error) {
+// rotationVerdict is why the present connection is kept. It is zero if it is not.
+type rotationVerdict struct {
+	reason, why string
+	// nearExpiry is when the present credential gives way all the same, or zero.
+	nearExpiry time.Time
+}
+
+// judge is promise 6.
+func (d *decider) judge(request check.Rotation, result check.RotationResult) rotationVerdict {
 	var nearExpiry time.Time
 	if until := request.Present.Connection.Credential.Validity().Until; !until.IsZero() {
 		nearExpiry = until.Add(-expiryMargin)
 	}
-	kept := func(reason, why, detail string) error {
-		return problem.New(reason, "Argo CD keeps its present connection, which %s: %s; to write the new one all the same, set rotation.skipCheck: true", why, detail)
+	kept := func(reason, why, detail string) rotationVerdict {
+		return rotationVerdict{reason, fmt.Sprintf("Argo CD keeps its present connection, which %s: %s", why, detail), nearExpiry}
 	}
-	rejectedBefore := d.Connection.RejectedCredential != ""
 
 	switch present, offered := result.Present, result.New; {
 	case offered.Works(), present.Rejected():
-		return time.Time{}, nil
+		return rotationVerdict{}
 	case present.Works() && offered.Rejected():
-		return time.Time{}, kept(v1alpha1.ReasonCredentialsRejected, "works, as the cluster rejects the new one", offered.Message)
+		return kept(v1alpha1.ReasonCredentialsRejected, "works, as the cluster rejects the new one", offered.Message)
 	case !offered.Rejected() && !nearExpiry.IsZero() && !d.Now.Before(nearExpiry):
-		return time.Time{}, nil
+		return rotationVerdict{}
 	case present.Works() && d.editedByHand(request):
-		return time.Time{}, nil
+		return rotationVerdict{}
 	case present.Works():
-		return nearExpiry, kept(v1alpha1.ReasonCredentialsUnverified, "works, as the new one could not be verified", offered.Message)
+		return kept(v1alpha1.ReasonCredentialsUnverified, "works, as the new one could not be verified", offered.Message)
 	case !d.Connection.Verified:
-		return time.Time{}, nil // Argo CD may reach what we cannot.
-	case rejectedBefore:
-		return nearExpiry, kept(v1alpha1.ReasonCredentialsRejected, "has worked, as the cluster rejected the new one", "it gives no verdict on the present one now")
+		return rotationVerdict{} // Argo CD may reach what we cannot.
+	case d.Connection.RejectedCredential != "":
+		return kept(v1alpha1.ReasonCredentialsRejected, "has worked, as the cluster rejected the new one", "it gives no verdict on the present one now")
+	default:
+		return kept(v1alpha1.ReasonCredentialsUnverified, "has worked, as neither it nor the new one can be verified", offered.Message)
 	}
+}
 
+// holdConnection reports whether a verdict keeps the present connection. A person can overrule the lack of one, but no rejection.
+func (d *decider) holdConnection(verdict rotationVerdict, offered connection.Connection) bool {
+	if verdict.reason == "" {
+		return false
+	}
+	why := verdict.why + "; to write new connections unchecked, set rotation.skipCheck: true"
+	d.Recheck(verdict.nearExpiry, d.Now)
+	if verdict.reason == v1alpha1.ReasonCredentialsRejected {
+		d.Hold(PartConnection, problem.New(verdict.reason, "%s", why))
+		return true
+	}
 	if d.Connection.UnansweredSince == nil {
 		d.Connection.UnansweredSince = new(metav1.NewTime(d.Now.Truncate(time.Second)))
 	}
-	deadline := d.Connection.UnansweredSince.Add(outageTimeout)
-	if !d.Now.Before(deadline) {
-		return time.Time{}, nil
-	}
-	d.Recheck(nearExpiry, d.Now)
-	return deadline, kept(v1alpha1.ReasonCredentialsUnverified,
-		fmt.Sprintf("has worked, until %s, as neither it nor the new one can be verified", deadline.UTC().Format(time.RFC3339)), result.New.Message)
+	risky := riskyStep{step: v1alpha1.WaitStepRotate, subject: endpointDigest(offered), since: d.Connection.UnansweredSince.Time, why: why}
+	return d.holdUntilApproved(PartConnection, verdict.reason, risky)
 }
 
 var errChecking = problem.New(v1alpha1.ReasonConnecting, "waiting for the cluster to answer")

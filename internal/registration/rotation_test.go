@@ -40,11 +40,14 @@ func TestWhichConnectionArgoCDGets(t *testing.T) {
 		hasWorked      = func(o *registration.Observation) { o.FleetCluster.Status.Connection.Verified = true }
 		rejectedBefore = func(o *registration.Observation) { answered(o, works, rejected) }
 		unanswered     = func(o *registration.Observation) { answered(o, noVerdict, noVerdict) }
-		workingAgain   = func(o *registration.Observation) { answered(o, works, noVerdict) }
-		anotherToken   = func(o *registration.Observation) { o.Inputs.Connection.Credential.Token = "another" }
-		movedBySource  = func(o *registration.Observation) { o.Inputs.Connection.Server += "/moved" }
-		wrongCA        = func(o *registration.Observation) { o.Inputs.Connection.CAData = []byte("other") }
-		movedByHand    = func(o *registration.Observation) {
+		approved       = func(o *registration.Observation) {
+			o.FleetCluster.Status.Connection.Verified = true
+			approve(o.FleetCluster, answered(o, noVerdict, noVerdict).Waits)
+		}
+		anotherToken  = func(o *registration.Observation) { o.Inputs.Connection.Credential.Token = "another" }
+		movedBySource = func(o *registration.Observation) { o.Inputs.Connection.Server += "/moved" }
+		wrongCA       = func(o *registration.Observation) { o.Inputs.Connection.CAData = []byte("other") }
+		movedByHand   = func(o *registration.Observation) {
 			movedBySource(o)
 			o.FleetCluster.Spec.Connection = &v1alpha1.Connection{Server: o.Inputs.Connection.Server}
 		}
@@ -80,10 +83,12 @@ func TestWhichConnectionArgoCDGets(t *testing.T) {
 		"an edit beside a rejected token":    {works, noVerdict, []setUp{rejectedBefore, movedByHand}, v1alpha1.ReasonCredentialsUnverified},
 		"an outage, and rejected now":        {noVerdict, rejected, []setUp{hasWorked}, v1alpha1.ReasonCredentialsRejected},
 		"an outage, and rejected before":     {noVerdict, noVerdict, []setUp{rejectedBefore, unanswered, after(30 * time.Minute)}, v1alpha1.ReasonCredentialsRejected},
-		"an outage of 14 minutes":            {noVerdict, noVerdict, []setUp{hasWorked, unanswered, after(14 * time.Minute)}, v1alpha1.ReasonCredentialsUnverified},
-		"an outage of 15 minutes":            {noVerdict, noVerdict, []setUp{hasWorked, unanswered, after(15 * time.Minute)}, written},
-		"with a token after a rejected one":  {noVerdict, noVerdict, []setUp{rejectedBefore, anotherToken, unanswered, after(15 * time.Minute)}, written},
-		"two short outages":                  {noVerdict, noVerdict, []setUp{hasWorked, unanswered, workingAgain, after(15 * time.Minute)}, v1alpha1.ReasonCredentialsUnverified},
+		"an outage of 50 minutes":            {noVerdict, noVerdict, []setUp{hasWorked, unanswered, after(50 * time.Minute)}, v1alpha1.ReasonCredentialsUnverified},
+		"an outage, and an approval":         {noVerdict, noVerdict, []setUp{hasWorked, approved}, written},
+		"no verdict, and an approval":        {works, noVerdict, []setUp{approved}, written},
+		"an approval, and then a move":       {works, noVerdict, []setUp{approved, movedBySource}, v1alpha1.ReasonCredentialsUnverified},
+		"an approval, and then a rejection":  {works, rejected, []setUp{approved}, v1alpha1.ReasonCredentialsRejected},
+		"with a token after a rejected one":  {noVerdict, noVerdict, []setUp{rejectedBefore, anotherToken, approved}, written},
 		"an outage right after an upgrade":   {noVerdict, noVerdict, []setUp{upgraded}, v1alpha1.ReasonCredentialsUnverified},
 		"it has never worked from here":      {noVerdict, rejected, nil, written},
 		"skipCheck":                          {works, rejected, []setUp{skipCheck}, written},
@@ -130,4 +135,18 @@ func TestARecreatedSecretKeepsTheVerdictOfItsProbe(t *testing.T) {
 		g.Expect(decision.Action).To(Equal(registration.ActionCreate))
 		g.Expect(decision.Connection.Verified).To(Equal(want), reason)
 	}
+}
+
+func TestAnUnverifiedConnectionStallsAfterFifteenMinutes(t *testing.T) {
+	g, fc := NewWithT(t), fleetCluster()
+	o := registration.Observation{FleetCluster: fc, Inputs: inputs("new", nil), Now: now, Current: registered(g, fc, inputs("old", nil))}
+	fc.Status.Connection = &v1alpha1.ConnectionStatus{Verified: true}
+	g.Expect(answered(&o, noVerdict, noVerdict).RecheckAt).To(Equal(now.Add(15 * time.Minute)))
+
+	o.Now = now.Add(15 * time.Minute)
+	decision := answered(&o, noVerdict, noVerdict)
+
+	g.Expect(decision.Stalled()).To(BeTrue())
+	g.Expect(decision.Err()).To(MatchError(ContainSubstring("fleetcluster approve")))
+	g.Expect(decision.Action).To(Equal(registration.ActionNone))
 }

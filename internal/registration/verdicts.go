@@ -70,7 +70,7 @@ func (d *decider) rememberVerdicts(request check.Rotation, result check.Rotation
 		d.Connection.RejectedCredential = ""
 	}
 	if result.Present.Works() {
-		d.Connection.Verified, d.Connection.UnansweredSince = true, nil
+		d.Connection.Verified = true
 	}
 }
 
@@ -85,7 +85,7 @@ func (d *decider) settleVerdicts(target connection.Target) {
 			d.Connection.Answered, d.Connection.SilentSince = last.Answered || last.Verified, last.SilentSince
 		}
 	case d.Requests.Rotation == nil:
-		d.Connection.RejectedCredential = ""
+		d.Connection.RejectedCredential, d.Connection.OtherCluster = "", ""
 	}
 	d.Connection.Overrides = overridesOf(d.FleetCluster.Spec.Connection)
 }

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -20,12 +20,10 @@ import (
 // cannot touch their workloads; if the cluster comes back before the Applications are gone, it deletes those too.
 
 const (
-	// applicationPoll is how often Applications are looked at when a change to them brings no event.
+	// applicationPoll is how often Applications are looked at while some cannot be watched.
 	applicationPoll = time.Second
 	// listPoll is long, as the end of a list wakes all that wait for it.
 	listPoll = 15 * time.Second
-	// eventWaitTimedOut is the reason of the event that --application-wait has ended a wait.
-	eventWaitTimedOut = "ApplicationWaitTimedOut"
 )
 
 // Destinations returns the names and servers that are about to enter or leave Argo CD, or are drained, and whether one that enters may
@@ -36,7 +34,7 @@ func (o Observation) Destinations() (clusters []applications.Destination, return
 	}
 	if o.Deleting() {
 		leaving := o.leaving()
-		returning = DeletionPolicy(o.FleetCluster, leaving.Server) != v1alpha1.DeletionPolicyOrphan
+		returning = o.deletionPolicy() != v1alpha1.DeletionPolicyOrphan
 		if returning && leaving.Server != "" {
 			clusters = append(clusters, leaving)
 		}
@@ -98,61 +96,72 @@ func (d *decider) waitToRegister(part Part, name, server string) bool {
 		return false
 	}
 	d.waitedFor = cluster
-	return d.wait(part, v1alpha1.ReasonWaitingToRegister, cluster, d.mayHaveLeft(cluster))
+	return d.wait(part, v1alpha1.WaitStepRegister, cluster, d.mayHaveLeft(cluster))
+}
+
+// waitToRemoveFinalizer holds a deletion while a FleetCluster that is applied right after it could cost workloads.
+func (d *decider) waitToRemoveFinalizer(cluster applications.Destination, mayHaveLeft bool) bool {
+	return d.wait(PartExistence, v1alpha1.WaitStepRemoveFinalizer, cluster, mayHaveLeft)
 }
 
 // wait adds a hold, and returns true, while an Application of a cluster could take its workloads along.
-func (d *decider) wait(part Part, reason string, cluster applications.Destination, mayHaveLeft bool) bool {
-	view := d.Applications
-	going, deleting := d.goingWithWorkloads(cluster, mayHaveLeft)
-	hidden := view.Hidden
-	if problem.IsDenied(view.Err) {
-		hidden = view.Err
-	} else if !mayHaveLeft {
-		hidden = nil
-	}
-	unknown := view.Err != nil && hidden == nil
-	if len(going) == 0 && hidden == nil && !unknown {
+func (d *decider) wait(part Part, step v1alpha1.WaitStep, cluster applications.Destination, mayHaveLeft bool) bool {
+	why := d.whyWait(cluster, mayHaveLeft)
+	if why == "" {
 		return false
 	}
-	if mayHaveLeft || !unknown {
-		d.WaitingSince = d.waitStart()
+	reason := v1alpha1.ReasonWaitingToRegister
+	if step == v1alpha1.WaitStepRemoveFinalizer {
+		reason = v1alpha1.ReasonDeleting
+	}
+	d.pollApplications()
+	if !mayHaveLeft && problem.IsTransient(d.Applications.Err) {
+		// A wait in status would show that the cluster has been in Argo CD, and nothing does yet.
+		d.Hold(part, problem.New(reason, "%s", why))
+		return true
+	}
+	d.WaitingSince = d.waitStart()
+	return d.holdUntilApproved(part, reason, riskyStep{step: step, subject: cluster.Name + " " + cluster.Server, since: d.WaitingSince, why: why})
+}
+
+// whyWait is empty if nothing can be lost.
+func (d *decider) whyWait(cluster applications.Destination, mayHaveLeft bool) string {
+	const waiting = "waiting for Argo CD to remove the Applications that it generated for this cluster"
+	view := d.Applications
+	if errors.Is(view.Err, applications.ErrPending) {
+		return waiting
+	} else if view.Err != nil {
+		return fmt.Sprintf("%s (%v); that is retried", waiting, view.Err)
 	}
 
-	const waiting = "waiting for Argo CD to remove the Applications that it generated for this cluster"
-	var why string
-	deadline := d.WaitingSince.Add(d.ApplicationWait)
-	switch overdue := !d.Now.Before(deadline); {
-	case errors.Is(view.Err, applications.ErrPending):
-		why = waiting
-	case unknown: // One failed list must not end the wait for an Application that is stuck.
-		why = fmt.Sprintf("%s (%v); that is retried", waiting, view.Err)
-	case overdue && len(deleting) > 0:
-		why = fmt.Sprintf("Argo CD is stuck deleting %s, and would delete their workloads if the cluster came back; "+
-			"terminate their running syncs, or remove their finalizers", problem.Names(deleting))
-	case overdue:
-		d.timedOut = going
-		return false
-	case hidden != nil:
-		why = fmt.Sprintf("waiting the full %s of --application-wait, as some Applications cannot be seen: %v", d.ApplicationWait, hidden)
-	default:
-		why = fmt.Sprintf("%s (%s), so that their workloads stay; that ends by itself, within %s", waiting, problem.Names(going), d.ApplicationWait)
+	var reasons []string
+	going, deleting := d.goingWithWorkloads(cluster, mayHaveLeft)
+	overdue := !d.Now.Before(d.waitStart().Add(d.ApplicationWait))
+	if overdue && len(deleting) > 0 {
+		reasons = append(reasons, fmt.Sprintf("Argo CD is stuck deleting %s, and would delete their workloads if the cluster came back; "+
+			"terminate their running syncs, or remove their finalizers", problem.Names(deleting)))
+	} else if len(going) > 0 {
+		reasons = append(reasons, fmt.Sprintf("%s (%s), as it would delete their workloads if the cluster came back first", waiting, problem.Names(going)))
 	}
-	d.holdUntil(deadline, part, problem.New(reason, "%s", why))
-	d.pollApplications()
-	return true
+	if view.Hidden != nil && mayHaveLeft {
+		reasons = append(reasons, fmt.Sprintf("cannot tell whether Argo CD is still removing Applications of this cluster: %v", view.Hidden))
+	}
+	return strings.Join(reasons, "; ")
 }
 
 // goingWithWorkloads returns the Applications that may be deleted because the cluster left, and that would delete their
 // workloads if it were back; and those of them whose deletion has begun.
 func (d *decider) goingWithWorkloads(cluster applications.Destination, mayHaveLeft bool) (going, deleting []string) {
 	for _, app := range d.targeting(cluster) {
-		// A set that goes during a wait may have gone with a generated parent. One that went before is someone's own doing.
-		depends := app.DependsOnClusters() || app.Ownerless && d.FleetCluster.Status.WaitingSince != nil
-		if !app.Cascades || !depends || !mayHaveLeft && !app.EverValid && !app.Deleting || d.keptKnownBy(app) != nil {
+		if !app.Uninstalls || !mayHaveLeft && !app.EverValid && !app.Deleting || d.keptKnownBy(app) != nil {
 			continue
 		}
-		if going = append(going, app.Name); app.Deleting {
+		// A set that goes during a wait may have gone with a generated parent. One that went before is someone's own doing.
+		lostItsSet := app.Ownerless && d.FleetCluster.Status.WaitingSince != nil
+		if lostItsSet || app.MayGoWithCluster(d.Applications.ArgoCD) {
+			going = append(going, app.Name)
+		}
+		if app.Deleting {
 			deleting = append(deleting, app.Name)
 		}
 	}
@@ -178,19 +187,7 @@ func (d *decider) waitStart() time.Time {
 func (d *decider) pollApplications() {
 	if view := d.Applications; view.AwaitsList {
 		d.Recheck(d.Now.Add(listPoll), d.Now)
-	} else if view.Polled || view.Err != nil || view.Hidden != nil {
+	} else if view.Err != nil || view.Hidden != nil {
 		d.Recheck(d.Now.Add(applicationPoll), d.Now)
-	}
-}
-
-// endWait is called when what was waited for happens. Until then a wait that is over is remembered, so that it is not served twice.
-func (d *decider) endWait() {
-	if len(d.timedOut) > 0 {
-		d.Events = append(d.Events, Event{corev1.EventTypeWarning, eventWaitTimedOut, fmt.Sprintf(
-			"Stopped waiting after %s, though Argo CD has not removed %s; if it does so while the cluster is registered, it deletes their workloads",
-			d.ApplicationWait, problem.Names(d.timedOut))})
-	}
-	if !d.RemoveFinalizer {
-		d.WaitingSince = time.Time{}
 	}
 }

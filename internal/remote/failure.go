@@ -110,3 +110,14 @@ func IsUnauthorized(err error) bool {
 	f, ok := errors.AsType[*Failure](err)
 	return ok && f.Reason == v1alpha1.ReasonUnauthorized
 }
+
+// reachedCluster reports whether err is the cluster's own reply. A server that fails the TLS check is not that cluster.
+func reachedCluster(err error) bool {
+	f, ok := errors.AsType[*Failure](err)
+	return !ok || f.status != 0 || f.Reason == v1alpha1.ReasonUnauthorized
+}
+
+// isPassing reports whether the same request may succeed later.
+func isPassing(err error) bool {
+	return IsUnreachable(err) || hasStatus(err, http.StatusTooManyRequests) || hasStatus(err, http.StatusConflict)
+}

@@ -27,7 +27,10 @@ const (
 	firstRotationRetry = time.Second
 	// setupRetry is the pause after a failure, and the least between two renewals, whatever the cluster's clock says.
 	setupRetry = 15 * time.Second
-	jitter     = 0.1
+	// firstRemovalRetry doubles, up to setupRetry.
+	firstRemovalRetry = 500 * time.Millisecond
+	maxDoublings      = 5
+	jitter            = 0.1
 )
 
 // Monitor does all the dialling of fleet clusters, away from the controller's workers, so that a cluster
@@ -37,6 +40,7 @@ type Monitor struct {
 	probeInterval time.Duration
 	wake          func(types.NamespacedName)
 	liveness      *liveness
+	accountLocks  locks
 
 	probes    *jobs[check.Probe, connection.ProbeResult]
 	rotations *jobs[check.Rotation, check.RotationResult]
@@ -111,8 +115,8 @@ func (m *Monitor) probe(ctx context.Context, fc types.NamespacedName, request ch
 func (m *Monitor) checkRotation(ctx context.Context, fc types.NamespacedName, request check.Rotation, previous check.RotationResult) (check.RotationResult, time.Duration) {
 	var result check.RotationResult
 	var both sync.WaitGroup
-	both.Go(func() { result.Present = m.dialer.Probe(ctx, request.Present) })
-	result.New = m.dialer.Probe(ctx, request.New)
+	both.Go(func() { result.Present = m.dialer.Identify(ctx, request.Present) })
+	result.New = m.dialer.Identify(ctx, request.New)
 	both.Wait()
 	m.followUp(fc, request.New.Connection, result.New)
 
@@ -137,6 +141,7 @@ func (m *Monitor) followUp(fc types.NamespacedName, conn connection.Connection, 
 }
 
 func (m *Monitor) setUp(ctx context.Context, fc types.NamespacedName, request check.AccountSetup, previous check.SetupResult) (check.SetupResult, time.Duration) {
+	defer m.accountLocks.lock(fc)()
 	// The previous token may not have been written yet.
 	token, err := m.dialer.Provision(ctx, request.Source, request.Account, cmp.Or(previous.Token, request.Token), time.Now())
 	if err != nil {
@@ -157,14 +162,26 @@ func setupProblem(err error) error {
 	}
 }
 
-func (m *Monitor) remove(ctx context.Context, _ types.NamespacedName, request check.AccountRemoval, _ check.RemovalResult) (result check.RemovalResult, _ time.Duration) {
+func (m *Monitor) remove(ctx context.Context, fc types.NamespacedName, request check.AccountRemoval, previous check.RemovalResult) (check.RemovalResult, time.Duration) {
 	if !request.Source.Credential.IsStatic() {
-		return check.RemovalResult{Err: errors.New("the source gives no credential to do it with")}, 0
+		return check.RemovalResult{Err: errors.New("the source gives no credential to do it with"), Final: true}, 0
 	}
+	defer m.accountLocks.lock(fc)() // A set-up that was stopped may still be writing.
 	ctx, cancel := context.WithTimeout(ctx, check.RemovalTimeout)
 	defer cancel()
+	result := check.RemovalResult{Attempts: previous.Attempts + 1}
 	for _, account := range request.Accounts {
-		result.Err = cmp.Or(result.Err, m.dialer.Remove(ctx, request.Source, account))
+		err := m.dialer.Remove(ctx, request.Source, account)
+		if err != nil && result.Err == nil {
+			// An account that removes itself loses its permissions on the way, so a refusal is the end.
+			result.Err, result.Final = err, account.Issued(request.Source.Credential.Token) && !isPassing(err)
+		}
 	}
-	return result, 0
+	if result.Err == nil || result.Final {
+		return result, 0
+	}
+	if !reachedCluster(result.Err) {
+		result.Unanswered = previous.Unanswered + 1
+	}
+	return result, min(firstRemovalRetry<<min(previous.Attempts, maxDoublings), setupRetry)
 }

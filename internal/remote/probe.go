@@ -3,6 +3,7 @@ package remote
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"regexp"
 
@@ -13,7 +14,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/connection"
 )
 
-// plainVersion is the one thing that is taken from a reply.
+// plainVersion is the one part of a reply that is ever shown.
 var plainVersion = regexp.MustCompile(`^v\d{1,3}\.\d{1,3}\.\d{1,3}([-+][-+.\w]{1,32})?$`)
 
 // Probe finds out whether Argo CD could work with a target.
@@ -23,7 +24,32 @@ func (d Dialer) Probe(ctx context.Context, target connection.Target) connection.
 		return resultOf(err)
 	}
 	defer c.close()
+	return c.probe(ctx, target)
+}
 
+// Identify is Probe, and also finds out which cluster a connection that works leads to, if its credential may know.
+func (d Dialer) Identify(ctx context.Context, target connection.Target) connection.ProbeResult {
+	ctx, c, err := d.open(ctx, target.Connection)
+	if err != nil {
+		return resultOf(err)
+	}
+	defer c.close()
+	result := c.probe(ctx, target)
+	if result.Reason != v1alpha1.ReasonAuthenticated {
+		return result
+	}
+	reply := c.core.RESTClient().Get().Resource("namespaces").Name(metav1.NamespaceSystem)
+	if namespace, err := decode[namespaceUID](reply.DoRaw(ctx)); err == nil {
+		result.ClusterUID = fmt.Sprintf("%.64s", namespace.Metadata.UID)
+	}
+	return result
+}
+
+type namespaceUID struct {
+	Metadata struct{ UID string }
+}
+
+func (c *client) probe(ctx context.Context, target connection.Target) connection.ProbeResult {
 	// /version proves no login, as it is usually public. Where it is not, a refusal still proves the connection.
 	info, err := decode[version.Info](c.core.RESTClient().Get().AbsPath("/version").DoRaw(ctx))
 	if err != nil && !hasStatus(err, http.StatusUnauthorized) && !hasStatus(err, http.StatusForbidden) {
@@ -71,7 +97,7 @@ func (c *client) probeList(ctx context.Context, namespace string) error {
 }
 
 // decode reads only T's fields of a reply. A typed List would accept any JSON object, and allocate for every item.
-func decode[T version.Info | metav1.TypeMeta](reply []byte, err error) (decoded T, _ error) {
+func decode[T version.Info | metav1.TypeMeta | namespaceUID](reply []byte, err error) (decoded T, _ error) {
 	if err == nil {
 		err = json.Unmarshal(reply, &decoded)
 	}

@@ -124,6 +124,12 @@ func keysOf(secrets []*corev1.Secret) []types.NamespacedName {
 	return keys
 }
 
+// IsUnchanged reports whether a live read shows a Secret as it was.
+func (s *Store) IsUnchanged(ctx context.Context, secret *corev1.Secret) bool {
+	live, _ := s.readLive(ctx, keysOf([]*corev1.Secret{secret}))
+	return len(live) == 1 && live[0].ResourceVersion == secret.ResourceVersion
+}
+
 // Clusters returns the cached cluster Secrets of an Argo CD. They may be packed.
 func (s *Store) Clusters(namespace string) []*corev1.Secret {
 	var clusters []*corev1.Secret

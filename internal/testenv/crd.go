@@ -18,6 +18,7 @@ var (
 	ArgoCDCRDs    = []StandInCRD{
 		{Group: "argoproj.io", Version: "v1alpha1", Kind: "Application"},
 		{Group: "argoproj.io", Version: "v1alpha1", Kind: "ApplicationSet"},
+		{Group: "argoproj.io", Version: "v1alpha1", Kind: "AppProject"},
 	}
 )
 

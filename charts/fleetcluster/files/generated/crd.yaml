@@ -703,6 +703,10 @@ spec:
                   description: Wait is a step that is not taken because it is not
                     known to be safe. Time never ends it.
                   properties:
+                    approved:
+                      description: approved is whether a person has ended it, while
+                        its step has yet to be taken.
+                      type: boolean
                     id:
                       description: id names this wait, this once. The annotation fleetcluster.dev/approve-removal
                         with this value ends it.

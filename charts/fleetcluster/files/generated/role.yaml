@@ -82,7 +82,6 @@ rules:
   resources:
   - configmaps
   verbs:
-  - get
   - list
   - watch
 - apiGroups:

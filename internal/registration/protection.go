@@ -1,0 +1,64 @@
+package registration
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+// Lifting spec.protected and setting spec.expendable both loosen the guard. Each takes effect only once --removal-delay
+// has passed with no removal waiting, so that one commit cannot both make the edit and use it.
+
+// Protected is true for a while after spec.protected is unset.
+func (o Observation) Protected() bool {
+	return o.FleetCluster.Spec.Protected || o.Current != nil && o.Current.Annotations[v1alpha1.ProtectedAnnotation] != "" || o.heldForProtection()
+}
+
+// heldForProtection stands in for the annotation, which Argo CD can wipe.
+func (o Observation) heldForProtection() bool {
+	removal := o.FleetCluster.Status.Removal
+	return removal != nil && removal.State == v1alpha1.RemovalStateProtected
+}
+
+func (d *decider) recordProtection(secret *corev1.Secret) {
+	protected := d.Protected()
+	d.UnprotectedSince = time.Time{}
+	if protected && !d.FleetCluster.Spec.Protected {
+		var lifted bool
+		d.UnprotectedSince, lifted = d.loosen(d.FleetCluster.Status.UnprotectedSince)
+		protected = !lifted
+	}
+	delete(secret.Annotations, v1alpha1.ProtectedAnnotation)
+	if protected {
+		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.ProtectedAnnotation, "true")
+	}
+}
+
+// recordExpendable comes after recordProtection: a cluster is never both.
+func (d *decider) recordExpendable() {
+	if !d.FleetCluster.Spec.Expendable || d.Expendable {
+		return
+	}
+	since, over := d.loosen(d.FleetCluster.Status.ExpendableSince)
+	d.Expendable = over && (!d.Protected() || d.Checks == nil)
+	if !d.Expendable {
+		d.ExpendableSince = since
+	}
+}
+
+// loosen returns since when the delay has run, which is zero while a removal waits or a fault could hide one, and whether it is over.
+func (d *decider) loosen(recorded *metav1.MicroTime) (since time.Time, over bool) {
+	if d.Removal != nil || len(d.Problems()) > 0 || d.Deleting() {
+		return time.Time{}, false
+	}
+	since = d.Now
+	if recorded != nil && recorded.Time.Before(d.Now) {
+		since = recorded.Time
+	}
+	end := since.Add(d.Budget.Delay)
+	d.Recheck(end, d.Now)
+	return since, !d.Now.Before(end) || d.Checks == nil
+}
