@@ -96,7 +96,7 @@ var _ = Describe("Promise 6: a credential that works is not replaced by one that
 		Eventually(c.fields).Should(HaveKeyWithValue("server", private))
 	})
 
-	It("remembers a rejection through an outage and a restart, and gives another credential its 15 minutes", func() {
+	It("remembers a rejection through an outage and a restart, and writes another credential only on approval", func() {
 		offer("bad-marker")
 		Expect(c.reports(v1alpha1.ReasonCredentialsRejected)).To(ContainSubstring("rotation.skipCheck"))
 
@@ -116,6 +116,9 @@ var _ = Describe("Promise 6: a credential that works is not replaced by one that
 		fc.Status.Connection.UnansweredSince.Time = fc.Status.Connection.UnansweredSince.Add(-15 * time.Minute)
 		Expect(k8s.Status().Update(ctx, fc)).To(Succeed())
 		startDiallingOperator()
+		Expect(c.stalls()).To(ContainSubstring("fleetcluster approve"))
+		Expect(c.token()).To(Equal(working))
+		c.approve()
 		Eventually(c.token).Should(Equal("untried"))
 
 		By("writing at once, now that the present connection has never worked")

@@ -51,6 +51,12 @@ type Removal struct {
 	// +optional
 	// +kubebuilder:validation:MaxProperties=1024
 	KeptLabels map[string]LabelValue `json:"keptLabels,omitempty"`
+
+	// unrestorable is a short hash of the new annotations, server and project, if the removal changes any of those.
+	// An Argo CD Secret that is deleted meanwhile is not recreated with them until the removal may go ahead.
+	// +optional
+	// +kubebuilder:validation:MaxLength=16
+	Unrestorable string `json:"unrestorable,omitempty"`
 }
 
 // RemovalState is what a removal waits for.

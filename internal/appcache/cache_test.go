@@ -1,7 +1,9 @@
 package appcache
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -40,16 +42,23 @@ func (s slowLists) RoundTrip(request *http.Request) (*http.Response, error) {
 	return s.RoundTripper.RoundTrip(request)
 }
 
+func startHub(t *testing.T) *testenv.ControlPlane {
+	g := NewWithT(t)
+	hub, err := testenv.Start(t.Context(), testenv.Options{})
+	g.Expect(err).NotTo(HaveOccurred())
+	t.Cleanup(func() { g.Expect(hub.Stop()).To(Succeed()) })
+	g.Expect(hub.InstallStandIns(t.Context(), testenv.ArgoCDCRDs...)).To(Succeed())
+	return hub
+}
+
+func application(name, cluster string) string {
+	return fmt.Sprintf("---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: %s}, spec: {destination: {name: %s}}}\n", name, cluster)
+}
+
 func TestWhatChangesDuringALongListIsKept(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
 	g.SetDefaultEventuallyTimeout(time.Minute)
-	hub, err := testenv.Start(ctx, testenv.Options{})
-	g.Expect(err).NotTo(HaveOccurred())
-	t.Cleanup(func() { g.Expect(hub.Stop()).To(Succeed()) })
-	g.Expect(hub.InstallStandIns(ctx, testenv.ArgoCDCRDs...)).To(Succeed())
-	application := func(name, cluster string) string {
-		return fmt.Sprintf("---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: %s}, spec: {destination: {name: %s}}}\n", name, cluster)
-	}
+	hub := startHub(t)
 	manifests := application("a-deleted", "prod") + application("z-deleted", "prod") + application("z-moved", "prod") + application("z-kept", "prod")
 	for i := range pageSize {
 		manifests += application(fmt.Sprint("other-", i), "other")
@@ -74,4 +83,40 @@ func TestWhatChangesDuringALongListIsKept(t *testing.T) {
 
 	close(resume)
 	g.Eventually(view).Should(HaveField("Targeting", HaveExactElements(HaveField("Name", "created"), HaveField("Name", "z-kept"))))
+}
+
+// firstWatchStalls withholds the events of the first watch of Applications.
+type firstWatchStalls struct {
+	http.RoundTripper
+	opened *atomic.Bool
+}
+
+func (s firstWatchStalls) RoundTrip(request *http.Request) (*http.Response, error) {
+	if strings.HasSuffix(request.URL.Path, "/applications") && request.URL.Query().Has("watch") && !s.opened.Swap(true) {
+		silent, _ := io.Pipe()
+		context.AfterFunc(request.Context(), func() { _ = silent.Close() })
+		return &http.Response{StatusCode: http.StatusOK, Body: silent}, nil
+	}
+	return s.RoundTripper.RoundTrip(request)
+}
+
+func TestAStalledWatchIsNoticedThoughTheCountIsRight(t *testing.T) {
+	g, ctx := NewWithT(t), t.Context()
+	hub := startHub(t)
+	g.Expect(hub.Apply(ctx, application("old", "other"))).To(Succeed())
+	var opened atomic.Bool
+	config := rest.CopyConfig(hub.Config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return firstWatchStalls{next, &opened} })
+	cache := New(corev1client.NewForConfigOrDie(config), Options{ClusterWide: true}, func(types.NamespacedName) {})
+	cache.Start(ctx)
+	viewErr := func() error {
+		query := Query{ArgoCD: "default", Clusters: []applications.Destination{{Name: "prod"}}, NotBefore: time.Now()}
+		return cache.View(ctx, types.NamespacedName{Name: "prod"}, query).Err
+	}
+	g.Eventually(viewErr, time.Minute).Should(Succeed())
+
+	g.Expect(hub.Kubectl(ctx, "delete", "applications", "old")).Error().NotTo(HaveOccurred())
+	g.Expect(hub.Apply(ctx, application("new", "prod"))).To(Succeed())
+
+	g.Eventually(viewErr, time.Minute).Should(MatchError(applications.ErrPending))
 }

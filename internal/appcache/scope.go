@@ -64,7 +64,7 @@ func (c *Cache) look(ctx context.Context, query Query) sight {
 	if c.options.ClusterWide {
 		namespace = metav1.NamespaceAll
 	}
-	seen := c.lookIn(ctx, namespace, query.NotBefore)
+	seen := c.lookIn(ctx, namespace, query)
 	if seen.err != nil || seen.absent {
 		return seen
 	}
@@ -72,19 +72,19 @@ func (c *Cache) look(ctx context.Context, query Query) sight {
 	if errors.Is(seen.settingsErr, applications.ErrPending) {
 		seen.err = applications.ErrPending
 	} else if !c.options.ClusterWide {
-		c.lookInOthers(ctx, &seen, query.NotBefore)
+		c.lookInOthers(ctx, &seen, query)
 	}
 	return seen
 }
 
-func (c *Cache) lookInOthers(ctx context.Context, seen *sight, notBefore time.Time) {
+func (c *Cache) lookInOthers(ctx context.Context, seen *sight, query Query) {
 	seen.hidden = seen.settingsErr
 	for _, pattern := range seen.settings.OtherNamespaces {
 		if !applications.IsLiteral(pattern) {
 			seen.hidden = cmp.Or(seen.hidden, fmt.Errorf("the namespaces %q, which Argo CD may serve, cannot be seen under --watch-namespace", pattern))
 			continue
 		}
-		other := c.lookIn(ctx, pattern, notBefore)
+		other := c.lookIn(ctx, pattern, query)
 		if apierrors.IsForbidden(other.err) {
 			seen.hidden = cmp.Or(seen.hidden, fmt.Errorf("the operator may not list and watch Applications and ApplicationSets in %s, which Argo CD may serve", pattern))
 		} else {
@@ -112,7 +112,8 @@ func (c *Cache) catchUp(ctx context.Context, s scope, notBefore time.Time) {
 	}
 }
 
-func (c *Cache) lookIn(ctx context.Context, namespace string, notBefore time.Time) (seen sight) {
+func (c *Cache) lookIn(ctx context.Context, namespace string, query Query) (seen sight) {
+	notBefore := query.NotBefore
 	c.mu.Lock()
 	s := c.scope(namespace)
 	c.mu.Unlock()
@@ -132,8 +133,12 @@ func (c *Cache) lookIn(ctx context.Context, namespace string, notBefore time.Tim
 	c.mu.Unlock()
 
 	for _, informer := range watching {
-		if seen.err == nil && !notBefore.IsZero() {
-			seen.err = informer.confirm(ctx)
+		if seen.err != nil || notBefore.IsZero() {
+			break
+		}
+		seen.err = informer.confirm(ctx)
+		if seen.err == nil && len(query.Clusters) > 0 && informer.kind == applications.KindApplication {
+			seen.err = informer.crossCheck(ctx, notBefore)
 		}
 	}
 	return seen

@@ -53,6 +53,15 @@ func newValues(desired map[string]string, kept *corev1.Secret) (values []string)
 	return values
 }
 
+// unlabelledDigest tells apart all that an ApplicationSet can see of a Secret, but for its labels.
+func unlabelledDigest(secret *corev1.Secret) string {
+	declared := argocd.OriginsOf(secret)
+	annotations := map[string]string{}
+	maps.Copy(annotations, declared.Inventory.Annotations)
+	maps.Copy(annotations, declared.Spec.Annotations)
+	return changeID(fmt.Sprintln(argocd.Server(secret), argocd.ScopeOf(secret).Project, annotations))
+}
+
 // differingKeys leaves out our own.
 func differingKeys(a, b map[string]string) []string {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))

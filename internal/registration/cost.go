@@ -60,9 +60,8 @@ func (c *cost) addElsewhere(change appset.ApplicationChange, protected bool) {
 	}
 }
 
-// costOfDeletion also counts the Applications that no set removes, and that are left without a cluster.
-func (d *decider) costOfDeletion(drained *corev1.Secret) cost {
-	c := d.costOf(d.Own(), drained)
+// costOfLosingCluster adds to a cost the Applications that no set removes, and that are left without their cluster.
+func (d *decider) costOfLosingCluster(c cost) cost {
 	if !d.guarded() || d.Expendable {
 		return c
 	}

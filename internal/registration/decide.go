@@ -26,8 +26,8 @@ type decider struct {
 	waitedFor applications.Destination
 	// newWorks is whether the connection on offer has passed its check.
 	newWorks bool
-	// changesCluster is whether the connection that was chosen leads to another cluster.
-	changesCluster bool
+	// risk is what the guard has to weigh of the connection that was chosen.
+	risk connectionRisk
 	// metadataHeld is whether an origin of labels is faulty, and drainHeld whether a drain has yet to be written.
 	metadataHeld, drainHeld bool
 	deletion                deletionState
@@ -170,7 +170,7 @@ func (d *decider) setConnection(secret *corev1.Secret, sourceErr error) bool {
 			return true
 		}
 	}
-	d.changesCluster = false
+	d.risk = riskNone
 	if d.Own() != nil && server != argocd.Server(secret) {
 		admission = d.admit(secret, argocd.Server(secret)) // It stays with its old server, but may need its label or its name repaired.
 	}

@@ -3,7 +3,6 @@ package registration
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -21,8 +20,18 @@ func (d *decider) guardChange(desired *corev1.Secret) *corev1.Secret {
 	if d.deletion == deletionAllowed || suspended && d.Removal == nil {
 		return desired
 	}
+	if d.repeatsUnrestorable(desired) {
+		if suspended || d.permit(PartExistence, proposalOf(d.Removal)) {
+			return desired
+		}
+		d.Connection = d.recallVerdicts()
+		return nil
+	}
+	if d.risk == riskUnverified && d.costOfLosingCluster(cost{}).harmless() {
+		d.risk = riskNone
+	}
 	before, cost := d.assess(desired)
-	if cost.harmless() && !d.changesCluster {
+	if cost.harmless() && d.risk == riskNone {
 		if d.deletion != deletionHeld && !d.mayHideRemoval() {
 			d.Removal = nil
 		}
@@ -41,8 +50,10 @@ func (d *decider) guardChange(desired *corev1.Secret) *corev1.Secret {
 	if d.deletion != deletionHeld && d.permit(part, d.describeRemoval(kept, desired, cost)) {
 		return desired
 	}
-	if d.changesCluster {
+	if d.risk != riskNone {
 		d.Connection = d.recallVerdicts()
+	}
+	if d.risk == riskOtherCluster {
 		d.Connection.OtherCluster = endpointDigest(TargetOf(desired).Connection)
 	}
 	if kept == nil || !d.mayWriteMeanwhile(kept, desired) {
@@ -53,19 +64,28 @@ func (d *decider) guardChange(desired *corev1.Secret) *corev1.Secret {
 
 // describeRemoval returns what waits of a change. kept is nil for a cluster that arrives.
 func (d *decider) describeRemoval(kept, desired *corev1.Secret, cost cost) proposal {
-	p := proposal{cost: cost, changes: []string{"the cluster is registered"}, changesCluster: d.changesCluster}
+	p := proposal{cost: cost, changes: []string{"the cluster is registered"}, changesCluster: d.risk == riskOtherCluster}
 	if kept != nil {
 		p.changes, p.keptLabels = describeChanges(kept, desired), labelsLost(kept, desired)
 	}
-	p.fingerprint = fmt.Sprint(p.changes, newValues(desired.Annotations, kept))
+	if kept != nil && unlabelledDigest(kept) != unlabelledDigest(desired) {
+		p.unrestorable = unlabelledDigest(desired)
+	}
+	fingerprint := fmt.Sprint(p.changes, newValues(desired.Annotations, kept))
 	if kept != nil && StartsDrain(kept, desired) {
 		p.changes = slices.Insert(p.changes, 0, changeDrain)
 	}
-	if d.changesCluster {
-		p.changes = slices.Insert(p.changes, 0, changeCluster)
-		p.fingerprint += endpointDigest(TargetOf(desired).Connection)
+	if d.risk != riskNone {
+		p.changes = slices.Insert(p.changes, 0, string(d.risk))
+		fingerprint += string(d.risk) + endpointDigest(TargetOf(desired).Connection)
 	}
+	p.change = changeID(fingerprint)
 	return p
+}
+
+// repeatsUnrestorable reports whether recreating a deleted Secret would carry out the removal that waits. Status keeps only the old labels.
+func (d *decider) repeatsUnrestorable(desired *corev1.Secret) bool {
+	return d.Current == nil && d.Removal != nil && d.Removal.Unrestorable == unlabelledDigest(desired)
 }
 
 // mayWriteMeanwhile reports whether the harmless part of a change can be written: the Secret must be ours, and its server admitted.
@@ -76,7 +96,7 @@ func (d *decider) mayWriteMeanwhile(kept, desired *corev1.Secret) bool {
 	if argocd.Server(kept) == argocd.Server(desired) {
 		return true
 	}
-	if !d.changesCluster {
+	if d.risk == riskNone {
 		d.Connection = d.recallVerdicts()
 	}
 	return d.admit(kept, argocd.Server(kept)) == admitted
@@ -84,15 +104,19 @@ func (d *decider) mayWriteMeanwhile(kept, desired *corev1.Secret) bool {
 
 // assess returns the Secret that a guarded change starts from, and what the change costs.
 func (d *decider) assess(desired *corev1.Secret) (*corev1.Secret, cost) {
-	if !d.guarded() && !d.changesCluster {
+	if !d.guarded() && d.risk == riskNone {
 		return nil, cost{}
 	}
 	before := d.lastDeclared(desired)
+	var c cost
 	// A cluster that arrives takes nothing away, unless it replaces Argo CD's own.
 	if before != nil && len(describeChanges(before, desired)) > 0 || before == nil && argocd.Server(desired) == connection.InClusterServer {
-		return before, d.costOf(before, desired)
+		c = d.costOf(before, desired)
 	}
-	return before, cost{}
+	if d.risk != riskNone {
+		c = d.costOfLosingCluster(c)
+	}
+	return before, c
 }
 
 // mayHideRemoval reports whether the removal in status may only seem reverted, as the input that brought it is faulty now.
@@ -101,7 +125,8 @@ func (d *decider) mayHideRemoval() bool {
 		return false
 	}
 	moves := slices.ContainsFunc(d.Removal.Changes, func(change string) bool {
-		return change == changeCluster || strings.HasPrefix(change, fieldServer) || strings.HasPrefix(change, fieldProject)
+		risky := change == string(riskOtherCluster) || change == string(riskUnverified)
+		return risky || strings.HasPrefix(change, fieldServer) || strings.HasPrefix(change, fieldProject)
 	})
 	drainUnknown := d.draining() && d.fleet != nil && d.fleet.Err != nil
 	return d.metadataHeld || drainUnknown || moves && (d.holds(PartConnection) || d.holds(PartScope))
@@ -140,7 +165,7 @@ func (d *decider) lastDeclared(desired *corev1.Secret) *corev1.Secret {
 	argocd.SetDrained(before, drained)
 	argocd.SetName(before, argocd.Name(desired))
 	argocd.SetShard(before, argocd.Shard(desired))
-	if argocd.Server(before) == argocd.Server(desired) && !d.changesCluster {
+	if argocd.Server(before) == argocd.Server(desired) && d.risk == riskNone {
 		takeConnection(before, desired)
 	}
 	markAsOurs(before, d.FleetCluster, d.Current, d.Now)
@@ -155,77 +180,4 @@ func takeConnection(secret, from *corev1.Secret) {
 	scope := argocd.ScopeOf(from)
 	scope.Project = argocd.ScopeOf(secret).Project
 	argocd.SetScope(secret, scope)
-}
-
-// harmlessPart returns before with each new key, and the server and the project, that can be taken without harm.
-// A new key must not wait: if a label is being renamed, a selector that follows would find neither.
-func (d *decider) harmlessPart(before, desired *corev1.Secret) *corev1.Secret {
-	if before == nil || d.changesCluster && d.Current == nil {
-		return nil
-	}
-	if d.changesCluster {
-		desired = d.withPresentConnection(desired)
-		if len(describeChanges(before, desired)) == 0 || d.costOf(before, desired).harmless() {
-			return desired
-		}
-	}
-	var steps []func(*corev1.Secret)
-	if argocd.Server(before) != argocd.Server(desired) {
-		steps = append(steps, func(secret *corev1.Secret) { takeConnection(secret, desired) })
-	}
-	if project := argocd.ScopeOf(desired).Project; project != argocd.ScopeOf(before).Project {
-		steps = append(steps, func(secret *corev1.Secret) {
-			scope := argocd.ScopeOf(secret)
-			scope.Project = project
-			argocd.SetScope(secret, scope)
-		})
-	}
-	for _, key := range newKeys(before, desired) {
-		steps = append(steps, func(secret *corev1.Secret) { argocd.CopyKey(secret, desired, key) })
-	}
-
-	kept := before
-	try := func(steps ...func(*corev1.Secret)) bool {
-		candidate := kept.DeepCopy()
-		for _, step := range steps {
-			step(candidate)
-		}
-		harmless := d.costOf(before, candidate).harmless()
-		if harmless {
-			kept = candidate
-		}
-		return harmless
-	}
-	if len(steps) > 0 && !try(steps...) && len(steps) > 1 {
-		for _, step := range steps[:min(len(steps), maxListed)] {
-			try(step)
-		}
-	}
-	markAsOurs(kept, d.FleetCluster, d.Current, d.Now)
-	return kept
-}
-
-// withPresentConnection returns a copy of a Secret that keeps the connection and the scope which Argo CD holds.
-func (d *decider) withPresentConnection(desired *corev1.Secret) *corev1.Secret {
-	secret := desired.DeepCopy()
-	secret.Data = d.Current.DeepCopy().Data
-	argocd.SetName(secret, argocd.Name(desired))
-	argocd.SetShard(secret, argocd.Shard(desired))
-	record := argocd.RecordOf(secret)
-	record.RotatedAt = argocd.RecordOf(d.Current).RotatedAt
-	argocd.SetRecord(secret, record)
-	markAsOurs(secret, d.FleetCluster, d.Current, d.Now)
-	return secret
-}
-
-// newKeys returns the keys that desired has, and before has neither as a label nor as an annotation.
-func newKeys(before, desired *corev1.Secret) []string {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(desired.Labels)), maps.Keys(desired.Annotations))
-	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(keys))), func(key string) bool {
-		_, isLabel := before.Labels[key]
-		_, isAnnotation := before.Annotations[key]
-		_, labelDesired := desired.Labels[key]
-		_, annotationDesired := desired.Annotations[key]
-		return strings.HasPrefix(key, v1alpha1.Prefix) || (isLabel || !labelDesired) && (isAnnotation || !annotationDesired)
-	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/applications"
+	"fleetcluster.dev/fleetcluster/internal/appset"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
@@ -123,4 +124,29 @@ func TestAnApprovalOfADrainingDeletionNamesWhatIsKept(t *testing.T) {
 	c.FleetCluster.Annotations = pairs{v1alpha1.ApproveRemovalAnnotation: c.FleetCluster.Status.Removal.ID}
 
 	c.Expect(c.reconcile().Secret.Labels).To(HaveKey("lb"))
+}
+
+func TestDeletingTheSecretDoesNotCarryOutAHeldChangeOfAnnotations(t *testing.T) {
+	type annotations = map[string]v1alpha1.AnnotationValue
+	for name, end := range map[string]func(*v1alpha1.FleetCluster){
+		"reverted": func(fc *v1alpha1.FleetCluster) { fc.Spec.Annotations = annotations{"vpc": "vpc-1"} },
+		"approved": func(fc *v1alpha1.FleetCluster) { approve(fc, nil) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newGuardedCluster(t)
+			c.sets.Sets[0].Set = appset.Parse([]byte(`{"spec": {"generators": [{"clusters": {}}], "template": {"metadata": {"name": "web-{{name}}"},
+				"spec": {"source": {"path": "{{metadata.annotations.vpc}}"}, "destination": {"server": "{{server}}"}}}}}`))
+			c.FleetCluster.Spec.Annotations = annotations{"vpc": "vpc-1"}
+			c.reconcile()
+			c.FleetCluster.Spec.Annotations = nil
+			c.reconcileOverBudget()
+			held := c.FleetCluster.Status.Removal
+
+			c.Current, c.Applications.Targeting = nil, nil
+			c.Expect(c.reconcile()).To(And(HaveField("Action", registration.ActionNone), HaveField("Removal", held)))
+
+			end(c.FleetCluster)
+			c.Expect(c.reconcile().Action).To(Equal(registration.ActionCreate))
+		})
+	}
 }

@@ -11,10 +11,24 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
+// connectionRisk is why a new connection is a removal.
+type connectionRisk string
+
+const (
+	riskNone connectionRisk = ""
+	// riskUnverified is an edit of spec.connection. One person may know better than a probe, but one typo must not reach the fleet.
+	riskUnverified connectionRisk = "a connection that works is replaced by one that could not be verified"
+	// riskOtherCluster needs approval, whatever the budget.
+	riskOtherCluster connectionRisk = "the connection leads to another cluster"
+)
+
 // noteCluster tells the guard if a new connection leads to another cluster. It reports whether the connection may go on to the guard.
 func (d *decider) noteCluster(request check.Rotation, result check.RotationResult) bool {
-	d.changesCluster = d.leadsToOtherCluster(request, result)
-	if d.changesCluster && d.Deleting() {
+	if !d.leadsToOtherCluster(request, result) {
+		return true
+	}
+	d.risk = riskOtherCluster
+	if d.Deleting() {
 		d.Hold(PartConnection, problem.New(v1alpha1.ReasonDeleting, "the source leads to another cluster now, so Argo CD keeps its present connection"))
 		return false
 	}

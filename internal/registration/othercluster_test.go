@@ -124,3 +124,18 @@ func TestADrainingDeletionIsNotPointedAtAnotherCluster(t *testing.T) {
 	c.Expect(d.Secret.Labels).NotTo(HaveKey("web"))
 	c.Expect(argocd.Server(d.Secret)).To(Equal(prod))
 }
+
+func TestAnUnverifiedEditIsARemovalIfApplicationsNeedTheCluster(t *testing.T) {
+	c := movingCluster(t)
+	c.Expect(c.rules.Budget.Limit.Set("1")).To(Succeed())
+	newServer(c)
+	c.FleetCluster.Spec.Connection = &v1alpha1.Connection{Server: c.Inputs.Connection.Server}
+	c.Applications = going
+
+	held := c.offer(probed{Reason: works}, probed{Reason: noVerdict})
+	c.Expect(held.Action).To(Equal(registration.ActionNone))
+	c.Expect(held.Removal).To(And(HaveField("State", v1alpha1.RemovalStatePending), HaveField("Applications", HaveLen(1))))
+
+	c.Applications.Targeting = nil
+	c.Expect(argocd.Server(c.offer(probed{Reason: works}, probed{Reason: noVerdict}).Secret)).To(Equal(c.Inputs.Connection.Server))
+}

@@ -29,7 +29,6 @@ const (
 const (
 	changeUnregister = "the cluster is unregistered"
 	changeDrain      = "the cluster is drained"
-	changeCluster    = "the connection leads to another cluster"
 )
 
 // eventApproved is the reason of the event that a removal goes ahead because a person approved it.
@@ -47,9 +46,23 @@ type proposal struct {
 	cost
 	changes    []string
 	keptLabels map[string]v1alpha1.LabelValue
-	// fingerprint tells it from any other.
-	fingerprint    string
+	// change tells it from any other.
+	change         string
+	unrestorable   string
 	changesCluster bool
+}
+
+// proposalOf asks again for a removal that can no longer be judged.
+func proposalOf(removal *v1alpha1.Removal) proposal {
+	return proposal{
+		cost:    cost{doubts: removal.Applications, otherProtected: removal.State == v1alpha1.RemovalStateOtherProtected},
+		changes: removal.Changes, keptLabels: removal.KeptLabels, change: changeOf(removal), unrestorable: removal.Unrestorable,
+		changesCluster: slices.Contains(removal.Changes, string(riskOtherCluster)),
+	}
+}
+
+func changeID(fingerprint string) string {
+	return fmt.Sprintf("%.5x", sha256.Sum256([]byte(fingerprint)))
 }
 
 // permit reports whether a removal may be carried out now, and otherwise holds it.
@@ -60,12 +73,12 @@ func (d *decider) permit(part Part, p proposal) bool {
 		d.Hold(part, problem.New(v1alpha1.ReasonRemovalPending, "waiting for the list of ApplicationSets and Applications, to see whether this is a removal"))
 		return false
 	}
-	change := fmt.Sprintf("%.5x", sha256.Sum256([]byte(p.fingerprint)))
+	change := p.change
 	removal := &v1alpha1.Removal{
 		// The second half of the ID is new each time that the change comes, so an approval is good once.
 		ID:      fmt.Sprintf("%s-%.4x", change, sha256.Sum256(fmt.Append(nil, fc.UID, d.Now.UnixNano()))),
 		Since:   metav1.NewTime(d.Now.Truncate(time.Second)),
-		Changes: cut(p.changes), Applications: cut(p.atStake()), KeptLabels: p.keptLabels,
+		Changes: cut(p.changes), Applications: cut(p.atStake()), KeptLabels: p.keptLabels, Unrestorable: p.unrestorable,
 	}
 	if last != nil && changeOf(last) == change {
 		removal.ID, removal.Since = last.ID, last.Since
@@ -174,7 +187,8 @@ func (d *decider) permitDeletion(drain bool) bool {
 		d.drain(drained)
 		p.changes = []string{changeDrain, changeUnregister}
 	}
-	p.cost, p.fingerprint = d.costOfDeletion(drained), strings.Join(slices.Concat(p.changes, kept), ", ")
+	p.cost = d.costOfLosingCluster(d.costOf(own, drained))
+	p.change = changeID(strings.Join(slices.Concat(p.changes, kept), ", "))
 	if p.harmless() {
 		d.Removal = nil
 		return true
@@ -188,8 +202,9 @@ func (d *decider) permitDeletion(drain bool) bool {
 }
 
 func cut(list []string) []string {
+	list = slices.Clone(list)
 	if len(list) > maxListed {
-		list = append(slices.Clip(list[:maxListed-1]), fmt.Sprintf("and %d more", len(list)-maxListed+1))
+		list = append(list[:maxListed-1], fmt.Sprintf("and %d more", len(list)-maxListed+1))
 	}
 	for i, text := range list {
 		list[i] = fmt.Sprintf("%.*s", maxListedText, text)

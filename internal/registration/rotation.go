@@ -44,8 +44,9 @@ func (d *decider) chooseConnection() (connection.Connection, bool) {
 		return offered, true
 	}
 	if d.Current == nil {
-		// The deletion of the Secret approves nothing.
-		d.changesCluster = d.Connection.OtherCluster == endpointDigest(offered)
+		if d.Connection.OtherCluster == endpointDigest(offered) {
+			d.risk = riskOtherCluster // The deletion of the Secret approves nothing.
+		}
 		return offered, true
 	}
 	return d.rotate(offered)
@@ -87,6 +88,7 @@ func (d *decider) rotate(offered connection.Connection) (connection.Connection, 
 	if !result.Present.Rejected() && verdict.reason != v1alpha1.ReasonCredentialsRejected && d.holdForInterval(offered) {
 		return present, true
 	}
+	d.risk = verdict.risk
 	return offered, !d.holdConnection(verdict, offered) && d.noteCluster(request, result)
 }
 
@@ -111,9 +113,11 @@ func (o Observation) checksRotations() bool {
 	return o.Checks != nil && o.Checks.Probing && (rotation == nil || !rotation.SkipCheck)
 }
 
-// rotationVerdict is why the present connection is kept. It is zero if it is not.
+// rotationVerdict is what a check has decided.
 type rotationVerdict struct {
+	// reason and why are empty unless the present connection is kept. If it is not, the new one can have a risk.
 	reason, why string
+	risk        connectionRisk
 	// nearExpiry is when the present credential gives way all the same, or zero.
 	nearExpiry time.Time
 }
@@ -125,7 +129,7 @@ func (d *decider) judge(request check.Rotation, result check.RotationResult) rot
 		nearExpiry = until.Add(-expiryMargin)
 	}
 	kept := func(reason, why, detail string) rotationVerdict {
-		return rotationVerdict{reason, fmt.Sprintf("Argo CD keeps its present connection, which %s: %s", why, detail), nearExpiry}
+		return rotationVerdict{reason: reason, why: fmt.Sprintf("Argo CD keeps its present connection, which %s: %s", why, detail), nearExpiry: nearExpiry}
 	}
 
 	switch present, offered := result.Present, result.New; {
@@ -136,7 +140,7 @@ func (d *decider) judge(request check.Rotation, result check.RotationResult) rot
 	case !offered.Rejected() && !nearExpiry.IsZero() && !d.Now.Before(nearExpiry):
 		return rotationVerdict{}
 	case present.Works() && d.editedByHand(request):
-		return rotationVerdict{}
+		return rotationVerdict{risk: riskUnverified}
 	case present.Works():
 		return kept(v1alpha1.ReasonCredentialsUnverified, "works, as the new one could not be verified", offered.Message)
 	case !d.Connection.Verified:

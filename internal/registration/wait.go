@@ -26,7 +26,7 @@ const (
 	listPoll = 15 * time.Second
 )
 
-// Destinations returns the names and servers that are about to enter or leave Argo CD, or are drained, and whether one that enters may
+// Destinations returns the names and servers that are about to enter or leave Argo CD, or are drained or reached anew, and whether one that enters may
 // have left it before. Only their Applications bear on the decision.
 func (o Observation) Destinations() (clusters []applications.Destination, returning bool) {
 	if o.CurrentErr != nil {
@@ -39,7 +39,7 @@ func (o Observation) Destinations() (clusters []applications.Destination, return
 			clusters = append(clusters, leaving)
 		}
 	}
-	if own := o.Own(); own != nil && !o.Deleting() && o.wantsDrain() {
+	if own := o.Own(); own != nil && !o.Deleting() && (o.wantsDrain() || o.offersNewEndpoint()) {
 		clusters = append(clusters, o.leaving())
 	}
 	var servers []string
@@ -55,6 +55,10 @@ func (o Observation) Destinations() (clusters []applications.Destination, return
 		}
 	}
 	return clusters, returning
+}
+
+func (o Observation) offersNewEndpoint() bool {
+	return o.Inputs.ConnectionErr == nil && !sameEndpoint(TargetOf(o.Own()).Connection, o.Inputs.Connection)
 }
 
 // entering returns those of a name and a server that Argo CD does not know by the current Secret.

@@ -653,6 +653,12 @@ spec:
                     description: state is what the removal waits for.
                     maxLength: 32
                     type: string
+                  unrestorable:
+                    description: |-
+                      unrestorable is a short hash of the new annotations, server and project, if the removal changes any of those.
+                      An Argo CD Secret that is deleted meanwhile is not recreated with them until the removal may go ahead.
+                    maxLength: 16
+                    type: string
                 required:
                 - id
                 - state
