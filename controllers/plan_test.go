@@ -267,8 +267,11 @@ WORKLOADS WOULD BE DELETED: see the lines marked !.
 
 	It("reads Argo CD's policy from the hub, or from the input", func() {
 		editSet(keeping)
+		Expect(expectPlan(optedOut(), deletes)).To(ContainSubstring("policy cannot be seen"))
+		defaults := createForSpec("%s", settings(""))
 		expectPlan(optedOut(), changes)
 		expectPlan(settings("applicationsetcontroller.policy: sync")+"\n"+optedOut(), deletes)
+		remove(defaults)
 		createForSpec("%s", settings("applicationsetcontroller.policy: sync"))
 		expectPlan(optedOut(), deletes)
 	})

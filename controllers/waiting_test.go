@@ -1,6 +1,7 @@
 package controllers_test
 
 import (
+	"bytes"
 	"fmt"
 	"time"
 
@@ -123,7 +124,7 @@ var _ = Describe("A server that has left Argo CD", Ordered, ContinueOnFailure, f
 		c.becomesReady()
 		c.server = fleet.Server + "/moved"
 		createApplication(byServer(), createApplicationSet(clusterGenerator), reconciledBy(firstArgoCD))
-		c.provideToken("second-token")
+		c.provide(secretData{"kubeconfig": bytes.ReplaceAll(must(fleet.TokenKubeconfig("second-token")), []byte(fleet.Server), []byte(c.server))})
 		c.reports(v1alpha1.ReasonWaitingToRegister)
 
 		c.approve()
@@ -299,6 +300,7 @@ var _ = Describe("A server that has left Argo CD", Ordered, ContinueOnFailure, f
 			c.restartNearDeadline()
 
 			Expect(c.stalls()).To(ContainSubstring(application.GetName()))
+			Expect(errorOf(run("reject", c.name))).To(MatchError(ContainSubstring("has left Argo CD already")))
 			c.approve()
 			c.disappears()
 		})

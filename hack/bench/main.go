@@ -31,7 +31,7 @@ func main() {
 	flag.IntVar(&o.applications, "applications", 5000, "Applications of 10 KB")
 	flag.IntVar(&o.sets, "sets", 100, "ApplicationSets")
 	flag.IntVar(&o.runs, "runs", 5, "how often to start the operator, and its floor")
-	flag.BoolVar(&o.guard, "guard", false, "set a removal budget")
+	flag.BoolVar(&o.guard, "guard", false, "leave the removal budget at its default, in place of off")
 	flag.BoolVar(&o.applied, "applied", false, "make the unrelated Secrets as 'kubectl apply' does, and as many ConfigMaps")
 	flag.BoolVar(&o.probes, "probes", false, "leave probing on, against a fake fleet on loopback")
 	flag.DurationVar(&o.idle, "idle", 10*time.Second, "how long to count requests while nothing changes")

@@ -21,8 +21,8 @@ func (b *bench) startOperator(ctx context.Context) (err error) {
 	if b.probes {
 		flags = []string{"--allow-loopback-servers"}
 	}
-	if b.guard {
-		flags = append(flags, "--removal-budget=10%")
+	if !b.guard {
+		flags = append(flags, "--removal-budget=off")
 	}
 	b.operator, err = b.hub.StartOperator(ctx, testenv.OperatorOptions{Flags: append(flags, b.operatorFlags...)})
 	return err

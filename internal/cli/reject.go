@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -31,6 +32,9 @@ func (c *rejectCommand) run(cmd *cobra.Command, names []string) error {
 	hub, fleet, err := c.find(cmd.Context(), names, func(fc *v1alpha1.FleetCluster) error {
 		if fc.DeletionTimestamp.IsZero() {
 			return errors.New("is not being deleted; to end a held change, revert it")
+		}
+		if waitingRemoval(fc) == nil && meta.IsStatusConditionFalse(fc.Status.Conditions, v1alpha1.ConditionRegistered) {
+			return errors.New("has left Argo CD already; to end its wait, use 'fleetcluster approve'")
 		}
 		return checkWaiting(fc)
 	})

@@ -73,14 +73,13 @@ func (d *decider) permit(part Part, p proposal) bool {
 		d.Hold(part, problem.New(v1alpha1.ReasonRemovalPending, "waiting for the list of ApplicationSets and Applications, to see whether this is a removal"))
 		return false
 	}
-	change := p.change
 	removal := &v1alpha1.Removal{
 		// The second half of the ID is new each time that the change comes, so an approval is good once.
-		ID:      fmt.Sprintf("%s-%.4x", change, sha256.Sum256(fmt.Append(nil, fc.UID, d.Now.UnixNano()))),
+		ID:      fmt.Sprintf("%s-%.4x", p.change, sha256.Sum256(fmt.Append(nil, fc.UID, d.Now.UnixNano()))),
 		Since:   metav1.NewTime(d.Now.Truncate(time.Second)),
 		Changes: cut(p.changes), Applications: cut(p.atStake()), KeptLabels: p.keptLabels, Unrestorable: p.unrestorable,
 	}
-	if last != nil && changeOf(last) == change {
+	if last != nil && changeOf(last) == p.change {
 		removal.ID, removal.Since = last.ID, last.Since
 	}
 	d.Removal = removal
@@ -100,8 +99,8 @@ func (d *decider) permit(part Part, p proposal) bool {
 		removal.State = v1alpha1.RemovalStateOtherProtected
 	case d.exceedsBudgetAlone(p.cost):
 		removal.State = v1alpha1.RemovalStateOverBudget
-	case d.Verdict.Allows(change, d.Now):
-		removal.State, d.RecordRemoval = v1alpha1.RemovalStateAllowed, change
+	case d.Verdict.Allows(p.change, d.Now):
+		removal.State, d.RecordRemoval = v1alpha1.RemovalStateAllowed, p.change
 		return true
 	default:
 		removal.State = v1alpha1.RemovalStatePending
@@ -194,7 +193,8 @@ func (d *decider) permitDeletion(drain bool) bool {
 		return true
 	}
 	if last == nil && d.awaitsProbe() {
-		d.Hold(PartExistence, problem.New(v1alpha1.ReasonRemovalPending, "waiting for a probe, to see whether the cluster has been destroyed"))
+		why := problem.New(v1alpha1.ReasonRemovalPending, "waiting for a probe, to see whether the cluster has been destroyed")
+		d.holdUntil(d.Now.Add(deletionPoll), PartExistence, why)
 		return false
 	}
 	d.pollApplications()

@@ -3,7 +3,6 @@ package e2e_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"os/exec"
 	"strings"
 	"time"
 
@@ -18,7 +17,6 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/guard"
 	"fleetcluster.dev/fleetcluster/internal/testenv"
 	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
 )
@@ -30,12 +28,7 @@ const (
 	fleetTimeout = 5 * time.Minute
 )
 
-var _ = Describe("A fleet of 20 clusters with a removal budget of 10%", func() {
-	AfterEach(func() {
-		Expect(world.RestartOperator(ctx)).To(Succeed())
-		kubectl("delete", "configmap", guard.ConfigMap, "--namespace", testenv.ArgoCDNamespace, "--ignore-not-found")
-	})
-
+var _ = Describe("A fleet of 20 clusters with the default removal budget", func() {
 	// One spec, as it takes Argo CD longer to connect to the clusters than to do all the rest.
 	It("loses nothing to bad commits while the operator crashes, and removes what is meant to go", func() {
 		f := deployGuardedFleet(20)
@@ -109,7 +102,7 @@ func deployGuardedFleet(size int) *guardedFleet {
 		Expect(c.plane.CreateNamespace(ctx, c.name)).To(Succeed())
 		f.clusters = append(f.clusters, c)
 	}
-	f.restartOperator()
+	guardWith("--removal-delay=" + removalDelay.String())
 	f.register()
 	set := harness.ApplicationSet(f.name, f.namespace, world.Repo.URL)
 	Expect(world.Hub.Apply(ctx, strings.Replace(set, "matchLabels: {", "matchLabels: {ring: prod, ", 1))).To(Succeed())
@@ -120,7 +113,7 @@ func deployGuardedFleet(size int) *guardedFleet {
 
 func (f *guardedFleet) restartOperator() {
 	GinkgoHelper()
-	Expect(world.RestartOperator(ctx, "--removal-budget=10%", "--removal-delay="+removalDelay.String())).To(Succeed())
+	Expect(world.RestartOperator(ctx, "--removal-delay="+removalDelay.String())).To(Succeed())
 }
 
 // register creates the namespace and all that is in it.
@@ -253,8 +246,5 @@ func (f *guardedFleet) awaitCondition(c *cluster, condition, reason string) {
 // run runs the fleetcluster command in the fleet's namespace.
 func (f *guardedFleet) run(args ...string) string {
 	GinkgoHelper()
-	args = append(args, "--kubeconfig", world.Hub.Kubeconfig, "--namespace", guardedNamespace)
-	out, err := exec.Command(must(testenv.BuildOperator(ctx)), args...).CombinedOutput()
-	Expect(err).NotTo(HaveOccurred(), string(out))
-	return string(out)
+	return fleetcluster(append(args, "--namespace", guardedNamespace)...)
 }

@@ -119,7 +119,7 @@ var _ = Describe("The guide", Label("guides"), func() {
 
 	It("to decommissioning removes the workloads of a protected cluster, and then the cluster", func() {
 		w := offeredWorkload("default")
-		c := registeredCluster(world.East, w.optIn, func(fc *v1alpha1.FleetCluster) { fc.Spec.Protected = true })
+		c := registeredCluster(world.East, w.optIn, protected)
 		w.arrivesOn(world.East)
 		g := openGuide("decommissioning.md", "prod-eu", c.name)
 
@@ -128,7 +128,6 @@ var _ = Describe("The guide", Label("guides"), func() {
 		g.next()
 		g.next()
 		w.isAbsentFrom(world.East)
-		g.next()
 		Expect(c.secret()).Error().To(HaveOccurred())
 	})
 

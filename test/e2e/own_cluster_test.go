@@ -50,7 +50,7 @@ var _ = Describe("A namespace-scoped Argo CD, on its own cluster", func() {
 })
 
 var _ = Describe("An Argo CD with cluster.inClusterEnabled: false", Label("guides"), func() {
-	It("deploys nothing to inCluster, though that is Ready, and does so under another spelling of the server", func() {
+	It("deploys nothing to inCluster, which is not Ready, and does so under another spelling of the server", func() {
 		setting := func(value string) {
 			kubectl("patch", "--namespace=argocd", "configmap/argocd-cm", "--type=merge", `--patch={"data": {"cluster.inClusterEnabled": `+value+`}}`)
 		}
@@ -59,7 +59,7 @@ var _ = Describe("An Argo CD with cluster.inClusterEnabled: false", Label("guide
 		DeferCleanup(setting, "null")
 		w, c := offeredWorkload("default"), newOwnCluster()
 		c.declare(w.optIn, inCluster, withPolicy(v1alpha1.DeletionPolicyDelete))
-		c.becomesReady()
+		c.reports(v1alpha1.ReasonInClusterDisabled)
 		Eventually(func() string { return kubectl("get", "--namespace=argocd", "applicationset/"+w.name, "--output=yaml") }).Should(ContainSubstring("is disabled"))
 		w.isAbsentFrom(world.Hub)
 		c.delete()

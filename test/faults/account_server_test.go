@@ -27,7 +27,7 @@ type account struct {
 	// tokens has the UID of the ServiceAccount that each was issued for.
 	tokens  map[string]types.UID
 	created int
-	// mayBeLeft is whether an outage may have met the one attempt to remove it.
+	// mayBeLeft is whether an outage may have outlasted the attempts to remove it.
 	mayBeLeft bool
 }
 

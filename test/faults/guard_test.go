@@ -14,8 +14,8 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
 
-// removalBudget is how many clusters may have a removal between two refills. The window outlasts a run.
-const removalBudget = 2
+// removalBudget is how many clusters may have a removal between two refills: the default 10%, of up to ten.
+const removalBudget = 1
 
 const (
 	removalInBudget outcome = "a removal went ahead within the budget"

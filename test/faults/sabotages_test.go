@@ -81,6 +81,11 @@ var sabotages = []sabotage{{
 	wrong: "if BROKEN { return true }\nOLD",
 	share: share{removals, 4}, weights: map[string]int{syncing: 9, "create": 9, "delete": 2, "approve": 30, "rotate": 9},
 }, {
+	name: "end a wait at its limit", caught: workloadsAtRisk,
+	file: "internal/registration/approval.go", old: "wait.Approved = fc.IsApproved(wait.ID)",
+	wrong: "OLD || BROKEN && !d.Now.Before(limit)",
+	share: share{removals, 3}, weights: map[string]int{syncing: 2, "tamper: delete the Secret": 1, "rotate": 9},
+}, {
 	name: "take a drain for complete once the labels are off", caught: drainCutShort,
 	file: "internal/registration/deletion.go", old: "d.Checks == nil || !relabels &&",
 	wrong: "!relabels && BROKEN || OLD",
@@ -97,7 +102,7 @@ var sabotages = []sabotage{{
 	share: share{removals, 1}, weights: map[string]int{"edit a label": 1, "rotate": 9},
 }, {
 	name: "take a set that cannot be evaluated for unaffected", caught: unknownTakenAsSafe,
-	file: "internal/registration/predict.go", old: "e.DeletesWorkloads() || len(e.Unknown) > 0",
+	file: "internal/registration/cost.go", old: "if len(e.Unknown) > 0",
 	wrong: "OLD && !BROKEN",
 	share: share{removals, 1}, weights: map[string]int{"edit the plugin's label": 1, "rotate": 9},
 }, {

@@ -17,7 +17,6 @@ spec:
         crds:
           enabled: false # they are in bootstrap/
         argocdNamespaces: [argocd]
-        removalBudget: 10% # more clusters than this with a removal in an hour, and all wait for approval
         allow:
           inCluster: [fleet] # for registrations/hub.yaml
   destination:

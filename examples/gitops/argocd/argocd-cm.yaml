@@ -18,7 +18,13 @@ data:
       Deleting = "Progressing",
       Suspended = "Suspended",
     }
-    for _, condition in ipairs(obj.status and obj.status.conditions or {}) do
+    local conditions = obj.status and obj.status.conditions or {}
+    for _, condition in ipairs(conditions) do
+      if condition.type == "Stalled" and condition.observedGeneration == obj.metadata.generation then
+        return {status = "Degraded", message = condition.message}
+      end
+    end
+    for _, condition in ipairs(conditions) do
       if condition.type == "Ready" and condition.observedGeneration == obj.metadata.generation then
         if condition.status == "True" then
           return {status = "Healthy", message = condition.message}

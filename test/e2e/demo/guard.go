@@ -13,7 +13,7 @@ import (
 )
 
 // guardFlags have a short delay, so that the demo need not wait for the default.
-var guardFlags = []string{"--removal-budget=1", "--removal-delay=3s"}
+var guardFlags = []string{"--removal-delay=3s"}
 
 func (s *story) joinWest(ctx context.Context) error {
 	s.Chapter("A second cluster joins")
@@ -29,7 +29,7 @@ func (s *story) joinWest(ctx context.Context) error {
 
 func (s *story) badCommit(ctx context.Context) error {
 	s.Chapter("A bad commit takes the workload off every cluster")
-	s.Say("The operator runs with %s, so one cluster an hour may lose a workload.", strings.Join(guardFlags, " "))
+	s.Say("By default a tenth of the fleet, here one cluster, may lose a workload in an hour.")
 	if err := errors.Join(s.setInventory(ctx, optedOut, "east", "west"), s.awaitReason(ctx, "RemovalHeld")); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -13,7 +14,7 @@ import (
 )
 
 var _ = DescribeTable("Argo CD runs the health check",
-	func(reason, health string) {
+	func(reason, health string, others ...string) {
 		home := GinkgoT().TempDir()
 		manifest := filepath.Join(home, "fleetcluster.yaml")
 		Expect(os.WriteFile(manifest, fmt.Appendf(nil, `
@@ -21,8 +22,8 @@ apiVersion: fleetcluster.dev/v1alpha1
 kind: FleetCluster
 metadata: {name: prod, generation: 1}
 status:
-  conditions: [{type: Ready, status: "False", reason: %s, message: why, observedGeneration: 1}]
-`, reason), 0o600)).To(Succeed())
+  conditions: [{type: Ready, status: "False", reason: %s, message: why, observedGeneration: 1}, %s]
+`, reason, strings.Join(others, ", ")), 0o600)).To(Succeed())
 
 		binaries := must(filepath.Glob(inRepository("bin/argocd-v[0-9]")))
 		Expect(binaries).NotTo(BeEmpty(), "run 'make argocd'")
@@ -35,4 +36,6 @@ status:
 	},
 	Entry(nil, v1alpha1.ReasonRemovalPending, "Progressing"),
 	Entry(nil, v1alpha1.ReasonRemovalHeld, "Degraded"),
+	Entry(nil, v1alpha1.ReasonWaitingToRegister, "Progressing"),
+	Entry(nil, v1alpha1.ReasonWaitingToRegister, "Degraded", `{type: Stalled, status: "True", message: why, observedGeneration: 1}`),
 )

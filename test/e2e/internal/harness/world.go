@@ -87,11 +87,15 @@ func (w *World) start(ctx context.Context) (err error) {
 }
 
 // RestartOperator kills the operator, if it runs, and starts it again with any further flags.
+// Without any, its guard judges every change and holds none, so that a story is not spent on waiting.
 func (w *World) RestartOperator(ctx context.Context, flags ...string) (err error) {
 	if w.Operator != nil {
 		if err := w.Operator.Kill(); err != nil {
 			return err
 		}
+	}
+	if len(flags) == 0 {
+		flags = []string{"--removal-budget=1000000", "--removal-delay=0s"}
 	}
 	flags = slices.Concat([]string{"--allow-loopback-servers", "--allow-in-cluster=" + FleetNamespace}, flags)
 	w.Operator, err = w.Hub.StartOperator(ctx, testenv.OperatorOptions{Binary: w.options.OperatorBinary, Flags: flags})
