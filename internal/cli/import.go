@@ -27,6 +27,8 @@ type importCommand struct {
 	argocdNamespace string
 	apply           bool
 	showCredentials bool
+	// isDefault is whether argocdNamespace is the operator's default.
+	isDefault bool
 }
 
 func newImportCommand() *cobra.Command {
@@ -66,6 +68,11 @@ func (c *importCommand) run(cmd *cobra.Command, wanted []string) error {
 		return err
 	}
 	secrets, err := c.pick(observed.Secrets, wanted)
+	if err != nil {
+		return err
+	}
+
+	c.isDefault, err = isDefaultArgoCD(ctx, hub, observed.FleetClusters, c.argocdNamespace)
 	if err != nil {
 		return err
 	}
@@ -123,7 +130,7 @@ func (c *importCommand) prepare(ctx context.Context, hub *hub, index importer.Se
 	if err := index.CheckUnique(secret); err != nil {
 		return nil, err
 	}
-	request := importer.Request{Secret: secret, As: types.NamespacedName{Namespace: hub.namespace, Name: index.NameFor(secret)}}
+	request := importer.Request{Secret: secret, As: types.NamespacedName{Namespace: hub.namespace, Name: index.NameFor(secret)}, InDefaultArgoCD: c.isDefault}
 	if key, ok := importer.UpstreamOf(secret); ok {
 		var upstream corev1.Secret
 		switch err := hub.Get(ctx, key, &upstream); {

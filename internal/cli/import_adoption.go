@@ -32,7 +32,11 @@ func (a *adoption) findRemainingSteps(ctx context.Context, hub client.Reader) er
 	a.needsOffer = !offered
 
 	var fc v1alpha1.FleetCluster
-	switch err := hub.Get(ctx, a.FleetCluster.Key(), &fc); {
+	err := hub.Get(ctx, a.FleetCluster.Key(), &fc)
+	if fc.Spec.ArgoCDNamespace == a.secret.Namespace {
+		a.FleetCluster.Spec.ArgoCDNamespace = fc.Spec.ArgoCDNamespace // Once it is spelt out, it cannot be removed.
+	}
+	switch {
 	case apierrors.IsNotFound(err) || meta.IsNoMatchError(err):
 		a.needsFleetCluster = true
 	case err != nil:

@@ -24,6 +24,8 @@ type Request struct {
 	As types.NamespacedName
 	// Upstream is the Secret that UpstreamOf names, if that exists.
 	Upstream *corev1.Secret
+	// InDefaultArgoCD is whether the Secret is in the operator's first --argocd-namespace.
+	InDefaultArgoCD bool
 }
 
 // Proposal is how a cluster Secret can be adopted as it is.
@@ -96,13 +98,11 @@ func checkSecret(request Request, now time.Time) (connection.Connection, error) 
 // declare returns the FleetCluster, but for its source and auth.
 func declare(request Request) *v1alpha1.FleetCluster {
 	secret, scope := request.Secret, argocd.ScopeOf(request.Secret)
-	return &v1alpha1.FleetCluster{
+	fc := &v1alpha1.FleetCluster{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind},
 		ObjectMeta: metav1.ObjectMeta{Namespace: request.As.Namespace, Name: request.As.Name, Labels: carriedLabels(secret)},
 		Spec: v1alpha1.FleetClusterSpec{
-			// Both are spelt out, as a default that pointed elsewhere would register the cluster a second time.
 			Name:             argocd.Name(secret),
-			ArgoCDNamespace:  secret.Namespace,
 			Annotations:      carriedAnnotations(secret),
 			Project:          scope.Project,
 			Namespaces:       scope.Namespaces,
@@ -110,4 +110,8 @@ func declare(request Request) *v1alpha1.FleetCluster {
 			Shard:            argocd.Shard(secret),
 		},
 	}
+	if !request.InDefaultArgoCD {
+		fc.Spec.ArgoCDNamespace = secret.Namespace
+	}
+	return fc
 }

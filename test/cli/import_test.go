@@ -32,6 +32,27 @@ var _ = Describe("fleetcluster import", func() {
 		Expect(got.Stderr).To(And(ContainSubstring("needs: --allow-cloud-auth=eks.fleet.test\n"), ContainSubstring("Nothing was written")))
 	})
 
+	It("leaves argocdNamespace out, unless the operator's default is another", func() {
+		registerWithToken("prod")
+		Expect(fleetcluster("import", "-n", namespace).Stdout).To(And(ContainSubstring("kind: FleetCluster"), Not(ContainSubstring("argocdNamespace"))))
+
+		Expect(hub.Apply(ctx, `{apiVersion: apps/v1, kind: Deployment,
+  metadata: {namespace: `+namespace+`, name: operator, labels: {app.kubernetes.io/name: fleetcluster}},
+  spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}},
+    spec: {containers: [{name: manager, image: none, args: [controller, "--argocd-namespace=gitops,argocd"]}]}}}}`)).To(Succeed())
+		DeferCleanup(func() { kubectl("delete", "deployment/operator", "-n", namespace) })
+		Expect(fleetcluster("import", "-n", namespace).Stdout).To(ContainSubstring("argocdNamespace: argocd"))
+	})
+
+	It("finishes an import whose FleetCluster spells the default out", func() {
+		registerWithToken("prod")
+		spelt := strings.Replace(fleetcluster("import", "-n", namespace).Stdout, "\nspec:\n", "\nspec:\n  argocdNamespace: argocd\n", 1)
+		Expect(hub.Apply(ctx, spelt)).To(Succeed())
+
+		Expect(fleetcluster("import", "-n", namespace, "--apply")).To(And(HaveField("Code", 0), HaveField("Stdout", ContainSubstring("argocdNamespace: argocd"))))
+		becomesReady(namespace, "prod")
+	})
+
 	It("prints, when asked, all that it takes to follow the steps by hand", func() {
 		registerWithToken("prod")
 		got := fleetcluster("import", "-n", namespace, "--show-credentials")
