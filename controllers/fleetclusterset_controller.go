@@ -18,6 +18,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/producers"
+	"fleetcluster.dev/fleetcluster/internal/remote"
 )
 
 const (
@@ -29,11 +30,13 @@ const (
 
 // setReconciler gives each cluster that a FleetClusterSet finds its FleetCluster.
 type setReconciler struct {
-	flags   options.Controller
-	hub     client.Client
-	watches *producers.Watches
-	recent  recentWrites
-	events  events.EventRecorder
+	flags     options.Controller
+	hub       client.Client
+	watches   *producers.Watches
+	monitor   *remote.Monitor
+	recent    recentWrites
+	inquiries inquiries
+	events    events.EventRecorder
 }
 
 // setScope is one reconcile of one set.
@@ -44,6 +47,8 @@ type setScope struct {
 	decision discovery.Decision
 	// recheck is when to look again though nothing has changed. Zero is never.
 	recheck time.Duration
+	// outdated is whether a write lost to another. Status then waits, so that it tells of nothing that a restart would forget.
+	outdated bool
 }
 
 // Reconcile implements reconcile.Reconciler.
@@ -66,6 +71,9 @@ func (r *setReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.R
 		r.write(ctx, s)
 	case problem.Reason(failure) != v1alpha1.ReasonSpecInvalid && problem.Reason(failure) != v1alpha1.ReasonNotAllowed:
 		s.recheck = sourceRetry
+	}
+	if s.outdated {
+		return ctrl.Result{RequeueAfter: settleTime}, nil
 	}
 	if s.decision.AwaitsSecrets {
 		s.recheck = secretPoll
@@ -100,7 +108,7 @@ func (r *setReconciler) observe(ctx context.Context, stored *v1alpha1.FleetClust
 		return err
 	}
 	s.resource, s.observed = view.Resource, discovery.Observation{
-		Clusters: view.Clusters, Deletions: view.Deletions, Now: time.Now(),
+		Clusters: view.Clusters, Deletions: view.Deletions,
 		FleetClusters:   make(map[types.NamespacedName]*v1alpha1.FleetCluster, len(fleet.Items)),
 		NamespaceLabels: func(name string) (labels.Set, bool) { return r.namespaceLabels(ctx, name) },
 		SecretExists:    func(key types.NamespacedName) bool { return r.hub.Get(ctx, key, metadataOf(kindSecret)) == nil },

@@ -5,11 +5,7 @@ import (
 	"maps"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -34,14 +30,8 @@ const (
 	concurrentSets = 4
 )
 
-// setupSets adds the FleetClusterSet controller, unless the hub has an earlier release's CRDs or RBAC.
-func setupSets(ctx context.Context, mgr ctrl.Manager, flags options.Controller, _ *remote.Monitor) error {
-	if err := checkSetsListable(ctx, mgr.GetAPIReader(), flags.WatchNamespaces); areSetsAbsent(err) {
-		mgr.GetLogger().Info("FleetClusterSets are off; to use them, apply this version's CRDs and RBAC, and restart the operator", "cause", err.Error())
-		return nil
-	} else if err != nil {
-		return err
-	}
+// setupSets adds the FleetClusterSet controller.
+func setupSets(ctx context.Context, mgr ctrl.Manager, flags options.Controller, monitor *remote.Monitor) error {
 	hub, err := producers.NewHub(mgr.GetConfig())
 	if err != nil {
 		return err
@@ -50,7 +40,7 @@ func setupSets(ctx context.Context, mgr ctrl.Manager, flags options.Controller, 
 	wake := func(set types.NamespacedName) { queue.AddAfter(ctrl.Request{NamespacedName: set}, settleTime) }
 	r := &setReconciler{
 		flags: flags, hub: mgr.GetClient(), events: mgr.GetEventRecorder(setControllerName),
-		watches: producers.NewWatches(ctx, hub, flags.WatchNamespaces, wake),
+		watches: producers.NewWatches(ctx, hub, flags, wake), monitor: monitor,
 	}
 
 	b := ctrl.NewControllerManagedBy(mgr).
@@ -73,26 +63,6 @@ func setupSets(ctx context.Context, mgr ctrl.Manager, flags options.Controller, 
 		}))
 	}
 	return b.Complete(r)
-}
-
-func areSetsAbsent(err error) bool {
-	return meta.IsNoMatchError(err) || apierrors.IsForbidden(err) || apierrors.IsNotFound(err)
-}
-
-// startupBackoff lasts about 25 seconds.
-var startupBackoff = wait.Backoff{Duration: 50 * time.Millisecond, Factor: 2, Steps: 10}
-
-// checkSetsListable succeeds if the sets of any watched namespace can be listed.
-func checkSetsListable(ctx context.Context, live client.Reader, watched options.WatchNamespaces) (err error) {
-	for _, namespace := range watched.ToList() {
-		// One failed request must not stop the operator from starting.
-		if err = retry.OnError(startupBackoff, func(err error) bool { return ctx.Err() == nil && !areSetsAbsent(err) }, func() error {
-			return live.List(ctx, &v1alpha1.FleetClusterSetList{}, client.InNamespace(namespace), client.Limit(1))
-		}); !areSetsAbsent(err) {
-			break
-		}
-	}
-	return err
 }
 
 // wakeSets wakes every set that can reach an object's namespace: a FleetCluster may be in the way of a set that it is not of.

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,13 +24,14 @@ func (r *setReconciler) write(ctx context.Context, s *setScope) {
 	var mu sync.Mutex
 	var group errgroup.Group
 	group.SetLimit(r.flags.Concurrency)
-	run := func(fc *v1alpha1.FleetCluster, request func() error) {
-		key, attempt := fc.Key(), attemptOf(s, fc)
+	run := func(key types.NamespacedName, step func() (time.Duration, error)) {
 		group.Go(func() error {
-			retryIn, err := r.recent.do(key, attempt, request)
+			retryIn, err := step()
 			mu.Lock()
 			defer mu.Unlock()
-			if !errors.Is(err, problem.ErrOutdated) {
+			if errors.Is(err, problem.ErrOutdated) {
+				s.outdated = true
+			} else {
 				s.decision.Report(key, err)
 			}
 			if retryIn > 0 && (s.recheck == 0 || retryIn < s.recheck) {
@@ -37,42 +40,40 @@ func (r *setReconciler) write(ctx context.Context, s *setScope) {
 			return nil
 		})
 	}
-	for _, fc := range s.decision.Writes {
-		run(fc, func() error { return r.apply(ctx, s.observed.FleetClusters[fc.Key()], fc) })
+	for _, write := range s.decision.Writes {
+		run(write.Key(), func() (time.Duration, error) {
+			return r.recent.do(write.Key(), attemptOf(s, write.FleetCluster), func() error { return r.apply(ctx, s, write) })
+		})
 	}
-	for _, removal := range s.decision.Removals {
-		run(removal.FleetCluster, func() error { return r.remove(ctx, s, removal) })
+	for _, missing := range s.decision.Missing {
+		run(missing.FleetCluster.Key(), func() (time.Duration, error) { return r.followMissing(ctx, s, missing) })
 	}
 	_ = group.Wait() // None fails.
 }
 
-func (r *setReconciler) apply(ctx context.Context, current, desired *v1alpha1.FleetCluster) error {
+func (r *setReconciler) apply(ctx context.Context, s *setScope, write discovery.Write) error {
 	var err error
-	verb := "Created"
+	verb, desired := "Created", write.FleetCluster
+	current := s.observed.FleetClusters[desired.Key()]
 	if current == nil {
 		err = r.hub.Create(ctx, desired)
 	} else {
-		verb, err = "Updated", r.hub.Patch(ctx, desired, client.MergeFromWithOptions(current, client.MergeFromWithOptimisticLock{}))
+		verb, err = "Updated", r.patch(ctx, current, desired)
 	}
 	if apierrors.IsInvalid(err) {
 		return problem.New(v1alpha1.ReasonSpecInvalid, "%v; fix spec.template, or what the object gives", err)
-	} else if err == nil {
-		ctrl.LoggerFrom(ctx).Info(verb+" a FleetCluster, as its object and the template say", "FleetCluster", desired.Key())
 	}
-	return problem.FailedWrite("writing the FleetCluster", err)
+	if err != nil {
+		return problem.FailedWrite("writing the FleetCluster", err)
+	}
+	ctrl.LoggerFrom(ctx).Info(verb+" a FleetCluster, as its object and the template say", "FleetCluster", desired.Key())
+	if len(write.Undone) > 0 {
+		note := fmt.Sprintf("FleetClusterSet %s undid an edit of %s; change the set or its object instead", s.set.Key(), problem.Names(write.Undone))
+		r.events.Eventf(desired, s.set.FleetClusterSet, corev1.EventTypeWarning, "EditUndone", eventAction, "%s", eventNote(note))
+	}
+	return nil
 }
 
-// remove deletes a FleetCluster, whose own finalizer and the guard then see to the rest.
-func (r *setReconciler) remove(ctx context.Context, s *setScope, removal discovery.Removal) error {
-	if err := r.watches.ConfirmGone(ctx, s.set, s.resource, removal); err != nil {
-		return err
-	}
-	fc := removal.FleetCluster
-	err := r.hub.Delete(ctx, fc.DeepCopy(), client.Preconditions{UID: &fc.UID, ResourceVersion: &fc.ResourceVersion})
-	if err == nil {
-		note := fmt.Sprintf("Deleted FleetCluster %s, as %s has gone", fc.Key(), removal.Object)
-		ctrl.LoggerFrom(ctx).Info(note)
-		r.events.Eventf(s.set.FleetClusterSet, fc, corev1.EventTypeNormal, "ClusterGone", eventAction, "%s", note)
-	}
-	return problem.FailedWrite("deleting the FleetCluster", client.IgnoreNotFound(err))
+func (r *setReconciler) patch(ctx context.Context, current, desired *v1alpha1.FleetCluster) error {
+	return r.hub.Patch(ctx, desired, client.MergeFromWithOptions(current, client.MergeFromWithOptimisticLock{}))
 }

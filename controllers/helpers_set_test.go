@@ -1,10 +1,15 @@
 package controllers_test
 
 import (
+	"encoding/json"
+	"fmt"
 	"io"
+	"maps"
 	"net"
+	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -16,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/yaml"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -26,13 +32,20 @@ import (
 type producerKind struct{ testenv.StandInCRD }
 
 var (
-	capiKind = producerKind{testenv.ClusterAPICRD}
-	hiveKind = producerKind{testenv.StandInCRD{Group: "hive.openshift.io", Version: "v1", Kind: "ClusterDeployment"}}
+	capiKind       = producerKind{testenv.ClusterAPICRD}
+	hiveKind       = producerKind{testenv.StandInCRD{Group: "hive.openshift.io", Version: "v1", Kind: "ClusterDeployment"}}
+	crossplaneKind = producerKind{testenv.StandInCRD{Group: "example.com", Version: "v1", Kind: "EKSCluster"}}
+	// serviceKind needs only the grant.
+	serviceKind = producerKind{testenv.StandInCRD{Kind: "Service"}}
 )
 
 const (
-	capiSource  = "source: {preset: ClusterAPI}"
-	initialized = "status: {initialization: {controlPlaneInitialized: true}}"
+	capiSource       = "source: {preset: ClusterAPI}"
+	initialized      = "status: {initialization: {controlPlaneInitialized: true}}"
+	crossplaneSource = "source: {preset: Crossplane, apiVersion: example.com/v1, kind: EKSCluster}"
+	vclusterSource   = "source: {preset: VCluster}"
+	fleetSelector    = "selector: {matchLabels: {fleet: 'yes'}}"
+	selectedObject   = "metadata: {labels: {fleet: 'yes'}}"
 )
 
 func (k producerKind) installCRD() {
@@ -46,7 +59,7 @@ func (k producerKind) grant(account testenv.Account) client.Object {
 	GinkgoHelper()
 	name := uniqueName("producer")
 	createForSpec(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: %s},
-  rules: [{apiGroups: [%s], resources: [%s], verbs: [list, watch]}]}`, name, k.Group, k.Plural())
+  rules: [{apiGroups: [%q], resources: [%s], verbs: [list, watch]}]}`, name, k.Group, k.Plural())
 	binding := createForSpec(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: %[1]s},
   roleRef: {kind: ClusterRole, name: %[1]s}, subjects: [{kind: User, name: %[2]q}]}`, name, account.User())
 	Eventually(k.mayList).WithArguments(account).Should(BeTrue())
@@ -123,6 +136,52 @@ func (c *cluster) isKept() {
 	GinkgoHelper()
 	Expect(c.get().DeletionTimestamp).To(BeNil())
 	Expect(c.fields()).To(HaveKeyWithValue("server", c.server))
+}
+
+func (c *cluster) staysKept(duration time.Duration) {
+	GinkgoHelper()
+	Consistently(c.get, duration, 100*time.Millisecond).Should(HaveField("DeletionTimestamp", BeNil()))
+	c.isKept()
+}
+
+func (c *cluster) objectGone() bool {
+	GinkgoHelper()
+	return c.get().Annotations[v1alpha1.ObjectGoneAnnotation] == "true"
+}
+
+// holdDeletion keeps the FleetCluster there to be looked at, until the spec ends.
+func (c *cluster) holdDeletion() {
+	GinkgoHelper()
+	const finalizer = "example.com/hold"
+	c.update(func(fc *v1alpha1.FleetCluster) { controllerutil.AddFinalizer(fc, finalizer) })
+	DeferCleanup(c.update, func(fc *v1alpha1.FleetCluster) { controllerutil.RemoveFinalizer(fc, finalizer) })
+}
+
+func (c *cluster) provideVCluster(data secretData) {
+	GinkgoHelper()
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: "vc-" + c.name}}
+	put(secret, func(s *corev1.Secret) { s.Data = secretData{"config": data["kubeconfig"]} })
+}
+
+// vclusterService creates the cluster's Service, with further labels.
+func (c *cluster) vclusterService(labels string) client.Object {
+	GinkgoHelper()
+	return createForSpec(`{apiVersion: v1, kind: Service, metadata: {namespace: %s, name: %s, labels: {vcluster.loft.sh/service: 'true', %s}},
+  spec: {clusterIP: None}}`, c.namespace, c.name, labels)
+}
+
+// storeAsReleased creates a FleetCluster with the record that 0.2.0 gave it.
+func (c *cluster) storeAsReleased(set clusterSet, kind, labels, spec string) {
+	GinkgoHelper()
+	var given map[string]string
+	Expect(yaml.Unmarshal([]byte("{"+labels+"}"), &given)).To(Succeed())
+	record := fmt.Sprintf(`{"object":{"kind":%q,"namespace":%q,"name":%q},"labels":%s}`,
+		kind, c.namespace, c.name, must(json.Marshal(slices.Sorted(maps.Keys(given)))))
+	fc := &v1alpha1.FleetCluster{}
+	Expect(yaml.UnmarshalStrict(fmt.Appendf(nil, `{metadata: {namespace: %s, name: %s, labels: {fleetcluster.dev/set: %s, %s},
+  annotations: {fleetcluster.dev/set: %s, fleetcluster.dev/set-record: %q}}, spec: {%s}}`,
+		c.namespace, c.name, set.GetName(), labels, set.id(), record, spec), fc)).To(Succeed())
+	Expect(k8s.Create(ctx, fc, client.FieldOwner("fleetcluster"))).To(Succeed())
 }
 
 // clusterSet is a FleetClusterSet. It is deleted at the end of the spec, before the hub is emptied.
@@ -210,6 +269,12 @@ func (c probedCluster) answers() {
 	GinkgoHelper()
 	c.isDiscovered()
 	c.reportsReachable(v1alpha1.ReasonAuthenticated)
+}
+
+// countsAsDestroyed waits until the cluster has been silent for --gone-after.
+func (c probedCluster) countsAsDestroyed() {
+	GinkgoHelper()
+	Eventually(c.get).Should(HaveField("Status.Conditions", ContainElement(HaveField("Message", ContainSubstring("counts as destroyed")))))
 }
 
 func trustingFleet(entry *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {

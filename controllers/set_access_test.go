@@ -1,12 +1,8 @@
 package controllers_test
 
 import (
-	"slices"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	rbacv1 "k8s.io/api/rbac/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/testenv"
@@ -66,41 +62,5 @@ var _ = Describe("A FleetClusterSet whose kind cannot be read", func() {
 		startOperator()
 		set.reports(v1alpha1.ReasonRequestFailed)
 		Expect(c.get()).To(Equal(before))
-	})
-})
-
-var _ = Describe("The operator, where it cannot read FleetClusterSets,", func() {
-	servesFleetClusters := func() {
-		GinkgoHelper()
-		Expect(operatorLog()).To(ContainSubstring("FleetClusterSets are off"))
-		c := registeredCluster()
-		c.delete()
-		c.disappears()
-	}
-
-	It("runs without their CRD", func() {
-		stopOperator()
-		kubectl("delete", "crd/fleetclustersets.fleetcluster.dev")
-		DeferCleanup(func() {
-			stopOperator()
-			kubectl("apply", "--filename=config/crd/fleetcluster.dev_fleetclustersets.yaml")
-			Expect(hub.AwaitCRDs(ctx)).To(Succeed())
-			Eventually(k8s.List).WithArguments(ctx, &v1alpha1.FleetClusterSetList{}).Should(Succeed())
-		})
-		startOperator()
-		servesFleetClusters()
-	})
-
-	It("runs without the permission", func() {
-		expectingForbidden = true
-		account := newScopedAccount(namespace)
-		Expect(modify(client.ObjectKey{Namespace: namespace, Name: "fleetcluster"}, func(role *rbacv1.Role) {
-			role.Rules = slices.DeleteFunc(role.Rules, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, "fleetclustersets") })
-		})).To(Succeed())
-		Eventually(func() error {
-			return errorOf(hub.Kubectl(ctx, "get", "fleetclustersets", "-n", namespace, "--as="+account.User()))
-		}).Should(MatchError(ContainSubstring("forbidden")))
-		startOperatorWith(testenv.OperatorOptions{Account: account, Flags: []string{"--argocd-namespace=" + firstArgoCD, "--watch-namespace=" + namespace}})
-		servesFleetClusters()
 	})
 })

@@ -2,25 +2,24 @@ package controllers_test
 
 import (
 	"fmt"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/testenv"
 )
 
-var _ = Describe("A FleetClusterSet, when an object goes,", Ordered, ContinueOnFailure, func() {
-	const (
-		selected = "metadata: {labels: {fleet: 'yes'}}"
-		selector = "selector: {matchLabels: {fleet: 'yes'}}"
-	)
+var _ = Describe("A FleetClusterSet, when an object goes and no cluster is probed,", Ordered, ContinueOnFailure, func() {
 	var c *cluster
 
 	BeforeAll(func() {
+		installArgoCRDs()
 		capiKind.install()
 		hiveKind.install()
+		crossplaneKind.install()
+		serviceKind.grant(testenv.OperatorAccount)
 	})
 
 	BeforeEach(func() { c = newCluster() })
@@ -47,13 +46,15 @@ var _ = Describe("A FleetClusterSet, when an object goes,", Ordered, ContinueOnF
 		object := c.producedByCAPI()
 		set := createSet(capiSource)
 		c.isDiscovered()
+		c.generatedBy(createDeployingSet("dns", "{}"))
 
 		remove(object)
 		set.reportsFor(c, v1alpha1.ReasonRemovalHeld)
 		Expect(registrations()).To(HaveLen(1))
+		Expect(c.objectGone()).To(BeTrue())
 	})
 
-	It("keeps the FleetCluster if it did not watch, and does not probe", func() {
+	It("keeps the FleetCluster if it did not watch", func() {
 		object := c.producedByCAPI()
 		set := createSet(capiSource)
 		c.isDiscovered()
@@ -66,8 +67,8 @@ var _ = Describe("A FleetClusterSet, when an object goes,", Ordered, ContinueOnF
 	})
 
 	It("keeps the FleetCluster of an object that stops matching, whatever becomes of that later", func() {
-		object := c.producedByCAPI(selected)
-		set := createSet(capiSource, selector, "copyLabels: [fleet]")
+		object := c.producedByCAPI(selectedObject)
+		set := createSet(capiSource, fleetSelector, "copyLabels: [fleet]")
 		set.counts(1, 1, 0)
 		before := c.get()
 
@@ -78,7 +79,7 @@ var _ = Describe("A FleetClusterSet, when an object goes,", Ordered, ContinueOnF
 		By("deleting the object out of sight, and giving the set cause to look again")
 		remove(object)
 		patch(c.get(), "metadata: {annotations: {looked: again}}")
-		newCluster().producedByCAPI(selected)
+		newCluster().producedByCAPI(selectedObject)
 		set.counts(1, 1, 0)
 		c.isKept()
 	})
@@ -106,134 +107,55 @@ var _ = Describe("A FleetClusterSet, when an object goes,", Ordered, ContinueOnF
 		Entry("through a deletion with preserveOnDelete", "{metadata: {annotations: null}, spec: {preserveOnDelete: true}}", true),
 	)
 
-	Context("and its cluster is probed,", func() {
-		var p probedCluster
+	DescribeTable("spares a cluster that may outlive its object", func(kind producerKind, source, change string) {
+		c.provideAs("value", c.kubeconfig())
+		ready := fmt.Sprintf("{spec: {writeConnectionSecretToRef: {name: %s-kubeconfig}}, status: {conditions: [{type: Ready, status: 'True'}]}}", c.name)
+		object := kind.produce(c, ready, initialized)
+		set := createSet(source)
+		c.isDiscovered()
 
-		// goesOnceSilent checks that the FleetCluster stays while its cluster answers, and no longer.
-		goesOnceSilent := func(set clusterSet) {
-			GinkgoHelper()
-			set.reportsFor(p.cluster, v1alpha1.ReasonObjectMissing)
-			p.isKept()
-			p.down.Store(true)
-			p.disappears()
-		}
-		// survivesSilence checks that the set has seen the cluster stop answering, and has kept it.
-		survivesSilence := func(set clusterSet, reason string) {
-			GinkgoHelper()
-			p.down.Store(true)
-			p.reportsReachable(v1alpha1.ReasonConnectionFailed)
-			capiKind.produce(newCluster(), selected)
-			set.counts(1, 0, 1)
-			set.reportsFor(p.cluster, reason)
-			p.isKept()
-		}
-		produce := func(changes ...string) (client.Object, *corev1.Secret) {
-			GinkgoHelper()
-			secret := p.provideAs("value", p.kubeconfig())
-			return capiKind.produce(p.cluster, append(changes, initialized)...), secret
-		}
+		patch(object, change)
+		remove(object)
+		set.reportsFor(c, v1alpha1.ReasonObjectMissing)
+		Eventually(c.objectGone).Should(BeTrue())
+		c.staysKept(time.Second)
+	},
+		Entry("a paused Cluster API object", capiKind, capiSource, "spec: {paused: true}"),
+		Entry("a paused Crossplane object", crossplaneKind, crossplaneSource, "metadata: {annotations: {crossplane.io/paused: 'true'}}"),
+		Entry("a Crossplane composite", crossplaneKind, crossplaneSource, "spec: {resourceRefs: [{kind: Cluster, name: part}]}"),
+	)
 
-		BeforeEach(func() {
-			p = newProbedCluster()
-			startDiallingOperator()
-		})
+	It("lets a vcluster's Service be made again, and deletes the FleetCluster once it has stayed away", func() {
+		startOperator("--gone-after=5s")
+		c.provideVCluster(c.kubeconfig())
+		service := c.vclusterService("")
+		set := createSet(vclusterSource)
+		c.isDiscovered()
+		uid := c.get().UID
 
-		It("deletes a FleetCluster whose object went unwatched, once the cluster stops answering", func() {
-			object, secret := produce()
-			set := createSet(capiSource)
-			p.answers()
+		remove(service)
+		Eventually(c.objectGone).Should(BeTrue())
+		c.staysKept(2 * time.Second)
+		service = c.vclusterService("")
+		Eventually(c.objectGone).Should(BeFalse())
+		set.counts(1, 1, 0)
+		c.staysKept(4 * time.Second)
+		Expect(c.get().UID).To(Equal(uid))
 
-			stopOperator()
-			remove(object)
-			remove(secret)
-			startDiallingOperator()
-			goesOnceSilent(set)
-		})
+		remove(service)
+		c.disappears()
+	})
 
-		It("keeps one whose cluster never answered", func() {
-			p.down.Store(true)
-			object, _ := produce()
-			set := createSet(capiSource)
-			p.isDiscovered()
+	It("says so on a FleetCluster that is being deleted already, until the object returns", func() {
+		object := c.producedByCAPI()
+		createSet(capiSource)
+		c.isDiscovered()
+		c.holdDeletion()
+		c.delete()
 
-			stopOperator()
-			remove(object)
-			startDiallingOperator()
-			survivesSilence(set, v1alpha1.ReasonObjectMissing)
-		})
-
-		It("keeps one whose object is only unselected, through an outage", func() {
-			object, _ := produce(selected)
-			set := createSet(capiSource, selector)
-			p.answers()
-
-			patch(object, "metadata: {labels: null}")
-			survivesSilence(set, v1alpha1.ReasonObjectMissing)
-		})
-
-		It("keeps one as it is through clusterctl's move, a restart and an outage", func() {
-			object, secret := produce("metadata: {annotations: {example.com/owner: me}, finalizers: [cluster.cluster.x-k8s.io/teardown]}")
-			set := createSet(capiSource, "copyAnnotations: [example.com/*]")
-			p.answers()
-			before := p.get()
-			forgetRequests()
-
-			patch(object, "spec: {paused: true}")
-			remove(secret)
-			patch(object, "metadata: {annotations: {example.com/owner: null, clusterctl.cluster.x-k8s.io/delete-for-move: ''}}")
-			Expect(k8s.Delete(ctx, object)).To(Succeed())
-			patch(object, "metadata: {finalizers: null}")
-			set.counts(0, 0, 0)
-			set.reportsFor(p.cluster, v1alpha1.ReasonObjectMoved)
-
-			startDiallingOperator()
-			survivesSilence(set, v1alpha1.ReasonObjectMoved)
-			Expect(p.get().Spec).To(Equal(before.Spec))
-			Expect(secretWrites()).To(BeEmpty())
-		})
-
-		It("lets a Secret be re-created, and deletes its FleetCluster only once the cluster stops answering", func() {
-			kubeconfig := p.kubeconfig()
-			provide := func() {
-				p.provide(kubeconfig)
-				patch(p.source(), selected)
-			}
-			provide()
-			set := createSet("source: {preset: Secret}", selector)
-			p.answers()
-			uid := p.get().UID
-
-			p.removeSource()
-			set.reportsFor(p.cluster, v1alpha1.ReasonObjectMissing)
-			provide()
-			set.counts(1, 1, 0)
-			Expect(p.get().UID).To(Equal(uid))
-
-			p.removeSource()
-			goesOnceSilent(set)
-		})
-
-		It("follows an inventory file to another ConfigMap, and deletes its FleetCluster only once the cluster stops answering", func() {
-			inventory := func(environment string) client.Object {
-				return createForSpec(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: %s, labels: {fleet: 'yes'}},
-  data: {%s.yaml: 'themes: {environment: %s}', README.md: text}}`, namespace, uniqueName("inventory"), p.name, environment)
-			}
-			p.provideAs("kubeconfig", p.kubeconfig())
-			first := inventory("staging")
-			set := createSet("source: {preset: Inventory}", selector, "template: {spec: {secretRef: {name: '{{.name}}-kubeconfig'}}}")
-			p.answers()
-			Expect(p.labels()).To(Equal(map[string]string{"themes.environment": "staging"}))
-			uid := p.get().UID
-
-			remove(first)
-			set.reportsFor(p.cluster, v1alpha1.ReasonObjectMissing)
-			second := inventory("production")
-			Eventually(p.labels).Should(Equal(map[string]string{"themes.environment": "production"}))
-			set.counts(1, 1, 0)
-			Expect(p.get().UID).To(Equal(uid))
-
-			patch(second, "data: {"+p.name+".yaml: null}")
-			goesOnceSilent(set)
-		})
+		remove(object)
+		Eventually(c.objectGone).Should(BeTrue())
+		c.producedByCAPI()
+		Eventually(c.objectGone).Should(BeFalse())
 	})
 })

@@ -86,7 +86,7 @@ type FleetClusterSetSpec struct {
 	// +kubebuilder:validation:MaxProperties=64
 	LabelsFrom map[string]JSONPath `json:"labelsFrom,omitempty"`
 
-	// template is the rest of each FleetCluster.
+	// template is the rest of each FleetCluster. The set owns only the fields and keys that it gives.
 	// +optional
 	Template FleetClusterTemplate `json:"template,omitzero"`
 }

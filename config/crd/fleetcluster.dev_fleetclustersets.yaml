@@ -258,7 +258,8 @@ spec:
                   rule: 'has(self.preset) ? !has(self.secretNamePath) && !has(self.secretNamespacePath)
                     && !has(self.readyPath) && !has(self.readyValue) : has(self.secretNamePath)'
               template:
-                description: template is the rest of each FleetCluster.
+                description: template is the rest of each FleetCluster. The set owns
+                  only the fields and keys that it gives.
                 properties:
                   metadata:
                     description: metadata has its labels and annotations. They win

@@ -10,3 +10,11 @@ func (c Cluster) Finished() Cluster {
 	}
 	return c
 }
+
+// WhyKept returns what a plan, which probes nothing, can say of a FleetCluster whose cluster the change does not end.
+func (m Missing) WhyKept() error {
+	if m.outlives {
+		return moved(m.Object)
+	}
+	return kept(m.Object, "has gone or is no longer selected; the FleetCluster is kept until both the object and its cluster have gone")
+}

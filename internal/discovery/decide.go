@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -15,9 +14,6 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
-
-// ConfirmWithin is how long the sight of an object's deletion counts as evidence.
-const ConfirmWithin = time.Minute
 
 // Observation is all that a set's decision depends on.
 type Observation struct {
@@ -30,24 +26,13 @@ type Observation struct {
 	// NamespaceLabels returns false for a namespace that the operator does not serve.
 	NamespaceLabels func(name string) (labels.Set, bool)
 	SecretExists    func(types.NamespacedName) bool
-	Now             time.Time
 }
-
-// Deletion is an object as it was when a watch showed it go.
-type Deletion struct {
-	Cluster
-	At time.Time
-}
-
-// Outlived reports whether the cluster was said to live on. That evidence does not expire.
-func (d Deletion) Outlived() bool { return d.outlives }
 
 // Decision is what to do about one set.
 type Decision struct {
-	// Writes has the FleetClusters to create, which have no resourceVersion, and those to update.
-	Writes []*v1alpha1.FleetCluster
-	// Removals are to be deleted once a live read confirms that their object has gone, and that its kind has not.
-	Removals []Removal
+	Writes []Write
+	// Missing are the FleetClusters that no selected object stands for. Set.Judge says what becomes of each.
+	Missing  []Missing
 	Problems []v1alpha1.ClusterProblem
 	// Found, Ready and Waiting count objects.
 	Found, Ready, Waiting int32
@@ -55,14 +40,11 @@ type Decision struct {
 	AwaitsSecrets bool
 }
 
-// Removal is a FleetCluster whose cluster has gone, by all that is cached.
-type Removal struct {
-	FleetCluster *v1alpha1.FleetCluster
-	Object       ObjectRef
-	// ObjectCreated is zero unless a watch showed the object go.
-	ObjectCreated time.Time
-	// Unreachable is whether the cluster has also stopped answering.
-	Unreachable bool
+// Write is a FleetCluster to create, which has no resourceVersion, or one to update.
+type Write struct {
+	*v1alpha1.FleetCluster
+	// Undone names the fields in which it undoes someone's edit.
+	Undone []string
 }
 
 // Report adds a problem with one cluster.
@@ -123,55 +105,61 @@ func (s *Set) owns(fc *v1alpha1.FleetCluster) bool {
 
 func (s *Set) decideCluster(d *Decision, o Observation, c Cluster) error {
 	current := o.FleetClusters[c.FleetCluster]
-	switch {
-	case current == nil:
+	if current == nil {
 		return s.decideNew(d, o, c)
-	case !s.owns(current):
+	}
+	if !s.owns(current) {
 		return s.conflict(current, c.Object)
-	case !current.DeletionTimestamp.IsZero():
-		return problemOf(current)
-	case c.moving:
-		return d.keepMoved(current, c.Object)
-	case meta.IsStatusConditionTrue(current.Status.Conditions, v1alpha1.ConditionReady) && current.Status.ObservedGeneration == current.Generation:
+	}
+	if meta.IsStatusConditionTrue(current.Status.Conditions, v1alpha1.ConditionReady) && current.Status.ObservedGeneration == current.Generation &&
+		current.DeletionTimestamp.IsZero() && !c.moving {
 		d.Ready++
 	}
+	write, err := s.decideExisting(c, current)
+	if differ(current, write.FleetCluster) {
+		d.Writes = append(d.Writes, write)
+	}
+	return cmp.Or(err, problemOf(current))
+}
 
-	fc, fieldErr, err := s.render(c, current)
+// decideExisting always returns a FleetCluster, since even one that is left as it is must not say that its object has gone.
+func (s *Set) decideExisting(c Cluster, current *v1alpha1.FleetCluster) (Write, error) {
+	asItIs := Write{FleetCluster: withObjectGone(current, false)}
+	switch {
+	case !current.DeletionTimestamp.IsZero():
+		return asItIs, nil
+	case c.moving:
+		return Write{FleetCluster: outliving(asItIs.FleetCluster, c.Object)}, moved(c.Object)
+	}
+	given, err := s.given(c)
 	if err != nil {
-		return err
+		return asItIs, err
 	}
-	if lacksSecretName(fc) { // Producers clear status fields for a while.
-		fc.Spec.SecretRef = current.Spec.SecretRef.DeepCopy()
-		if s.Source.server != "" {
-			fc.Spec.Connection, fc.Spec.Context = current.Spec.Connection.DeepCopy(), current.Spec.Context
-		}
-	}
-	if !maps.Equal(current.Labels, fc.Labels) || !maps.Equal(current.Annotations, fc.Annotations) || !equality.Semantic.DeepEqual(current.Spec, fc.Spec) {
-		d.Writes = append(d.Writes, fc)
-	}
-	return cmp.Or(fieldErr, problemOf(current))
+	return s.render(c, given, current)
+}
+
+func differ(a, b *v1alpha1.FleetCluster) bool {
+	return !maps.Equal(a.Labels, b.Labels) || !maps.Equal(a.Annotations, b.Annotations) || !equality.Semantic.DeepEqual(a.Spec, b.Spec)
 }
 
 // decideNew is the only place where readiness counts.
 func (s *Set) decideNew(d *Decision, o Observation, c Cluster) error {
-	fc, fieldErr, err := s.render(c, nil)
+	given, err := s.given(c)
 	if err != nil {
 		return err
 	}
-	switch source, hasSource := fc.SourceKey(); {
-	case lacksSecretName(fc) || !c.ready || c.deleting || c.moving:
+	source, hasSource := given.SourceKey()
+	switch {
+	case lacksSecretName(given) || !c.ready || c.deleting || c.moving:
 		d.Waiting++
 	case c.awaitsSecret && hasSource && !o.SecretExists(source):
 		d.Waiting, d.AwaitsSecrets = d.Waiting+1, true
 	default:
-		d.Writes = append(d.Writes, fc)
-		return fieldErr
+		write, err := s.render(c, given, nil)
+		d.Writes = append(d.Writes, write)
+		return err
 	}
 	return nil
-}
-
-func lacksSecretName(fc *v1alpha1.FleetCluster) bool {
-	return fc.Spec.SecretRef != nil && fc.Spec.SecretRef.Name == ""
 }
 
 func (s *Set) conflict(fc *v1alpha1.FleetCluster, object ObjectRef) error {
@@ -192,52 +180,4 @@ func problemOf(fc *v1alpha1.FleetCluster) error {
 		return nil
 	}
 	return problem.New(ready.Reason, "%s", ready.Message)
-}
-
-// decideMissing is for one of the set's FleetClusters that no selected object stands for.
-func (s *Set) decideMissing(d *Decision, o Observation, fc *v1alpha1.FleetCluster) error {
-	if !fc.DeletionTimestamp.IsZero() {
-		return problemOf(fc)
-	}
-	recorded := recordOf(fc)
-	object := recorded.Object
-	deletion, seen := o.Deletions[fc.Key()]
-	seen = seen && deletion.Object == object
-	switch unreachable := stoppedAnswering(fc); {
-	case object.Kind != s.Kind() || !s.reaches(o, fc.Namespace):
-		return problem.New(v1alpha1.ReasonObjectMissing, "the set selects no object for it, so it is kept as it is; delete it if its cluster has gone")
-	case seen && deletion.outlives || !seen && recorded.Outlives:
-		return d.keepMoved(fc, object)
-	case unreachable || seen && !s.Source.recreated() && o.Now.Sub(deletion.At) < ConfirmWithin:
-		d.Removals = append(d.Removals, Removal{FleetCluster: fc, Object: object, ObjectCreated: deletion.Created, Unreachable: unreachable})
-		return nil
-	default:
-		return Kept(object)
-	}
-}
-
-// Kept is the problem of a FleetCluster whose object is missing, while its cluster is not known to be gone.
-func Kept(object ObjectRef) error {
-	return problem.New(v1alpha1.ReasonObjectMissing, "%s has gone or is no longer selected, but nothing shows that its cluster has gone, "+
-		"so the FleetCluster is kept; delete it if that is so", object)
-}
-
-// keepMoved changes only the record, so that a restart does not forget the move and take an outage for the cluster's end.
-func (d *Decision) keepMoved(fc *v1alpha1.FleetCluster, object ObjectRef) error {
-	if recorded := recordOf(fc); !recorded.Outlives {
-		fc = fc.DeepCopy()
-		recorded.Object, recorded.Outlives = object, true
-		recorded.storeOn(fc)
-		d.Writes = append(d.Writes, fc)
-	}
-	return problem.New(v1alpha1.ReasonObjectMoved, "%s was moved, or its cluster outlives it, so the FleetCluster is kept as it is; "+
-		"delete it once the cluster is managed from elsewhere", object)
-}
-
-// stoppedAnswering reports whether probes find nobody where they once worked. An error is an answer.
-func stoppedAnswering(fc *v1alpha1.FleetCluster) bool {
-	reachable := meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReachable)
-	return fc.Status.Connection != nil && fc.Status.Connection.Verified && reachable != nil && slices.Contains([]string{
-		v1alpha1.ReasonDNSFailed, v1alpha1.ReasonConnectionRefused, v1alpha1.ReasonConnectionFailed, v1alpha1.ReasonTimeout,
-	}, reachable.Reason)
 }

@@ -73,13 +73,15 @@ func checkInvariants(g Gomega, spec v1alpha1.FleetClusterSetSpec, object *unstru
 		g.Expect(each.Reason).To(BeElementOf(v1alpha1.ReasonSpecInvalid, v1alpha1.ReasonConflict))
 		g.Expect(len(each.Message)).To(BeNumerically("<=", longestMessage))
 	}
+	var written []*v1alpha1.FleetCluster
 	for _, fc := range decision.Writes {
+		written = append(written, fc.FleetCluster)
 		owner, _ := discovery.SetOf(fc)
 		g.Expect(owner).To(Equal(set.Key()))
 		g.Expect(fc.Namespace).To(Equal(object.GetNamespace()), "an object cannot choose another namespace")
 	}
-	again := set.Decide(observe(clusters, decision.Writes...))
-	g.Expect(again).To(And(HaveField("Writes", BeEmpty()), HaveField("Removals", BeEmpty())))
+	again := set.Decide(observe(clusters, written...))
+	g.Expect(again).To(And(HaveField("Writes", BeEmpty()), HaveField("Missing", BeEmpty())))
 }
 
 // allocatedBy counts garbage too, so it stands for time as well, and is the same on a busy machine.

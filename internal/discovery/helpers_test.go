@@ -57,7 +57,7 @@ func read(t *testing.T, set *discovery.Set, fields string) []discovery.Cluster {
 // observe sees a hub on which every Secret exists.
 func observe(clusters []discovery.Cluster, fleet ...*v1alpha1.FleetCluster) discovery.Observation {
 	o := discovery.Observation{
-		Clusters: clusters, Now: now, FleetClusters: map[types.NamespacedName]*v1alpha1.FleetCluster{},
+		Clusters: clusters, FleetClusters: map[types.NamespacedName]*v1alpha1.FleetCluster{},
 		NamespaceLabels: func(string) (labels.Set, bool) { return nil, true },
 		SecretExists:    func(types.NamespacedName) bool { return true },
 	}
@@ -72,5 +72,5 @@ func created(t *testing.T, set *discovery.Set, fields string) *v1alpha1.FleetClu
 	t.Helper()
 	decision := set.Decide(observe(read(t, set, fields)))
 	NewWithT(t).Expect(decision).To(And(HaveField("Writes", HaveLen(1)), HaveField("Problems", BeEmpty())))
-	return decision.Writes[0]
+	return decision.Writes[0].FleetCluster
 }

@@ -52,7 +52,9 @@ type Cluster struct {
 	ready, awaitsSecret bool
 	// moving is whether the object is on its way to another hub, and outlives whether the cluster stays if the object goes.
 	moving, outlives bool
-	deleting, drain  bool
+	// mayOutlive is whether only the cluster can show that it has gone with its object.
+	mayOutlive             bool
+	deleting, drain, isHub bool
 }
 
 // Read returns the clusters that an object stands for: one, or for an inventory's ConfigMap, one for each file.
@@ -69,8 +71,7 @@ func (s *Set) Read(object *unstructured.Unstructured) []Cluster {
 		}
 	}
 	annotations := object.GetAnnotations()
-	_, moving := annotations[deleteForMove]
-	moving = moving || anySignal(s.Source.moving, object)
+	moving := movedByClusterctl(object) || anySignal(s.Source.moving, object)
 	c := Cluster{
 		Object:       ObjectRef{Kind: s.Kind(), Namespace: object.GetNamespace(), Name: object.GetName()},
 		Created:      object.GetCreationTimestamp().Time,
@@ -79,6 +80,7 @@ func (s *Set) Read(object *unstructured.Unstructured) []Cluster {
 		annotations:  matching(annotations, s.Spec.CopyAnnotations),
 		fields:       map[string]string{},
 		moving:       moving, outlives: moving || anySignal(s.Source.orphans, object),
+		mayOutlive: anySignal(paused, object) || anySignal(s.Source.mayOrphan, object), isHub: anySignal(s.Source.hub, object),
 		deleting: object.GetDeletionTimestamp() != nil, drain: annotations[v1alpha1.DrainAnnotation] == "true",
 	}
 	maps.DeleteFunc(c.annotations, func(key, _ string) bool { return glob.Matches(key, toolAnnotations...) })
@@ -169,5 +171,5 @@ func matching(values map[string]string, globs []string) map[string]string {
 }
 
 func anySignal(signals []signal, object *unstructured.Unstructured) bool {
-	return slices.ContainsFunc(signals, func(s signal) bool { return s.value.MatchString(valueAt(s.path, object)) })
+	return slices.ContainsFunc(signals, func(s signal) bool { return s(object) })
 }

@@ -1,10 +1,6 @@
 package discovery
 
-import (
-	"regexp"
-
-	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-)
+import "fleetcluster.dev/fleetcluster/api/v1alpha1"
 
 // Source says which objects stand for clusters, and how to read one. Its paths are JSONPath templates.
 type Source struct {
@@ -23,20 +19,10 @@ type Source struct {
 	ready []signal
 	// moving has the signs that the object is on its way to another hub, and orphans those that its deletion spares the cluster.
 	moving, orphans []signal
-}
-
-// signal is a field whose value matches a pattern.
-type signal struct {
-	path  string
-	value *regexp.Regexp
-}
-
-func is(path, pattern string) signal {
-	return signal{path, regexp.MustCompile("^(?i:" + pattern + ")$")}
-}
-
-func condition(name string) signal {
-	return is(`{.status.conditions[?(@.type=="`+name+`")].status}`, "true")
+	// mayOrphan has the signs that its deletion could spare the cluster.
+	mayOrphan []signal
+	// hub has the signs that the object stands for the hub itself.
+	hub []signal
 }
 
 const (
@@ -44,8 +30,22 @@ const (
 	execExtension  = accessProvider + `.extensions[?(@.name=="client.authentication.k8s.io/exec")].extension`
 )
 
-// deleteForMove is set by clusterctl on each object that it moves, of any kind.
-const deleteForMove = "clusterctl.cluster.x-k8s.io/delete-for-move"
+// RancherLocalNamespace is where Rancher keeps the Cluster that stands for the hub.
+const RancherLocalNamespace = "fleet-local"
+
+// movedByClusterctl holds for each object that clusterctl moves, of any kind.
+var movedByClusterctl = annotated("clusterctl.cluster.x-k8s.io/delete-for-move")
+
+// paused has the signs, in an object of any kind, that its controller would not tear the cluster down.
+var paused = []signal{
+	is("{.spec.paused}", "true"),
+	annotated("cluster.x-k8s.io/paused"),
+	annotated("kamaji.clastix.io/paused"),
+	is(`{.metadata.annotations.crossplane\.io/paused}`, "true"),
+	is(`{.metadata.annotations.hive\.openshift\.io/reconcile-pause}`, "true"),
+	// HyperShift's is true or a time. One that has passed counts too, as it is not known when the teardown was skipped.
+	not(is("{.spec.pausedUntil}", "false|")),
+}
 
 var presets = map[v1alpha1.Preset]Source{
 	"ClusterAPI": {
@@ -60,24 +60,32 @@ var presets = map[v1alpha1.Preset]Source{
 		secretNamespace: "{.spec.writeConnectionSecretToRef.namespace}",
 		ready:           []signal{condition("Ready")},
 		orphans:         []signal{is("{.spec.deletionPolicy}", "Orphan"), is("{.spec.managementPolicies[*]}", `((Observe|Create|Update|LateInitialize) ?)+`)},
+		// A composite, in v1 or v2, or a claim does not show the policies of its parts.
+		mayOrphan: []signal{has("spec", "resourceRefs"), has("spec", "crossplane"), has("spec", "resourceRef"), has("spec", "compositionRef")},
 	},
 	"Kamaji": {
 		Group: "kamaji.clastix.io", Kind: "TenantControlPlane", secretName: []string{"{.status.kubeconfig.admin.secretName}"}, secretKey: "admin.conf",
 		ready: []signal{is("{.status.kubernetesResources.version.status}", "Ready")},
 	},
 	"VCluster": {
-		Version: "v1", Kind: "Service", Selector: "vcluster.loft.sh/service=true", secretName: []string{"vc-{.metadata.name}"}, secretKey: "config",
+		Version: "v1", Kind: "Service", secretName: []string{"vc-{.metadata.name}"}, secretKey: "config",
+		// A vcluster syncs its tenants' Services to the host, and a tenant can label one as it likes.
+		Selector: "vcluster.loft.sh/service=true,!vcluster.loft.sh/managed-by",
 	},
 	"Rancher": {
 		Group: "provisioning.cattle.io", Kind: "Cluster", secretName: []string{"{.status.clientSecretName}"}, secretKey: "value",
 		ready: []signal{is("{.status.ready}", "true")},
+		// Rancher tears down only the machines that it made. Any other Cluster also goes when it moves to another workspace.
+		mayOrphan: []signal{not(is("{.spec.rkeConfig.machinePools[*].name}", ".+"))},
+		hub:       []signal{is("{.metadata.name}", "local"), is("{.status.clusterName}", "local")},
 	},
 	"Hive": {
 		Group: "hive.openshift.io", Kind: "ClusterDeployment",
 		secretName: []string{"{.spec.clusterMetadata.adminKubeconfigSecretRef.name}"}, secretKey: "kubeconfig",
-		ready:   []signal{is("{.spec.installed}", "true")},
-		moving:  []signal{is(`{.metadata.annotations.hive\.openshift\.io/relocate}`, ".*/(outgoing|complete)")},
-		orphans: []signal{is("{.spec.preserveOnDelete}", "true")},
+		ready:     []signal{is("{.spec.installed}", "true")},
+		moving:    []signal{is(`{.metadata.annotations.hive\.openshift\.io/relocate}`, ".*/(outgoing|complete)")},
+		orphans:   []signal{is("{.spec.preserveOnDelete}", "true")},
+		mayOrphan: []signal{has("spec", "platform", "baremetal"), has("spec", "platform", "agentBareMetal"), has("spec", "clusterInstallRef")},
 	},
 	"HyperShift": {
 		Group: "hypershift.openshift.io", Kind: "HostedCluster", secretName: []string{"{.status.kubeconfig.name}"}, secretKey: "kubeconfig",
@@ -96,6 +104,8 @@ var presets = map[v1alpha1.Preset]Source{
 		secretName: []string{execExtension + ".name}"}, secretKey: execExtension + ".key}", context: execExtension + ".context}",
 		server: accessProvider + ".server}", caData: accessProvider + ".certificate-authority-data}",
 		ready: []signal{condition("ControlPlaneHealthy")},
+		// A profile also goes when its cluster leaves the cluster manager.
+		mayOrphan: []signal{always},
 	},
 	v1alpha1.PresetSecret:    {Version: "v1", Kind: "Secret", secretName: []string{"{.metadata.name}"}},
 	v1alpha1.PresetInventory: {Version: "v1", Kind: "ConfigMap"},
@@ -104,5 +114,8 @@ var presets = map[v1alpha1.Preset]Source{
 // IsSecret reports whether the objects are Secrets, of which only the metadata may be read.
 func (s Source) IsSecret() bool { return s.Group == "" && s.Kind == "Secret" }
 
-// recreated reports whether the objects are of a kind that is deleted and renamed while its cluster lives on.
-func (s Source) recreated() bool { return s.IsSecret() || s.Group == "" && s.Kind == "ConfigMap" }
+// onlyDescribes reports whether the objects are of a kind that is deleted and renamed while its cluster lives on.
+func (s Source) onlyDescribes() bool { return s.IsSecret() || s.Group == "" && s.Kind == "ConfigMap" }
+
+// madeAgain reports whether the objects are of a built-in kind, such as Service, which tools replace by deleting it.
+func (s Source) madeAgain() bool { return s.Group == "" }

@@ -13,7 +13,10 @@ import (
 // record is what a set remembers on each of its FleetClusters. Users store it: only add fields.
 type record struct {
 	Object ObjectRef `json:"object"`
-	// Labels and Annotations are the keys that the set gave. Those of others stay.
+	// Set is who gave Fields, which has a digest of each value by the field's path. All else is others', and stays.
+	Set    string            `json:"set,omitempty"`
+	Fields map[string]string `json:"fields,omitempty"`
+	// Labels and Annotations are the keys that the set gave, in a record from 0.2.0, which has no Set and no Fields.
 	Labels      []string `json:"labels,omitempty"`
 	Annotations []string `json:"annotations,omitempty"`
 	// Outlives is whether the object last said that the cluster stays if it goes.
@@ -31,6 +34,19 @@ func recordOf(fc *v1alpha1.FleetCluster) (r record) {
 		return record{}
 	}
 	return r
+}
+
+// gaveBefore returns a digest of each field that the set has given a FleetCluster. What another set gave is not its to take back.
+func (s *Set) gaveBefore(fc *v1alpha1.FleetCluster, have, give fields) map[string]string {
+	recorded := recordOf(fc)
+	switch {
+	case recorded.Set == s.Key().String():
+		return recorded.Fields
+	case NeedsManagedFields(fc) && fc.Labels[v1alpha1.SetLabel] == s.Name:
+		return recorded.inferFields(fc, have, give)
+	default:
+		return nil
+	}
 }
 
 // SetOf returns the set that a FleetCluster belongs to, if any.

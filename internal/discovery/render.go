@@ -9,43 +9,123 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
-// render returns the FleetCluster that a cluster should have, starting from the one that it has, if any.
-// A field whose value no label can hold keeps its last label, and gives the second result.
-func (s *Set) render(c Cluster, current *v1alpha1.FleetCluster) (fc *v1alpha1.FleetCluster, fieldErr, err error) {
+// given returns all that the set gives a cluster's FleetCluster.
+func (s *Set) given(c Cluster) (*v1alpha1.FleetCluster, error) {
 	if len(validation.IsDNS1123Subdomain(c.FleetCluster.Name)) > 0 || len(validation.IsDNS1123Label(c.FleetCluster.Namespace)) > 0 {
-		return nil, nil, invalid("%s gives a name that no FleetCluster can have; rename it", c.Object)
+		return nil, invalid("%s gives a name that no FleetCluster can have; rename it", c.Object)
+	}
+	// The producer's kubeconfig reaches the hub by an address that does not show it.
+	if c.isHub && !slices.Contains(s.rules.AllowInCluster, c.FleetCluster.Namespace) {
+		return nil, problem.New(v1alpha1.ReasonNotAllowed, "%s is the hub itself; leave it out with a selector, or start the operator with --allow-in-cluster=%s",
+			c.Object, c.FleetCluster.Namespace)
 	}
 	filled, err := s.fillTemplate(c.FleetCluster.Name, c.FleetCluster.Namespace)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	fc = cmp.Or(current.DeepCopy(), &v1alpha1.FleetCluster{ObjectMeta: metav1.ObjectMeta{Namespace: c.FleetCluster.Namespace, Name: c.FleetCluster.Name}})
-	fc.Spec = c.complete(filled.Spec)
-
 	labels := map[string]string{}
 	maps.Copy(labels, c.labels)
-	for _, key := range slices.Sorted(maps.Keys(s.Spec.LabelsFrom)) {
-		value, found := c.fields[key]
-		if found && len(validation.IsValidLabelValue(value)) > 0 {
-			fieldErr, found = invalid("spec.labelsFrom: no label can hold the value that %s has for %s; choose another field", c.Object, key), false
-		}
-		if !found {
-			value, found = fc.Labels[key]
-		}
-		if found {
+	for key, value := range c.fields {
+		if isLabelValue(value) {
 			labels[key] = value
 		}
 	}
 	maps.Copy(labels, filled.Labels)
-
-	last := recordOf(fc)
-	fc.Labels, fc.Annotations = replace(fc.Labels, last.Labels, labels), replace(fc.Annotations, last.Annotations, filled.Annotations)
-	fc.Labels[v1alpha1.SetLabel], fc.Annotations[v1alpha1.SetAnnotation] = s.Name, s.Key().String()
-	record{c.Object, slices.Sorted(maps.Keys(labels)), slices.Sorted(maps.Keys(filled.Annotations)), c.outlives}.storeOn(fc)
-	return fc, fieldErr, nil
+	filled.Namespace, filled.Name = c.FleetCluster.Namespace, c.FleetCluster.Name
+	filled.Labels, filled.Spec = labels, c.complete(filled.Spec)
+	return filled, nil
 }
+
+// render returns the FleetCluster that a cluster should have, starting from the one that it has, if any.
+// The error is for a field that keeps its last value. The rest is rendered all the same.
+func (s *Set) render(c Cluster, given, current *v1alpha1.FleetCluster) (Write, error) {
+	fc := cmp.Or(current.DeepCopy(), &v1alpha1.FleetCluster{ObjectMeta: metav1.ObjectMeta{Namespace: given.Namespace, Name: given.Name}})
+	m := &merge{have: fieldsOf(fc), give: fieldsOf(given)}
+	m.gave = s.gaveBefore(fc, m.have, m.give)
+
+	err := s.keepLastLabels(m, c)
+	if current != nil {
+		err = cmp.Or(err, s.keepName(m, given, current), s.keepArgoCD(m, given, current))
+	}
+	if lacksSecretName(given) { // Producers clear status fields for a while.
+		m.leaveAllUnder("spec.secretRef")
+		if s.Source.server != "" {
+			m.leaveAllUnder("spec.connection", "spec.context")
+		}
+	}
+
+	result := m.result()
+	result.fields.storeOn(fc)
+	dropNamelessReferences(&fc.Spec)
+	fc.Labels[v1alpha1.SetLabel], fc.Annotations[v1alpha1.SetAnnotation] = s.Name, s.Key().String()
+	delete(fc.Annotations, v1alpha1.ObjectGoneAnnotation)
+	record{Set: s.Key().String(), Object: c.Object, Fields: result.gave, Outlives: c.outlives}.storeOn(fc)
+	return Write{FleetCluster: fc, Undone: result.undone}, err
+}
+
+// keepLastLabels is for the fields in labelsFrom that are not found, or whose value no label can hold.
+func (s *Set) keepLastLabels(m *merge, c Cluster) error {
+	var err error
+	for _, key := range slices.Sorted(maps.Keys(s.Spec.LabelsFrom)) {
+		value, found := c.fields[key]
+		if found && isLabelValue(value) {
+			continue
+		}
+		if found {
+			err = invalid("spec.labelsFrom: no label can hold the value that %s has for %s; choose another field", c.Object, key)
+		}
+		_, inTemplate := s.Spec.Template.Metadata.Labels[key]
+		name := "metadata.labels." + key
+		if m.have.has(name) && !inTemplate {
+			m.leave(name)
+		}
+	}
+	return err
+}
+
+// keepName leaves the name of a registered cluster, which the CRD does not let change. One that a person gave is no fault.
+func (s *Set) keepName(m *merge, given, current *v1alpha1.FleetCluster) error {
+	const field = "spec.name"
+	inForce := current.Status.Name
+	if inForce == "" || given.Spec.Name == inForce {
+		return nil
+	}
+	m.leave(field)
+	if given.Spec.Name == "" || m.isOthers(field) {
+		return nil
+	}
+	return invalid("spec.template: the cluster keeps the name %s, as a rename can make Argo CD delete workloads; give it that name, or none", quote(inForce))
+}
+
+// keepArgoCD leaves argocdNamespace, which the CRD does not let change. To leave it out is to spell out the default.
+func (s *Set) keepArgoCD(m *merge, given, current *v1alpha1.FleetCluster) error {
+	m.leave("spec.argocdNamespace")
+	inForce := cmp.Or(current.Spec.ArgoCDNamespace, s.rules.ArgoCDNamespaces[0])
+	if given.Spec.ArgoCDNamespace == "" || given.Spec.ArgoCDNamespace == inForce {
+		return nil
+	}
+	return invalid("spec.template: the cluster stays with the Argo CD in %s, as argocdNamespace cannot change; "+
+		"give it that one, or delete the FleetCluster for the set to make it again", inForce)
+}
+
+// dropNamelessReferences is for a reference whose name the set has taken back, and of which a person gave the rest.
+func dropNamelessReferences(spec *v1alpha1.FleetClusterSpec) {
+	if spec.SecretRef != nil && spec.SecretRef.Name == "" {
+		spec.SecretRef = nil
+	}
+	if spec.InventoryRef != nil && spec.InventoryRef.Name == "" {
+		spec.InventoryRef = nil
+	}
+}
+
+func lacksSecretName(fc *v1alpha1.FleetCluster) bool {
+	return fc.Spec.SecretRef != nil && fc.Spec.SecretRef.Name == ""
+}
+
+func isLabelValue(value string) bool { return len(validation.IsValidLabelValue(value)) == 0 }
 
 // complete adds to a template's spec what the object says. The template wins.
 func (c Cluster) complete(spec v1alpha1.FleetClusterSpec) v1alpha1.FleetClusterSpec {
@@ -76,15 +156,4 @@ func (c Cluster) complete(spec v1alpha1.FleetClusterSpec) v1alpha1.FleetClusterS
 		spec.Drain.Active = true
 	}
 	return spec
-}
-
-// replace returns values without the keys that were given before, and with those that are given now.
-func replace(values map[string]string, before []string, now map[string]string) map[string]string {
-	replaced := map[string]string{}
-	maps.Copy(replaced, values)
-	for _, key := range before {
-		delete(replaced, key)
-	}
-	maps.Copy(replaced, now)
-	return replaced
 }

@@ -88,6 +88,7 @@ func (r *run) expand(ctx context.Context, stored *v1alpha1.FleetClusterSet, prop
 	rules := operator.Rules
 	if operator.Assumed { // A flag that is not known must not hide what the set does.
 		rules.AllowDiscovery = []string{stored.Namespace}
+		rules.AllowInCluster = []string{discovery.RancherLocalNamespace}
 	}
 	set, err := discovery.New(stored, rules)
 	if err == nil {
@@ -106,7 +107,7 @@ func (r *run) expand(ctx context.Context, stored *v1alpha1.FleetClusterSet, prop
 	}
 
 	o := discovery.Observation{
-		Deletions: map[types.NamespacedName]discovery.Deletion{}, Now: r.now,
+		Deletions:       map[types.NamespacedName]discovery.Deletion{},
 		NamespaceLabels: r.namespaceLabels(ctx, operator), SecretExists: func(types.NamespacedName) bool { return true },
 	}
 	// The FleetClusters are where the objects say, and which objects are new depends on those.
@@ -123,19 +124,25 @@ func (r *run) expand(ctx context.Context, stored *v1alpha1.FleetClusterSet, prop
 	}
 	o.Clusters = nil
 	r.observeObjects(set, before, namespaced, &o)
-	r.takeDecision(stored, set.Decide(o), o)
+	r.takeDecision(set, set.Decide(o))
 	return nil
 }
 
-func (r *run) takeDecision(set *v1alpha1.FleetClusterSet, decision discovery.Decision, o discovery.Observation) {
-	for _, fc := range decision.Writes {
-		if r.input.fleetClusters[fc.Key()] == nil { // One that a person declares is left alone.
-			r.input.fleetClusters[fc.Key()], r.changes.fleetClusters[fc.Key()] = fc, fc
+func (r *run) takeDecision(set *discovery.Set, decision discovery.Decision) {
+	for _, write := range decision.Writes {
+		if r.input.fleetClusters[write.Key()] == nil { // One that a person declares is left alone.
+			r.input.fleetClusters[write.Key()], r.changes.fleetClusters[write.Key()] = write.FleetCluster, write.FleetCluster
 		}
 	}
-	for _, removal := range decision.Removals {
-		if _, pruned := o.Deletions[removal.FleetCluster.Key()]; pruned {
-			r.undiscovered = append(r.undiscovered, removal.FleetCluster)
+	for _, missing := range decision.Missing {
+		fc := missing.FleetCluster
+		switch {
+		case !fc.DeletionTimestamp.IsZero():
+		case set.MayEndCluster(missing):
+			r.undiscovered = append(r.undiscovered, fc)
+			r.report.Notes = append(r.report.Notes, fmt.Sprintf("FleetClusterSet %s deletes %s only once its cluster has gone", set.Key(), fc.Key()))
+		default:
+			decision.Report(fc.Key(), missing.WhyKept())
 		}
 	}
 	for _, each := range decision.Problems {

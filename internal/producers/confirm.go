@@ -11,29 +11,28 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
-	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
 var crds = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 
-// ConfirmGone returns nil if an object has gone, by a live read, and not because its CRD is being removed.
-func (w *Watches) ConfirmGone(ctx context.Context, set *discovery.Set, resource Resource, removal discovery.Removal) error {
-	switch exists, err := w.hub.exists(ctx, set, resource, removal.Object); {
+// Fate finds out by live reads whether an object has gone, and whether its CRD is why.
+func (w *Watches) Fate(ctx context.Context, set *discovery.Set, resource Resource, missing discovery.Missing) (discovery.Fate, error) {
+	exists, err := w.hub.exists(ctx, set, resource, missing.Object)
+	switch {
 	case apierrors.IsNotFound(err):
-		return kindNotFound(set)
+		return 0, kindNotFound(set)
 	case err != nil:
-		return fmt.Errorf("confirming that %s has gone: %w", removal.Object, err)
+		return 0, fmt.Errorf("confirming that %s has gone: %w", missing.Object, err)
 	case exists:
 		// A watch shows an object that stops matching as deleted. What becomes of it from now on is not seen.
-		w.forgetDeletion(set.Key(), removal.FleetCluster.Key())
-		return discovery.Kept(removal.Object)
+		w.forgetDeletion(set.Key(), missing.FleetCluster.Key())
+		return discovery.FateExists, nil
 	case resource.Group == "":
-		return nil
+		return discovery.FateDeleted, nil
 	default:
 		// The CRD is read after the object, as its removal begins before that of its objects.
-		return w.hub.confirmCRDStays(ctx, resource, removal)
+		return w.hub.fateByCRD(ctx, resource, missing)
 	}
 }
 
@@ -50,22 +49,18 @@ func (h Hub) exists(ctx context.Context, set *discovery.Set, resource Resource, 
 	}), err
 }
 
-func (h Hub) confirmCRDStays(ctx context.Context, resource Resource, removal discovery.Removal) error {
-	ref := removal.Object
+func (h Hub) fateByCRD(ctx context.Context, resource Resource, missing discovery.Missing) (discovery.Fate, error) {
 	crd, err := h.metadata.Resource(crds).Get(ctx, resource.GroupResource().String(), metav1.GetOptions{})
 	switch {
-	case err == nil && crd.DeletionTimestamp != nil:
-		return problem.New(v1alpha1.ReasonKindNotFound, "%s went with its CRD, which says nothing of its cluster, so the FleetCluster is kept", ref)
-	case err != nil && !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err):
-		return fmt.Errorf("reading the CRD of %s: %w", ref, err)
-	case removal.Unreachable:
-		return nil
-	case apierrors.IsForbidden(err):
-		return problem.New(v1alpha1.ReasonObjectMissing, "%s has gone, but the operator may not get its CRD to see whether that is why, "+
-			"so the FleetCluster is kept until the cluster stops answering", ref)
-	case err != nil || crd.CreationTimestamp.After(removal.ObjectCreated): // It has been removed, and maybe made again.
-		return discovery.Kept(ref)
+	case apierrors.IsForbidden(err) || apierrors.IsNotFound(err): // An aggregated API has none.
+		return discovery.FateCRDUnknown, nil
+	case err != nil:
+		return 0, fmt.Errorf("reading the CRD of %s: %w", missing.Object, err)
+	case crd.DeletionTimestamp != nil:
+		return discovery.FateCRDDeleting, nil
+	case crd.CreationTimestamp.After(missing.ExistedAt()):
+		return discovery.FateCRDReplaced, nil
 	default:
-		return nil
+		return discovery.FateDeleted, nil
 	}
 }

@@ -1,4 +1,4 @@
-// Package producers reads the objects that FleetClusterSets select, and confirms that one has gone.
+// Package producers reads the objects that FleetClusterSets select, and finds out whether one has gone.
 package producers
 
 import (

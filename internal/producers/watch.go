@@ -22,6 +22,8 @@ import (
 type Watches struct {
 	hub        Hub
 	namespaces options.WatchNamespaces
+	// goneAfter is the longest that a deletion waits before it counts.
+	goneAfter time.Duration
 	// wake is called for a set whose objects have changed, or whose watch has failed.
 	wake func(set types.NamespacedName)
 
@@ -31,8 +33,8 @@ type Watches struct {
 }
 
 // NewWatches returns Watches that run until ctx ends.
-func NewWatches(ctx context.Context, hub Hub, namespaces options.WatchNamespaces, wake func(types.NamespacedName)) *Watches {
-	return &Watches{hub: hub, namespaces: namespaces, wake: wake, ctx: ctx, bySet: map[types.NamespacedName]*setWatch{}}
+func NewWatches(ctx context.Context, hub Hub, flags options.Controller, wake func(types.NamespacedName)) *Watches {
+	return &Watches{hub: hub, namespaces: flags.WatchNamespaces, goneAfter: flags.GoneAfter, wake: wake, ctx: ctx, bySet: map[types.NamespacedName]*setWatch{}}
 }
 
 type setWatch struct {
@@ -103,7 +105,7 @@ func (w *Watches) View(set *discovery.Set) (View, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	maps.DeleteFunc(watch.deletions, func(_ types.NamespacedName, d discovery.Deletion) bool {
-		return !d.Outlived() && time.Since(d.At) > discovery.ConfirmWithin
+		return !d.Outlived() && time.Since(d.At) > w.goneAfter+discovery.ConfirmWithin
 	})
 	view.Deletions = maps.Clone(watch.deletions)
 	return view, nil
