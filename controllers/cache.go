@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/discovery"
 	"fleetcluster.dev/fleetcluster/internal/informers"
 	"fleetcluster.dev/fleetcluster/internal/options"
 )
@@ -51,8 +52,10 @@ func trimInput(object runtime.Object) {
 		}
 		object.ObjectMeta = trimmed
 	case *v1alpha1.FleetCluster:
+		if !discovery.NeedsManagedFields(object) {
+			object.ManagedFields = nil
+		}
 		// A set's FleetCluster keeps its annotations, which the set's template can give.
-		object.ManagedFields = nil
 		_, inSet := object.Annotations[v1alpha1.SetAnnotation]
 		maps.DeleteFunc(object.Annotations, func(key, _ string) bool {
 			return key == corev1.LastAppliedConfigAnnotation || !inSet && !strings.HasPrefix(key, v1alpha1.Prefix)
