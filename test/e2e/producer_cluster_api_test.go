@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"fmt"
 	"net/url"
+	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -18,6 +19,9 @@ import (
 	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
 )
 
+// quickToSeeSilence are the operator's flags for a spec that destroys a cluster.
+var quickToSeeSilence = []string{"--probe-interval=1s", "--gone-after=3s"}
+
 var _ = Describe("With the real Cluster API controller", Label("producers"), func() {
 	var controller *testenv.Process
 	BeforeEach(func() {
@@ -28,8 +32,11 @@ var _ = Describe("With the real Cluster API controller", Label("producers"), fun
 	AfterEach(func() { cleanUpProducer(controller) })
 
 	It("a set follows a Cluster from its creation, through a rotation and a move, to its deletion", func() {
+		Expect(world.RestartOperator(ctx, quickToSeeSilence...)).To(Succeed())
+		DeferCleanup(world.RestartOperator, ctx)
 		target := must(world.StartClusterWithCA(ctx))
-		DeferCleanup(target.Stop)
+		stopTarget := sync.OnceValue(target.Stop)
+		DeferCleanup(stopTarget)
 		w := offeredWorkload("default")
 		c := &capiCluster{cluster: &cluster{name: uniqueName("capi"), plane: target.ControlPlane}, authority: target.Authority, workload: w}
 		guide, status := openGuide("cluster-api.md", "prod-eu", c.name), statusOfSet("capi")
@@ -72,9 +79,14 @@ var _ = Describe("With the real Cluster API controller", Label("producers"), fun
 		Eventually(c.registeredConfig).Should(HaveField("TLS.CertData", BeEquivalentTo(c.mintedCertificate())))
 		Eventually(status).Should(haveCounts(1, 1, 0))
 
-		By("unregistering when the Cluster is deleted, though its API server still answers")
+		By("keeping the workload when the Cluster is deleted, while its API server answers")
 		Expect(hub.Delete(ctx, c.object())).To(Succeed())
 		disappears(c.object())
+		Eventually(status).Should(HaveField("Problems", ConsistOf(HaveField("Reason", v1alpha1.ReasonObjectMissing))))
+		w.keeps(uid, c.plane)
+
+		By("unregistering once it is silent")
+		Expect(stopTarget()).To(Succeed())
 		c.disappears()
 		disappears(secret)
 		disappears(w.generatedFor(c.name))

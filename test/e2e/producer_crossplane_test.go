@@ -82,9 +82,9 @@ var _ = Describe("With a real Crossplane provider", Label("producers"), Ordered,
 		Expect(guide.next()).To(MatchRegexp(`State: +Healthy`))
 	})
 
-	It("a set finds the Object, follows its rotation, and unregisters it when it is deleted", func() {
+	It("a set finds the Object, follows its rotation, and unregisters it once it is deleted and its cluster is silent", func() {
 		letOperatorRead("objects", "kubernetes.crossplane.io")
-		Expect(world.RestartOperator(ctx, "--allow-discovery="+harness.FleetNamespace)).To(Succeed())
+		Expect(world.RestartOperator(ctx, append(quickToSeeSilence, "--allow-discovery="+harness.FleetNamespace)...)).To(Succeed())
 		DeferCleanup(world.RestartOperator, ctx)
 		status := declareSet(v1alpha1.FleetClusterSetSpec{
 			Source: v1alpha1.SetSource{Preset: v1alpha1.PresetCrossplane, APIVersion: object.GetAPIVersion(), Kind: object.GetKind()},
@@ -95,6 +95,8 @@ var _ = Describe("With a real Crossplane provider", Label("producers"), Ordered,
 
 		secret := must(c.secret())
 		Expect(hub.Delete(ctx, object)).To(Succeed())
+		Eventually(status).Should(HaveField("Problems", ConsistOf(HaveField("Reason", v1alpha1.ReasonObjectMissing))))
+		c.relay.Close()
 		c.disappears()
 		disappears(secret)
 		Eventually(status).Should(haveCounts(0, 0, 0))

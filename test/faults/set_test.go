@@ -176,7 +176,8 @@ func (c *cluster) checkDiscoverySettled(fc *v1alpha1.FleetCluster, all secrets) 
 		if d.object == objectDeleted {
 			// It stays only if the operator missed the deletion, and never saw the cluster answer.
 			return []string{
-				differs("status.connection.verified", fc.Status.Connection != nil && fc.Status.Connection.Verified, false),
+				differs("status.connection.answered", fc.Status.Connection != nil && fc.Status.Connection.Answered, false),
+				differs("the annotation object-gone", fc.Annotations[v1alpha1.ObjectGoneAnnotation], "true"),
 				reasonDifference(fc, v1alpha1.ConditionReachable, v1alpha1.ReasonConnectionFailed),
 			}
 		}
@@ -185,7 +186,8 @@ func (c *cluster) checkDiscoverySettled(fc *v1alpha1.FleetCluster, all secrets) 
 			reasonDifference(fc, v1alpha1.ConditionReachable, v1alpha1.ReasonAuthenticated),
 		}
 		if d.object == selected {
-			differences = append(differences, labelDifference(secret, d.mergedLabels()))
+			differences = append(differences, labelDifference(secret, d.mergedLabels()),
+				differs("the annotation object-gone", fc.Annotations[v1alpha1.ObjectGoneAnnotation], ""))
 		}
 		return differences
 	})
