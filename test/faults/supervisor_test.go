@@ -110,7 +110,7 @@ func (s *supervisor) launch(o *operator) error {
 	o.MetricsURL = "http://" + addresses[0]
 	// The window and the wait outlast a run, so that no check depends on the clock.
 	cmd := exec.Command(s.binary, "controller", "--kubeconfig="+kubeconfig, "--health-probe-bind-address=0", "--metrics-bind-address="+addresses[0],
-		"--argocd-namespace="+strings.Join(argoCDNamespaces, ","), "--allow-loopback-servers", "--probe-interval=2s", "--zap-log-level=debug",
+		"--argocd-namespace="+strings.Join(argoCDNamespaces, ","), "--allow-loopback-servers", "--probe-interval=2s", "--gone-after=3s", "--zap-log-level=debug",
 		"--application-wait=100ms", "--removal-delay=100ms") // Only times differ from the defaults, so that each is reached often.
 	cmd.Env = append(cmd.Environ(), s.env...)
 	o.Process, err = testenv.StartProcess(cmd, s.dir)

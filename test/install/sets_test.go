@@ -224,7 +224,7 @@ var _ = Describe("For FleetClusterSets", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("the installed operator finds a cluster and deletes it, under both policies", func() {
-		h.runDeployment("fleetcluster", testenv.OperatorOptions{})
+		h.runDeployment("fleetcluster", testenv.OperatorOptions{Flags: []string{"--gone-after=1s"}})
 		fc := newFleetCluster("shop")
 		fc.Spec.SecretRef.Name = "vc-" + fc.Name
 		h.provideSource(fc)
