@@ -54,6 +54,7 @@ var _ = Describe("A FleetClusterSet, when an object goes and its cluster is prob
 	}
 
 	BeforeAll(func() {
+		installArgoCRDs()
 		capiKind.install()
 		crossplaneKind.install()
 		serviceKind.grant(testenv.OperatorAccount)
@@ -100,6 +101,19 @@ var _ = Describe("A FleetClusterSet, when an object goes and its cluster is prob
 		remove(secret)
 		startDiallingOperator(soon)
 		goesOnceSilent(set)
+	})
+
+	It("needs no approval to unregister a destroyed cluster, whatever the budget", func() {
+		startGuardingOperator("--allow-loopback-servers", "--probe-interval=200ms", soon, "--removal-budget=0")
+		object, _ := produce(p)
+		set := createSet(capiSource)
+		p.answers()
+		p.generatedBy(createDeployingSet("dns", "{}"))
+
+		remove(object)
+		set.reportsFor(p.cluster, v1alpha1.ReasonObjectMissing)
+		p.down.Store(true)
+		Eventually(registrations).Should(BeEmpty())
 	})
 
 	It("counts the silence across a restart", func() {

@@ -16,6 +16,8 @@ func TestPlanExpandsFleetClusterSets(t *testing.T) {
 	dns, copying := set{}.String(), clusterSet("source: {preset: ClusterAPI}, copyLabels: [dns]")
 	files := clusterSet(`source: {preset: Inventory}, selector: {}, template: {spec: {secretRef: {name: "{{.name}}"}}}`) +
 		set{generator: `{clusters: {selector: {matchLabels: {workloads.dns: deployed}}}}`}.String()
+	rancher := clusterSet("source: {preset: Rancher}, namespaceSelector: {}, copyLabels: [dns]")
+	const local = "---\n{apiVersion: provisioning.cattle.io/v1, kind: Cluster, metadata: {namespace: fleet-local, name: local, " + on + "}}\n"
 	const deployed = `a.yaml: "workloads: {dns: deployed}"`
 
 	expectEach(t, map[string]change{
@@ -27,12 +29,19 @@ func TestPlanExpandsFleetClusterSets(t *testing.T) {
 			both: dns + copying, before: cluster("a", on), after: cluster("a", on+`, annotations: {fleetcluster.dev/drain: "true"}`), code: deletes, says: "dns-a",
 		},
 		"a Cluster is pruned": {both: dns + copying, before: cluster("a", on), flags: []string{"--prune"}, code: changes, says: "unregister"},
-		"the set is pruned":   {both: dns + cluster("a", on), before: copying, flags: []string{"--prune"}, code: noChange},
+		"a pruned Cluster's set waits": {
+			both: dns + copying, before: cluster("a", on), flags: []string{"--prune"}, code: changes, says: "only once its cluster has gone",
+		},
+		"the set is pruned": {both: dns + cluster("a", on), before: copying, flags: []string{"--prune"}, code: noChange},
 		"a Cluster is no longer selected": {
 			both: dns + cluster("a", on), before: copying, after: clusterSet("source: {preset: ClusterAPI}, selector: {matchLabels: {x: z}}"), code: noChange, says: "kept",
 		},
 		"a bad template": {
 			both: dns + cluster("a", on), before: copying, after: clusterSet("source: {preset: ClusterAPI}, template: {spec: {lables: {}}}"), code: refused, says: "lables",
+		},
+		"Rancher's local, with no flag known": {both: dns + rancher, after: local, code: changes, says: "dns-local"},
+		"Rancher's local, not allowed": {
+			both: dns + rancher, after: local, flags: []string{"--allow-discovery=fleet"}, code: noChange, says: "--allow-in-cluster=fleet-local",
 		},
 		"a new inventory file": {
 			both: files, before: configMap("fleet", "files", deployed), after: configMap("fleet", "files", deployed+`, b.yaml: "workloads: {dns: deployed}"`),
