@@ -224,7 +224,11 @@ var _ = Describe("For FleetClusterSets", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("the installed operator finds a cluster and deletes it, under both policies", func() {
-		h.runDeployment("fleetcluster", testenv.OperatorOptions{Flags: []string{"--gone-after=1s"}})
+		// The cluster goes on answering, so only a set that does not probe deletes it.
+		deployment := h.deployment("fleetcluster")
+		pod := deployment.Spec.Template.Spec
+		pod.Containers[0].Args = append(pod.Containers[0].Args, "--probe-interval=0", "--gone-after=1s")
+		h.runPod(deployment.Namespace, pod, testenv.OperatorOptions{})
 		fc := newFleetCluster("shop")
 		fc.Spec.SecretRef.Name = "vc-" + fc.Name
 		h.provideSource(fc)
