@@ -1,10 +1,12 @@
 package controllers_test
 
 import (
+	"bytes"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -57,6 +59,26 @@ var _ = Describe("Checked rotation", func() {
 
 		makeAdmin(owner, "")
 		Eventually(c.token).Should(Equal(early))
+	})
+
+	It("keeps a token that was put in by hand just before the source's is revoked, as by argocd cluster rotate-auth", func() {
+		startDiallingOperator("--removal-delay=5s")
+		c.reportsReachable(v1alpha1.ReasonAuthenticated)
+		c.settle()
+		rotated, _ := fleetToken("")
+
+		c.tamper(func(s *corev1.Secret) {
+			s.Data["config"] = bytes.Replace(s.Data["config"], []byte(working), []byte(rotated), 1)
+		})
+		Eventually(operatorLog).Should(ContainSubstring("about to be revoked"))
+		Expect(fleet.Clientset.RbacV1().ClusterRoleBindings().Delete(ctx, account.Name, metav1.DeleteOptions{})).To(Succeed())
+
+		c.reports(v1alpha1.ReasonCredentialsRejected)
+		Expect(c.token()).To(Equal(rotated))
+
+		By("restoring the source's token after all, if it goes on working")
+		makeAdmin(account, "")
+		Eventually(c.token).Should(Equal(working))
 	})
 
 	It("does not make Ready flap", func() {

@@ -126,6 +126,10 @@ type ConnectionStatus struct {
 	// +kubebuilder:validation:MaxLength=16
 	OtherCluster string `json:"otherCluster,omitempty"`
 
+	// editedAt is when someone else put another credential in the Argo CD Secret, until the source's replaces it.
+	// +optional
+	EditedAt *metav1.Time `json:"editedAt,omitempty"`
+
 	// overrides are the fields of spec.connection that went into that connection.
 	// +optional
 	// +listType=set

@@ -141,6 +141,10 @@ func (in *ConnectionStatus) DeepCopyInto(out *ConnectionStatus) {
 		in, out := &in.SilentSince, &out.SilentSince
 		*out = (*in).DeepCopy()
 	}
+	if in.EditedAt != nil {
+		in, out := &in.EditedAt, &out.EditedAt
+		*out = (*in).DeepCopy()
+	}
 	if in.Overrides != nil {
 		in, out := &in.Overrides, &out.Overrides
 		*out = make([]string, len(*in))

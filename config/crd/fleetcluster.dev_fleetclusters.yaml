@@ -525,6 +525,11 @@ spec:
                     description: answered is whether the server has ever replied to
                       a probe, if only with a refusal.
                     type: boolean
+                  editedAt:
+                    description: editedAt is when someone else put another credential
+                      in the Argo CD Secret, until the source's replaces it.
+                    format: date-time
+                    type: string
                   otherCluster:
                     description: otherCluster is set while the connection on offer
                       leads to another cluster. It is a short hash of that server

@@ -62,7 +62,7 @@ func (r Rules) Decide(o Observation) Decision {
 		d.reportOmissions()
 	}
 	if d.Requests.Rotation == nil {
-		d.Connection.UnansweredSince = nil // Nothing is watching the outage any more.
+		d.Connection.UnansweredSince, d.Connection.EditedAt = nil, nil // No new connection waits any more.
 	}
 	d.Claims = append(d.Claims, ClaimsOf(d.Secret)...)
 	if d.HeldBy(v1alpha1.ReasonWaitingToRegister) || d.HeldBy(v1alpha1.ReasonConnecting) {

@@ -3,8 +3,13 @@ package registration
 import (
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/check"
 	"fleetcluster.dev/fleetcluster/internal/connection"
+	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
 // rotationDue returns when rotation.minInterval lets offered replace the credential in the current Secret.
@@ -39,4 +44,25 @@ func nearExpiry(validity connection.Validity) time.Time {
 		margin = max(margin, validity.Until.Sub(validity.From)/3)
 	}
 	return validity.Until.Add(-margin)
+}
+
+// noteEdit notices a credential that someone else has put in the Secret: what is being probed is still the source's.
+func (d *decider) noteEdit(request check.Rotation) {
+	edited := d.Checks.Probe.Subject == check.Probe(request.New).Subject() && sameEndpoint(request.Present.Connection, request.New.Connection)
+	if edited && d.Connection.EditedAt == nil {
+		d.Connection.EditedAt = new(metav1.NewTime(d.Now.Truncate(time.Second)))
+	}
+}
+
+// holdEditedCredential keeps such a credential for --removal-delay, in which the source's is checked again.
+// "argocd cluster rotate-auth" writes a new token first, and revokes the old one a moment later.
+func (d *decider) holdEditedCredential() bool {
+	if d.Connection.EditedAt == nil {
+		return false
+	}
+	due := d.Connection.EditedAt.Add(d.Budget.Delay)
+	if due.After(d.Now) {
+		d.holdUntil(due, PartConnection, problem.New(v1alpha1.ReasonReconciled, "the source's credential may be about to be revoked"))
+	}
+	return due.After(d.Now)
 }

@@ -70,6 +70,7 @@ func (d *decider) rotate(offered connection.Connection) (connection.Connection, 
 	result, done := d.Checks.Rotation.For(request)
 	d.newWorks = result.New.Works()
 	d.rememberVerdicts(request, result)
+	d.noteEdit(request)
 
 	needsVerdict := d.checksRotations() && !present.Credential.Validity().Expired(d.Now)
 	// Even a connection that need not work must not lead to another cluster.
@@ -87,6 +88,9 @@ func (d *decider) rotate(offered connection.Connection) (connection.Connection, 
 	}
 	if !result.Present.Rejected() && verdict.reason != v1alpha1.ReasonCredentialsRejected && d.holdForInterval(offered) {
 		return present, true
+	}
+	if needsVerdict && verdict.reason == "" && result.Present.Works() && d.holdEditedCredential() {
+		return offered, false
 	}
 	d.risk = verdict.risk
 	return offered, !d.holdConnection(verdict, offered) && d.noteCluster(request, result)
