@@ -1,14 +1,19 @@
 package controllers_test
 
 import (
+	"encoding/base64"
 	"fmt"
+	"maps"
+	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/yamlfile/yamlfiletest"
 )
 
 var _ = Describe("Inputs as people have them", func() {
@@ -70,6 +75,34 @@ var _ = Describe("Inputs as people have them", func() {
 		c.provideInventory("tenant: t1\nenvironment: two words")
 		c.reports(v1alpha1.ReasonInventoryInvalid)
 		Expect(c.secret().Labels).To(HaveKeyWithValue("environment", "staging"))
+	})
+
+	It("refuses other encodings, fences and more base64, says why, and keeps the registration", func() {
+		c := newCluster()
+		c.provideInventory("themes: {env: prod}")
+		c.register(withInventory)
+		registered := c.secret()
+		refuses := func(reason, cause, fix string) {
+			GinkgoHelper()
+			Eventually(c.reports).WithArguments(reason).Should(And(ContainSubstring(cause), ContainSubstring(fix)))
+			Expect(c.secret()).To(Equal(registered))
+		}
+
+		rotated := slices.Collect(maps.Values(kubeconfigFor(c.server, withToken("second-token"))))[0]
+		twice := base64.StdEncoding.AppendEncode(nil, base64.StdEncoding.AppendEncode(nil, rotated))
+		sources := append(yamlfiletest.Refused(string(rotated)), yamlfiletest.Refusal{File: twice, Cause: "layer of base64", Fix: "store it without"})
+		for _, form := range sources {
+			c.provide(secretData{"kubeconfig": form.File})
+			refuses(v1alpha1.ReasonSourceInvalid, form.Cause, form.Fix)
+			c.provideToken(firstToken)
+			c.becomesReady()
+		}
+		for _, form := range yamlfiletest.Refused("themes: {tier: one}") {
+			put(c.inventory(), func(cm *corev1.ConfigMap) { cm.Data, cm.BinaryData = nil, secretData{"cluster.yaml": form.File} })
+			refuses(v1alpha1.ReasonInventoryInvalid, form.Cause, form.Fix)
+			put(c.inventory(), func(cm *corev1.ConfigMap) { cm.BinaryData = secretData{"cluster.yaml": []byte("themes: {env: prod}")} })
+			c.becomesReady()
+		}
 	})
 
 	It("keeps all of a large inventory through a rotation and an error", func() {

@@ -84,6 +84,9 @@ func (m *Manifests) Add(file []byte) error {
 	if err != nil {
 		return err
 	}
+	if err := yamlfile.CheckNoFence(text); err != nil {
+		return err
+	}
 	for i, document := range splitDocuments(text) {
 		object, parsed := m.parsed[string(document.text)]
 		if !parsed {

@@ -2,6 +2,7 @@ package source
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -50,6 +51,9 @@ func openKubeconfig(key string, value []byte, wantedContext string, omitted *omi
 	return chosenContext{root: root, clusterName: context.Get("cluster").Value, userName: context.Get("user").Value}, nil
 }
 
+// longestWord is the size past which base64 is taken for a file, and not for a word that happens to be base64.
+const longestWord = 100
+
 func parseKubeconfig(value []byte) (*yamlfile.Node, error) {
 	text, err := yamlfile.Unwrap(value)
 	if err != nil {
@@ -57,6 +61,11 @@ func parseKubeconfig(value []byte) (*yamlfile.Node, error) {
 	}
 	if isEncrypted(text) {
 		return nil, errEncrypted
+	}
+	if decoded, encoded := yamlfile.DecodeBase64(text); encoded && len(decoded) > longestWord {
+		if _, err := yamlfile.Text([]byte(decoded)); err != nil {
+			return nil, fmt.Errorf("under its base64, %w", err)
+		}
 	}
 	root, err := yamlfile.Parse(text, limits)
 	if err != nil {

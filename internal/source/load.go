@@ -105,10 +105,18 @@ func (o *omissions) valueJSON(name string, node *yamlfile.Node, field reflect.Ty
 		return nil, invalidAt(node.Line, "%s cannot be used: %v", name, errEncrypted)
 	case node.Value == "REDACTED", node.Value == "DATA+OMITTED":
 		return nil, invalidAt(node.Line, "%s was blanked by `kubectl config view`; run it with --flatten or --raw", name)
-	case isData: // It reaches decodePEM as written, however many layers of base64 it has.
-		return json.Marshal([]byte(node.Value))
+	case isData:
+		return json.Marshal(dataOf(node.Value))
 	}
 	return json.Marshal(node.Value)
+}
+
+// dataOf removes the layer of base64 that a -data field should have. People also paste PEM there as it is.
+func dataOf(value string) []byte {
+	if decoded, encoded := yamlfile.DecodeText(value); encoded {
+		return []byte(decoded)
+	}
+	return []byte(value)
 }
 
 func (o *omissions) listJSON(name string, node *yamlfile.Node, item reflect.Type) (_ json.RawMessage, err error) {

@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -68,10 +69,13 @@ func privateKey(value []byte) ([]byte, error) {
 // Unlike pem.Decode, it takes lines that were indented or joined, and does not skip a damaged block.
 func decodePEM(value []byte) ([]*pem.Block, error) {
 	text, err := yamlfile.Unwrap(value)
+	if err != nil {
+		return nil, fmt.Errorf("it is not PEM: %w", err)
+	}
 	if isEncrypted(text) {
 		return nil, errEncrypted
 	}
-	if err == nil && strings.TrimSpace(text) == "" {
+	if strings.TrimSpace(text) == "" {
 		return nil, nil
 	}
 	sections := strings.Split(escapedLineEnds.Replace(text), "-----BEGIN ")[1:]

@@ -32,7 +32,7 @@ func respeltPEM(pem []byte) *rapid.Generator[[]byte] {
 }
 
 func inBase64(t *rapid.T, value []byte) []byte {
-	for range rapid.IntRange(0, 2).Draw(t, "layers") {
+	for range rapid.IntRange(0, 1).Draw(t, "layers") {
 		encoding := rapid.SampledFrom([]*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding}).Draw(t, "alphabet")
 		encoded := encoding.AppendEncode(nil, value)
 		value = nil
@@ -62,7 +62,7 @@ func TestEverySpellingGivesOneResult(t *testing.T) {
 		key := rapid.SampledFrom([]string{"kubeconfig", "value", "my.yaml"}).Draw(t, "secret key")
 		g.Expect(source.Read(data{key: inBase64(t, saved), "note": []byte("hello")}, source.Options{})).To(Equal(want))
 
-		details := data{"endpoint": []byte(url), "token": []byte(user.Token), "ca.crt": inBase64(t, respelt.CA), "clientCert": respelt.Cert, "clientKey": respelt.Key}
+		details := data{"endpoint": []byte(url), "token": []byte(user.Token), "ca.crt": respelt.CA, "clientCert": respelt.Cert, "clientKey": respelt.Key}
 		g.Expect(source.Read(details, source.Options{})).To(Equal(want))
 	})
 }

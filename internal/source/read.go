@@ -97,6 +97,12 @@ func detectFormat(data map[string][]byte, opts Options, omitted *omissions) (for
 	if len(filled) == 1 { // Whatever is wrong with the only value says more than a list of one key.
 		return openKubeconfig(filled[0], data[filled[0]], opts.Context, omitted)
 	}
+	for _, key := range slices.Sorted(slices.Values(filled)) {
+		if _, err := yamlfile.Unwrap(data[key]); err != nil {
+			return nil, invalid("none of the source's keys (%s) holds a kubeconfig or connection details, and key %s cannot be read: %v",
+				list(filled), quote(key), err)
+		}
+	}
 	return nil, invalid("none of the source's keys (%s) holds a kubeconfig or connection details; "+
 		"check secretRef.name, or set secretRef.key to learn what is wrong with one", list(filled))
 }

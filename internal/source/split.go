@@ -26,9 +26,9 @@ func (s splitDetails) endpoint(o Overrides, _ *omissions) (connection.Connection
 	if _, present := s["endpoint"]; !present {
 		return connection.Connection{}, invalid("the source has no kubeconfig and no key \"endpoint\", so it names no server; set connection.server")
 	}
-	endpoint, endpointErr := s.text("endpoint")
-	port, portErr := s.text("port")
-	server, err := joinServer(unwrapIf(endpoint, isURL), unwrapIf(port, connection.IsPort))
+	endpoint, endpointErr := s.unwrapped("endpoint", isURL)
+	port, portErr := s.unwrapped("port", connection.IsPort)
+	server, err := joinServer(endpoint, port)
 	return connection.Connection{Server: server, CAData: s.ca()}, cmp.Or(endpointErr, portErr, err)
 }
 
@@ -40,14 +40,14 @@ func (s splitDetails) ca() []byte {
 }
 
 func (s splitDetails) credential(omitted *omissions) (connection.Credential, error) {
-	token, tokenErr := s.text("token")
+	token, tokenErr := s.unwrapped("token", connection.IsKnownToken)
 	username, usernameErr := s.text("username")
 	password, passwordErr := s.text("password")
 	if err := cmp.Or(tokenErr, usernameErr, passwordErr); err != nil {
 		return connection.Credential{}, err
 	}
 	credential := connection.Credential{
-		Token: unwrapIf(token, connection.IsKnownToken), Username: username, Password: password, CertData: s["clientCert"], KeyData: s["clientKey"],
+		Token: token, Username: username, Password: password, CertData: s["clientCert"], KeyData: s["clientKey"],
 	}
 	if credential.IsZero() && isBlank(s.ca()) {
 		return connection.Credential{}, pending("the source has neither a CA nor a credential yet")
@@ -76,14 +76,24 @@ func (s splitDetails) text(key string) (string, error) {
 	return strings.Trim(text, "\n"), nil
 }
 
-// unwrapIf trims and unquotes a value. A token can be base64 in its own right, so that is undone only where the result is recognised.
-func unwrapIf(text string, recognised func(string) bool) string {
-	if inner, err := yamlfile.Unwrap([]byte(text)); err == nil && recognised(strings.TrimSpace(inner)) {
-		text = inner
-	} else if inner, quoted := yamlfile.Unquote(text); quoted {
-		text = inner
+// unwrapped trims and unquotes a key's value. A token can be base64 in its own right, so that is undone only where the result is recognised.
+func (s splitDetails) unwrapped(key string, recognised func(string) bool) (string, error) {
+	text, err := s.text(key)
+	if err != nil {
+		return "", err
 	}
-	return strings.TrimSpace(text)
+	inner, err := yamlfile.Unwrap([]byte(text))
+	inner = strings.TrimSpace(inner)
+	if recognised(inner) {
+		return inner, nil
+	}
+	if err != nil {
+		return "", invalid("key %q of the source cannot be read: %v", key, err)
+	}
+	if unquoted, quoted := yamlfile.Unquote(text); quoted {
+		text = unquoted
+	}
+	return strings.TrimSpace(text), nil
 }
 
 func isURL(text string) bool { return strings.HasPrefix(text, "https://") }

@@ -57,3 +57,12 @@ func explain(text string, err error) error {
 func hasControl(line string) bool {
 	return strings.ContainsFunc(line, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' })
 }
+
+// CheckNoFence refuses a text that was copied together with its Markdown fence.
+func CheckNoFence(text string) error {
+	text = strings.TrimSpace(text)
+	if strings.HasPrefix(text, "```") || strings.HasPrefix(text, "~~~") {
+		return errors.New("it starts with a Markdown fence; remove that line, and the one that closes it")
+	}
+	return nil
+}

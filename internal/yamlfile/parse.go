@@ -44,7 +44,7 @@ func checkSeparators(text string) error {
 
 // Parse reads the one document in the result of Text. A text without a document gives an empty node.
 func Parse(text string, limits Limits) (*Node, error) {
-	if err := cmp.Or(limits.CheckSize(len(text)), checkSeparators(text)); err != nil {
+	if err := cmp.Or(limits.CheckSize(len(text)), checkSeparators(text), CheckNoFence(text)); err != nil {
 		return nil, err
 	}
 	root, err := onlyDocument(jsonAsYAML(text))

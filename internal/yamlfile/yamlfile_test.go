@@ -49,9 +49,7 @@ func TestRefusalsNameTheCauseAndQuoteNothing(t *testing.T) {
 		"Latin-1":                 {"a: b\nc: MARKER\xe9", "line 2 is not valid UTF-8"},
 		"cut UTF-16":              {"\xff\xfea\x00:", "damaged UTF-16"},
 		"lone surrogate":          {"\xff\xfea\x00\x3d\xd8", "damaged UTF-16"},
-		"cut UTF-32":              {"a\x00\x00\x00:\x00", "damaged UTF-16 or UTF-32"},
 		"tab":                     {"a:\n\tMARKER: c", "line 2 is indented with a tab"},
-		"tab inside a fence":      {"\n```\na:\n\tMARKER: c\n```", "line 4 is indented with a tab"},
 		"no-break indentation":    {"a:\n\u00a0\u00a0MARKER: c", "line 2 has a no-break"},
 		"no-break after a colon":  {"a: b\nc:\u00a0MARKER\n", "line 2 has a no-break"},
 		"no-break after a value":  {"a: MARKER\u00a0", "line 1 has a no-break"},
@@ -74,6 +72,15 @@ func TestRefusalsNameTheCauseAndQuoteNothing(t *testing.T) {
 			_, err := toJSON(tc.file)
 			NewWithT(t).Expect(err).To(MatchError(And(ContainSubstring(tc.want), Not(ContainSubstring("MARKER")))))
 		})
+	}
+}
+
+func TestOtherEncodingsAndFencesAreRefused(t *testing.T) {
+	for _, text := range []string{"a: Zürich", `{"a":"b"}`} {
+		for _, form := range yamlfiletest.Refused(text) {
+			_, err := toJSON(string(form.File))
+			NewWithT(t).Expect(err).To(MatchError(And(ContainSubstring(form.Cause), ContainSubstring(form.Fix))), form.Name)
+		}
 	}
 }
 

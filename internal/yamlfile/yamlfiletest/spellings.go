@@ -18,29 +18,49 @@ func Saved(text string) *rapid.Generator[[]byte] {
 		}
 		text = rapid.SampledFrom([]string{"", "\n", "---\n", "# généré\n"}).Draw(t, "head") + text
 		text += rapid.SampledFrom([]string{"", "\n", "  \n\n", "\n---\n", "\n...\n"}).Draw(t, "tail")
-		if rapid.Bool().Draw(t, "fenced") {
-			text = "```yaml\n" + text + "\n```\n"
-		}
 		text = strings.ReplaceAll(text, "\n", rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "line end"))
-		if rapid.Bool().Draw(t, "byte-order mark") {
-			text = "\ufeff" + text
-		}
-		order := rapid.SampledFrom([]binary.AppendByteOrder{binary.LittleEndian, binary.BigEndian}).Draw(t, "byte order")
-		var file []byte
-		switch rapid.SampledFrom([]int{8, 16, 32}).Draw(t, "UTF") {
-		case 16:
-			for _, unit := range utf16.Encode([]rune(text)) {
-				file = order.AppendUint16(file, unit)
-			}
-		case 32:
-			for _, r := range text {
-				file = order.AppendUint32(file, uint32(r))
-			}
-		default:
-			file = []byte(text)
-		}
-		return file
+		return rapid.SampledFrom([][]byte{
+			[]byte(text), []byte("\ufeff" + text), UTF16("\ufeff"+text, binary.LittleEndian), UTF16("\ufeff"+text, binary.BigEndian),
+		}).Draw(t, "encoding")
 	})
+}
+
+// UTF16 encodes a text, and adds no byte-order mark.
+func UTF16(text string, order binary.AppendByteOrder) (file []byte) {
+	for _, unit := range utf16.Encode([]rune(text)) {
+		file = order.AppendUint16(file, unit)
+	}
+	return file
+}
+
+func utf32(text string, order binary.AppendByteOrder) (file []byte) {
+	for _, r := range text {
+		file = order.AppendUint32(file, uint32(r))
+	}
+	return file
+}
+
+// Refusal is a form of a file that no reader takes.
+type Refusal struct {
+	Name string
+	File []byte
+	// Cause and Fix are parts of the message.
+	Cause, Fix string
+}
+
+// Refused returns the forms of a text that no reader takes.
+func Refused(text string) []Refusal {
+	const saveAgain, noMark = "save the file as UTF-8", "UTF-16 without a byte-order mark"
+	return []Refusal{
+		{"UTF-16LE without a mark", UTF16(text, binary.LittleEndian), noMark, saveAgain},
+		{"UTF-16BE without a mark", UTF16(text, binary.BigEndian), noMark, saveAgain},
+		{"UTF-32LE", utf32("\ufeff"+text, binary.LittleEndian), "UTF-32", saveAgain},
+		{"UTF-32BE", utf32("\ufeff"+text, binary.BigEndian), "UTF-32", saveAgain},
+		{"UTF-32LE without a mark", utf32(text, binary.LittleEndian), "UTF-32", saveAgain},
+		{"UTF-32BE without a mark", utf32(text, binary.BigEndian), "UTF-32", saveAgain},
+		{"a fence of backticks", []byte("```yaml\n" + text + "\n```\n"), "Markdown fence", "remove that line"},
+		{"a fence of tildes", []byte("\n~~~~\n" + text + "\n~~~~\n"), "Markdown fence", "remove that line"},
+	}
 }
 
 // Damaged generates a text with a few mistakes in it: a stray character, a lost stretch, a cut.
