@@ -34,9 +34,9 @@ type Request struct {
 	Code int
 }
 
-// IsWrite reports whether the request tried to change something, successfully or not.
+// IsWrite reports whether the request tried to change something, successfully or not. A review stores nothing.
 func (r Request) IsWrite() bool {
-	return slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, r.Verb)
+	return r.Resource != "selfsubjectaccessreviews" && slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, r.Verb)
 }
 
 // IsForbidden reports whether the request was refused for lack of a permission.

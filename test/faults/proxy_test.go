@@ -51,6 +51,10 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, raw *http.Request) {
 		panic(http.ErrAbortHandler)
 	}
 	r := request{Request: raw, body: body}
+	if r.isReview() {
+		p.relayReview(w, r)
+		return
+	}
 	if !r.isEvent() && !r.isOnWholeFleet() {
 		r.cluster = p.fleet.named(raw.URL.Path + string(body))
 	}
@@ -80,6 +84,30 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, raw *http.Request) {
 	default:
 		p.relay(w, r)
 	}
+}
+
+// relayReview fails a few of the reviews that each start begins with. They use up no planned kill,
+// or those would all fall before the operator has done anything.
+func (p *proxy) relayReview(w http.ResponseWriter, r request) {
+	switch p.injector.beforeReview() {
+	case serverError:
+		refuse(w, http.StatusInternalServerError, metav1.StatusReasonInternalError)
+	case throttled:
+		refuse(w, http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests)
+	case replyLost:
+		panic(http.ErrAbortHandler)
+	default:
+		p.relay(w, r)
+	}
+}
+
+func (i *injector) beforeReview() fault {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if !i.on {
+		return none
+	}
+	return i.roll(100, serverError, throttled, replyLost)
 }
 
 func (p *proxy) relay(w http.ResponseWriter, r request) {

@@ -25,7 +25,10 @@ type request struct {
 
 func (r request) String() string { return r.Method + " " + r.URL.Path }
 
-func (r request) isWrite() bool { return r.Method != http.MethodGet }
+func (r request) isWrite() bool { return r.Method != http.MethodGet && !r.isReview() }
+
+// isReview is true of a question about a permission, which stores nothing.
+func (r request) isReview() bool { return path.Base(r.URL.Path) == "selfsubjectaccessreviews" }
 
 func (r request) isWatch() bool { return r.URL.Query().Get("watch") == "true" }
 
