@@ -159,7 +159,6 @@ func (r *reconciler) requeue(s *scope) (ctrl.Result, error) {
 
 // forget drops all that is held in memory about a FleetCluster.
 func (r *reconciler) forget(key types.NamespacedName) {
-	r.fleetClusters.Forget(key)
 	r.secrets.Forget(key)
 	r.applications.Forget(key)
 	r.applications.ForgetSets(key)

@@ -4,7 +4,6 @@ package fleetclusterstore
 import (
 	"context"
 	"fmt"
-	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,9 +24,6 @@ type Store struct {
 	Live client.Reader
 
 	written informers.WriteLog
-	// pruned holds, by FleetCluster, the *v1alpha1.ConnectionStatus that a CRD from an earlier release has dropped.
-	pruned       sync.Map
-	warnOfOldCRD sync.Once
 }
 
 // Get returns a FleetCluster that includes all our writes to it.
@@ -41,15 +37,7 @@ func (s *Store) Get(ctx context.Context, key types.NamespacedName) (*v1alpha1.Fl
 		err = s.Live.Get(ctx, key, fc)
 		s.written.Record(key, fc, err)
 	}
-	if remembered, ok := s.pruned.Load(key); ok && fc.Status.Connection == nil {
-		fc.Status.Connection = remembered.(*v1alpha1.ConnectionStatus)
-	}
 	return fc, err
-}
-
-// Forget drops the part of a FleetCluster's status that is held in memory.
-func (s *Store) Forget(key types.NamespacedName) {
-	s.pruned.Delete(key)
 }
 
 // Exists asks the API server.
@@ -103,7 +91,6 @@ func (s *Store) patchFinalizers(ctx context.Context, fc *v1alpha1.FleetCluster, 
 
 // UpdateStatus writes status, unless the FleetCluster has changed since it was read.
 func (s *Store) UpdateStatus(ctx context.Context, fc *v1alpha1.FleetCluster) error {
-	sent := fc.Status.Connection.DeepCopy()
 	err := s.Hub.Status().Update(ctx, fc)
 	if s.written.Record(fc.Key(), fc, err); err != nil {
 		return problem.FailedWrite("writing status", client.IgnoreNotFound(err))
@@ -112,14 +99,6 @@ func (s *Store) UpdateStatus(ctx context.Context, fc *v1alpha1.FleetCluster) err
 	for _, condition := range fc.Status.Conditions {
 		conditions = append(conditions, fmt.Sprintf("%s=%s (%s)", condition.Type, condition.Status, condition.Reason))
 	}
-	log := ctrl.LoggerFrom(ctx)
-	log.Info("Updated status", "conditions", conditions)
-
-	if s.pruned.Delete(fc.Key()); sent != nil && fc.Status.Connection == nil {
-		s.pruned.Store(fc.Key(), sent)
-		s.warnOfOldCRD.Do(func() {
-			log.Info("The CRD has no status.connection, so a restart forgets which credentials were rejected; apply this version's CRD")
-		})
-	}
+	ctrl.LoggerFrom(ctx).Info("Updated status", "conditions", conditions)
 	return nil
 }
