@@ -47,6 +47,20 @@ var _ = Describe("The operator's permissions", func() {
 		Eventually(late.token).Should(Equal("second-token"))
 	})
 
+	It("may be missing in the namespace of one Argo CD, which holds up no other", func() {
+		expectingForbidden = true
+		late := newNamespace()
+		startOperator("--argocd-namespace="+firstArgoCD, "--argocd-namespace="+late)
+
+		registeredCluster()
+		Expect(operatorLog()).To(ContainSubstring("Role fleetcluster-argocd in namespace " + late))
+
+		Expect(hub.GrantArgoCD(ctx, testenv.OperatorAccount, late)).To(Succeed())
+		c := registeredCluster(inArgoCD(late))
+		c.delete()
+		c.disappears()
+	})
+
 	Context("with --watch-namespace, and no cluster-wide permission at all", func() {
 		var secondWatched string
 

@@ -45,8 +45,10 @@ func Setup(ctx context.Context, mgr ctrl.Manager, flags options.Controller) erro
 		return err
 	}
 
-	if err := setupSets(ctx, mgr, flags, r.monitor); err != nil {
-		return err
+	if !flags.Uninstalling {
+		if err := setupSets(ctx, mgr, flags, r.monitor); err != nil {
+			return err
+		}
 	}
 	return ctrl.NewControllerManagedBy(mgr).
 		Named(controllerName).
@@ -67,11 +69,6 @@ func newReconciler(ctx context.Context, mgr ctrl.Manager, flags options.Controll
 	core, err := corev1client.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return nil, err
-	}
-	if flags.Rules.Budget.Limit.IsSet() {
-		if err := guard.CheckCRD(ctx, core.RESTClient()); err != nil {
-			return nil, err
-		}
 	}
 	dialer := remote.Dialer{AllowLoopback: flags.Rules.AllowLoopbackServers}
 	r := &reconciler{

@@ -15,19 +15,21 @@ import (
 	"github.com/spf13/cobra"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/controllers"
 	"fleetcluster.dev/fleetcluster/internal/options"
+	"fleetcluster.dev/fleetcluster/internal/preflight"
 )
 
 // gcPercent is half of Go's default. The heap is mostly cache, and the operator mostly idle.
@@ -96,17 +98,61 @@ func (c *controllerCommand) run(ctx context.Context) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
-	mgr, err := c.newManager()
+	config, err := c.hub.config()
 	if err != nil {
 		return err
 	}
-	if err := controllers.Setup(ctx, mgr, c.options); meta.IsNoMatchError(err) {
-		return errors.New("the hub has no FleetCluster CRD; install it with 'kubectl apply -k config/crd'")
-	} else if err != nil {
+	config.DisableCompression = true // The hub is near, and gzip would cost both ends more than it saves.
+
+	checker, err := c.checkHub(ctx, config)
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // It was asked to stop.
+	}
+	if err != nil {
+		return err
+	}
+	mgr, err := c.newManager(config)
+	if err != nil {
+		return err
+	}
+	if err := controllers.Setup(ctx, mgr, c.options); err != nil {
 		return fmt.Errorf("setting up the controller: %w", err)
+	}
+	if c.options.Uninstalling {
+		if err := mgr.Add(manager.RunnableFunc(checker.AwaitUninstall)); err != nil {
+			return err
+		}
 	}
 	logger.Info("Starting", "version", buildVersion(), "argocdNamespaces", c.options.Rules.ArgoCDNamespaces)
 	return mgr.Start(ctx)
+}
+
+// podNamespaceFile is where the kubelet tells a pod its namespace.
+const podNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
+
+// checkHub fails unless the hub has this version's CRDs and RBAC.
+func (c *controllerCommand) checkHub(ctx context.Context, config *rest.Config) (*preflight.Checker, error) {
+	install := preflight.Install{ArgoCDNamespaces: c.options.Rules.ArgoCDNamespaces, WatchNamespaces: c.options.WatchNamespaces}
+	if c.leaderElect {
+		if c.leaseNamespace == "" {
+			namespace, err := os.ReadFile(podNamespaceFile)
+			if err != nil {
+				return nil, fmt.Errorf("outside a pod, --leader-elect needs --leader-election-namespace: %w", err)
+			}
+			c.leaseNamespace = string(namespace)
+		}
+		install.LeaseNamespace = c.leaseNamespace
+	}
+	checker, err := preflight.New(config, install)
+	if err != nil {
+		return nil, err
+	}
+	result, err := checker.Check(ctx)
+	for _, role := range result.MissingRoles {
+		ctrl.Log.Info("A Role is missing, so its namespace is not served until it is applied", "role", role)
+	}
+	c.options.Uninstalling = result.Uninstalling
+	return checker, err
 }
 
 func (c *controllerCommand) check() error {
@@ -125,13 +171,7 @@ func (c *controllerCommand) check() error {
 	return errors.Join(checkRules(c.options.Rules), checkNamespaces("--watch-namespace", c.options.WatchNamespaces))
 }
 
-func (c *controllerCommand) newManager() (ctrl.Manager, error) {
-	config, err := c.hub.config()
-	if err != nil {
-		return nil, err
-	}
-	config.DisableCompression = true // The hub is near, and gzip would cost both ends more than it saves.
-
+func (c *controllerCommand) newManager(config *rest.Config) (ctrl.Manager, error) {
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
 		Scheme:                        newScheme(),
 		Cache:                         controllers.CacheOptions(c.options),

@@ -12,6 +12,8 @@ import (
 type Controller struct {
 	Rules           registration.Rules
 	WatchNamespaces WatchNamespaces
+	// Uninstalling is whether the FleetCluster CRD was terminating at the start, and that of the sets had gone.
+	Uninstalling bool
 	// Concurrency is how many FleetClusters are worked on at once.
 	Concurrency int
 	// ProbeInterval is how often each cluster is probed. Zero turns off probes and checked rotation.
