@@ -68,6 +68,10 @@ func (r *setReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.R
 		return ctrl.Result{}, nil // The end of the list wakes the set.
 	case failure == nil:
 		s.decision = s.set.Decide(s.observed)
+		outdated, err := r.isOutdated(ctx, stored, s.decision)
+		if outdated || err != nil {
+			return ctrl.Result{}, err // The change wakes the set once the cache has it.
+		}
 		r.write(ctx, s)
 	case problem.Reason(failure) != v1alpha1.ReasonSpecInvalid && problem.Reason(failure) != v1alpha1.ReasonNotAllowed:
 		s.recheck = sourceRetry
