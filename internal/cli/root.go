@@ -45,7 +45,7 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	root.AddCommand(newApproveCommand(), newControllerCommand(), newConvertCommand(), newImportCommand(), newPlanCommand(),
-		newRejectCommand(), newStatusCommand(), newVersionCommand())
+		newRejectCommand(), newReleaseCommand(), newStatusCommand(), newVersionCommand())
 	for _, cmd := range root.Commands() {
 		completeHubFlags(cmd)
 	}
