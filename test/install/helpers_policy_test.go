@@ -55,6 +55,8 @@ func (a author) canWindDown(fc *v1alpha1.FleetCluster) {
 	Expect(a.change(fc, "spec: {protected: true}")).To(Succeed())
 	Expect(a.change(fc, "spec: {drain: {active: true, keepLabels: [lb]}}")).To(Succeed())
 	Expect(a.change(fc, "spec: {protected: null, drain: null}")).To(Succeed())
+	Expect(a.change(fc, "spec: {expendable: true}")).To(Succeed())
+	Expect(a.change(fc, "spec: {expendable: null}")).To(Succeed())
 	Expect(a.Delete(ctx, fc)).To(Succeed())
 
 	Expect(a.Get(ctx, fc.Key(), fc)).To(Succeed())

@@ -24,7 +24,7 @@ spec:
         oldObject == null ||
         object.metadata.?labels != oldObject.metadata.?labels ||
         [dyn(object.spec), dyn(oldObject.spec)].exists(spec, spec.exists(field,
-          !(field in ['deletionPolicy', 'suspend', 'protected', 'drain']) &&
+          !(field in ['deletionPolicy', 'suspend', 'protected', 'expendable', 'drain']) &&
           dyn(object.spec)[?field] != dyn(oldObject.spec)[?field]))
   variables:
     - name: limits
@@ -55,20 +55,35 @@ spec:
         r'^(app\.kubernetes\.io/(name|version|component|created-by)$|(' +
         r'velero\.io|migration\.openshift\.io|configsync\.gke\.io|objectset\.rio\.cattle\.io|' +
         r'generate\.kyverno\.io|kots\.io|kro\.run|skaffold\.dev)/)'
+    # Each variable has a cost limit of its own, so the labels are judged in parts, and by the costly patterns last.
     # A glob passes only if it is on the list itself, or starts with an allowed prefix.
+    - name: unprefixedInMetadata
+      expression: |-
+        dyn(object.metadata.?labels.orValue({})).map(key, string(key))
+          .filter(key, !variables.labelPrefixes.exists(prefix, key.startsWith(prefix)))
+    - name: unprefixedInSpec
+      expression: |-
+        (dyn(object.spec.?labels.orValue({})).map(key, string(key)) +
+          dyn(object.spec.?inventoryRef.?labels.orValue([])).map(glob, string(glob)))
+          .filter(key, !variables.labelPrefixes.exists(prefix, key.startsWith(prefix)))
+    - name: unlistedInMetadata
+      expression: variables.unprefixedInMetadata.filter(key, !(key in variables.labelKeys))
+    - name: copiedInMetadata
+      expression: variables.unlistedInMetadata.filter(key, !key.matches(variables.uncopied))
     - name: refusedKeys
       expression: |-
-        (dyn(object.metadata.?labels.orValue({}))
-          .map(key, !key.matches(variables.uncopied) && !key.matches(variables.addedByTools), string(key)) +
-          dyn(object.spec.?labels.orValue({})).map(key, string(key)) +
-          dyn(object.spec.?inventoryRef.?labels.orValue([])).map(glob, string(glob)))
-          .filter(key, !(key in variables.labelKeys) && !variables.labelPrefixes.exists(prefix, key.startsWith(prefix)))
+        variables.copiedInMetadata.filter(key, !key.matches(variables.addedByTools)) +
+        variables.unprefixedInSpec.filter(key, !(key in variables.labelKeys))
+    # The API server drops a message of over 5 KiB.
+    - name: shownLabelKeys
+      expression: "[variables.labelKeys.join(', ')].map(text, size(text) > 2000 ? text.substring(0, 2000) + '...' : text)[0]"
   validations:
     - expression: "'*' in variables.projects || has(object.spec.project) && object.spec.project in variables.projects"
       reason: Forbidden
       messageExpression: |-
         "spec.project must be set, to one in the Namespace's fleetcluster.dev/allowed-projects: [" +
         variables.projects.join(', ') + ']'
+      message: spec.project must be set, to one in the Namespace's fleetcluster.dev/allowed-projects
     - expression: "'*' in variables.authModes || variables.authMode in variables.authModes"
       reason: Forbidden
       messageExpression: |-
@@ -81,11 +96,12 @@ spec:
       messageExpression: |-
         "leave out spec.argocdNamespace, or use one in the Namespace's fleetcluster.dev/allowed-argocd-namespaces: [" +
         variables.argocdNamespaces.join(', ') + ']'
+      message: leave out spec.argocdNamespace, or use one in the Namespace's fleetcluster.dev/allowed-argocd-namespaces
     - expression: size(variables.refusedKeys) == 0
       reason: Forbidden
       messageExpression: |-
         'remove the label ' + variables.refusedKeys[0] + ", which is not in the Namespace's fleetcluster.dev/allowed-label-keys: [" +
-        variables.labelKeys.join(', ') + ']'
+        variables.shownLabelKeys + ']'
     # The ConfigMap can change at any time, so every label that an inventory could give must be allowed.
     - expression: |-
         !has(object.spec.inventoryRef) ||

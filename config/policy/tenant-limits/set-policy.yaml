@@ -46,21 +46,31 @@ spec:
         (variables.spec.?inCluster.orValue(false) ? ['inCluster'] :
           has(variables.spec.auth) ? variables.spec.auth.map(mode, string(mode)) : ['source'])
           .filter(mode, !('*' in variables.authModes) && !(mode in variables.authModes))
+    # Each variable has a cost limit of its own, so the labels are judged in parts.
     # A glob, or a key with a placeholder, passes only if it starts with an allowed prefix.
-    - name: refusedKeys
+    - name: unprefixedInMetadata
       expression: |-
         (dyn(variables.set.?template.?metadata.?labels.orValue({})).map(key, string(key)) +
-          dyn(variables.spec.?labels.orValue({})).map(key, string(key)) +
-          dyn(variables.spec.?inventoryRef.?labels.orValue([])).map(glob, string(glob)) +
           dyn(variables.set.?labelsFrom.orValue({})).map(key, string(key)) +
           dyn(variables.set.?copyLabels.orValue([])).map(glob, string(glob)))
-          .filter(key, !(key in variables.labelKeys) && !variables.labelPrefixes.exists(prefix, key.startsWith(prefix)))
+          .filter(key, !variables.labelPrefixes.exists(prefix, key.startsWith(prefix)))
+    - name: unprefixedInSpec
+      expression: |-
+        (dyn(variables.spec.?labels.orValue({})).map(key, string(key)) +
+          dyn(variables.spec.?inventoryRef.?labels.orValue([])).map(glob, string(glob)))
+          .filter(key, !variables.labelPrefixes.exists(prefix, key.startsWith(prefix)))
+    - name: refusedKeys
+      expression: (variables.unprefixedInMetadata + variables.unprefixedInSpec).filter(key, !(key in variables.labelKeys))
+    # The API server drops a message of over 5 KiB.
+    - name: shownLabelKeys
+      expression: "[variables.labelKeys.join(', ')].map(text, size(text) > 2000 ? text.substring(0, 2000) + '...' : text)[0]"
   validations:
     - expression: "'*' in variables.projects || variables.project in variables.projects"
       reason: Forbidden
       messageExpression: |-
         "spec.template.spec.project must be set, to one in the Namespace's fleetcluster.dev/allowed-projects: [" +
         variables.projects.join(', ') + ']'
+      message: spec.template.spec.project must be set, to one in the Namespace's fleetcluster.dev/allowed-projects
     - expression: size(variables.refusedModes) == 0
       reason: Forbidden
       messageExpression: |-
@@ -73,11 +83,12 @@ spec:
       messageExpression: |-
         "leave out spec.template.spec.argocdNamespace, or use one in the Namespace's fleetcluster.dev/allowed-argocd-namespaces: [" +
         variables.argocdNamespaces.join(', ') + ']'
+      message: leave out spec.template.spec.argocdNamespace, or use one in the Namespace's fleetcluster.dev/allowed-argocd-namespaces
     - expression: size(variables.refusedKeys) == 0
       reason: Forbidden
       messageExpression: |-
         'remove the label ' + variables.refusedKeys[0] + " from the template, copyLabels and labelsFrom, " +
-        "as it is not in the Namespace's fleetcluster.dev/allowed-label-keys: [" + variables.labelKeys.join(', ') + ']'
+        "as it is not in the Namespace's fleetcluster.dev/allowed-label-keys: [" + variables.shownLabelKeys + ']'
     - expression: |-
         !has(variables.spec.inventoryRef) && variables.set.source.?preset.orValue('') != 'Inventory' ||
         ['themes.', 'workloads.'].all(section, variables.labelPrefixes.exists(prefix, section.startsWith(prefix)))

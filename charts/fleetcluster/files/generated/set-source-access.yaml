@@ -27,13 +27,20 @@ spec:
     # The namespace '' is all of them. A namespaceSelector can come to match any.
     - name: reach
       expression: "variables.specs.exists(spec, has(spec.namespaceSelector)) ? '' : string(request.namespace)"
-    # The template of the preset Inventory can name another namespace.
+    # The template of the preset Inventory can name another namespace: here first the new spec's, and last the former's.
     - name: secretNamespaces
       expression: |-
-        [variables.reach] + variables.specs
+        variables.specs
           .map(spec, string(spec.?template.?spec.?secretRef[?'namespace'].orValue(variables.reach)))
-          .filter(name, name != variables.reach)
           .map(name, name.contains('{') ? '' : name)
+    - name: secretsMessage
+      expression: |-
+        request.userInfo.username + ' must be able to get all Secrets in ' +
+        ([variables.reach] +
+          [variables.secretNamespaces[0]].filter(name, name != variables.reach) +
+          variables.secretNamespaces.filter(name, name != variables.reach && name != variables.secretNamespaces[0]))
+          .map(name, name == '' ? 'every namespace' : name).join(' and ') +
+        '; ask for that permission, or leave this change to someone who has it'
     - name: presets
       expression: |-
         {
@@ -59,12 +66,16 @@ spec:
             kind.matches('(s|x|z|ch|sh)$') ? kind + 'es' : kind + 's')[0]
         ]
   validations:
-    - expression: variables.secretNamespaces.all(name, authorizer.group('').resource('secrets').namespace(name).check('get').allowed())
+    # Each question to the authorizer costs over a third of what one expression may, so none asks more than one.
+    - expression: authorizer.group('').resource('secrets').namespace(variables.reach).check('get').allowed()
       reason: Forbidden
-      messageExpression: |-
-        request.userInfo.username + ' must be able to get all Secrets in ' +
-        variables.secretNamespaces.map(name, name == '' ? 'every namespace' : name).join(' and ') +
-        '; ask for that permission, or leave this change to someone who has it'
+      messageExpression: string(variables.secretsMessage)
+    - expression: authorizer.group('').resource('secrets').namespace(variables.secretNamespaces[0]).check('get').allowed()
+      reason: Forbidden
+      messageExpression: string(variables.secretsMessage)
+    - expression: oldObject == null || authorizer.group('').resource('secrets').namespace(variables.secretNamespaces[1]).check('get').allowed()
+      reason: Forbidden
+      messageExpression: string(variables.secretsMessage)
     - expression: authorizer.group(variables.resource[0]).resource(variables.resource[1]).namespace(variables.reach).check('list').allowed()
       reason: Forbidden
       messageExpression: |-

@@ -24,7 +24,7 @@ spec:
       expression: |-
         oldObject == null ||
         [dyn(object.spec), dyn(oldObject.spec)].exists(spec, spec.exists(field,
-          !(field in ['labels', 'shard', 'rotation', 'deletionPolicy', 'suspend', 'protected', 'drain']) &&
+          !(field in ['labels', 'shard', 'rotation', 'deletionPolicy', 'suspend', 'protected', 'expendable', 'drain']) &&
           dyn(object.spec)[?field] != dyn(oldObject.spec)[?field]))
   variables:
     # The former source counts too: Argo CD keeps its credential until a new one works.
