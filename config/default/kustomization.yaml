@@ -1,4 +1,4 @@
-# To uninstall, delete ../manager and ../policy/source-access. Deleting this would delete the CRDs, and every FleetCluster.
+# Run 'fleetcluster release --all -A' before you delete this: it has the CRDs. See docs/install.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

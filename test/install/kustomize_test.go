@@ -60,9 +60,6 @@ var _ = Describe("config/default", Ordered, func() {
 		operator := h.runDeployment("fleetcluster", withLoopback)
 		fc := h.register("fleet")
 		Expect(operator.Stop()).To(Succeed())
-		h.keepsOnUninstall(fc, func() {
-			h.kubectl("delete", "--kustomize=config/manager")
-			h.kubectl("delete", "--kustomize=config/policy/source-access")
-		})
+		h.keepsOnUninstall(fc, func() { h.follow("Remove only the operator", 1) })
 	})
 })

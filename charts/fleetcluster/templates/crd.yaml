@@ -1,4 +1,4 @@
-{{- /* A template, since Helm never upgrades what is in crds/. Deleting the FleetCluster CRD would unregister the whole fleet. */}}
+{{- /* A template, since Helm never upgrades what is in crds/. Deleting the FleetCluster CRD would delete every FleetCluster. */}}
 {{- if .Values.crds.enabled }}
 {{- range list "crd" "set-crd" }}
 {{- $crd := $.Files.Get (printf "files/generated/%s.yaml" .) | fromYaml }}
