@@ -48,13 +48,15 @@ policies:
 
 # How often each cluster is probed. 0 turns off probes and checked rotation.
 probeInterval: 3m
-# The longest that a cluster's return, or its finalizer, waits for Argo CD to remove the Applications generated for it.
+# How long a wait for Applications lasts before it is reported as Stalled. It goes on until they go, or it is approved.
 applicationWait: 5m
+# How long a cluster must be silent before it counts as destroyed.
+goneAfter: 5m
 # How many clusters of one Argo CD may have a removal within removalWindow, such as 3 or 10%. Beyond that, all wait
-# for approval. Empty is no limit. See docs/removals.md.
-removalBudget: ""
+# for approval. 0 holds every removal, and off turns the budget off. See docs/removals.md.
+removalBudget: 10%
 removalWindow: 1h
-# How long each removal first waits under a budget, and how long protection outlasts spec.protected.
+# How long each removal first waits under a budget, and how long spec.expendable or the lifting of spec.protected takes.
 removalDelay: 30s
 # How many FleetClusters are reconciled at once.
 concurrency: 8

@@ -37,6 +37,7 @@ spec:
             - --health-probe-bind-address=:8081
             - --probe-interval=3m
             - --concurrency=8
+            - --removal-budget=10%
             - --argocd-namespace=argocd
           env:
             - {name: GOMEMLIMIT, value: 460MiB} # 90% of the limit below

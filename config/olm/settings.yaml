@@ -17,6 +17,7 @@ spec:
             - --argocd-namespace=$(ARGOCD_NAMESPACE)
             - --probe-interval=$(PROBE_INTERVAL)
             - --application-wait=$(APPLICATION_WAIT)
+            - --gone-after=$(GONE_AFTER)
             - --removal-budget=$(REMOVAL_BUDGET)
             - --removal-window=$(REMOVAL_WINDOW)
             - --removal-delay=$(REMOVAL_DELAY)
@@ -35,7 +36,8 @@ spec:
             - {name: ARGOCD_NAMESPACE, value: openshift-gitops}
             - {name: PROBE_INTERVAL, value: 3m}
             - {name: APPLICATION_WAIT, value: 5m}
-            - {name: REMOVAL_BUDGET, value: ""}
+            - {name: GONE_AFTER, value: 5m}
+            - {name: REMOVAL_BUDGET, value: 10%}
             - {name: REMOVAL_WINDOW, value: 1h}
             - {name: REMOVAL_DELAY, value: 30s}
             - {name: IGNORE_LABEL, value: ""}

@@ -43,6 +43,7 @@ var _ = Describe("The chart, cluster-wide", Ordered, func() {
 
 	It("lets the operator follow Applications in every namespace", func() {
 		h.mayFollowApplications(testenv.OperatorAccount.User(), map[string]bool{"": true})
+		h.mayFollowSettings(testenv.OperatorAccount.User(), argocd)
 	})
 
 	It("has a standby that is ready, as a rollout needs, and takes over", func() {
@@ -70,7 +71,7 @@ var _ = Describe("The chart, cluster-wide", Ordered, func() {
 		fc := h.register("fleet")
 		Expect(operator.Stop()).To(Succeed())
 
-		h.keepsOnUninstall(fc, func() { h.helm("uninstall", "fleetcluster") })
+		h.keepsOnUninstall(fc, func() { h.follow("Remove only the operator", 0) })
 
 		h.install("fleetcluster", chart, onLoopback)
 		h.runDeployment("fleetcluster", testenv.OperatorOptions{})
@@ -103,8 +104,9 @@ var _ = Describe("The chart, namespace-scoped", Ordered, func() {
 		h.mayFollowApplications(user, map[string]bool{argocd: true, "team-a": true, "team-a-apps": true, "team-a-staging": false, "": false})
 
 		Expect(h.may(user, "get", "", "secrets", "team-a-apps", "")).To(BeFalse())
-		Expect(h.may(user, "get", "", "configmaps", argocd, "argocd-cmd-params-cm")).To(BeTrue())
-		Expect(h.may(user, "get", "", "configmaps", argocd, "argocd-cm")).To(BeFalse())
+		h.mayFollowSettings(user, argocd)
+		Expect(h.may(user, "get", "", "configmaps", argocd, "argocd-rbac-cm")).To(BeFalse())
+		Expect(h.may(user, "list", "", "configmaps", argocd, "")).To(BeFalse())
 	})
 
 	It("lets the operator change no ConfigMap but its record of removals", func() {

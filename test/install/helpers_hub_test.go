@@ -85,6 +85,17 @@ func (h *hub) mayFollowApplications(user string, want map[string]bool) {
 	}
 }
 
+// mayFollowSettings checks that user may watch an Argo CD's AppProjects and settings.
+func (h *hub) mayFollowSettings(user, argoCD string) {
+	GinkgoHelper()
+	for _, verb := range []string{"list", "watch"} {
+		Eventually(h.may).WithArguments(user, verb, "argoproj.io", "appprojects", argoCD, "").Should(BeTrue(), verb)
+		for _, name := range []string{"argocd-cm", "argocd-cmd-params-cm"} {
+			Expect(h.may(user, verb, "", "configmaps", argoCD, name)).To(BeTrue(), "%s %s", verb, name)
+		}
+	}
+}
+
 // mayRecordRemovals checks that user may keep the guard's ConfigMap in argoCD, and write no other there or elsewhere.
 func (h *hub) mayRecordRemovals(user, argoCD, elsewhere string) {
 	GinkgoHelper()

@@ -95,7 +95,8 @@ var _ = Describe("The OLM bundle", Ordered, ContinueOnFailure, func() {
 			h.kubectl("create", "--filename="+crd)
 		}
 		Expect(h.InstallStandIns(ctx, testenv.ArgoCDCRDs...)).To(Succeed())
-		pod := h.installAsOLM(strategy, namespace, targets, map[string]string{"ALLOW_LOOPBACK_SERVERS": "true", "REMOVAL_BUDGET": "5", "REMOVAL_DELAY": "0s"})
+		pod := h.installAsOLM(strategy, namespace, targets, map[string]string{"ALLOW_LOOPBACK_SERVERS": "true"})
+		Expect(pod.Containers[0].Args).To(ContainElements("--removal-budget=10%", "--gone-after=5m"))
 		h.runPod(namespace, pod, testenv.OperatorOptions{})
 
 		unwatched := newFleetCluster("other")
@@ -107,6 +108,7 @@ var _ = Describe("The OLM bundle", Ordered, ContinueOnFailure, func() {
 
 		Expect(h.Get(ctx, unwatched.Key(), unwatched)).To(Succeed())
 		account := testenv.Account{Namespace: namespace, Name: pod.ServiceAccountName}
+		h.mayFollowSettings(account.User(), gitops)
 		watchesAll, reported := len(targets) == 0, unwatched.Status.Conditions != nil
 		Expect(reported).To(Equal(watchesAll))
 		Expect(h.may(account.User(), "get", "", "secrets", "other", "")).To(Equal(watchesAll))

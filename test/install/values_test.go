@@ -32,7 +32,8 @@ allow: {inCluster: [fleet], discovery: [fleet], cloudAuth: ["*.example.com"], ex
 probeInterval: 0
 concurrency: 32
 applicationWait: 90s
-removalBudget: 10%
+goneAfter: 1h
+removalBudget: 20%
 removalWindow: 2h
 removalDelay: 1m
 ignoreLabels: [example.com/*]
@@ -40,8 +41,8 @@ extraArgs: [--zap-log-level=debug]
 `).Spec.Containers[0].Args
 
 		Expect(args[6:]).To(Equal([]string{
-			"--probe-interval=0", "--concurrency=32", "--application-wait=90s",
-			"--removal-budget=10%", "--removal-delay=1m", "--removal-window=2h",
+			"--probe-interval=0", "--concurrency=32", "--removal-budget=20%",
+			"--application-wait=90s", "--gone-after=1h", "--removal-delay=1m", "--removal-window=2h",
 			"--allow-cloud-auth=*.example.com", "--allow-discovery=fleet", "--allow-exec=/bin/log in", "--allow-in-cluster=fleet",
 			"--argocd-namespace=second", "--argocd-namespace=first", "--ignore-label=example.com/*", "--watch-namespace=fleet",
 			"--allow-loopback-servers", "--allow-insecure-tls", "--zap-log-level=debug",
@@ -58,13 +59,25 @@ extraArgs: [--zap-log-level=debug]
 		Entry("at zero", "applicationWait: 0", "--application-wait=0"),
 	)
 
-	DescribeTable("set the guard's flags only where they are not the default", func(values string, flags ...string) {
+	DescribeTable("always set the budget, and the guard's other flags where they are not the default", func(values string, flags ...string) {
 		args := slices.DeleteFunc(podOf(values).Spec.Containers[0].Args, func(arg string) bool { return !strings.HasPrefix(arg, "--removal-") })
 		Expect(args).To(ConsistOf(flags))
 	},
-		Entry("by default", ""),
-		Entry("without them, as under --reuse-values", "{removalBudget: null, removalWindow: null, removalDelay: null}"),
+		Entry("by default", "", "--removal-budget=10%"),
+		Entry("without them, as under --reuse-values", "{removalBudget: null, removalWindow: null, removalDelay: null}", "--removal-budget=10%"),
+		Entry("when it is empty, as the former default was", `removalBudget: ""`, "--removal-budget=10%"),
 		Entry("at zero, which is a budget", "{removalBudget: 0, removalDelay: 0}", "--removal-budget=0", "--removal-delay=0"),
+		Entry("at a bare off", "removalBudget: off", "--removal-budget=off"),
+		Entry("at a quoted off", `removalBudget: "off"`, "--removal-budget=off"),
+	)
+
+	DescribeTable("take the budget from --set", func(budget string) {
+		objects := parse(must(helm("template", chart, "--set=removalBudget="+budget)))
+		args := as[appsv1.Deployment](objects.only("Deployment")).Spec.Template.Spec.Containers[0].Args
+		Expect(args).To(ContainElement("--removal-budget=" + budget))
+		Expect(run(must(testenv.BuildOperator(ctx)), append(args, "--help")...)).To(ContainSubstring("Usage:"))
+	},
+		Entry(nil, "0"), Entry(nil, "3"), Entry(nil, "25%"), Entry(nil, "off"),
 	)
 
 	DescribeTable("have the default that the operator has", func(value, help string) {
@@ -72,6 +85,8 @@ extraArgs: [--zap-log-level=debug]
 		Expect(run(must(testenv.BuildOperator(ctx)), "controller", "--help")).To(MatchRegexp(help))
 	},
 		Entry(nil, "applicationWait: 5m", `--application-wait .*\(default 5m0s\)`),
+		Entry(nil, "goneAfter: 5m", `--gone-after duration .*\(default 5m0s\)`),
+		Entry(nil, "removalBudget: 10%", `--removal-budget .*\(default 10%\)`),
 		Entry(nil, "removalWindow: 1h", `--removal-window duration .*\(default 1h0m0s\)`),
 		Entry(nil, "removalDelay: 30s", `--removal-delay duration .*\(default 30s\)`),
 	)
@@ -123,6 +138,8 @@ topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: S
 		Entry("with an interval that has no unit", "probeInterval: 30", "/probeInterval"),
 		Entry("with a negative wait", "applicationWait: -1m", "/applicationWait"),
 		Entry("with a budget above the whole fleet", "removalBudget: 101%", "/removalBudget"),
+		Entry("with a budget that is only on", "removalBudget: on", "/removalBudget"),
+		Entry("with no time for a cluster to answer", "goneAfter: 0s", "/goneAfter"),
 		Entry("with an empty window", "removalWindow: 0s", "/removalWindow"),
 		Entry("with a glob for a namespace of Applications", "applicationNamespaces: ['team-*']", "/applicationNamespaces/0"),
 		Entry("with a preset that names no kind", "producers: {presets: [Crossplane]}", "/producers/presets/0"),
