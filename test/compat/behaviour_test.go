@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -31,10 +32,12 @@ type scenario struct {
 
 func (s surface) addBehaviour() {
 	c := scenario{surface: s, Hub: hubtest.Start(s.tree), servers: map[string]string{}}
-	operator := c.Run(s.tree, "--allow-loopback-servers")
+	operator := c.Run(s.tree, "--allow-loopback-servers", "--removal-budget=100%", "--removal-delay=0s")
+	c.addSet()
 	c.addEvents()
 	c.addMetrics(operator)
 	c.addPlan()
+	c.addRemovals()
 	c.addStatus(operator)
 	c.addImportAndConvert()
 }
@@ -57,7 +60,60 @@ func (c scenario) register(name, fields string) {
 	c.AwaitReason(name, v1alpha1.ReasonReconciled)
 }
 
-const eventReasons = "Registered Adopted Rotated Updated Unregistered Orphaned ServiceAccountLeft"
+// addSet has a set find two clusters, and lose the one that never answered.
+func (c scenario) addSet() {
+	Expect(c.InstallStandIns(ctx, testenv.ClusterAPICRD)).To(Succeed())
+	hubtest.Must(c.Kubectl(ctx, "apply", "--filename="+filepath.Join(c.tree.Dir, "config", "producers", "clusterapi", "rbac.yaml")))
+	produce := func(name string, kubeconfig []byte) client.Object {
+		source := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: hubtest.Namespace, Name: name + "-kubeconfig"}, Data: map[string][]byte{"value": kubeconfig}}
+		Expect(c.Client.Create(ctx, source)).To(Succeed())
+		return c.Create(`{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {namespace: fleet, name: ` + name + `},
+  status: {initialization: {controlPlaneInitialized: true}}}`)
+	}
+	produce("found", c.KubeconfigFor(c.server("found"), c.AdminLogin()))
+	gone := produce("gone", []byte("no kubeconfig"))
+	c.Create("{apiVersion: fleetcluster.dev/v1alpha1, kind: FleetClusterSet, metadata: {namespace: fleet, name: capi}, spec: {source: {preset: ClusterAPI}}}")
+	for name, reason := range map[string]string{"found": v1alpha1.ReasonReconciled, "gone": v1alpha1.ReasonSourceInvalid} {
+		Eventually(c.Client.Get).WithArguments(ctx, client.ObjectKey{Namespace: hubtest.Namespace, Name: name}, &v1alpha1.FleetCluster{}).Should(Succeed())
+		c.AwaitReason(name, reason)
+	}
+	Expect(c.Client.Delete(ctx, gone)).To(Succeed())
+	c.AwaitGone("gone")
+}
+
+// addRemovals leaves a cluster held, one draining and one drained.
+func (c scenario) addRemovals() {
+	const selected = "labels: {lb: deployed}"
+	set := c.Create(hubtest.ApplicationSet("lb", hubtest.Selecting("lb: deployed"), ""))
+	for name, fields := range map[string]string{"held": "protected: true", "approved": "protected: true", "rejected": "protected: true", "draining": ""} {
+		c.register(name, selected+", "+fields)
+		c.CreateApplication("lb-"+name, c.server(name), set)
+	}
+	c.command("plan -f - -n fleet -o json --allow-loopback-servers", "of a change to a protected cluster", hubtest.Manifest("held", "protected: true"))
+	c.register("drained", "")
+	for name, status := range map[string]metav1.ConditionStatus{"draining": metav1.ConditionFalse, "drained": metav1.ConditionTrue} {
+		c.Patch(c.Get(name), "spec: {drain: {active: true}}")
+		Eventually(c.Condition).WithArguments(name, v1alpha1.ConditionDrained).Should(HaveField("Status", status))
+		c.AwaitReason(name, v1alpha1.ReasonReconciled)
+	}
+	c.Patch(c.Get("held"), "spec: {labels: null}")
+	c.Patch(c.Get("approved"), "spec: {labels: null}")
+	c.Delete("rejected")
+	for _, name := range []string{"held", "approved", "rejected"} {
+		Eventually(func() bool { return c.Get(name).Status.Removal.IsHeld() }).Should(BeTrue(), name)
+	}
+
+	c.command("status held -n fleet -o json", "of a held cluster", "")
+	c.exitCode("status --check -n fleet", "with --check, of a fleet with a hold", "")
+	c.exitCode("approve approved -n fleet", "of a held change", "")
+	c.exitCode("approve drained -n fleet", "of a cluster with no hold", "")
+	c.exitCode("reject rejected -n fleet", "of a held deletion", "")
+	c.exitCode("reject held -n fleet", "of a held change", "")
+	c.AwaitReason("approved", v1alpha1.ReasonReconciled)
+	c.AwaitGone("rejected")
+}
+
+const eventReasons = "Registered Adopted Rotated Updated Unregistered Orphaned ServiceAccountLeft ClusterGone"
 
 func (c scenario) addEvents() {
 	c.RegisterByHand("adopted", c.server("adopted"), "fleetcluster.dev/adopt: fleet/adopted")
@@ -118,8 +174,8 @@ func (c scenario) addMetrics(operator *testenv.Operator) {
 	}
 }
 
-// command adds a command's exit code in one situation, and the shape of the JSON or YAML that it prints.
-func (c scenario) command(line, situation, stdin string) {
+// exitCode adds a command's exit code in one situation, and returns what it prints.
+func (c scenario) exitCode(line, situation, stdin string) []byte {
 	GinkgoHelper()
 	args := strings.Fields(line)
 	cmd := exec.Command(c.tree.Binary, args...)
@@ -129,14 +185,20 @@ func (c scenario) command(line, situation, stdin string) {
 	Expect(err).To(Or(Succeed(), BeAssignableToTypeOf(&exec.ExitError{})))
 	GinkgoWriter.Printf("%s %s: exit code %d\n", args[0], situation, cmd.ProcessState.ExitCode())
 	c.add("%s %s: exit code %d", args[0], situation, cmd.ProcessState.ExitCode())
+	return out
+}
 
+// command also adds the shape of the JSON or YAML that it prints.
+func (c scenario) command(line, situation, stdin string) {
+	GinkgoHelper()
+	out := c.exitCode(line, situation, stdin)
 	if strings.Contains(line, "-o json") && len(out) > 0 {
 		Expect(json.Valid(out)).To(BeTrue(), "%s printed %s", line, out)
 	}
 	for text := range strings.SplitSeq(string(out), "---\n") {
 		var document map[string]any
 		Expect(yaml.Unmarshal([]byte(text), &document)).To(Succeed())
-		c.addJSON(args[0]+": ", "", document)
+		c.addJSON(strings.Fields(line)[0]+": ", "", document)
 	}
 }
 

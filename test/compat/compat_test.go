@@ -28,7 +28,7 @@ func TestCompatibility(t *testing.T) {
 
 var released surface
 
-var _ = BeforeSuite(func() { released = surfaceOf(hubtest.Must(release.Released(ctx))) })
+var _ = BeforeSuite(func() { released = surfaceOf(hubtest.Must(release.Released(ctx, release.Latest))) })
 
 var _ = Describe("The release's public surface", func() {
 	It("is all in today's tree", func() {
@@ -45,13 +45,16 @@ var _ = Describe("The release's public surface", func() {
 	},
 		Entry("in exit codes", ": exit code ", "0 1 2 3 4"),
 		Entry("in events", "event ", eventReasons),
-		Entry("in metrics", "metric fleetcluster_", "ready registered reachable rotations_total credential_expiry_timestamp_seconds credential_issued_timestamp_seconds"),
+		Entry("in metrics", "metric fleetcluster_", "ready registered reachable removal_held rotations_total credential_expiry_timestamp_seconds credential_issued_timestamp_seconds"),
 		Entry("in verdicts", ".verdict = ", "NoChange Changes Unknown DeletesWorkloads Refused"),
 		Entry("in actions", ".action = ", "None Register Adopt Update Unregister Orphan"),
-		Entry("in states", ".state = ", "Expired Unregistered Unreachable Expiring NotReady Pending Suspended Healthy"),
+		Entry("in states", ".state = ", "Held Expired Unregistered Unreachable Expiring NotReady Pending Draining Drained Suspended Healthy"),
 		Entry("in origins", ".origin = ", "Foreign Offered Orphaned Abandoned"),
 		Entry("in problems", ".reason = ", "LockedOut RenewalOverdue NotObserved"),
 		Entry("in the JSON of status", ": .", "warnings[] clusters[].kubernetesVersion clusters[].credentialsExpireAt unmanaged[].message"),
+		Entry("in what status says of sets and holds", ": .clusters[].", "set removal.id removal.changes[] removal.applications[]"),
+		Entry("in the status of one cluster", "status: .", "argocdName argocdSecret source labels[] applicationSets[] applications[]"),
+		Entry("in what plan says of holds and Applications", "plan: .", "summary.applicationsDeleted clusters[].held clusters[].applicationSets[].applications[].action"),
 		Entry("in the JSON of plan", ": .", "unknown[] clusters[].refusal clusters[].unknown clusters[].note clusters[].fields[].before clusters[].fields[].after"),
 		Entry("in what plan says of ApplicationSets", ".applicationSets[].", "joined[] left[] deletesWorkloads spared unknown"),
 	)
@@ -80,7 +83,7 @@ var _ = Describe("The release's public surface", func() {
 
 		removals := []string{
 			"Go API: ReasonMoveRefused: removed", "Go API: ReasonDNSFailed: value changed",
-			"controller: flag --pprof-bind-address", "status: flag -A", "metric fleetcluster_rotations_total", "event Rotated",
+			"controller: flag --pprof-bind-address", ": flag -A", "metric fleetcluster_rotations_total", "event Rotated",
 			"import with a skipped cluster: exit code 2", ": .verdict", ".origin = Abandoned", "chart values: .priorityClassName",
 			"chart schema: .priorityClassName", ".spec.auth.azure.serverID", ".spec.deletionPolicy: WaitForApplications",
 			".spec.annotations[]: maxLength", ".spec.auth.aws: profile",
@@ -97,7 +100,7 @@ var _ = Describe("The release's public surface", func() {
 // editedRelease builds the release with each old text replaced by the new one after it.
 func editedRelease(oldAndNew ...string) release.Tree {
 	dir, replacer := GinkgoT().TempDir(), strings.NewReplacer(oldAndNew...)
-	Expect(release.Extract(ctx, dir)).To(Succeed())
+	Expect(release.Extract(ctx, release.Latest, dir)).To(Succeed())
 	Expect(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err

@@ -14,6 +14,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/testenv"
 	"fleetcluster.dev/fleetcluster/test/upgrade/hubtest"
+	"fleetcluster.dev/fleetcluster/test/upgrade/release"
 )
 
 // fleet is a hub that starts out under the released operator.
@@ -30,7 +31,7 @@ type fleet struct {
 	audit        *testenv.AuditLog
 }
 
-func startReleased(flags ...string) *fleet {
+func startReleased(released release.Tree, flags ...string) *fleet {
 	hub := hubtest.Start(released)
 	return &fleet{Hub: hub, flags: flags, operator: hub.Run(released, flags...), servers: map[string]*hubtest.Server{}}
 }
@@ -50,8 +51,8 @@ func (f *fleet) register(name string, login *clientcmdapi.AuthInfo, fields strin
 	f.AwaitReason(name, v1alpha1.ReasonReconciled)
 }
 
-// replaceBinary stops the released operator, and returns once today's has reconciled every FleetCluster.
-func (f *fleet) replaceBinary() {
+// replaceBinary stops the released operator, and returns once today's, with any more flags, has reconciled every FleetCluster.
+func (f *fleet) replaceBinary(flags ...string) {
 	GinkgoHelper()
 	Expect(f.operator.Stop()).To(Succeed())
 
@@ -60,7 +61,7 @@ func (f *fleet) replaceBinary() {
 	f.leftClusters, f.leftSecrets = list.Items, f.secrets()
 
 	f.audit = hubtest.Must(f.Audit())
-	f.operator = f.Run(current, f.flags...)
+	f.operator = f.Run(current, slices.Concat(f.flags, flags)...)
 	for _, left := range f.leftClusters {
 		// A reconcile that finds nothing to do leaves no trace in the API, only a metric.
 		Eventually(f.operator.Metric).WithArguments(ctx, fmt.Sprintf("fleetcluster_registered{name=%q,namespace=%q}", left.Name, left.Namespace)).

@@ -1,4 +1,4 @@
-// These tests let the released binary register a fleet, and then replace it with today's.
+// These tests let a released binary register a fleet, and then replace it with today's.
 package upgrade_test
 
 import (
@@ -14,8 +14,8 @@ import (
 )
 
 var (
-	ctx               = context.Background()
-	released, current release.Tree
+	ctx                    = context.Background()
+	first, latest, current release.Tree
 )
 
 func TestUpgrade(t *testing.T) {
@@ -26,6 +26,7 @@ func TestUpgrade(t *testing.T) {
 }
 
 var _ = BeforeSuite(func() {
-	released = hubtest.Must(release.Released(ctx))
+	first = hubtest.Must(release.Released(ctx, release.First))
+	latest = hubtest.Must(release.Released(ctx, release.Latest))
 	current = hubtest.Must(release.Current(ctx))
 })

@@ -16,16 +16,16 @@ import (
 	"fleetcluster.dev/fleetcluster/test/upgrade/release"
 )
 
-var _ = DescribeTableSubtree("An upgrade", func(manifests *release.Tree) {
-	Describe("of a fleet", Ordered, ContinueOnFailure, func() { fleetSpecs(manifests) })
+var _ = DescribeTableSubtree("An upgrade", func(released *release.Tree) {
+	Describe("of a fleet", Ordered, ContinueOnFailure, func() { fleetSpecs(released) })
 
-	// The release gives up this wait after 30 seconds, so little may happen between the deletion and the upgrade.
+	// 0.1.0 gives up this wait after 30 seconds, so little may happen between the deletion and the upgrade.
 	It("of a cluster whose Secret has just gone holds its finalizer until Argo CD has removed its Application", func() {
-		f := startReleased("--allow-loopback-servers")
+		f := startReleased(*released, "--allow-loopback-servers")
 		f.register("leaving", f.AdminLogin(), "labels: {dns: deployed}")
 		set := f.Create(hubtest.ApplicationSet("dns", hubtest.Selecting("dns: deployed"), ""))
 		application := f.CreateApplication("dns-leaving", f.servers["leaving"].URL, set)
-		f.InstallFrom(*manifests)
+		f.InstallFrom(current)
 		f.Delete("leaving")
 		f.AwaitReason("leaving", v1alpha1.ReasonDeleting)
 		Expect(f.secrets()).To(BeEmpty())
@@ -39,13 +39,37 @@ var _ = DescribeTableSubtree("An upgrade", func(manifests *release.Tree) {
 		Expect(f.secretWrites()).To(BeEmpty())
 	})
 
+	It("of the binary alone says what to apply, and writes nothing", func() {
+		f := startReleased(*released, "--allow-loopback-servers")
+		f.register("prod", f.AdminLogin(), "")
+		Expect(f.operator.Stop()).To(Succeed())
+		login := f.AdminLogin()
+		f.provide("prod", login)
+		audit := hubtest.Must(f.Audit())
+
+		_, err := f.StartOperator(ctx, testenv.OperatorOptions{Binary: current.Binary, Flags: []string{
+			"--allow-loopback-servers", "--leader-elect", "--leader-election-namespace=" + testenv.OperatorNamespace,
+		}})
+
+		Expect(err).To(MatchError(And(
+			ContainSubstring("exit status 1"),
+			ContainSubstring("The CRD fleetclusters.fleetcluster.dev is outdated"), ContainSubstring("kubectl apply -k config/crd"),
+			ContainSubstring("in namespace argocd lacks list, watch on appprojects.argoproj.io"), ContainSubstring("kubectl apply -k config/rbac"))))
+		Expect(audit.Requests()).To(And(Not(BeEmpty()), Not(ContainElement(Satisfy(testenv.Request.IsWrite)))))
+
+		By("applying that")
+		f.InstallFrom(current)
+		f.Run(current, f.flags...)
+		Eventually(f.config).WithArguments("prod").Should(ContainSubstring(login.Token))
+	})
+
 	// Its address is not on loopback, so probes are off.
 	It("of Argo CD's own cluster writes no Secret, and still prunes", func() {
-		f := startReleased("--probe-interval=0", "--allow-in-cluster="+hubtest.Namespace)
+		f := startReleased(*released, "--probe-interval=0", "--allow-in-cluster="+hubtest.Namespace)
 		own := f.Create("{apiVersion: fleetcluster.dev/v1alpha1, kind: FleetCluster, metadata: {namespace: fleet, name: own}, spec: {inCluster: true, labels: {env: hub}}}")
 		f.AwaitReason("own", v1alpha1.ReasonReconciled)
 
-		f.InstallFrom(*manifests)
+		f.InstallFrom(current)
 		f.replaceBinary()
 
 		Expect(f.secretWrites()).To(BeEmpty())
@@ -54,11 +78,11 @@ var _ = DescribeTableSubtree("An upgrade", func(manifests *release.Tree) {
 		Eventually(f.labels).WithArguments("in-cluster").Should(And(Not(BeEmpty()), Not(HaveKey("env"))))
 	})
 },
-	Entry("with today's CRD and RBAC", &current),
-	Entry("with the released CRD and RBAC", &released),
+	Entry("from 0.2.0", &latest),
+	Entry("from 0.1.0", &first),
 )
 
-func fleetSpecs(manifests *release.Tree) {
+func fleetSpecs(released *release.Tree) {
 	var (
 		f                      *fleet
 		inventory, application client.Object
@@ -78,7 +102,7 @@ func fleetSpecs(manifests *release.Tree) {
 	}
 
 	BeforeAll(func() {
-		f = startReleased("--probe-interval=2s", "--allow-loopback-servers", "--allow-cloud-auth=127.0.0.1", "--allow-exec=example-login")
+		f = startReleased(*released, "--probe-interval=2s", "--allow-loopback-servers", "--allow-cloud-auth=127.0.0.1", "--allow-exec=example-login")
 		admin := f.AdminLogin()
 
 		By("registering with every way to authenticate")
@@ -119,8 +143,8 @@ func fleetSpecs(manifests *release.Tree) {
 		f.AwaitReason("in-use", v1alpha1.ReasonDeleting)
 
 		f.awaitProbes()
-		f.InstallFrom(*manifests)
-		f.replaceBinary()
+		f.InstallFrom(current)
+		f.replaceBinary("--removal-budget=100%", "--removal-delay=0s") // The guard is on, but these specs are not about it.
 		f.awaitProbes()
 	})
 

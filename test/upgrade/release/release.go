@@ -1,4 +1,4 @@
-// Package release builds the last release from the repository's history, for tests to compare with.
+// Package release builds releases from the repository's history, for tests to compare with.
 package release
 
 import (
@@ -13,8 +13,15 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/testenv"
 )
 
-// Commit is the release that every change must stay compatible with.
-const Commit = "71810bb0115769d8d9bb0a39e3431029bdae92a4"
+// Version is a release, by its commit.
+type Version string
+
+const (
+	// Latest is 0.2.0, whose public surface every change must keep.
+	Latest Version = "eaec7b0503c50cd418f71280de0cdd908f67d2b7"
+	// First is 0.1.0. What it stored must still open.
+	First Version = "71810bb0115769d8d9bb0a39e3431029bdae92a4"
+)
 
 // Tree is one version's source, and the binary built from it.
 type Tree struct {
@@ -31,13 +38,13 @@ func Current(ctx context.Context) (Tree, error) {
 	return Tree{Dir: root, Binary: binary}, err
 }
 
-// Released returns Commit's tree. It is built once, and kept under bin/.
-func Released(ctx context.Context) (Tree, error) {
+// Released returns a version's tree. It is built once, and kept under bin/.
+func Released(ctx context.Context, version Version) (Tree, error) {
 	root, err := testenv.Root()
 	if err != nil {
 		return Tree{}, err
 	}
-	tree := treeIn(filepath.Join(root, "bin", "release-"+Commit[:7]))
+	tree := treeIn(filepath.Join(root, "bin", "release-"+string(version[:7])))
 	if _, err := os.Stat(tree.Binary); err == nil {
 		return tree, nil
 	}
@@ -45,7 +52,7 @@ func Released(ctx context.Context) (Tree, error) {
 	// Build aside and rename, so that a suite running beside this one never sees half a tree.
 	partial := fmt.Sprintf("%s.%d", tree.Dir, os.Getpid())
 	defer os.RemoveAll(partial)
-	if err := Extract(ctx, partial); err != nil {
+	if err := Extract(ctx, version, partial); err != nil {
 		return Tree{}, err
 	}
 	if _, err := Build(ctx, partial); err != nil {
@@ -57,8 +64,8 @@ func Released(ctx context.Context) (Tree, error) {
 	return tree, nil
 }
 
-// Extract writes the source of Commit into dir.
-func Extract(ctx context.Context, dir string) error {
+// Extract writes the source of a version into dir.
+func Extract(ctx context.Context, version Version, dir string) error {
 	root, err := testenv.Root()
 	if err != nil {
 		return err
@@ -67,9 +74,9 @@ func Extract(ctx context.Context, dir string) error {
 		return err
 	}
 	archive := filepath.Join(dir, "release.tar")
-	if err := run(ctx, root, "git", "archive", "--output", archive, Commit); err != nil {
+	if err := run(ctx, root, "git", "archive", "--output", archive, string(version)); err != nil {
 		return fmt.Errorf("cannot read the released commit %s from Git; use a clone with the full history, "+
-			"or run 'git fetch --unshallow' in a shallow one: %w", Commit, err)
+			"or run 'git fetch --unshallow' in a shallow one: %w", version, err)
 	}
 	if err := run(ctx, dir, "tar", "-xf", archive); err != nil {
 		return err

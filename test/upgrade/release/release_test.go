@@ -16,7 +16,7 @@ func TestShallowCloneNamesTheFix(t *testing.T) {
 	g.Expect(run(t.Context(), clone, "git", "clone", "--depth=1", "file://"+root, ".")).To(Succeed())
 	t.Chdir(clone)
 
-	_, err = Released(t.Context())
+	_, err = Released(t.Context(), First)
 
 	g.Expect(err).To(MatchError(ContainSubstring("git fetch --unshallow")))
 }
