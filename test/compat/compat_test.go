@@ -86,7 +86,8 @@ var _ = Describe("The release's public surface", func() {
 			"controller: flag --pprof-bind-address", ": flag -A", "metric fleetcluster_rotations_total", "event Rotated",
 			"import with a skipped cluster: exit code 2", ": .verdict", ".origin = Abandoned", "chart values: .priorityClassName",
 			"chart schema: .priorityClassName", ".spec.auth.azure.serverID", ".spec.deletionPolicy: WaitForApplications",
-			".spec.annotations[]: maxLength", ".spec.auth.aws: profile",
+			".spec.annotations[]: maxLength", ".spec.template.metadata.annotations[]: maxLength", ".spec.template.metadata.labels[]: maxLength",
+			".spec.auth.aws: profile",
 		}
 		for _, removal := range removals {
 			Expect(lost).To(ContainElement(ContainSubstring(removal)))
