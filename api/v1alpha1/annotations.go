@@ -30,6 +30,9 @@ const (
 	ObjectGoneAnnotation = Prefix + "object-gone"
 )
 
+// ReleasedAnnotation, on a FleetCluster whose UID it has, makes its deletion policy Orphan whatever its spec says.
+const ReleasedAnnotation = Prefix + "released"
+
 // DrainAnnotation drains a cluster, if it is "true" on the object that a set selects.
 const DrainAnnotation = Prefix + "drain"
 

@@ -21,6 +21,8 @@ func (o Observation) deletionPolicy() v1alpha1.DeletionPolicy {
 	switch {
 	case o.CRDDeleted:
 		return v1alpha1.DeletionPolicyOrphan // Whoever removes the operator has asked for no cluster to go.
+	case o.FleetCluster.UID != "" && o.FleetCluster.Annotations[v1alpha1.ReleasedAnnotation] == string(o.FleetCluster.UID):
+		return v1alpha1.DeletionPolicyOrphan // A GitOps tool can put the spec back in the middle of a release.
 	case spec.DeletionPolicy == v1alpha1.DeletionPolicyDrain && o.destroyed():
 		return v1alpha1.DeletionPolicyDelete // Argo CD could never finish the drain.
 	case spec.DeletionPolicy != "":
