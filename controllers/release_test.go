@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -118,31 +117,25 @@ var _ = Describe("fleetcluster release", func() {
 		Expect(registrations()).To(And(HaveLen(2), HaveEach(HaveField("Annotations", HaveKey(v1alpha1.OrphanedAnnotation)))))
 	})
 
-	It("never deletes a FleetCluster under another policy, though someone keeps putting that back", func() {
-		c := registeredCluster(policy(v1alpha1.DeletionPolicyDelete))
-		stop := make(chan struct{})
-		var reverter sync.WaitGroup
-		reverter.Go(func() {
-			for reverts := 0; reverts < 5; {
-				select {
-				case <-stop:
-					return
-				default:
-				}
-				var fc v1alpha1.FleetCluster
-				if k8s.Get(ctx, c.key(), &fc) != nil || !fc.DeletionTimestamp.IsZero() || fc.Spec.DeletionPolicy != v1alpha1.DeletionPolicyOrphan {
-					continue
-				}
-				fc.Spec.DeletionPolicy = v1alpha1.DeletionPolicyDelete
-				if k8s.Update(ctx, &fc) == nil {
-					reverts++
-				}
-			}
-		})
-		defer reverter.Wait()
-		defer close(stop)
+	It("unregisters nothing if it is interrupted and a GitOps tool then puts the policy back, and can be run again", func() {
+		expectingForbidden = true
+		deleting := policy(v1alpha1.DeletionPolicyDelete)
+		first, second := registeredCluster(deleting), registeredCluster(deleting)
+		secret := second.secret()
+		stopOperator()
+		account := testenv.Account{Namespace: namespace, Name: "no-patcher"} // It may not patch a Secret.
+		Expect(hub.GrantWatch(ctx, account, namespace)).To(Succeed())
+		Expect(hub.GrantArgoCD(ctx, account, firstArgoCD)).To(Succeed())
 
-		releases([]*cluster{c}, c.name)
+		Expect(errorOf(runAsAccount(account, "release", "--all"))).To(MatchError(ContainSubstring("%s is not released: marking Secret", second.key())))
+		Expect(second.get().DeletionTimestamp).NotTo(BeNil())
+		first.update(deleting)
+		second.update(deleting)
+
+		releases([]*cluster{first}, first.name)
+		startOperator()
+		second.disappears()
+		Expect(current(secret).Annotations).To(HaveKey(v1alpha1.OrphanedAnnotation))
 	})
 
 	It("changes nothing for someone who could not mark the Secrets", func() {

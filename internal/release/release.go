@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -138,11 +139,13 @@ func forEach(action func(context.Context, *Cluster) error) func(context.Context,
 }
 
 // deleteAsOrphan deletes only the version of a FleetCluster that has the policy Orphan, whoever else writes it meanwhile.
+// The annotation keeps that policy in force if the spec is put back afterwards.
 func (r Releaser) deleteAsOrphan(ctx context.Context, c *Cluster) error {
 	return r.withLive(ctx, c, func(fc *v1alpha1.FleetCluster) error {
-		if fc.Spec.DeletionPolicy != v1alpha1.DeletionPolicyOrphan {
+		if fc.Spec.DeletionPolicy != v1alpha1.DeletionPolicyOrphan || fc.Annotations[v1alpha1.ReleasedAnnotation] != string(fc.UID) {
 			patch := client.MergeFromWithOptions(fc.DeepCopy(), client.MergeFromWithOptimisticLock{})
 			fc.Spec.DeletionPolicy = v1alpha1.DeletionPolicyOrphan
+			metav1.SetMetaDataAnnotation(&fc.ObjectMeta, v1alpha1.ReleasedAnnotation, string(fc.UID))
 			if err := r.Hub.Patch(ctx, fc, patch); err != nil {
 				return err
 			}
