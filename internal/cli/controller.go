@@ -106,7 +106,7 @@ func (c *controllerCommand) run(ctx context.Context) error {
 
 	checker, err := c.checkHub(ctx, config)
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // It was asked to stop.
+		return nil // It was asked to stop.
 	}
 	if err != nil {
 		return err
