@@ -273,6 +273,10 @@ func (c scenario) addStatus(operator *testenv.Operator) {
 
 func (c scenario) addImportAndConvert() {
 	c.command("import -n fleet foreign --show-credentials", "of one cluster", "")
+	Expect(c.CreateNamespace(ctx, "argocd-second")).To(Succeed())
+	c.Create(`{apiVersion: v1, kind: Secret, metadata: {namespace: argocd-second, name: second, labels: {argocd.argoproj.io/secret-type: cluster}},
+  stringData: {name: second, server: "` + c.server("second") + `", config: '{"bearerToken": "unused"}'}}`)
+	c.command("import -n fleet --argocd-namespace argocd-second", "from another Argo CD", "")
 	c.command("import -n fleet absent", "of an unknown cluster", "")
 	c.RegisterByHand("twin", c.server("foreign"), "")
 	c.command("import -n fleet foreign", "with a skipped cluster", "")
