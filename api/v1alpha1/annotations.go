@@ -30,7 +30,7 @@ const (
 	ObjectGoneAnnotation = Prefix + "object-gone"
 )
 
-// ReleasedAnnotation, on a FleetCluster whose UID it has, makes its deletion policy Orphan whatever its spec says.
+// ReleasedAnnotation makes the deletion policy Orphan, whatever the spec says, of the FleetCluster whose UID it has.
 const ReleasedAnnotation = Prefix + "released"
 
 // DrainAnnotation drains a cluster, if it is "true" on the object that a set selects.

@@ -103,12 +103,11 @@ func causesOf(applications ...*application) string {
 func (p *prediction) spared(was *application, live *LiveApplication) (why, doubt string) {
 	const reach = "whether Argo CD can still reach its destination"
 	finalizers, destination := finalizersOf(was.manifest), was.destination
-	cascades := slices.ContainsFunc(finalizers, DeletesResources) // The set gives a live Application its finalizer back.
+	hooks := hasDeleteHooks(was, live)
+	cascades := hooks || slices.ContainsFunc(finalizers, DeletesResources) // The set gives a live Application its finalizer back.
 	if live != nil {
 		cascades, destination = cascades || live.Cascades, live.Destination
 	}
-	hooks := hasDeleteHooks(was, live)
-	cascades = cascades || hooks
 	switch mayCascade := cascades || live == nil && slices.ContainsFunc(finalizers, isOpaque); {
 	case !p.argoCD.Deletes(p.to.set):
 		return "applicationsSync: " + p.argoCD.policyFor(p.to.set) + " keeps the Applications", ""
@@ -123,7 +122,7 @@ func (p *prediction) spared(was *application, live *LiveApplication) (why, doubt
 			return "", reach
 		}
 		return "Argo CD can no longer reach the cluster", ""
-	case live != nil && live.OnlyChildren && !hooks && !slices.ContainsFunc(live.Children, p.takesWorkloads):
+	case !hooks && p.deploysOnlySpared(live):
 		return "it deploys only Applications, whose own workloads stay", ""
 	case !cascades:
 		return "", "whether it has a resources finalizer"
@@ -134,11 +133,15 @@ func (p *prediction) spared(was *application, live *LiveApplication) (why, doubt
 	}
 }
 
+func (p *prediction) deploysOnlySpared(live *LiveApplication) bool {
+	return live != nil && live.OnlyChildren && !slices.ContainsFunc(live.Children, p.takesWorkloads)
+}
+
 func (p *prediction) takesWorkloads(child LiveApplication) bool {
 	if p.losesDestination(child.Destination) {
 		return false
 	}
-	return child.DeleteHooks || child.Cascades && (!child.OnlyChildren || slices.ContainsFunc(child.Children, p.takesWorkloads))
+	return child.DeleteHooks || child.Cascades && !p.deploysOnlySpared(&child)
 }
 
 // losesDestination reports whether a destination that Argo CD knows now is unknown to it while it deletes.

@@ -103,7 +103,7 @@ func evaluate(fc *v1alpha1.FleetCluster, secret seen, now time.Time) Cluster {
 	}
 
 	switch ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady); {
-	case ready != nil && ready.Status == metav1.ConditionFalse && (ready.Reason == v1alpha1.ReasonRemovalHeld || status.NeedsApproval()):
+	case isHeld(ready, &status):
 		note(Held, ready.Reason, ready.Message)
 	case ready == nil || ready.ObservedGeneration < fc.Generation:
 		note(Pending, "NotObserved", "the operator has not reported on this spec; if that lasts, check that it runs and watches namespace "+fc.Namespace)
@@ -126,6 +126,10 @@ func evaluate(fc *v1alpha1.FleetCluster, secret seen, now time.Time) Cluster {
 		note(Unreachable, reachable.Reason, reachable.Message)
 	}
 	return cluster
+}
+
+func isHeld(ready *metav1.Condition, status *v1alpha1.FleetClusterStatus) bool {
+	return ready != nil && ready.Status == metav1.ConditionFalse && (ready.Reason == v1alpha1.ReasonRemovalHeld || status.NeedsApproval())
 }
 
 func drainState(drained *metav1.Condition) State {

@@ -71,14 +71,14 @@ func (d *decider) unregister() {
 		d.register()
 	case d.removeAccountWithOwnToken() && d.deleteSecret():
 		// The accounts go during the wait, as the source may not outlast it.
-		told := slices.Clone(d.Events)
-		waited, removed := d.waitToRelease(), d.removeAccountsWithSource()
+		waited := d.waitToRelease()
+		told := len(d.Events)
+		removed := d.removeAccountsWithSource()
 		if waited && removed {
 			d.RemoveFinalizer = true
-			return
+		} else if removed {
+			d.Events = d.Events[:told] // An account that is left is told of once, at the end.
 		}
-		// An account that is left is told of once, at the end.
-		d.Events = append(told, slices.DeleteFunc(d.Events[len(told):], func(event Event) bool { return event.Reason == eventAccountLeft })...)
 	}
 }
 

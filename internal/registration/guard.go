@@ -40,7 +40,11 @@ func (d *decider) guardChange(desired *corev1.Secret) *corev1.Secret {
 	if suspended {
 		return desired
 	}
+	return d.guardRemoval(before, desired, cost)
+}
 
+// guardRemoval returns desired if it is permitted, and otherwise the part that can be written meanwhile, or nil.
+func (d *decider) guardRemoval(before, desired *corev1.Secret, cost cost) *corev1.Secret {
 	kept := d.harmlessPart(before, desired)
 	part := PartMetadata
 	if kept == nil {

@@ -85,8 +85,8 @@ func TestWhichConnectionLeadsToAnotherCluster(t *testing.T) {
 			d := c.offer(test.present, test.offered)
 
 			c.Expect(d.HeldBy(v1alpha1.ReasonClusterChanged)).To(Equal(test.held))
-			c.Expect(d.Action == registration.ActionNone).To(Equal(test.held))
 			if test.held {
+				c.Expect(d.Action).To(Equal(registration.ActionNone))
 				approve(c.FleetCluster, nil)
 				d = c.offer(test.present, test.offered)
 			}

@@ -57,7 +57,7 @@ var sabotages = []sabotage{{
 	share: share{declarations, 4}, weights: map[string]int{"corrupt the source": 1, "fix the source": 1},
 }, {
 	name: "forget in an outage that a token has worked", caught: workingTokenLost,
-	file: "internal/registration/rotation.go", old: "case !d.Connection.Verified",
+	file: "internal/registration/rotation_verdict.go", old: "case !d.Connection.Verified",
 	wrong: "OLD || BROKEN",
 	share: share{rotations, 6}, weights: map[string]int{"rotate": 2, "offer a bad token": 2, "begin an outage": 1, "end the outage": 2},
 }, {
