@@ -66,6 +66,22 @@ var _ = Describe("A source that gets a working kubeconfig", func() {
 		c.reports(v1alpha1.ReasonClusterChanged)
 	})
 
+	It("of another cluster is held by its server and CA with probes off, even if the Secret is then deleted", func() {
+		startOperator("--allow-loopback-servers")
+		c.provideCertificate(fleet)
+		c.declare()
+		c.becomesReady()
+		c.provideCertificate(hub)
+		c.reports(v1alpha1.ReasonClusterChanged)
+
+		c.deleteSecret()
+
+		Eventually(c.isRegistered).Should(BeFalse())
+		c.reports(v1alpha1.ReasonClusterChanged)
+		c.approve()
+		c.becomesReady()
+	})
+
 	It("of the same cluster flows, though its server and its CA are new", func() {
 		c.provideCertificate(fleet)
 		c.declare()
@@ -87,7 +103,7 @@ var _ = Describe("A source that gets a working kubeconfig", func() {
 		Eventually(server).Should(Equal(hub.Server))
 	})
 
-	It("of its successor is held only until the old cluster has been silent for --gone-after", func() {
+	It("of another cluster stays held through an outage of the right one, however long", func() {
 		old := c.reachFleetThrough(passOn)
 		c.declare()
 		c.reportsReachable(v1alpha1.ReasonAuthenticated)
@@ -96,6 +112,24 @@ var _ = Describe("A source that gets a working kubeconfig", func() {
 
 		old.Close()
 
-		Eventually(server).Should(Equal(hub.Server))
+		Eventually(c.reportsReachable).WithArguments(v1alpha1.ReasonConnectionRefused).Should(HaveField("Message", ContainSubstring("counts as destroyed")))
+		c.settle()
+		c.reports(v1alpha1.ReasonClusterChanged)
+		Expect(server()).To(Equal(old.URL))
+	})
+
+	It("of another cluster leaves no service account on either, if the FleetCluster is then deleted", func() {
+		c.provideCertificate(fleet)
+		c.declare(withAuth(v1alpha1.Auth{ServiceAccount: &v1alpha1.ServiceAccountAuth{Name: c.name}}))
+		c.becomesReady()
+		c.provideCertificate(hub)
+		c.reports(v1alpha1.ReasonClusterChanged)
+		expectingForbidden = true // The hub's log shows the account's own requests too.
+
+		c.delete()
+
+		c.disappears()
+		Expect(c.accountObjects()).To(BeEmpty())
+		Expect(kubectl("-n", "kube-system", "get", "serviceaccounts", "-o", "name")).NotTo(ContainSubstring(c.name))
 	})
 })

@@ -105,7 +105,7 @@ func (s *scope) setRemoval(fc *v1alpha1.FleetCluster) {
 	}
 	fc.Status.Waits = s.decision.Waits
 	fc.Status.UnprotectedSince = microTime(s.decision.UnprotectedSince)
-	fc.Status.Expendable, fc.Status.ExpendableSince = s.decision.Expendable, microTime(s.decision.ExpendableSince)
+	fc.Status.ExpendableSince = microTime(s.decision.ExpendableSince)
 	if drained := s.decision.Drained; drained != nil {
 		drained.Message = truncate(drained.Message, maxMessageLength)
 		s.setCondition(fc, *drained)
@@ -116,7 +116,8 @@ func (s *scope) setRemoval(fc *v1alpha1.FleetCluster) {
 
 func (s *scope) setReachable(fc *v1alpha1.FleetCluster) {
 	fc.Status.Connection = nil
-	if s.observed.Checks.Probing && (fc.Status.ArgoCDSecretRef != nil || s.observed.Current != nil) {
+	remembers := s.observed.Checks.Probing || s.decision.Connection.OtherCluster != ""
+	if remembers && (fc.Status.ArgoCDSecretRef != nil || s.observed.Current != nil) {
 		fc.Status.Connection = &s.decision.Connection
 	}
 	switch checks := s.observed.Checks; {

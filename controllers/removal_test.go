@@ -14,6 +14,11 @@ import (
 
 func expendable(fc *v1alpha1.FleetCluster) { fc.Spec.Expendable = true }
 
+func (c *cluster) becomesExpendable() {
+	GinkgoHelper()
+	Eventually(c.secret).Should(HaveField("Annotations", HaveKey(v1alpha1.ExpendableAnnotation)))
+}
+
 func recordedRemovals() string {
 	GinkgoHelper()
 	return kubectl("-n", firstArgoCD, "get", "configmap", "fleetcluster-removals", "--ignore-not-found", "-o", "jsonpath={.data}")
@@ -139,7 +144,8 @@ var _ = Describe("What counts as a removal", Ordered, ContinueOnFailure, func() 
 		sudden.update(func(fc *v1alpha1.FleetCluster) { expendable(fc); dropped(fc) })
 		sudden.reports(v1alpha1.ReasonRemovalHeld)
 		later := registeredCluster(selected, expendable)
-		Eventually(later.get).Should(HaveField("Status.Expendable", true))
+		later.becomesExpendable()
+		preview.becomesExpendable()
 
 		preview.update(dropped)
 		later.delete()
@@ -150,6 +156,21 @@ var _ = Describe("What counts as a removal", Ordered, ContinueOnFailure, func() 
 		sudden.settle()
 		sudden.reports(v1alpha1.ReasonRemovalHeld)
 		Expect(preview.tryUpdate(protected)).To(MatchError(ContainSubstring("exclude each other")))
+	})
+
+	It("has a budget that expendable clusters do not enlarge", func() {
+		startOperator("--removal-budget=50%", "--removal-delay=2s")
+		createDeployingSet("dns", dnsOn)
+		for _, preview := range []*cluster{registeredCluster(expendable), registeredCluster(expendable)} {
+			preview.becomesExpendable()
+		}
+		first, second := registeredCluster(selected), registeredCluster(selected)
+
+		first.update(dropped)
+		second.update(dropped)
+
+		first.reports(v1alpha1.ReasonRemovalHeld)
+		second.reports(v1alpha1.ReasonRemovalHeld)
 	})
 
 	It("spends no budget if its write fails", func() {

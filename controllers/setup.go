@@ -84,7 +84,7 @@ func newReconciler(ctx context.Context, mgr ctrl.Manager, flags options.Controll
 	}
 	r.guard = &guard.Guard{
 		Rules: flags.Rules, Hub: mgr.GetClient(), Live: mgr.GetAPIReader(), Wake: wake,
-		Clusters: func(argoCD string) int { return argocd.CountManaged(r.secrets.Clusters(argoCD)) },
+		Clusters: func(argoCD string) int { return argocd.CountGuarded(r.secrets.Clusters(argoCD)) },
 	}
 	return r, metrics.Registry.Register(r.metrics)
 }

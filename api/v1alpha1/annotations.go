@@ -14,6 +14,8 @@ const (
 	RecordAnnotation = Prefix + "record"
 	// ProtectedAnnotation is "true" while spec.protected is, and for --removal-delay after.
 	ProtectedAnnotation = Prefix + "protected"
+	// ExpendableAnnotation is "true" once spec.expendable has taken effect.
+	ExpendableAnnotation = Prefix + "expendable"
 	// OrphanedAnnotation is "true" on a Secret whose FleetCluster was deleted under the Orphan policy.
 	OrphanedAnnotation = Prefix + "orphaned"
 )

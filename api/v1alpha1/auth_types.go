@@ -121,7 +121,7 @@ type ConnectionStatus struct {
 	// +optional
 	SilentSince *metav1.Time `json:"silentSince,omitempty"`
 
-	// otherCluster is set while the connection on offer leads to another cluster. It is a short hash of that server and its CA.
+	// otherCluster is set while the connection on offer leads to another cluster. It is a short hash of that server, its CA and its UID.
 	// +optional
 	// +kubebuilder:validation:MaxLength=16
 	OtherCluster string `json:"otherCluster,omitempty"`

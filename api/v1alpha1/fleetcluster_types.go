@@ -311,10 +311,6 @@ type FleetClusterStatus struct {
 	// +kubebuilder:validation:MaxItems=8
 	Waits []Wait `json:"waits,omitempty"`
 
-	// expendable is whether spec.expendable has taken effect.
-	// +optional
-	Expendable bool `json:"expendable,omitempty"`
-
 	// expendableSince is since when spec.expendable has been set with no removal waiting, until it takes effect.
 	// +optional
 	ExpendableSince *metav1.MicroTime `json:"expendableSince,omitempty"`

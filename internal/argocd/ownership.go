@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -59,10 +60,27 @@ func parseKey(value string) (types.NamespacedName, bool) {
 	return types.NamespacedName{Namespace: namespace, Name: name}, namespace != "" && name != ""
 }
 
-// CountManaged returns how many of the Secrets are clusters that a FleetCluster manages.
-func CountManaged(secrets []*corev1.Secret) (count int) {
+// MarkOrphaned says that a Secret's FleetCluster has left it behind. It names the owner again, as the UID in status is about to go.
+func MarkOrphaned(secret *corev1.Secret, owner types.NamespacedName) {
+	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.OwnerAnnotation, owner.String())
+	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.OrphanedAnnotation, "true")
+}
+
+// IsProtected reports whether protection is recorded on a Secret.
+func IsProtected(secret *corev1.Secret) bool {
+	return secret.Annotations[v1alpha1.ProtectedAnnotation] != ""
+}
+
+// IsExpendable reports whether spec.expendable has taken effect on a Secret.
+func IsExpendable(secret *corev1.Secret) bool {
+	return secret.Annotations[v1alpha1.ExpendableAnnotation] == "true"
+}
+
+// CountGuarded returns the clusters of which the removal budget is a share: those that a FleetCluster manages, and that are not
+// expendable. Many previews would otherwise make room for a commit that reaches every other cluster.
+func CountGuarded(secrets []*corev1.Secret) (count int) {
 	for _, secret := range secrets {
-		if IsCluster(secret) && secret.Annotations[v1alpha1.OwnerAnnotation] != "" && !IsOrphaned(secret) {
+		if IsCluster(secret) && secret.Annotations[v1alpha1.OwnerAnnotation] != "" && !IsOrphaned(secret) && !IsExpendable(secret) {
 			count++
 		}
 	}

@@ -68,7 +68,7 @@ type AccountRemoval struct {
 
 // Subject implements Request.
 func (r AccountRemoval) Subject() Subject {
-	var names []string
+	names := []string{r.Source.Server}
 	for _, account := range r.Accounts {
 		names = append(names, account.Namespace+"/"+account.Name)
 	}

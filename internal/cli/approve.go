@@ -1,14 +1,10 @@
 package cli
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -48,12 +44,8 @@ func (c *approveCommand) run(cmd *cobra.Command, names []string) error {
 	for i := range fleet {
 		printWaiting(out, &fleet[i])
 	}
-	if in, isFile := cmd.InOrStdin().(*os.File); !c.yes && isFile && term.IsTerminal(int(in.Fd())) {
-		fmt.Fprint(out, "Approve what is shown? [y/N] ")
-		answer, _ := bufio.NewReader(in).ReadString('\n') // The end of input is a no.
-		if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
-			return errors.New("nothing was approved")
-		}
+	if !c.yes && !confirm(cmd, "Approve what is shown?") {
+		return errors.New("nothing was approved")
 	}
 
 	// The annotation has the IDs that were shown, so a change that has come since is not approved.

@@ -1,17 +1,14 @@
 package cli
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -87,23 +84,16 @@ func (c *releaseCommand) run(cmd *cobra.Command, names []string) error {
 	return err
 }
 
-// confirmRelease asks only on a terminal.
 func confirmRelease(cmd *cobra.Command, selection *release.Selection) bool {
-	in, isFile := cmd.InOrStdin().(*os.File)
-	if !isFile || !term.IsTerminal(int(in.Fd())) {
-		return true
-	}
-	out := cmd.OutOrStdout()
+	var question strings.Builder
 	for _, set := range selection.Sets {
-		fmt.Fprintf(out, "FleetClusterSet %s\n", set.Key())
+		fmt.Fprintf(&question, "FleetClusterSet %s\n", set.Key())
 	}
 	for _, fc := range selection.FleetClusters {
-		fmt.Fprintf(out, "FleetCluster %s\n", fc.Key())
+		fmt.Fprintf(&question, "FleetCluster %s\n", fc.Key())
 	}
-	fmt.Fprint(out, "Delete these? Their clusters stay registered, but no credential is rotated any more. [y/N] ")
-	answer, _ := bufio.NewReader(in).ReadString('\n') // The end of input is a no.
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	return answer == "y" || answer == "yes"
+	question.WriteString("Delete these? Their clusters stay registered, but no credential is rotated any more.")
+	return confirm(cmd, question.String())
 }
 
 func printReleased(out io.Writer, cluster release.Cluster) {

@@ -25,7 +25,7 @@ type Guard struct {
 	// Hub writes, and lists FleetClusters from the cache. Live reads from the API server.
 	Hub  client.Client
 	Live client.Reader
-	// Clusters counts the clusters that FleetClusters manage in an Argo CD.
+	// Clusters counts those of an Argo CD that the budget is a share of.
 	Clusters func(argoCD string) int
 	// Wake is called for a FleetCluster whose removal another's has put on hold.
 	Wake func(types.NamespacedName)

@@ -31,12 +31,13 @@ type guardedChange struct {
 // noteChange is called once a FleetCluster's Secret is planned. fc is as it would be, or as it was if it is deleted.
 func (a *argoCD) noteChange(result *Cluster, operator Operator, fc *v1alpha1.FleetCluster, secret string) {
 	before := a.before[secret]
-	if before == nil || result.Action == ActionNone || fc.Spec.Expendable && fc.Status.Expendable {
+	o := registration.Observation{FleetCluster: fc, Current: before}
+	if before == nil || result.Action == ActionNone || o.Expendable() {
 		return
 	}
 	a.guarded = append(a.guarded, guardedChange{
 		result: result, budget: operator.Rules.Budget,
-		protected: registration.Observation{FleetCluster: fc, Current: before}.Protected(),
+		protected: o.Protected(),
 		wasHeld:   fc.Status.Removal != nil && fc.Status.Removal.State == v1alpha1.RemovalStateOverBudget,
 	})
 }
@@ -53,7 +54,7 @@ func (r *run) planHolds(ctx context.Context) error {
 	for _, argo := range r.argoCDs {
 		var ledger *budget.Ledger
 		var counted []guardedChange
-		clusters := argocd.CountManaged(slices.Collect(maps.Values(argo.before)))
+		clusters := argocd.CountGuarded(slices.Collect(maps.Values(argo.before)))
 		for _, change := range argo.guarded {
 			switch {
 			case !change.isRemoval():

@@ -85,7 +85,6 @@ func (r *run) settle(ctx context.Context, fc *v1alpha1.FleetCluster) error {
 		return nil
 	}
 	o.argo.put(secret.Name, secret)
-	fc.Status.Expendable = decision.Expendable
 	fc.Status.Name, fc.Status.Server = argocd.Name(secret), argocd.Server(secret)
 	fc.Status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{Namespace: secret.Namespace, Name: secret.Name}
 	return nil

@@ -40,9 +40,9 @@ func (d *decider) retireAccounts() {
 }
 
 // removeAccountWithOwnToken comes before the deletion of the Secret, which has the only credential left if the source
-// has gone first, as when their namespace is deleted.
+// has gone first, as when their namespace is deleted, or leads to another cluster.
 func (d *decider) removeAccountWithOwnToken() bool {
-	if d.Own() == nil || d.sourceCanRemoveAccounts() {
+	if d.Own() == nil || d.sourceCanRemoveAccounts() && d.Connection.OtherCluster == "" {
 		return true
 	}
 	conn := TargetOf(d.Own()).Connection

@@ -8,8 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/argocd"
 )
 
 // cost is what makes a change to our Secret a removal. The zero value is that of a harmless one.
@@ -36,38 +36,77 @@ func (d *decider) costOf(before, after *corev1.Secret) cost {
 	c := cost{others: sets.New[string]()}
 	for _, e := range p.effects {
 		for _, change := range e.Applications {
-			if other := change.DeploysTo.Secret; other != "" && other != cmp.Or(before, after).Name {
-				c.addElsewhere(change, d.fleet.isProtected(other))
-			} else if !d.Expendable && change.IsRemoval(d.Protected()) {
-				c.changes = append(c.changes, change)
-			}
+			d.addChange(&c, change, cmp.Or(before, after).Name)
 		}
-		if len(e.Unknown) > 0 && (!d.Expendable || e.set.CouplesClusters()) {
+		// What an expendable cluster does to a set as a whole reaches other clusters.
+		stops := slices.ContainsFunc(e.Unknown, func(unknown appset.Unknown) bool { return unknown.Fails })
+		if len(e.Unknown) > 0 && (!d.Expendable() || stops || e.set.CouplesClusters()) {
 			c.doubts = append(c.doubts, fmt.Sprintf("perhaps those of ApplicationSet %s (%s)", e.set.Name, e.Unknown[0].Why))
 		}
 	}
-	if !d.Expendable {
+	c.unseen = d.fleet.Err
+	if !d.Expendable() {
 		c.unseen = p.unseen
 	}
 	return c
 }
 
-func (c *cost) addElsewhere(change appset.ApplicationChange, protected bool) {
-	if change.IsRemoval(protected) {
+// addChange judges a change by the cluster that it takes from. An Application on the hub counts with the cluster that changes.
+func (d *decider) addChange(c *cost, change appset.ApplicationChange, ownSecret string) {
+	if change.DeploysTo.Secret == "" || change.DeploysTo.Secret == ownSecret {
+		if !d.Expendable() && change.IsRemoval(d.Protected()) {
+			c.changes = append(c.changes, change)
+		}
+		return
+	}
+	other := d.fleet.secret(change.DeploysTo.Secret)
+	if !argocd.IsExpendable(other) && change.IsRemoval(argocd.IsProtected(other)) {
 		c.changes = append(c.changes, change)
-		c.others.Insert(change.DeploysTo.Secret)
-		c.otherProtected = c.otherProtected || protected
+		c.others.Insert(other.Name)
+		c.otherProtected = c.otherProtected || argocd.IsProtected(other)
 	}
 }
 
-// costOfLosingCluster adds to a cost the Applications that no set removes, and that are left without their cluster.
-func (d *decider) costOfLosingCluster(c cost) cost {
-	if !d.guarded() || d.Expendable {
+// and adds a later step's cost. An Application that both take from is named once.
+func (c cost) and(later cost) cost {
+	named := c.names()
+	for _, change := range later.changes {
+		if !named.Has(change.Name) {
+			c.changes = append(c.changes, change)
+		}
+	}
+	for _, doubt := range later.doubts {
+		if !slices.Contains(c.doubts, doubt) {
+			c.doubts = append(c.doubts, doubt)
+		}
+	}
+	c.unseen = cmp.Or(c.unseen, later.unseen)
+	c.others = c.others.Union(later.others)
+	c.otherProtected = c.otherProtected || later.otherProtected
+	return c
+}
+
+func (c cost) names() sets.Set[string] {
+	names := sets.New[string]()
+	for _, change := range c.changes {
+		names.Insert(change.Name)
+	}
+	return names
+}
+
+// costOfDeletion is that of the drain, unless drained is nil, and then of the Secret's going.
+func (d *decider) costOfDeletion(drained *corev1.Secret) cost {
+	c := d.costOf(d.Own(), nil)
+	if drained != nil {
+		c = d.costOf(d.Own(), drained).and(c)
+	}
+	if d.Expendable() {
 		return c
 	}
 	c.unseen = cmp.Or(c.unseen, d.Applications.Err, d.Applications.Hidden)
+	named := c.names()
 	for _, app := range d.targeting(d.leaving()) {
-		if !slices.ContainsFunc(c.changes, func(change appset.ApplicationChange) bool { return change.Name == app.Name }) {
+		if !named.Has(app.Name) {
 			c.stranded = append(c.stranded, app.Name)
 		}
 	}
@@ -104,15 +143,13 @@ func (c cost) atStake() []string {
 	return append(lost, left...)
 }
 
-// isProtected goes by the annotation, which is all that another cluster's Secret says.
-func (f *Fleet) isProtected(secret string) bool {
-	if f.protected == nil {
-		f.protected = sets.New[string]()
+// secret returns one of Clusters.
+func (f *Fleet) secret(name string) *corev1.Secret {
+	if f.byName == nil {
+		f.byName = make(map[string]*corev1.Secret, len(f.Clusters))
 		for _, cluster := range f.Clusters {
-			if cluster.Annotations[v1alpha1.ProtectedAnnotation] != "" {
-				f.protected.Insert(cluster.Name)
-			}
+			f.byName[cluster.Name] = cluster
 		}
 	}
-	return f.protected.Has(secret)
+	return f.byName[name]
 }

@@ -30,7 +30,6 @@ func TestWhichDeletionIsARemoval(t *testing.T) {
 		noObject   = func(c *guardedCluster) { c.FleetCluster.Annotations = pairs{v1alpha1.ObjectGoneAnnotation: "true"} }
 		draining   = func(c *guardedCluster) { c.FleetCluster.Spec.DeletionPolicy = v1alpha1.DeletionPolicyDrain }
 		asked      = func(c *guardedCluster) { c.FleetCluster.Spec.Expendable = true }
-		expendable = func(c *guardedCluster) { c.FleetCluster.Spec.Expendable, c.FleetCluster.Status.Expendable = true, true }
 		overBudget = func(c *guardedCluster) { c.reconcileOverBudget() }
 		noCRD      = func(c *guardedCluster) { c.CRDDeleted = true }
 	)
@@ -104,7 +103,9 @@ func TestAChangeToOneClusterIsJudgedByAllThatItTakesFrom(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := newGuardedCluster(t)
 			c.Expect(c.rules.Budget.Limit.Set(test.budget)).To(Succeed())
-			c.FleetCluster.Spec.Expendable, c.FleetCluster.Status.Expendable = test.expendable, test.expendable
+			if test.expendable {
+				expendable(c)
+			}
 			others := []*corev1.Secret{appsettest.Cluster("a", "edge=yes"), appsettest.Cluster("b", "edge=yes")}
 			if test.protected {
 				others[0].Annotations = pairs{v1alpha1.ProtectedAnnotation: "true"}
@@ -118,6 +119,36 @@ func TestAChangeToOneClusterIsJudgedByAllThatItTakesFrom(t *testing.T) {
 			delete(c.FleetCluster.Labels, "web")
 
 			c.Expect(c.reconcile().Removal).To(And(HaveField("State", test.want), HaveField("Applications", HaveLen(2))))
+		})
+	}
+}
+
+func TestADrainingDeletionCountsWhatGoesWithTheSecret(t *testing.T) {
+	c := newGuardedCluster(t)
+	c.FleetCluster.Spec.Protected, c.Applications.Targeting = true, nil
+	c.sets.Sets = []applications.LiveSet{{Set: appset.Parse([]byte(`{"spec": {"generators": [{"clusters": {}}],
+		"template": {"metadata": {"name": "infra-{{name}}"}, "spec": {"destination": {"server": "https://kubernetes.default.svc"}}}}}`))}}
+	c.delete(v1alpha1.DeletionPolicyDrain)
+
+	c.Expect(c.reconcile().Removal).To(HaveField("Applications", ConsistOf("infra-prod (its workloads are deleted)")))
+}
+
+func TestAnExpendableClusterIsGuardedWhereOthersMayBeHarmed(t *testing.T) {
+	for name, given := range map[string]func(*guardedCluster){
+		"the sets cannot be seen": func(c *guardedCluster) { c.sets.Err = errors.New("timeout") },
+		"a set would stop": func(c *guardedCluster) {
+			c.sets.Sets = []applications.LiveSet{{Set: appset.Parse([]byte(`{"spec": {"goTemplate": true, "goTemplateOptions": ["missingkey=error"],
+				"generators": [{"clusters": {"selector": {"matchLabels": {"lb": "on"}}}}], "template": {"metadata": {"name": "{{.metadata.labels.web}}"}}}}`))}}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newGuardedCluster(t)
+			c.Expect(c.rules.Budget.Limit.Set("1")).To(Succeed())
+			expendable(c)
+			given(c)
+			delete(c.FleetCluster.Labels, "web")
+
+			c.Expect(c.reconcile().Removal).To(HaveField("State", v1alpha1.RemovalStatePending))
 		})
 	}
 }

@@ -26,8 +26,8 @@ type decider struct {
 	waitedFor applications.Destination
 	// newWorks is whether the connection on offer has passed its check.
 	newWorks bool
-	// risk is what the guard has to weigh of the connection that was chosen.
-	risk connectionRisk
+	// otherCluster is set if the connection that was chosen leads to another cluster.
+	otherCluster *otherCluster
 	// metadataHeld is whether an origin of labels is faulty, and drainHeld whether a drain has yet to be written.
 	metadataHeld, drainHeld bool
 	deletion                deletionState
@@ -48,7 +48,6 @@ func (r Rules) Decide(o Observation) Decision {
 	d := &decider{Rules: r, Observation: o, Decision: Decision{
 		Action: ActionNone, Secret: o.Own(), Accounts: o.FleetCluster.Status.ServiceAccounts, Connection: o.recallVerdicts(),
 		ForeignInventory: o.FleetCluster.Status.ForeignInventory, Removal: o.FleetCluster.Status.Removal,
-		Expendable: o.FleetCluster.Spec.Expendable && o.FleetCluster.Status.Expendable,
 	}}
 	switch {
 	case o.Deleting():
@@ -82,7 +81,7 @@ func (d *decider) register() {
 		return
 	}
 	d.recordProtection(desired)
-	d.recordExpendable()
+	d.recordExpendable(desired)
 	d.Hold(PartMetadata, d.checkUnmoved(d.FleetCluster, d.Inputs, desired))
 	d.reportDuplicate(desired)
 	d.guardDuplicate(desired)
@@ -170,7 +169,7 @@ func (d *decider) setConnection(secret *corev1.Secret, sourceErr error) bool {
 			return true
 		}
 	}
-	d.risk = riskNone
+	d.otherCluster = nil
 	if d.Own() != nil && server != argocd.Server(secret) {
 		admission = d.admit(secret, argocd.Server(secret)) // It stays with its old server, but may need its label or its name repaired.
 	}

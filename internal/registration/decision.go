@@ -47,7 +47,6 @@ type Decision struct {
 	Removal          *v1alpha1.Removal
 	Waits            []v1alpha1.Wait
 	UnprotectedSince time.Time
-	Expendable       bool
 	ExpendableSince  time.Time
 	// Drained is nil unless a drain is asked for.
 	Drained *metav1.Condition

@@ -207,9 +207,7 @@ func (d *decider) orphan() {
 		d.failOrphan(d.CurrentErr)
 	} else if own := d.Own(); own != nil && !argocd.IsOrphaned(own) {
 		d.Action, d.Secret = ActionOrphan, own.DeepCopy()
-		// The owner is written again, as the UID in status is about to go.
-		metav1.SetMetaDataAnnotation(&d.Secret.ObjectMeta, v1alpha1.OwnerAnnotation, d.FleetCluster.Key().String())
-		metav1.SetMetaDataAnnotation(&d.Secret.ObjectMeta, v1alpha1.OrphanedAnnotation, "true")
+		argocd.MarkOrphaned(d.Secret, d.FleetCluster.Key())
 	}
 }
 

@@ -27,11 +27,8 @@ func (d *decider) guardChange(desired *corev1.Secret) *corev1.Secret {
 		d.Connection = d.recallVerdicts()
 		return nil
 	}
-	if d.risk == riskUnverified && d.costOfLosingCluster(cost{}).harmless() {
-		d.risk = riskNone
-	}
 	before, cost := d.assess(desired)
-	if cost.harmless() && d.risk == riskNone {
+	if cost.harmless() && d.otherCluster == nil {
 		if d.deletion != deletionHeld && !d.mayHideRemoval() {
 			d.Removal = nil
 		}
@@ -54,11 +51,9 @@ func (d *decider) guardRemoval(before, desired *corev1.Secret, cost cost) *corev
 	if d.deletion != deletionHeld && d.permit(part, d.describeRemoval(kept, desired, cost)) {
 		return desired
 	}
-	if d.risk != riskNone {
+	if d.otherCluster != nil {
 		d.Connection = d.recallVerdicts()
-	}
-	if d.risk == riskOtherCluster {
-		d.Connection.OtherCluster = endpointDigest(TargetOf(desired).Connection)
+		d.Connection.OtherCluster = d.otherCluster.remembered
 	}
 	if kept == nil || !d.mayWriteMeanwhile(kept, desired) {
 		return nil
@@ -68,7 +63,7 @@ func (d *decider) guardRemoval(before, desired *corev1.Secret, cost cost) *corev
 
 // describeRemoval returns what waits of a change. kept is nil for a cluster that arrives.
 func (d *decider) describeRemoval(kept, desired *corev1.Secret, cost cost) proposal {
-	p := proposal{cost: cost, changes: []string{"the cluster is registered"}, changesCluster: d.risk == riskOtherCluster}
+	p := proposal{cost: cost, changes: []string{"the cluster is registered"}, changesCluster: d.otherCluster != nil}
 	if kept != nil {
 		p.changes, p.keptLabels = describeChanges(kept, desired), labelsLost(kept, desired)
 	}
@@ -79,9 +74,9 @@ func (d *decider) describeRemoval(kept, desired *corev1.Secret, cost cost) propo
 	if kept != nil && StartsDrain(kept, desired) {
 		p.changes = slices.Insert(p.changes, 0, changeDrain)
 	}
-	if d.risk != riskNone {
-		p.changes = slices.Insert(p.changes, 0, string(d.risk))
-		fingerprint += string(d.risk) + endpointDigest(TargetOf(desired).Connection)
+	if p.changesCluster {
+		p.changes = slices.Insert(p.changes, 0, changeCluster)
+		fingerprint += endpointDigest(TargetOf(desired).Connection)
 	}
 	p.change = changeID(fingerprint)
 	return p
@@ -100,7 +95,7 @@ func (d *decider) mayWriteMeanwhile(kept, desired *corev1.Secret) bool {
 	if argocd.Server(kept) == argocd.Server(desired) {
 		return true
 	}
-	if d.risk == riskNone {
+	if d.otherCluster == nil {
 		d.Connection = d.recallVerdicts()
 	}
 	return d.admit(kept, argocd.Server(kept)) == admitted
@@ -108,19 +103,15 @@ func (d *decider) mayWriteMeanwhile(kept, desired *corev1.Secret) bool {
 
 // assess returns the Secret that a guarded change starts from, and what the change costs.
 func (d *decider) assess(desired *corev1.Secret) (*corev1.Secret, cost) {
-	if !d.guarded() && d.risk == riskNone {
+	if !d.guarded() && d.otherCluster == nil {
 		return nil, cost{}
 	}
 	before := d.lastDeclared(desired)
-	var c cost
 	// A cluster that arrives takes nothing away, unless it replaces Argo CD's own.
 	if before != nil && len(describeChanges(before, desired)) > 0 || before == nil && argocd.Server(desired) == connection.InClusterServer {
-		c = d.costOf(before, desired)
+		return before, d.costOf(before, desired)
 	}
-	if d.risk != riskNone {
-		c = d.costOfLosingCluster(c)
-	}
-	return before, c
+	return before, cost{}
 }
 
 // mayHideRemoval reports whether the removal in status may only seem reverted, as the input that brought it is faulty now.
@@ -129,8 +120,7 @@ func (d *decider) mayHideRemoval() bool {
 		return false
 	}
 	moves := slices.ContainsFunc(d.Removal.Changes, func(change string) bool {
-		risky := change == string(riskOtherCluster) || change == string(riskUnverified)
-		return risky || strings.HasPrefix(change, fieldServer) || strings.HasPrefix(change, fieldProject)
+		return change == changeCluster || strings.HasPrefix(change, fieldServer) || strings.HasPrefix(change, fieldProject)
 	})
 	drainUnknown := d.draining() && d.fleet != nil && d.fleet.Err != nil
 	return d.metadataHeld || drainUnknown || moves && (d.holds(PartConnection) || d.holds(PartScope))
@@ -169,7 +159,7 @@ func (d *decider) lastDeclared(desired *corev1.Secret) *corev1.Secret {
 	argocd.SetDrained(before, drained)
 	argocd.SetName(before, argocd.Name(desired))
 	argocd.SetShard(before, argocd.Shard(desired))
-	if argocd.Server(before) == argocd.Server(desired) && d.risk == riskNone {
+	if argocd.Server(before) == argocd.Server(desired) && d.otherCluster == nil {
 		takeConnection(before, desired)
 	}
 	markAsOurs(before, d.FleetCluster, d.Current, d.Now)

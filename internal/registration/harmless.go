@@ -14,10 +14,10 @@ import (
 // harmlessPart returns before with each new key, and the server and the project, that can be taken without harm.
 // A new key must not wait: if a label is being renamed, a selector that follows would find neither.
 func (d *decider) harmlessPart(before, desired *corev1.Secret) *corev1.Secret {
-	if before == nil || d.risk != riskNone && d.Current == nil {
+	if before == nil || d.otherCluster != nil && d.Current == nil {
 		return nil
 	}
-	if d.risk != riskNone {
+	if d.otherCluster != nil {
 		desired = d.withPresentConnection(desired)
 		if len(describeChanges(before, desired)) == 0 || d.costOf(before, desired).harmless() {
 			return desired

@@ -62,7 +62,7 @@ func (c *guardedCluster) reconcile() registration.Decision {
 	if d.Action != registration.ActionNone {
 		c.Current = d.Secret
 	}
-	status.Removal, status.Waits, status.Expendable = d.Removal, d.Waits, d.Expendable
+	status.Removal, status.Waits = d.Removal, d.Waits
 	status.UnprotectedSince, status.ExpendableSince = nil, nil
 	if !d.ExpendableSince.IsZero() {
 		status.ExpendableSince = new(metav1.NewMicroTime(d.ExpendableSince))
@@ -107,4 +107,10 @@ func approve(fc *v1alpha1.FleetCluster, waits []v1alpha1.Wait) {
 		ids = append(ids, wait.ID)
 	}
 	fc.Annotations = pairs{v1alpha1.ApproveRemovalAnnotation: strings.Join(ids, ",")}
+}
+
+// expendable is as if spec.expendable had been set long ago.
+func expendable(c *guardedCluster) {
+	c.FleetCluster.Spec.Expendable = true
+	c.Current.Annotations[v1alpha1.ExpendableAnnotation] = "true"
 }

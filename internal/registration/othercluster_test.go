@@ -48,7 +48,9 @@ func TestWhichConnectionLeadsToAnotherCluster(t *testing.T) {
 		neverWorks = func(c *guardedCluster) { c.FleetCluster.Status.Connection.Verified = false }
 		skipCheck  = func(c *guardedCluster) { c.FleetCluster.Spec.Rotation = &v1alpha1.Rotation{SkipCheck: true} }
 		noProbes   = func(c *guardedCluster) { c.Checks.Probing = false }
-		expendable = func(c *guardedCluster) { c.FleetCluster.Spec.Expendable, c.FleetCluster.Status.Expendable = true, true }
+		newToken   = func(c *guardedCluster) { c.Inputs.Connection.Credential.Token = "newer" }
+		inUse      = func(c *guardedCluster) { c.Applications = going }
+		bothSilent = func(c *guardedCluster) { c.offer(silent, silent) }
 		noSecret   = func(c *guardedCluster) { c.Current = nil }
 	)
 	for name, test := range map[string]struct {
@@ -71,7 +73,11 @@ func TestWhichConnectionLeadsToAnotherCluster(t *testing.T) {
 		"held, and the old one has an outage":  {silent, two, []setUp{newServer, held}, true},
 		"held, and its credential is rejected": {probed{Reason: rejected}, two, []setUp{newServer, held}, true},
 		"held, and the Secret is deleted":      {silent, two, []setUp{newServer, held, noSecret}, true},
-		"held, and the old one has gone":       {silent, two, []setUp{newServer, held, gone}, false},
+		"held, and the old one has gone":       {silent, two, []setUp{newServer, held, gone}, true},
+		"held, and a proxy now leads back":     {probed{Reason: rejected}, one, []setUp{held, newToken}, false},
+		"it has never worked, but is in use":   {silent, two, []setUp{newServer, newCA, neverWorks, inUse}, true},
+		"skipCheck, in an outage of the hub":   {silent, silent, []setUp{newServer, newCA, skipCheck}, true},
+		"its successor was slow to come up":    {silent, two, []setUp{newServer, newCA, skipCheck, bothSilent}, false},
 		"skipCheck":                            {one, two, []setUp{newServer, skipCheck}, true},
 		"expendable":                           {one, two, []setUp{newServer, expendable}, true},
 		"probes are off":                       {probed{}, probed{}, []setUp{newServer, newCA, noProbes}, true},
@@ -90,7 +96,7 @@ func TestWhichConnectionLeadsToAnotherCluster(t *testing.T) {
 				approve(c.FleetCluster, nil)
 				d = c.offer(test.present, test.offered)
 			}
-			c.Expect(tokenOf(d.Secret)).To(Equal("new"))
+			c.Expect(tokenOf(d.Secret)).To(Equal(c.Inputs.Connection.Credential.Token))
 		})
 	}
 }
@@ -125,16 +131,15 @@ func TestADrainingDeletionIsNotPointedAtAnotherCluster(t *testing.T) {
 	c.Expect(argocd.Server(d.Secret)).To(Equal(prod))
 }
 
-func TestAnUnverifiedEditIsARemovalIfApplicationsNeedTheCluster(t *testing.T) {
+func TestAnUnverifiedEditWaitsForApprovalIfApplicationsNeedTheCluster(t *testing.T) {
 	c := movingCluster(t)
-	c.Expect(c.rules.Budget.Limit.Set("1")).To(Succeed())
 	newServer(c)
 	c.FleetCluster.Spec.Connection = &v1alpha1.Connection{Server: c.Inputs.Connection.Server}
 	c.Applications = going
 
 	held := c.offer(probed{Reason: works}, probed{Reason: noVerdict})
 	c.Expect(held.Action).To(Equal(registration.ActionNone))
-	c.Expect(held.Removal).To(And(HaveField("State", v1alpha1.RemovalStatePending), HaveField("Applications", HaveLen(1))))
+	c.Expect(held.Waits).To(ConsistOf(HaveField("Step", v1alpha1.WaitStepRotate)))
 
 	c.Applications.Targeting = nil
 	c.Expect(argocd.Server(c.offer(probed{Reason: works}, probed{Reason: noVerdict}).Secret)).To(Equal(c.Inputs.Connection.Server))

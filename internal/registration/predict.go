@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/internal/applications"
 	"fleetcluster.dev/fleetcluster/internal/appset"
@@ -19,8 +18,8 @@ const setsPoll = 5 * time.Second
 type Fleet struct {
 	applications.SetsView
 	Clusters []*corev1.Secret
-	// protected has the names of those Secrets that are. It is filled on first use.
-	protected sets.Set[string]
+	// byName is filled on first use.
+	byName map[string]*corev1.Secret
 }
 
 // setEffect is what a change to our Secret does to one ApplicationSet.

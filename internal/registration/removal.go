@@ -29,6 +29,7 @@ const (
 const (
 	changeUnregister = "the cluster is unregistered"
 	changeDrain      = "the cluster is drained"
+	changeCluster    = "the connection leads to another cluster"
 )
 
 // eventApproved is the reason of the event that a removal goes ahead because a person approved it.
@@ -57,7 +58,7 @@ func proposalOf(removal *v1alpha1.Removal) proposal {
 	return proposal{
 		cost:    cost{doubts: removal.Applications, otherProtected: removal.State == v1alpha1.RemovalStateOtherProtected},
 		changes: removal.Changes, keptLabels: removal.KeptLabels, change: changeOf(removal), unrestorable: removal.Unrestorable,
-		changesCluster: slices.Contains(removal.Changes, string(riskOtherCluster)),
+		changesCluster: slices.Contains(removal.Changes, changeCluster),
 	}
 }
 
@@ -114,7 +115,7 @@ func (d *decider) permit(part Part, p proposal) bool {
 
 // exceedsBudgetAlone is for a change to one cluster, such as the hub, that takes something from many.
 func (d *decider) exceedsBudgetAlone(c cost) bool {
-	return len(c.others) > 0 && d.Budget.Limit.IsSet() && len(c.others) > d.Budget.Limit.Of(argocd.CountManaged(d.fleet.Clusters))
+	return len(c.others) > 0 && d.Budget.Limit.IsSet() && len(c.others) > d.Budget.Limit.Of(argocd.CountGuarded(d.fleet.Clusters))
 }
 
 // holdRemoval puts its hold first, as whatever else is wrong may be the cause.
@@ -186,7 +187,7 @@ func (d *decider) permitDeletion(drain bool) bool {
 		d.drain(drained)
 		p.changes = []string{changeDrain, changeUnregister}
 	}
-	p.cost = d.costOfLosingCluster(d.costOf(own, drained))
+	p.cost = d.costOfDeletion(drained)
 	p.change = changeID(strings.Join(slices.Concat(p.changes, kept), ", "))
 	if p.harmless() {
 		d.Removal = nil

@@ -42,8 +42,8 @@ func (d *decider) chooseConnection() (connection.Connection, bool) {
 		return offered, true
 	}
 	if d.Current == nil {
-		if d.Connection.OtherCluster == endpointDigest(offered) {
-			d.risk = riskOtherCluster // The deletion of the Secret approves nothing.
+		if d.wasHeldAsOtherCluster(offered, "") {
+			d.otherCluster = &otherCluster{remembered: d.Connection.OtherCluster} // The deletion of the Secret approves nothing.
 		}
 		return offered, true
 	}
@@ -96,7 +96,6 @@ func (d *decider) checkRotation(request check.Rotation) (connection.Connection, 
 	if needsVerdict && verdict.reason == "" && result.Present.Works() && d.holdEditedCredential() {
 		return offered, false
 	}
-	d.risk = verdict.risk
 	return offered, !d.holdConnection(verdict, offered) && d.noteCluster(request, result)
 }
 

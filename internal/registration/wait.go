@@ -22,7 +22,7 @@ import (
 const (
 	// applicationPoll is how often Applications are looked at while some cannot be watched.
 	applicationPoll = time.Second
-	// listPoll is long, as the end of a list wakes all that wait for it.
+	// listPoll is long, as the end of a list wakes all that wait for it. It is also for a wait that has stalled.
 	listPoll = 15 * time.Second
 )
 
@@ -189,7 +189,7 @@ func (d *decider) waitStart() time.Time {
 }
 
 func (d *decider) pollApplications() {
-	if view := d.Applications; view.AwaitsList {
+	if view := d.Applications; view.AwaitsList || d.FleetCluster.Status.NeedsApproval() && (view.Err != nil || view.Hidden != nil) {
 		d.Recheck(d.Now.Add(listPoll), d.Now)
 	} else if view.Err != nil || view.Hidden != nil {
 		d.Recheck(d.Now.Add(applicationPoll), d.Now)

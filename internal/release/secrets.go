@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/retry"
@@ -95,9 +94,7 @@ func (r Releaser) mark(ctx context.Context, secret *corev1.Secret, fc *v1alpha1.
 			return nil
 		}
 		patch := client.MergeFromWithOptions(secret.DeepCopy(), client.MergeFromWithOptimisticLock{})
-		// The owner is written again, as the UID in status is about to go.
-		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.OwnerAnnotation, fc.Key().String())
-		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.OrphanedAnnotation, "true")
+		argocd.MarkOrphaned(secret, fc.Key())
 		return r.Hub.Patch(ctx, secret, patch)
 	})
 }

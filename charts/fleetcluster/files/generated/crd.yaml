@@ -532,8 +532,8 @@ spec:
                     type: string
                   otherCluster:
                     description: otherCluster is set while the connection on offer
-                      leads to another cluster. It is a short hash of that server
-                      and its CA.
+                      leads to another cluster. It is a short hash of that server,
+                      its CA and its UID.
                     maxLength: 16
                     type: string
                   overrides:
@@ -571,9 +571,6 @@ spec:
                   CD holds expires, if it has an expiry.
                 format: date-time
                 type: string
-              expendable:
-                description: expendable is whether spec.expendable has taken effect.
-                type: boolean
               expendableSince:
                 description: expendableSince is since when spec.expendable has been
                   set with no removal waiting, until it takes effect.
