@@ -185,7 +185,7 @@ var _ = Describe("What counts as a removal", Ordered, ContinueOnFailure, func() 
 		Eventually(func() error { return k8s.Update(ctx, frozen.secret(), client.DryRunAll) }).ShouldNot(Succeed())
 
 		frozen.update(dropped)
-		Eventually(func() string { return kubectl("-n", namespace, "get", "fc", frozen.name, "-o", "yaml") }).Should(ContainSubstring("denied request: frozen"))
+		Eventually(frozen.get).Should(HaveField("Status.Conditions", ContainElement(HaveField("Message", ContainSubstring("denied request: frozen")))))
 		frozen.update(selected)
 		frozen.becomesReady()
 

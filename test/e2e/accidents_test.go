@@ -49,7 +49,8 @@ var _ = Describe("With the chart's default values", func() {
 		}
 		hasNotRunOn := func(c *cluster) {
 			GinkgoHelper()
-			Expect(uninstall.on(c.plane)).Error().To(MatchError(apierrors.IsNotFound, "IsNotFound"))
+			_, err := uninstall.on(c.plane)
+			Expect(err).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
 		}
 
 		BeforeEach(func() {
@@ -73,7 +74,8 @@ var _ = Describe("With the chart's default values", func() {
 			reconcileSets()
 			hasNotRunOn(east)
 			east.approve()
-			Eventually(uninstall.on).WithArguments(world.East).ShouldNot(BeNil())
+			disappears(w.generatedFor(east.name))
+			Expect(uninstall.on(world.East)).To(HaveField("Name", uninstall.name), "the hook has run, and has left its mark")
 			hasNotRunOn(west)
 			Expect(syncedApplication(kept.Name).UID).To(Equal(kept.UID))
 		})
