@@ -53,7 +53,7 @@ var _ = Describe("A drain", Ordered, ContinueOnFailure, func() {
 
 		c.update(draining("*lb"))
 
-		Expect(c.reportsDrained(v1alpha1.ReasonDraining)).To(MatchRegexp("remove %s; these stay: %s .*%s", web.GetName(), byHand.GetName(), lb.GetName()))
+		Eventually(c.reportsDrained).WithArguments(v1alpha1.ReasonDraining).Should(MatchRegexp("remove %s; these stay: %s .*%s", web.GetName(), byHand.GetName(), lb.GetName()))
 		Expect(c.labels()).To(Equal(map[string]string{"example.com/lb": "on", "theirs": "yes"}))
 		remove(web)
 		c.reportsDrained(v1alpha1.ReasonDrained)
@@ -79,7 +79,7 @@ var _ = Describe("A drain", Ordered, ContinueOnFailure, func() {
 
 		c.update(draining())
 
-		Expect(c.reportsDrained(v1alpha1.ReasonDraining)).To(HaveSuffix("web, workloads.db"))
+		Eventually(c.reportsDrained).WithArguments(v1alpha1.ReasonDraining).Should(HaveSuffix("web, workloads.db"))
 		Expect(c.labels()).To(Equal(map[string]string{"web": "on", "workloads.db": "deployed"}))
 	})
 
@@ -90,7 +90,7 @@ var _ = Describe("A drain", Ordered, ContinueOnFailure, func() {
 
 		c.update(draining("lb"))
 
-		Expect(c.reportsDrained(v1alpha1.ReasonDraining)).To(HaveSuffix(": env"))
+		Eventually(c.reportsDrained).WithArguments(v1alpha1.ReasonDraining).Should(HaveSuffix(": env"))
 		Expect(c.labels()).To(Equal(map[string]string{"lb": "on", "env": "prod"}))
 	})
 

@@ -8,9 +8,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -31,10 +29,9 @@ func (c *cluster) generatedBy(set client.Object, edits ...argoEdit) client.Objec
 	return createApplication(c.byServer(), set, append(edits, func(u *unstructured.Unstructured) { u.SetName(set.GetName() + "-" + c.name) })...)
 }
 
-// startGuardingOperator starts with a full budget. The spec's clusters are orphaned at its end, which no guard holds.
+// startGuardingOperator starts an operator that may hold removals. The spec's clusters are orphaned at its end, which no guard holds.
 func startGuardingOperator(flags ...string) {
 	GinkgoHelper()
-	refillBudget()
 	startOperator(flags...)
 	DeferCleanup(func() {
 		var all v1alpha1.FleetClusterList
@@ -43,14 +40,6 @@ func startGuardingOperator(flags ...string) {
 			Expect(client.IgnoreNotFound(modify(fc.Key(), orphaning))).To(Succeed())
 		}
 	})
-}
-
-// refillBudget stops the operator, which has the record in memory too.
-func refillBudget() {
-	GinkgoHelper()
-	stopOperator()
-	record := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: firstArgoCD, Name: "fleetcluster-removals"}}
-	Expect(client.IgnoreNotFound(k8s.Delete(ctx, record))).To(Succeed())
 }
 
 // stalls waits for the condition Stalled, and returns its message.

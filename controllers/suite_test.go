@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -90,7 +91,7 @@ var _ = AfterEach(func() {
 	Expect(operator.Running()).To(BeTrue(), "the operator has exited")
 })
 
-// emptyTheHub lets the next spec assume that every FleetCluster and registration is its own.
+// emptyTheHub lets the next spec assume that every FleetCluster and registration is its own, and that the budget is full.
 func emptyTheHub() {
 	if operator == nil {
 		startOperator()
@@ -105,6 +106,8 @@ func emptyTheHub() {
 	}).WithTimeout(2 * time.Minute).Should(Succeed())
 	for _, argoCD := range []string{firstArgoCD, secondArgoCD} {
 		Expect(k8s.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace(argoCD))).To(Succeed())
+		removals := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: argoCD, Name: "fleetcluster-removals"}}
+		Expect(client.IgnoreNotFound(k8s.Delete(ctx, removals))).To(Succeed())
 	}
 }
 

@@ -59,7 +59,24 @@ func (c *ControlPlane) InstallStandIns(ctx context.Context, crds ...StandInCRD) 
 	if err := c.Apply(ctx, manifests.String()); err != nil {
 		return err
 	}
-	return c.AwaitCRDs(ctx)
+	if err := c.AwaitCRDs(ctx); err != nil {
+		return err
+	}
+	// The API server fills a kind's cache at the first request for it, and turns watches away until then.
+	for _, crd := range crds {
+		err := retry(ctx, func(ctx context.Context) error {
+			request := c.Clientset.Discovery().RESTClient().Get().AbsPath("/apis", crd.APIVersion(), crd.Plural()).Param("watch", "true")
+			watch, err := request.Stream(ctx)
+			if err != nil {
+				return err
+			}
+			return watch.Close()
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // AwaitCRDs waits until every CRD is served.

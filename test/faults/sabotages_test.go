@@ -107,7 +107,7 @@ var sabotages = []sabotage{{
 	share: share{removals, 1}, weights: map[string]int{"edit the plugin's label": 1, "rotate": 9},
 }, {
 	name: "take an object that stops matching for deleted", caught: fleetClusterLost,
-	file: "controllers/fleetclusterset_write.go", old: "ConfirmGone(ctx, s.set, s.resource, removal); err != nil",
-	wrong: "OLD && !BROKEN",
+	file: "internal/discovery/missing.go", old: "v.Problem = notConfirmed(m.Object, e.Fate)",
+	wrong: "OLD\nv.Delete = BROKEN",
 	share: share{discovered, 3}, weights: map[string]int{"unselect": 1, "select": 1, "rotate": 2},
 }}
