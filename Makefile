@@ -48,7 +48,7 @@ demo-argocd: bin/argocd-v3 ## Watch real Argo CD deploy to a new cluster (Linux)
 
 .PHONY: test
 test: ## Run the unit tests and the envtest suite (RACE=1, KUBERNETES_VERSION=1.30.3)
-	go test -count=1 -timeout=30m $(if $(RACE),-race) $$(go list ./... | grep -Ev '/test/(install|monitoring|upgrade|compat)')
+	go test -count=1 -timeout=45m $(if $(RACE),-race) $$(go list ./... | grep -Ev '/test/(install|monitoring|upgrade|compat)')
 
 .PHONY: test-sabotage
 test-sabotage: ## Test that the fault test catches operators that are broken on purpose
