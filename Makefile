@@ -97,8 +97,8 @@ FUZZFLAGS = -run '^$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
 
 .PHONY: fuzz
 fuzz: ## Fuzz sources, inventories, ApplicationSets and FleetClusterSets, each for FUZZTIME
-	go test ./internal/source -fuzz FuzzRead $(FUZZFLAGS)
-	go test ./internal/inventory -fuzz FuzzParse $(FUZZFLAGS)
+	go test ./internal/inputs/source -fuzz FuzzRead $(FUZZFLAGS)
+	go test ./internal/inputs/inventory -fuzz FuzzParse $(FUZZFLAGS)
 	go test ./internal/appset -fuzz FuzzCompare $(FUZZFLAGS)
 	go test ./internal/discovery -fuzz FuzzSet $(FUZZFLAGS)
 

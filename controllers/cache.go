@@ -13,7 +13,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
-	"fleetcluster.dev/fleetcluster/internal/informers"
+	"fleetcluster.dev/fleetcluster/internal/hub/informers"
 	"fleetcluster.dev/fleetcluster/internal/options"
 )
 

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/source/sourcetest"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 func atMostEvery(interval time.Duration) edit {

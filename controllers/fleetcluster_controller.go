@@ -15,15 +15,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/appcache"
-	"fleetcluster.dev/fleetcluster/internal/check"
-	"fleetcluster.dev/fleetcluster/internal/fleetclusterstore"
+	"fleetcluster.dev/fleetcluster/internal/argocd/appcache"
+	"fleetcluster.dev/fleetcluster/internal/argocd/secretstore"
 	"fleetcluster.dev/fleetcluster/internal/guard"
+	"fleetcluster.dev/fleetcluster/internal/hub/fleetclusterstore"
 	"fleetcluster.dev/fleetcluster/internal/inputs"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 	"fleetcluster.dev/fleetcluster/internal/remote"
-	"fleetcluster.dev/fleetcluster/internal/secretstore"
+	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
 // outdatedRetry is the pause before a reconcile that lost a race is run again.

@@ -9,10 +9,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/check"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/registration"
+	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
 // syncChecks hands the decision's requests to the monitor, and watches over the credential that is now stored:
@@ -32,9 +32,9 @@ func (r *reconciler) syncChecks(ctx context.Context, s *scope) error {
 			return err
 		}
 	}
-	if argocd.IsCluster(s.decision.Secret) {
+	if clustersecret.IsCluster(s.decision.Secret) {
 		target := registration.TargetOf(s.decision.Secret)
-		if argocd.AuthType(target.Connection) != v1alpha1.AuthTypeInCluster {
+		if clustersecret.AuthType(target.Connection) != v1alpha1.AuthTypeInCluster {
 			requests.Probe = new(check.Probe(target))
 			requests.History = registration.HistoryOf(target.Connection.Server, s.decision.Connection)
 		}

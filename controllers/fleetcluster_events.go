@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
@@ -62,21 +62,21 @@ func describeWrite(s *scope) (reason, note string) {
 	secret := client.ObjectKeyFromObject(cmp.Or(after, before))
 	labels := ""
 	if s.decision.Action == registration.ActionUpdate {
-		labels = argocd.DescribeLabelChanges(before, after)
+		labels = clustersecret.DescribeLabelChanges(before, after)
 	}
 	switch {
 	case s.decision.Action == registration.ActionDelete:
 		return eventUnregistered, fmt.Sprintf("Deleted Secret %s", secret)
 	case s.decision.Action == registration.ActionOrphan:
 		return eventOrphaned, fmt.Sprintf("Left Secret %s in place", secret)
-	case !argocd.IsCluster(before):
-		return eventRegistered, fmt.Sprintf("Registered %s as %q, in Secret %s", argocd.Printable(argocd.Server(after)), argocd.Name(after), secret)
-	case s.observed.Own() == nil || argocd.IsOrphaned(before):
+	case !clustersecret.IsCluster(before):
+		return eventRegistered, fmt.Sprintf("Registered %s as %q, in Secret %s", clustersecret.Printable(clustersecret.Server(after)), clustersecret.Name(after), secret)
+	case s.observed.Own() == nil || clustersecret.IsOrphaned(before):
 		return eventAdopted, fmt.Sprintf("Took over Secret %s%s", secret, labels)
-	case argocd.Rotates(before, after):
+	case clustersecret.Rotates(before, after):
 		return eventRotated, fmt.Sprintf("Wrote a new credential to Secret %s%s", secret, labels)
 	default:
-		return eventUpdated, fmt.Sprintf("Updated %s in Secret %s%s", strings.Join(argocd.Changes(before, after), ", "), secret, labels)
+		return eventUpdated, fmt.Sprintf("Updated %s in Secret %s%s", strings.Join(clustersecret.Changes(before, after), ", "), secret, labels)
 	}
 }
 

@@ -14,10 +14,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/check"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/registration"
+	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
 // Limits in characters, as the CRD counts.
@@ -121,7 +121,7 @@ func (s *scope) setReachable(fc *v1alpha1.FleetCluster) {
 		fc.Status.Connection = &s.decision.Connection
 	}
 	switch checks := s.observed.Checks; {
-	case !checks.Probing || !argocd.IsCluster(s.decision.Secret):
+	case !checks.Probing || !clustersecret.IsCluster(s.decision.Secret):
 		meta.RemoveStatusCondition(&fc.Status.Conditions, v1alpha1.ConditionReachable)
 		fc.Status.KubernetesVersion = ""
 	case s.probe == nil:
@@ -142,10 +142,10 @@ func (s *scope) setReachable(fc *v1alpha1.FleetCluster) {
 // describe fills the status fields that mirror the Argo CD Secret. They outlast it, to guide its repair or removal.
 func describe(fc *v1alpha1.FleetCluster, secret *corev1.Secret) {
 	status := &fc.Status
-	conn, _ := argocd.ConnectionOf(secret)
+	conn, _ := clustersecret.ConnectionOf(secret)
 	status.Name = truncate(registration.NameInForce(fc, secret), maxNameLength)
-	status.Server = truncate(argocd.Printable(conn.Server), maxServerLength)
-	status.AuthType = argocd.AuthType(conn)
+	status.Server = truncate(clustersecret.Printable(conn.Server), maxServerLength)
+	status.AuthType = clustersecret.AuthType(conn)
 	if registration.IsAccountToken(fc, conn.Credential.Token) {
 		status.AuthType = v1alpha1.AuthTypeServiceAccount
 	}
@@ -155,7 +155,7 @@ func describe(fc *v1alpha1.FleetCluster, secret *corev1.Secret) {
 	}
 	status.InventorySections = registration.SectionsGiven(fc, secret)
 	status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID}
-	if rotatedAt := argocd.RecordOf(secret).RotatedAt; !rotatedAt.IsZero() {
+	if rotatedAt := clustersecret.RecordOf(secret).RotatedAt; !rotatedAt.IsZero() {
 		status.LastRotationTime = new(metav1.NewTime(rotatedAt))
 	}
 }
@@ -185,7 +185,7 @@ func readyCondition(fc *v1alpha1.FleetCluster, problems []registration.Hold) met
 }
 
 func registeredCondition(secret *corev1.Secret) metav1.Condition {
-	if !argocd.IsCluster(secret) {
+	if !clustersecret.IsCluster(secret) {
 		return metav1.Condition{
 			Type: v1alpha1.ConditionRegistered, Status: metav1.ConditionFalse,
 			Reason: v1alpha1.ReasonSecretAbsent, Message: "Argo CD has no Secret for this cluster",

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
 // declarationChanged passes all changes to a FleetCluster but those that we make ourselves.
@@ -139,7 +139,7 @@ func (r *reconciler) watchSecrets() source.SyncingSource {
 		UpdateFunc: func(_ context.Context, e event.UpdateEvent, queue requestQueue) {
 			enqueue(queue, e.ObjectOld, false)
 			enqueue(queue, e.ObjectNew, false)
-			if argocd.ChangesMoreThanConfig(argocd.Unpacked(e.ObjectOld.(*corev1.Secret)), argocd.Unpacked(e.ObjectNew.(*corev1.Secret))) {
+			if clustersecret.ChangesMoreThanConfig(clustersecret.Unpacked(e.ObjectOld.(*corev1.Secret)), clustersecret.Unpacked(e.ObjectNew.(*corev1.Secret))) {
 				r.applications.ClusterChanged()
 			}
 		},

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
@@ -51,7 +51,7 @@ func (r *reconciler) prepareWrite(ctx context.Context, s *scope) error {
 	case s.decision.NeedsFinalizer() && !controllerutil.ContainsFinalizer(s.fc, v1alpha1.Finalizer):
 		return r.fleetClusters.AddFinalizer(ctx, s.fc) // Under resourceVersion, so this confirms too.
 	case s.observed.Deleting(), s.decision.Duplicate != nil, action == registration.ActionCreate,
-		action == registration.ActionUpdate && argocd.ChangesMoreThanConfig(s.observed.Current, s.decision.Secret):
+		action == registration.ActionUpdate && clustersecret.ChangesMoreThanConfig(s.observed.Current, s.decision.Secret):
 		return r.fleetClusters.Confirm(ctx, s.fc)
 	default:
 		return nil

@@ -15,9 +15,9 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
+	"fleetcluster.dev/fleetcluster/internal/discovery/producers"
 	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/problem"
-	"fleetcluster.dev/fleetcluster/internal/producers"
 	"fleetcluster.dev/fleetcluster/internal/remote"
 )
 

@@ -17,8 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/discovery/producers"
 	"fleetcluster.dev/fleetcluster/internal/options"
-	"fleetcluster.dev/fleetcluster/internal/producers"
 	"fleetcluster.dev/fleetcluster/internal/remote"
 )
 

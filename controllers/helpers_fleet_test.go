@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // fleet is a second, real API server, for the specs in which the operator dials a cluster.

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/fleetstatus"
+	"fleetcluster.dev/fleetcluster/internal/cli/fleetstatus"
 )
 
 var (

@@ -10,8 +10,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"fleetcluster.dev/fleetcluster/internal/source/sourcetest"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // metrics returns the cluster's series without their prefix, name and namespace, as in `ready{reason="Reconciled"} 1`.

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // plan is specified beside the operator, since it is correct only if it says what the operator does.
@@ -146,7 +146,7 @@ WORKLOADS WOULD BE DELETED: see the lines marked !.
 		c.provideInventory("workloads: {}")
 		labelled := strings.Replace(asItIs(""), "metadata: {", "metadata: {labels: {workloads.dns: deployed}, namespace: "+namespace+", ", 1)
 		Expect(hub.Apply(ctx, labelled)).To(Succeed())
-		Eventually(func() map[string]string { return argocd.RecordOf(c.secret()).Inventory.Labels }).Should(BeEmpty())
+		Eventually(func() map[string]string { return clustersecret.RecordOf(c.secret()).Inventory.Labels }).Should(BeEmpty())
 		c.becomesReady()
 		expectPlan(labelled, deletes, "--ignore-label=workloads.*")
 	})

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/source/sourcetest"
+	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
 )
 
 // gateway is a proxy in front of the fleet cluster, as Rancher or Teleport is.

@@ -12,8 +12,8 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/yamlfile/yamlfiletest"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/inputs/yamlfile/yamlfiletest"
 )
 
 var _ = Describe("Inputs as people have them", func() {
@@ -31,7 +31,7 @@ var _ = Describe("Inputs as people have them", func() {
 			c.declare(withConnection(v1alpha1.Connection{Server: fleet.Server + query}))
 			c.becomesReady()
 			c.reportsReachable(v1alpha1.ReasonAuthenticated)
-			Expect(argocd.Server(c.secret())).To(Equal(fleet.Server + query))
+			Expect(clustersecret.Server(c.secret())).To(Equal(fleet.Server + query))
 			Expect(c.get().Status.Server).To(Equal(fleet.Server + query))
 		}
 	})

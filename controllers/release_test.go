@@ -13,8 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/source/sourcetest"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 var _ = Describe("fleetcluster release", func() {

@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 var _ = Describe("A FleetClusterSet, when an object goes and no cluster is probed,", Ordered, ContinueOnFailure, func() {

@@ -15,14 +15,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/appcache"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/fleetclusterstore"
+	"fleetcluster.dev/fleetcluster/internal/argocd/appcache"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/argocd/secretstore"
 	"fleetcluster.dev/fleetcluster/internal/guard"
+	"fleetcluster.dev/fleetcluster/internal/hub/fleetclusterstore"
 	"fleetcluster.dev/fleetcluster/internal/inputs"
 	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/remote"
-	"fleetcluster.dev/fleetcluster/internal/secretstore"
 )
 
 const controllerName = "fleetcluster"
@@ -84,7 +84,7 @@ func newReconciler(ctx context.Context, mgr ctrl.Manager, flags options.Controll
 	}
 	r.guard = &guard.Guard{
 		Rules: flags.Rules, Hub: mgr.GetClient(), Live: mgr.GetAPIReader(), Wake: wake,
-		Clusters: func(argoCD string) int { return argocd.CountGuarded(r.secrets.Clusters(argoCD)) },
+		Clusters: func(argoCD string) int { return clustersecret.CountGuarded(r.secrets.Clusters(argoCD)) },
 	}
 	return r, metrics.Registry.Register(r.metrics)
 }

@@ -5,7 +5,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/source/sourcetest"
+	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
 )
 
 var _ = Describe("A source as its producer writes it", func() {

@@ -12,9 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/registration"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // measureFloor has plain clients do what no operator can leave out.
@@ -44,7 +44,7 @@ func (b *bench) registerByHand(ctx context.Context, fc *v1alpha1.FleetCluster, s
 	}
 	now := metav1.Now()
 	fc.Status = v1alpha1.FleetClusterStatus{
-		ObservedGeneration: fc.Generation, Name: fc.Name, Server: argocd.Server(secret), AuthType: v1alpha1.AuthTypeClientCertificate,
+		ObservedGeneration: fc.Generation, Name: fc.Name, Server: clustersecret.Server(secret), AuthType: v1alpha1.AuthTypeClientCertificate,
 		ArgoCDSecretRef:     &v1alpha1.ArgoCDSecretReference{Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID},
 		CredentialsExpireAt: &now, LastRotationTime: &now,
 		Conditions: []metav1.Condition{
@@ -68,7 +68,7 @@ func finished(i int, source *corev1.Secret) (*corev1.Secret, error) {
 func (b *bench) reset(ctx context.Context) error {
 	return inParallel(b.clusters, func(i int) error {
 		fc := fleetCluster(i)
-		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.ArgoCDNamespace, Name: argocd.SecretName(fc.Key())}}
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.ArgoCDNamespace, Name: clustersecret.SecretName(fc.Key())}}
 		return errors.Join(
 			b.client.Delete(ctx, secret),
 			b.client.Delete(ctx, fc),

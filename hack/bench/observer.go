@@ -10,8 +10,8 @@ import (
 	"k8s.io/client-go/informers"
 	toolscache "k8s.io/client-go/tools/cache"
 
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // observer notes, as Argo CD would by a watch, when each Secret of its namespace appears and gets a token.
@@ -42,7 +42,7 @@ func (b *bench) observe(ctx context.Context) (*observer, error) {
 
 func (o *observer) note(secret *corev1.Secret, isNew bool) {
 	now := time.Now()
-	config, _ := argocd.ConfigOf(secret)
+	config, _ := clustersecret.ConfigOf(secret)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if isNew {

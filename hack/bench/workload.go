@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/source/sourcetest"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // clients is how many plain clients make the floor.

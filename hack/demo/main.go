@@ -11,7 +11,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"fleetcluster.dev/fleetcluster/internal/testenv/narrator"
+	"fleetcluster.dev/fleetcluster/test/testenv/narrator"
 )
 
 func main() {

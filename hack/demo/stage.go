@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"fleetcluster.dev/fleetcluster/internal/testenv"
-	"fleetcluster.dev/fleetcluster/internal/testenv/narrator"
+	"fleetcluster.dev/fleetcluster/test/testenv"
+	"fleetcluster.dev/fleetcluster/test/testenv/narrator"
 )
 
 // demo is what is running, and its narrator.

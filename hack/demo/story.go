@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 const (

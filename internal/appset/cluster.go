@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 )
 
@@ -65,8 +65,8 @@ func (c *cluster) params(goTemplate bool) object {
 	if *cached = params; c.secret == nil {
 		return params
 	}
-	params["server"], params["project"] = string(c.secret.Data["server"]), argocd.ScopeOf(c.secret).Project // The server keeps its trailing slash.
-	annotations := maps.Clone(argocd.Unpacked(c.secret).Annotations)
+	params["server"], params["project"] = string(c.secret.Data["server"]), clustersecret.ScopeOf(c.secret).Project // The server keeps its trailing slash.
+	annotations := maps.Clone(clustersecret.Unpacked(c.secret).Annotations)
 	for _, key := range hiddenAnnotations {
 		delete(annotations, key)
 	}
@@ -91,13 +91,13 @@ func clustersOf(secrets []*corev1.Secret) []*cluster {
 	var clusters []*cluster
 	implicit := true
 	for _, secret := range secrets {
-		if argocd.IsCluster(secret) {
-			clusters = append(clusters, &cluster{secret: secret, name: argocd.Name(secret), server: argocd.Server(secret)})
-			implicit = implicit && argocd.Server(secret) != connection.InClusterServer
+		if clustersecret.IsCluster(secret) {
+			clusters = append(clusters, &cluster{secret: secret, name: clustersecret.Name(secret), server: clustersecret.Server(secret)})
+			implicit = implicit && clustersecret.Server(secret) != connection.InClusterServer
 		}
 	}
 	if implicit {
-		clusters = append(clusters, &cluster{name: argocd.InClusterName, server: connection.InClusterServer})
+		clusters = append(clusters, &cluster{name: clustersecret.InClusterName, server: connection.InClusterServer})
 	}
 	return clusters
 }

@@ -28,8 +28,8 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/controllers"
+	"fleetcluster.dev/fleetcluster/internal/hub/preflight"
 	"fleetcluster.dev/fleetcluster/internal/options"
-	"fleetcluster.dev/fleetcluster/internal/preflight"
 )
 
 // gcPercent is half of Go's default. The heap is mostly cache, and the operator mostly idle.

@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/importer"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/importer"
 )
 
 // exitSkipped tells a script that some Secrets were not imported, though the others were.
@@ -113,9 +113,9 @@ func (c *importCommand) pick(all []corev1.Secret, wanted []string) ([]*corev1.Se
 	found := map[string]bool{}
 	for i := range all {
 		secret := &all[i]
-		if len(wanted) == 0 || slices.Contains(wanted, secret.Name) || slices.Contains(wanted, argocd.Name(secret)) {
+		if len(wanted) == 0 || slices.Contains(wanted, secret.Name) || slices.Contains(wanted, clustersecret.Name(secret)) {
 			picked = append(picked, secret)
-			found[secret.Name], found[argocd.Name(secret)] = true, true
+			found[secret.Name], found[clustersecret.Name(secret)] = true, true
 		}
 	}
 	for _, name := range wanted {

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/importer"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/importer"
 )
 
 // adoption is a proposal, and how far it has come on the hub.
@@ -28,7 +28,7 @@ type adoption struct {
 
 // findRemainingSteps counts an object that is already as proposed as a step taken, and refuses to touch any other.
 func (a *adoption) findRemainingSteps(ctx context.Context, hub client.Reader) error {
-	_, offered := argocd.Adopter(a.secret)
+	_, offered := clustersecret.Adopter(a.secret)
 	a.needsOffer = !offered
 
 	var fc v1alpha1.FleetCluster

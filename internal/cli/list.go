@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/fleetstatus"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/fleetstatus"
 )
 
 var errNoFleetClusterCRD = errors.New("the hub has no FleetCluster CRD; install the operator, or check --context")
@@ -41,7 +41,7 @@ func listFleetClusters(ctx context.Context, hub *hub) (fleetstatus.Hub, error) {
 // listClusterSecrets lists the cluster Secrets of one Argo CD.
 func listClusterSecrets(ctx context.Context, hub *hub, namespace string) ([]corev1.Secret, error) {
 	var list corev1.SecretList
-	err := hub.List(ctx, &list, client.InNamespace(namespace), client.MatchingLabels{argocd.SecretTypeLabel: argocd.SecretTypeCluster})
+	err := hub.List(ctx, &list, client.InNamespace(namespace), client.MatchingLabels{clustersecret.SecretTypeLabel: clustersecret.SecretTypeCluster})
 	if err != nil {
 		return nil, fmt.Errorf("listing Argo CD's Secrets in namespace %s: %w", namespace, err)
 	}

@@ -12,8 +12,8 @@ import (
 	utilversion "k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/discovery"
 
-	"fleetcluster.dev/fleetcluster/internal/plan"
-	"fleetcluster.dev/fleetcluster/internal/producers"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+	"fleetcluster.dev/fleetcluster/internal/discovery/producers"
 )
 
 var exitCodes = map[plan.Verdict]exitCode{

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"fleetcluster.dev/fleetcluster/internal/appset"
-	"fleetcluster.dev/fleetcluster/internal/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan"
 )
 
 const maxManifestBytes = 64 << 20

@@ -13,7 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"fleetcluster.dev/fleetcluster/internal/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan"
 )
 
 // olmTargets is the annotation in which OLM tells a pod which namespaces to watch.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"fleetcluster.dev/fleetcluster/internal/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan"
 )
 
 var verdictLines = map[plan.Verdict]string{

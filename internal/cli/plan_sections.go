@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"fleetcluster.dev/fleetcluster/internal/appset"
-	"fleetcluster.dev/fleetcluster/internal/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan"
 )
 
 // maxNames is how many clusters, Applications or fields a line names. The JSON has all.

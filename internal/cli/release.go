@@ -12,10 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/fleetstatus"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/fleetstatus"
+	"fleetcluster.dev/fleetcluster/internal/cli/release"
 	"fleetcluster.dev/fleetcluster/internal/problem"
-	"fleetcluster.dev/fleetcluster/internal/release"
 )
 
 type releaseCommand struct {
@@ -117,7 +117,7 @@ func printReleased(out io.Writer, cluster release.Cluster) {
 
 // releaseWarnings says what will go wrong with a Secret that nothing manages.
 func releaseWarnings(secret *corev1.Secret) (warnings []string) {
-	connection, _ := argocd.ConnectionOf(secret) // One that cannot be read states no expiry.
+	connection, _ := clustersecret.ConnectionOf(secret) // One that cannot be read states no expiry.
 	if validity := connection.Credential.Validity(); !validity.Until.IsZero() {
 		expires := "expires"
 		if validity.Expired(time.Now()) {
@@ -126,7 +126,7 @@ func releaseWarnings(secret *corev1.Secret) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("Its credential %s at %s, and nothing renews it now. Replace it, or create the FleetCluster again.",
 			expires, validity.Until.UTC().Format(time.RFC3339)))
 	}
-	if drained := argocd.RecordOf(secret).Drained; len(drained) > 0 {
+	if drained := clustersecret.RecordOf(secret).Drained; len(drained) > 0 {
 		warnings = append(warnings, fmt.Sprintf("A drain had taken off the labels %s, and they stay off.", problem.Names(drained)))
 	}
 	if !secret.DeletionTimestamp.IsZero() {

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/fleetstatus"
+	"fleetcluster.dev/fleetcluster/internal/cli/fleetstatus"
 )
 
 // exitProblem tells a script that --check has found a problem, as against failing to look.

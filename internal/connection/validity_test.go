@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"fleetcluster.dev/fleetcluster/internal/connection"
-	"fleetcluster.dev/fleetcluster/internal/source/sourcetest"
+	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
 )
 
 func TestValidity(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/check"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
+	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
 const goneAfter = 5 * time.Minute

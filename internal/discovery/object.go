@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/glob"
 )
 
@@ -66,7 +66,7 @@ func (s *Set) Read(object *unstructured.Unstructured) []Cluster {
 	if s.Source.IsSecret() {
 		object.Object = map[string]any{"metadata": object.Object["metadata"]}
 		// A registration carries the labels that were copied from its source, and must not be found in turn.
-		if _, ofArgoCD := object.GetLabels()[argocd.SecretTypeLabel]; ofArgoCD && slices.Contains(s.rules.ArgoCDNamespaces, object.GetNamespace()) {
+		if _, ofArgoCD := object.GetLabels()[clustersecret.SecretTypeLabel]; ofArgoCD && slices.Contains(s.rules.ArgoCDNamespaces, object.GetNamespace()) {
 			return nil
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"fleetcluster.dev/fleetcluster/internal/budget"
 	"fleetcluster.dev/fleetcluster/internal/guard"
+	"fleetcluster.dev/fleetcluster/internal/guard/budget"
 )
 
 // slowHub is empty, and calls during in each request for the ConfigMap.

@@ -9,10 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/check"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
 const (
@@ -30,7 +30,7 @@ func (d *decider) accountToken() string {
 	// upToDate is whether, for all that the hub can tell, nothing is due.
 	var upToDate bool
 	if d.Current != nil {
-		scope, present := argocd.ScopeOf(d.Current), TargetOf(d.Current).Connection
+		scope, present := clustersecret.ScopeOf(d.Current), TargetOf(d.Current).Connection
 		setup.Account.FormerGrants = grantsFor(scope)
 		// No token but this account's, from this very server, may be shown to the server.
 		if token := present.Credential.Token; sameEndpoint(present, source) && setup.Account.Issued(token) {
@@ -96,7 +96,7 @@ func declaredAccount(fc *v1alpha1.FleetCluster) *v1alpha1.ServiceAccountReferenc
 	}
 	return &v1alpha1.ServiceAccountReference{
 		Namespace: cmp.Or(declared.Namespace, metav1.NamespaceSystem),
-		Name:      cmp.Or(declared.Name, argocd.SecretName(fc.Key())),
+		Name:      cmp.Or(declared.Name, clustersecret.SecretName(fc.Key())),
 	}
 }
 
@@ -112,7 +112,7 @@ func accountOf(fc *v1alpha1.FleetCluster, ref v1alpha1.ServiceAccountReference) 
 
 // grantsFor returns where an account needs permissions. RBAC cannot say "cluster-scoped kinds only", and those include
 // ClusterRoleBindings, so clusterResources amounts to everything.
-func grantsFor(scope argocd.Scope) []string {
+func grantsFor(scope clustersecret.Scope) []string {
 	if len(scope.Namespaces) == 0 || scope.ClusterResources {
 		return []string{check.Everywhere}
 	}

@@ -8,10 +8,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/check"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
 // eventAccountLeft is the reason of the event that an account of ours stays on a fleet cluster.
@@ -84,7 +84,7 @@ func (d *decider) removeAccounts(refs []v1alpha1.ServiceAccountReference, conn c
 	for _, ref := range refs {
 		account := accountOf(d.FleetCluster, ref)
 		if own := d.Own(); own != nil && account.Issued(conn.Credential.Token) {
-			account.FormerGrants = grantsFor(argocd.ScopeOf(own))
+			account.FormerGrants = grantsFor(clustersecret.ScopeOf(own))
 		}
 		removal.Accounts = append(removal.Accounts, account)
 	}

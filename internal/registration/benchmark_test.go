@@ -10,11 +10,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/applications"
 	"fleetcluster.dev/fleetcluster/internal/appset"
 	"fleetcluster.dev/fleetcluster/internal/appset/appsettest"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
 	"fleetcluster.dev/fleetcluster/internal/registration"
-	"fleetcluster.dev/fleetcluster/internal/source/sourcetest"
 )
 
 // BenchmarkRotation is all that the operator computes between reading a source and writing its token.

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
 const (
@@ -20,10 +20,10 @@ const (
 // describeChanges lists the differences that an ApplicationSet can see.
 func describeChanges(before, after *corev1.Secret) []string {
 	var changes []string
-	if was, is := argocd.Server(before), argocd.Server(after); was != is {
-		changes = append(changes, fmt.Sprintf("%s becomes %s", fieldServer, argocd.Printable(is)))
+	if was, is := clustersecret.Server(before), clustersecret.Server(after); was != is {
+		changes = append(changes, fmt.Sprintf("%s becomes %s", fieldServer, clustersecret.Printable(is)))
 	}
-	if was, is := argocd.ScopeOf(before).Project, argocd.ScopeOf(after).Project; was != is {
+	if was, is := clustersecret.ScopeOf(before).Project, clustersecret.ScopeOf(after).Project; was != is {
 		changes = append(changes, fmt.Sprintf("%s becomes %q", fieldProject, is))
 	}
 	for _, key := range differingKeys(before.Labels, after.Labels) {
@@ -55,11 +55,11 @@ func newValues(desired map[string]string, kept *corev1.Secret) (values []string)
 
 // unlabelledDigest tells apart all that an ApplicationSet can see of a Secret, but for its labels.
 func unlabelledDigest(secret *corev1.Secret) string {
-	declared := argocd.OriginsOf(secret)
+	declared := clustersecret.OriginsOf(secret)
 	annotations := map[string]string{}
 	maps.Copy(annotations, declared.Inventory.Annotations)
 	maps.Copy(annotations, declared.Spec.Annotations)
-	return changeID(fmt.Sprintln(argocd.Server(secret), argocd.ScopeOf(secret).Project, annotations))
+	return changeID(fmt.Sprintln(clustersecret.Server(secret), clustersecret.ScopeOf(secret).Project, annotations))
 }
 
 // differingKeys leaves out our own.

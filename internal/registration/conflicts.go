@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
@@ -46,8 +46,8 @@ func ClaimsOf(secret *corev1.Secret) []Claim {
 	switch {
 	case secret == nil:
 		return nil
-	case argocd.IsCluster(secret):
-		return claims(secret.Namespace, secret.Name, argocd.Name(secret), argocd.Server(secret))
+	case clustersecret.IsCluster(secret):
+		return claims(secret.Namespace, secret.Name, clustersecret.Name(secret), clustersecret.Server(secret))
 	default:
 		return []Claim{{secret.Namespace, ClaimSecret, secret.Name}}
 	}
@@ -64,10 +64,10 @@ func (r Rules) PossibleClaims(o Observation) []Claim {
 	if err != nil || o.CurrentErr != nil {
 		return nil
 	}
-	all, secret := ClaimsOf(o.Current), argocd.SecretName(fc.Key())
+	all, secret := ClaimsOf(o.Current), clustersecret.SecretName(fc.Key())
 	if o.Current != nil {
 		namespace, secret = o.Current.Namespace, o.Current.Name
-		all = append(all, claims(namespace, secret, name, argocd.Server(o.Current))...)
+		all = append(all, claims(namespace, secret, name, clustersecret.Server(o.Current))...)
 	}
 	if o.Inputs.ConnectionErr == nil {
 		all = append(all, claims(namespace, secret, name, o.Inputs.Connection.Server)...)
@@ -102,7 +102,7 @@ func ConflictAmong(secrets []*corev1.Secret, claim Claim, own *corev1.Secret) (c
 			continue
 		}
 		conflict, found = Conflict{Claim: claim, Secret: secret}, true
-		if owner, ok := argocd.Owner(secret); ok && !argocd.IsOrphaned(secret) {
+		if owner, ok := clustersecret.Owner(secret); ok && !clustersecret.IsOrphaned(secret) {
 			conflict.FleetCluster = owner
 		}
 	}
@@ -121,13 +121,13 @@ const (
 // admit decides whether the Secret may be written with a server. Only what it does not have yet can be refused.
 func (d *decider) admit(secret *corev1.Secret, server string) admission {
 	part := PartConnection
-	if !argocd.IsCluster(d.Own()) {
+	if !clustersecret.IsCluster(d.Own()) {
 		part = PartExistence
 	}
-	wanted := claims(secret.Namespace, secret.Name, argocd.Name(secret), server)
+	wanted := claims(secret.Namespace, secret.Name, clustersecret.Name(secret), server)
 	for _, claim := range wanted {
 		if conflict, found := d.conflictOver(claim); found && !slices.Contains(ClaimsOf(d.Current), claim) {
-			d.Hold(part, conflict.refusal(d.FleetCluster, argocd.IsCluster(d.Own())))
+			d.Hold(part, conflict.refusal(d.FleetCluster, clustersecret.IsCluster(d.Own())))
 			return conflicting
 		}
 	}
@@ -135,7 +135,7 @@ func (d *decider) admit(secret *corev1.Secret, server string) admission {
 		return admitted
 	}
 	d.admitted = append(d.admitted, wanted...)
-	if d.waitToRegister(part, argocd.Name(secret), server) {
+	if d.waitToRegister(part, clustersecret.Name(secret), server) {
 		return waiting
 	}
 	return admitted

@@ -3,8 +3,8 @@ package registration
 import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/connection"
+	"fleetcluster.dev/fleetcluster/internal/inputs/source"
 	"fleetcluster.dev/fleetcluster/internal/problem"
-	"fleetcluster.dev/fleetcluster/internal/source"
 )
 
 // Connect returns the permitted connection that a FleetCluster declares, given the data of its source, and what it leaves out.

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/internal/appset"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
 // cost is what makes a change to our Secret a removal. The zero value is that of a harmless one.
@@ -60,10 +60,10 @@ func (d *decider) addChange(c *cost, change appset.ApplicationChange, ownSecret 
 		return
 	}
 	other := d.fleet.secret(change.DeploysTo.Secret)
-	if !argocd.IsExpendable(other) && change.IsRemoval(argocd.IsProtected(other)) {
+	if !clustersecret.IsExpendable(other) && change.IsRemoval(clustersecret.IsProtected(other)) {
 		c.changes = append(c.changes, change)
 		c.others.Insert(other.Name)
-		c.otherProtected = c.otherProtected || argocd.IsProtected(other)
+		c.otherProtected = c.otherProtected || clustersecret.IsProtected(other)
 	}
 }
 

@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/applications"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
@@ -39,7 +39,7 @@ type decider struct {
 func (r Rules) Decide(o Observation) Decision {
 	o.Conflicts = slices.Clone(o.Conflicts)
 	for i := range o.Conflicts {
-		o.Conflicts[i].Secret = argocd.Unpacked(o.Conflicts[i].Secret)
+		o.Conflicts[i].Secret = clustersecret.Unpacked(o.Conflicts[i].Secret)
 	}
 	if o.Own() == nil {
 		// A cache can still show the Secret that a live read has found gone.
@@ -87,7 +87,7 @@ func (d *decider) register() {
 	d.guardDuplicate(desired)
 
 	switch {
-	case d.Current != nil && len(argocd.Changes(d.Current, desired)) == 0:
+	case d.Current != nil && len(clustersecret.Changes(d.Current, desired)) == 0:
 	case d.FleetCluster.Spec.Suspend:
 		d.Hold(PartExistence, suspended(d.Current, desired))
 	case d.Current == nil:
@@ -95,7 +95,7 @@ func (d *decider) register() {
 	default:
 		d.Action, d.Secret = ActionUpdate, desired
 	}
-	if d.Action != ActionNone && !d.HeldBy(v1alpha1.ReasonWaitingToRegister) && cmp.Or(d.waitedFor.Server, argocd.Server(desired)) == argocd.Server(desired) {
+	if d.Action != ActionNone && !d.HeldBy(v1alpha1.ReasonWaitingToRegister) && cmp.Or(d.waitedFor.Server, clustersecret.Server(desired)) == clustersecret.Server(desired) {
 		d.WaitingSince = time.Time{} // No sooner: the ID of an approved wait comes from its start.
 	}
 	d.drainHeld = d.Secret == nil || StartsDrain(d.Secret, declared)
@@ -114,8 +114,8 @@ func (d *decider) render() *corev1.Secret {
 		return nil
 	}
 	name := nameFor(fc, in, d.Current)
-	argocd.SetName(secret, name)
-	argocd.SetShard(secret, fc.Spec.Shard)
+	clustersecret.SetName(secret, name)
+	clustersecret.SetShard(secret, fc.Spec.Shard)
 	if in.InventoryErr == nil {
 		in.InventoryErr = d.checkOwnInventory(secret.Namespace, name)
 	}
@@ -149,7 +149,7 @@ func (d *decider) render() *corev1.Secret {
 // It reports whether Argo CD may have the server and the name that the Secret ends up with.
 func (d *decider) setConnection(secret *corev1.Secret, sourceErr error) bool {
 	if sourceErr != nil {
-		admission := d.admit(secret, argocd.Server(secret))
+		admission := d.admit(secret, clustersecret.Server(secret))
 		d.Hold(PartConnection, sourceErr)
 		return admission == admitted
 	}
@@ -159,9 +159,9 @@ func (d *decider) setConnection(secret *corev1.Secret, sourceErr error) bool {
 	// A cluster with a conflict is not dialled. One that waits is, so that the two delays do not add up.
 	if admission != conflicting {
 		if conn, ok := d.chooseConnection(); ok && admission == admitted {
-			argocd.SetConnection(secret, conn)
+			clustersecret.SetConnection(secret, conn)
 			if !d.holds(PartScope) {
-				argocd.SetScope(secret, ScopeOf(d.FleetCluster))
+				clustersecret.SetScope(secret, ScopeOf(d.FleetCluster))
 			}
 			if !d.FleetCluster.Spec.Suspend {
 				d.settleVerdicts(TargetOf(secret))
@@ -170,8 +170,8 @@ func (d *decider) setConnection(secret *corev1.Secret, sourceErr error) bool {
 		}
 	}
 	d.otherCluster = nil
-	if d.Own() != nil && server != argocd.Server(secret) {
-		admission = d.admit(secret, argocd.Server(secret)) // It stays with its old server, but may need its label or its name repaired.
+	if d.Own() != nil && server != clustersecret.Server(secret) {
+		admission = d.admit(secret, clustersecret.Server(secret)) // It stays with its old server, but may need its label or its name repaired.
 	}
 	return d.Own() != nil && admission == admitted
 }
@@ -192,7 +192,7 @@ func (d *decider) holds(part Part) bool {
 func suspended(current, desired *corev1.Secret) error {
 	due := "the cluster is not registered"
 	if current != nil {
-		due = "the Argo CD Secret differs in " + strings.Join(argocd.Changes(current, desired), ", ")
+		due = "the Argo CD Secret differs in " + strings.Join(clustersecret.Changes(current, desired), ", ")
 	}
 	return problem.New(v1alpha1.ReasonSuspended, "%s; remove spec.suspend to let the operator write", due)
 }

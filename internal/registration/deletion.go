@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
@@ -168,7 +168,7 @@ func (d *decider) holdForDeclaredServer() bool {
 func (d *decider) holdWhileInUse() bool {
 	const wayOut = "or set deletionPolicy: Delete"
 	own := d.Own()
-	if !argocd.IsCluster(own) {
+	if !clustersecret.IsCluster(own) {
 		return false
 	}
 	var users []string
@@ -205,9 +205,9 @@ func (d *decider) orphan() {
 	d.RemoveFinalizer, d.orphaning = true, true
 	if d.CurrentErr != nil {
 		d.failOrphan(d.CurrentErr)
-	} else if own := d.Own(); own != nil && !argocd.IsOrphaned(own) {
+	} else if own := d.Own(); own != nil && !clustersecret.IsOrphaned(own) {
 		d.Action, d.Secret = ActionOrphan, own.DeepCopy()
-		argocd.MarkOrphaned(d.Secret, d.FleetCluster.Key())
+		clustersecret.MarkOrphaned(d.Secret, d.FleetCluster.Key())
 	}
 }
 

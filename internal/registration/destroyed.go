@@ -2,9 +2,9 @@ package registration
 
 import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/check"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
 // destroyed reports whether the cluster has stopped answering for good, and its producer agrees.
@@ -23,7 +23,7 @@ func (o Observation) droppedByProducer() bool {
 
 // awaitsProbe reports whether a probe that is about to end may show the cluster to be destroyed.
 func (d *decider) awaitsProbe() bool {
-	if d.Checks == nil || !d.Checks.Probing || !argocd.IsCluster(d.Own()) {
+	if d.Checks == nil || !d.Checks.Probing || !clustersecret.IsCluster(d.Own()) {
 		return false
 	}
 	unprobed := d.Checks.Liveness == check.LivenessPending || d.Checks.Liveness == check.LivenessNotProbed

@@ -10,7 +10,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/appset"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/glob"
 )
 
@@ -23,13 +23,13 @@ func (o Observation) wantsDrain() bool {
 // draining reports whether our labels are to be off the Secret. A deletion takes them off once it is allowed.
 func (d *decider) draining() bool {
 	drain := d.FleetCluster.Spec.Drain
-	begun := d.Own() != nil && len(argocd.RecordOf(d.Current).Drained) > 0
+	begun := d.Own() != nil && len(clustersecret.RecordOf(d.Current).Drained) > 0
 	return drain != nil && drain.Active || d.wantsDrain() && (d.deletion == deletionAllowed || begun)
 }
 
 // StartsDrain reports whether going from one Secret to the other takes labels off for a drain.
 func StartsDrain(before, after *corev1.Secret) bool {
-	return slices.ContainsFunc(argocd.RecordOf(after).Drained, func(key string) bool {
+	return slices.ContainsFunc(clustersecret.RecordOf(after).Drained, func(key string) bool {
 		_, had := before.Labels[key]
 		return had
 	})
@@ -38,16 +38,16 @@ func StartsDrain(before, after *corev1.Secret) bool {
 // drain takes our labels off a Secret, but for those that are to be kept, and those that something staying depends on.
 func (d *decider) drain(secret *corev1.Secret) {
 	full := undrained(secret)
-	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(argocd.OriginsOf(full).Labels())), d.keepsLabel)
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(clustersecret.OriginsOf(full).Labels())), d.keepsLabel)
 	without := func(keys []string) *corev1.Secret {
 		drained := full.DeepCopy()
-		argocd.SetDrained(drained, keys)
+		clustersecret.SetDrained(drained, keys)
 		return drained
 	}
 	if d.Fleet != nil && len(keys) > 0 {
 		p := d.predict(full, without(keys))
 		if d.fleet.Err != nil {
-			keys = argocd.RecordOf(cmp.Or(d.Own(), &corev1.Secret{})).Drained // Nothing changes until the sets are known.
+			keys = clustersecret.RecordOf(cmp.Or(d.Own(), &corev1.Secret{})).Drained // Nothing changes until the sets are known.
 		} else if d.disturbs(p, without(keys)) {
 			// A label may be needed only while another is there, so those that are left get a second try.
 			var taken []string
@@ -65,18 +65,18 @@ func (d *decider) drain(secret *corev1.Secret) {
 
 // dateDrain notes when labels were last taken off.
 func (d *decider) dateDrain(secret *corev1.Secret) {
-	record := argocd.RecordOf(secret)
+	record := clustersecret.RecordOf(secret)
 	if len(record.Drained) == 0 {
 		record.DrainedAt = time.Time{}
 	} else if record.DrainedAt.IsZero() || d.Current != nil && StartsDrain(d.Current, secret) {
 		record.DrainedAt = d.Now.UTC().Truncate(time.Second)
 	}
-	argocd.SetRecord(secret, record)
+	clustersecret.SetRecord(secret, record)
 }
 
 func undrained(secret *corev1.Secret) *corev1.Secret {
 	full := secret.DeepCopy()
-	argocd.SetOrigins(full, argocd.OriginsOf(full))
+	clustersecret.SetOrigins(full, clustersecret.OriginsOf(full))
 	return full
 }
 
@@ -88,7 +88,7 @@ func (o Observation) keepsLabel(key string) bool {
 // disturbs reports whether taking labels off a Secret adds an Application, breaks a set, or alters an Application that stays.
 func (d *decider) disturbs(p prediction, drained *corev1.Secret) bool {
 	unkept := maps.Clone(drained.Labels)
-	maps.DeleteFunc(unkept, func(key, _ string) bool { return key != argocd.SecretTypeLabel && d.keepsLabel(key) })
+	maps.DeleteFunc(unkept, func(key, _ string) bool { return key != clustersecret.SecretTypeLabel && d.keepsLabel(key) })
 	return slices.ContainsFunc(p.effects, func(e setEffect) bool {
 		// Of a set that keepLabels is there to keep, what cannot be evaluated is not risked either.
 		kept := e.set.Selects(drained.Labels) && !e.set.Selects(unkept)

@@ -12,15 +12,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/applications"
 	"fleetcluster.dev/fleetcluster/internal/appset"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
 // reportDrain sets the Drained condition for the Secret as it will be.
 func (d *decider) reportDrain(secret *corev1.Secret) {
-	if !d.wantsDrain() || d.Fleet == nil || !argocd.IsCluster(secret) {
+	if !d.wantsDrain() || d.Fleet == nil || !clustersecret.IsCluster(secret) {
 		return
 	}
 	d.Drained = &metav1.Condition{Type: v1alpha1.ConditionDrained, Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonDraining}
@@ -51,7 +51,7 @@ func (d *decider) reportDrain(secret *corev1.Secret) {
 	if len(staying) > 0 {
 		d.Drained.Message += "; these stay: " + problem.Names(staying)
 	}
-	if needed := slices.DeleteFunc(slices.Collect(maps.Keys(argocd.OriginsOf(secret).Labels())), func(key string) bool {
+	if needed := slices.DeleteFunc(slices.Collect(maps.Keys(clustersecret.OriginsOf(secret).Labels())), func(key string) bool {
 		_, stays := secret.Labels[key]
 		return !stays || d.keepsLabel(key)
 	}); len(needed) > 0 {
@@ -68,7 +68,7 @@ func (d *decider) reportUnseenDrain(err error) {
 	d.pollApplications()
 	switch {
 	case errors.Is(err, applications.ErrPending):
-	case len(argocd.RecordOf(d.Secret).Drained) == 0:
+	case len(clustersecret.RecordOf(d.Secret).Drained) == 0:
 		d.Hold(PartNone, fmt.Errorf("the drain cannot begin: %w", err))
 	case !d.waitForDoubtful([]string{fmt.Sprintf("any Application, as none can be seen (%v)", err)}):
 		d.Drained.Status, d.Drained.Reason = metav1.ConditionTrue, v1alpha1.ReasonDrained
@@ -96,7 +96,7 @@ func (d *decider) sortApplications(p prediction, secret *corev1.Secret) (going, 
 			}
 		}
 	}
-	for _, app := range d.targeting(applications.Destination{Name: argocd.Name(secret), Server: argocd.Server(secret)}) {
+	for _, app := range d.targeting(applications.Destination{Name: clustersecret.Name(secret), Server: clustersecret.Server(secret)}) {
 		isUnsure := app.Unknown || slices.ContainsFunc(app.Sets, func(set *appset.Set) bool { return unsure[set] })
 		// Its label may have left the spec too, and is then in no prediction.
 		unselected := why[app.Name] == "" && len(app.Sets) > 0 && !app.GeneratedFor(secret.Labels)
@@ -131,7 +131,7 @@ func whyItStays(app applications.Targeting, unsure, unselected bool) string {
 // waitForDoubtful reports whether the drain goes on waiting for Applications of which it cannot tell whether they go.
 func (d *decider) waitForDoubtful(doubtful []string) bool {
 	risky := riskyStep{
-		step: v1alpha1.WaitStepFinishDrain, since: argocd.RecordOf(d.Secret).DrainedAt,
+		step: v1alpha1.WaitStepFinishDrain, since: clustersecret.RecordOf(d.Secret).DrainedAt,
 		why: "the drain cannot tell whether Argo CD will remove " + problem.Names(doubtful),
 	}
 	last := meta.FindStatusCondition(d.FleetCluster.Status.Conditions, v1alpha1.ConditionDrained)

@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/applications"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
@@ -27,7 +27,7 @@ func (d *decider) reportDuplicate(desired *corev1.Secret) {
 		other = d.syncDuplicate(other, desired)
 	}
 	// Between equals, the one that we created goes: the other is the one that people know, and has its own credential.
-	switch created := desired.Name == argocd.SecretName(d.FleetCluster.Key()); {
+	switch created := desired.Name == clustersecret.SecretName(d.FleetCluster.Key()); {
 	case ours && standsInFor(other, desired) && (created || !standsInFor(desired, other)):
 		advice = fmt.Sprintf("delete Secret %s/%s, as the other has all its labels", desired.Namespace, desired.Name)
 	case !standsInFor(desired, other):
@@ -55,11 +55,11 @@ func (d *decider) syncDuplicate(duplicate, desired *corev1.Secret) *corev1.Secre
 	synced := duplicate.DeepCopy()
 	// A Secret that was created without a check may have a worse credential than the one that came back.
 	if d.Connection.Verified || !d.checksRotations() || TargetOf(duplicate).Connection.Credential.Validity().Expired(d.Now) {
-		argocd.SetConnection(synced, TargetOf(desired).Connection)
-		argocd.SetScope(synced, argocd.ScopeOf(desired))
+		clustersecret.SetConnection(synced, TargetOf(desired).Connection)
+		clustersecret.SetScope(synced, clustersecret.ScopeOf(desired))
 	}
 	_ = d.setMetadata(synced, d.FleetCluster, d.Inputs) // The same error is reported for desired.
-	if len(argocd.Changes(duplicate, synced)) > 0 && !d.FleetCluster.Spec.Suspend {
+	if len(clustersecret.Changes(duplicate, synced)) > 0 && !d.FleetCluster.Spec.Suspend {
 		d.Duplicate = synced
 	}
 	return synced
@@ -68,11 +68,11 @@ func (d *decider) syncDuplicate(duplicate, desired *corev1.Secret) *corev1.Secre
 // standsInFor reports whether a cluster generator that yields other yields the same from secret.
 func standsInFor(secret, other *corev1.Secret) bool {
 	for key, value := range other.Labels {
-		if have, ok := secret.Labels[key]; (!ok || have != value) && key != argocd.KubernetesVersionLabel {
+		if have, ok := secret.Labels[key]; (!ok || have != value) && key != clustersecret.KubernetesVersionLabel {
 			return false
 		}
 	}
-	return argocd.Name(secret) == argocd.Name(other) && argocd.Server(secret) == argocd.Server(other)
+	return clustersecret.Name(secret) == clustersecret.Name(other) && clustersecret.Server(secret) == clustersecret.Server(other)
 }
 
 // keptKnownBy returns the Secret, other than ours, by which Argo CD knows an Application's destination, or nil.

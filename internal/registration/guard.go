@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 )
 
@@ -92,13 +92,13 @@ func (d *decider) mayWriteMeanwhile(kept, desired *corev1.Secret) bool {
 	if d.Current != nil && d.Own() == nil {
 		return false
 	}
-	if argocd.Server(kept) == argocd.Server(desired) {
+	if clustersecret.Server(kept) == clustersecret.Server(desired) {
 		return true
 	}
 	if d.otherCluster == nil {
 		d.Connection = d.recallVerdicts()
 	}
-	return d.admit(kept, argocd.Server(kept)) == admitted
+	return d.admit(kept, clustersecret.Server(kept)) == admitted
 }
 
 // assess returns the Secret that a guarded change starts from, and what the change costs.
@@ -108,7 +108,7 @@ func (d *decider) assess(desired *corev1.Secret) (*corev1.Secret, cost) {
 	}
 	before := d.lastDeclared(desired)
 	// A cluster that arrives takes nothing away, unless it replaces Argo CD's own.
-	if before != nil && len(describeChanges(before, desired)) > 0 || before == nil && argocd.Server(desired) == connection.InClusterServer {
+	if before != nil && len(describeChanges(before, desired)) > 0 || before == nil && clustersecret.Server(desired) == connection.InClusterServer {
 		return before, d.costOf(before, desired)
 	}
 	return before, cost{}
@@ -135,10 +135,10 @@ func (d *decider) guardDuplicate(desired *corev1.Secret) {
 	synced := cmp.Or(d.Duplicate, conflict.Secret).DeepCopy()
 	if d.HoldsRemoval() || d.Removal != nil && d.Removal.State != v1alpha1.RemovalStateAllowed {
 		synced.ObjectMeta = *conflict.Secret.ObjectMeta.DeepCopy()
-	} else if drained := argocd.RecordOf(desired).Drained; len(drained) > 0 {
-		argocd.SetDrained(synced, drained)
+	} else if drained := clustersecret.RecordOf(desired).Drained; len(drained) > 0 {
+		clustersecret.SetDrained(synced, drained)
 	}
-	if d.Duplicate = nil; len(argocd.Changes(conflict.Secret, synced)) > 0 {
+	if d.Duplicate = nil; len(clustersecret.Changes(conflict.Secret, synced)) > 0 {
 		d.Duplicate = synced
 	}
 }
@@ -149,17 +149,17 @@ func (d *decider) lastDeclared(desired *corev1.Secret) *corev1.Secret {
 		if d.Removal == nil || len(d.Removal.KeptLabels) == 0 {
 			return nil
 		}
-		before, origins := desired.DeepCopy(), argocd.OriginsOf(desired)
-		argocd.SetOrigins(before, argocd.Origins{Spec: argocd.Metadata{Labels: plain(d.Removal.KeptLabels)}}.Over(origins))
+		before, origins := desired.DeepCopy(), clustersecret.OriginsOf(desired)
+		clustersecret.SetOrigins(before, clustersecret.Origins{Spec: clustersecret.Metadata{Labels: plain(d.Removal.KeptLabels)}}.Over(origins))
 		return before
 	}
 	before, _ := d.base(d.Observation) // It fails only for a new Secret.
-	drained := argocd.RecordOf(before).Drained
-	argocd.SetOrigins(before, argocd.OriginsOf(before))
-	argocd.SetDrained(before, drained)
-	argocd.SetName(before, argocd.Name(desired))
-	argocd.SetShard(before, argocd.Shard(desired))
-	if argocd.Server(before) == argocd.Server(desired) && d.otherCluster == nil {
+	drained := clustersecret.RecordOf(before).Drained
+	clustersecret.SetOrigins(before, clustersecret.OriginsOf(before))
+	clustersecret.SetDrained(before, drained)
+	clustersecret.SetName(before, clustersecret.Name(desired))
+	clustersecret.SetShard(before, clustersecret.Shard(desired))
+	if clustersecret.Server(before) == clustersecret.Server(desired) && d.otherCluster == nil {
 		takeConnection(before, desired)
 	}
 	markAsOurs(before, d.FleetCluster, d.Current, d.Now)
@@ -169,9 +169,9 @@ func (d *decider) lastDeclared(desired *corev1.Secret) *corev1.Secret {
 // takeConnection gives a Secret another's connection and scope, but for the project.
 func takeConnection(secret, from *corev1.Secret) {
 	if !sameConnection(TargetOf(secret).Connection, TargetOf(from).Connection) {
-		argocd.SetConnection(secret, TargetOf(from).Connection)
+		clustersecret.SetConnection(secret, TargetOf(from).Connection)
 	}
-	scope := argocd.ScopeOf(from)
-	scope.Project = argocd.ScopeOf(secret).Project
-	argocd.SetScope(secret, scope)
+	scope := clustersecret.ScopeOf(from)
+	scope.Project = clustersecret.ScopeOf(secret).Project
+	clustersecret.SetScope(secret, scope)
 }

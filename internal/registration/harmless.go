@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
 // harmlessPart returns before with each new key, and the server and the project, that can be taken without harm.
@@ -24,18 +24,18 @@ func (d *decider) harmlessPart(before, desired *corev1.Secret) *corev1.Secret {
 		}
 	}
 	var steps []func(*corev1.Secret)
-	if argocd.Server(before) != argocd.Server(desired) {
+	if clustersecret.Server(before) != clustersecret.Server(desired) {
 		steps = append(steps, func(secret *corev1.Secret) { takeConnection(secret, desired) })
 	}
-	if project := argocd.ScopeOf(desired).Project; project != argocd.ScopeOf(before).Project {
+	if project := clustersecret.ScopeOf(desired).Project; project != clustersecret.ScopeOf(before).Project {
 		steps = append(steps, func(secret *corev1.Secret) {
-			scope := argocd.ScopeOf(secret)
+			scope := clustersecret.ScopeOf(secret)
 			scope.Project = project
-			argocd.SetScope(secret, scope)
+			clustersecret.SetScope(secret, scope)
 		})
 	}
 	for _, key := range newKeys(before, desired) {
-		steps = append(steps, func(secret *corev1.Secret) { argocd.CopyKey(secret, desired, key) })
+		steps = append(steps, func(secret *corev1.Secret) { clustersecret.CopyKey(secret, desired, key) })
 	}
 
 	kept := before
@@ -63,11 +63,11 @@ func (d *decider) harmlessPart(before, desired *corev1.Secret) *corev1.Secret {
 func (d *decider) withPresentConnection(desired *corev1.Secret) *corev1.Secret {
 	secret := desired.DeepCopy()
 	secret.Data = d.Current.DeepCopy().Data
-	argocd.SetName(secret, argocd.Name(desired))
-	argocd.SetShard(secret, argocd.Shard(desired))
-	record := argocd.RecordOf(secret)
-	record.RotatedAt = argocd.RecordOf(d.Current).RotatedAt
-	argocd.SetRecord(secret, record)
+	clustersecret.SetName(secret, clustersecret.Name(desired))
+	clustersecret.SetShard(secret, clustersecret.Shard(desired))
+	record := clustersecret.RecordOf(secret)
+	record.RotatedAt = clustersecret.RecordOf(d.Current).RotatedAt
+	clustersecret.SetRecord(secret, record)
 	markAsOurs(secret, d.FleetCluster, d.Current, d.Now)
 	return secret
 }

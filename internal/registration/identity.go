@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
@@ -18,13 +18,13 @@ import (
 // NameInForce returns the name that a FleetCluster is registered under, or "" if it never was.
 // Status outranks the Secret that it describes, so that a rename by hand is undone.
 func NameInForce(fc *v1alpha1.FleetCluster, current *corev1.Secret) string {
-	if current == nil || !argocd.OwnedBy(current, fc) {
+	if current == nil || !clustersecret.OwnedBy(current, fc) {
 		return fc.Status.Name
 	}
 	if ref := fc.Status.ArgoCDSecretRef; ref != nil && ref.UID == current.UID {
-		return cmp.Or(fc.Status.Name, argocd.Name(current))
+		return cmp.Or(fc.Status.Name, clustersecret.Name(current))
 	}
-	return cmp.Or(argocd.Name(current), fc.Status.Name)
+	return cmp.Or(clustersecret.Name(current), fc.Status.Name)
 }
 
 func nameFor(fc *v1alpha1.FleetCluster, in Inputs, current *corev1.Secret) string {
@@ -34,13 +34,13 @@ func nameFor(fc *v1alpha1.FleetCluster, in Inputs, current *corev1.Secret) strin
 func declaredName(fc *v1alpha1.FleetCluster, in Inputs, server string) string {
 	fallback := fc.Name
 	if server == connection.InClusterServer {
-		fallback = argocd.InClusterName
+		fallback = clustersecret.InClusterName
 	}
 	return cmp.Or(fc.Spec.Name, in.Inventory.ClusterName, fallback)
 }
 
 func checkReservedName(name, server string) error {
-	if name != argocd.InClusterName || server == connection.InClusterServer {
+	if name != clustersecret.InClusterName || server == connection.InClusterServer {
 		return nil
 	}
 	return problem.New(v1alpha1.ReasonNotAllowed, "Argo CD reserves the name %q for the server %s; register %s under another spec.name",
@@ -56,7 +56,7 @@ func (r Rules) checkUnmoved(fc *v1alpha1.FleetCluster, in Inputs, secret *corev1
 			secret.Namespace, declared, secret.Namespace)
 	}
 	known := fc.Spec.Name != "" || in.InventoryErr == nil
-	if name, declared := argocd.Name(secret), declaredName(fc, in, argocd.Server(secret)); known && name != declared {
+	if name, declared := clustersecret.Name(secret), declaredName(fc, in, clustersecret.Server(secret)); known && name != declared {
 		return problem.New(v1alpha1.ReasonMoveRefused,
 			"the cluster keeps the name %q, not %q, as a rename can make Argo CD delete workloads; set spec.name: %s",
 			name, declared, name)
@@ -79,16 +79,16 @@ func (d *decider) checkOwnInventory(namespace, name string) error {
 }
 
 // checkAdoption refuses to take over a Secret if that would change which cluster it is, or who may deploy there.
-func checkAdoption(current *corev1.Secret, server, name string, want argocd.Scope) error {
-	have := argocd.ScopeOf(current)
+func checkAdoption(current *corev1.Secret, server, name string, want clustersecret.Scope) error {
+	have := clustersecret.ScopeOf(current)
 	var differences []string
 	differ := func(field, have, want string) {
 		if have != want {
 			differences = append(differences, fmt.Sprintf("its %s is %q, not %q", field, have, want))
 		}
 	}
-	differ("server", argocd.Printable(argocd.Server(current)), server)
-	differ("name", argocd.Name(current), name)
+	differ("server", clustersecret.Printable(clustersecret.Server(current)), server)
+	differ("name", clustersecret.Name(current), name)
 	differ("project", have.Project, want.Project)
 	differ("list of namespaces", strings.Join(have.Namespaces, ","), strings.Join(slices.Sorted(slices.Values(want.Namespaces)), ","))
 	if len(have.Namespaces) > 0 { // Without a list, Argo CD ignores clusterResources.

@@ -6,24 +6,24 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/check"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
 // rotationDue returns when rotation.minInterval lets offered replace the credential in the current Secret.
 // It is zero where the interval does not apply.
 func (o Observation) rotationDue(offered connection.Connection) time.Time {
 	fc, current := o.FleetCluster, o.Current
-	held, _ := argocd.ConnectionOf(current)
-	rotatedAt := argocd.RecordOf(current).RotatedAt
+	held, _ := clustersecret.ConnectionOf(current)
+	rotatedAt := clustersecret.RecordOf(current).RotatedAt
 	// A minted token is renewed only when it has to be.
 	if fc.ServiceAccount() != nil || fc.Spec.Rotation == nil || fc.Spec.Rotation.MinInterval == nil || rotatedAt.IsZero() ||
 		!held.Credential.IsStatic() || !offered.Credential.IsStatic() {
 		return time.Time{}
 	}
-	if offered.Credential = held.Credential; !offered.Equal(held) || !ScopeOf(fc).Equal(argocd.ScopeOf(current)) {
+	if offered.Credential = held.Credential; !offered.Equal(held) || !ScopeOf(fc).Equal(clustersecret.ScopeOf(current)) {
 		return time.Time{} // More than the credential has changed.
 	}
 	// rotatedAt is cut to the second.

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/inventory"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
@@ -37,14 +37,14 @@ func (r Rules) setMetadata(secret *corev1.Secret, fc *v1alpha1.FleetCluster, in 
 	if in.InventoryErr == nil && fc.Spec.InventoryRef != nil {
 		in.InventoryErr = cmp.Or(
 			in.Inventory.CheckSections(SectionsGiven(fc, secret)),
-			in.Inventory.CheckLabels(argocd.RecordOf(secret).Inventory.Labels, fc.Spec.InventoryRef.LabelGlobs()),
+			in.Inventory.CheckLabels(clustersecret.RecordOf(secret).Inventory.Labels, fc.Spec.InventoryRef.LabelGlobs()),
 		)
 	}
-	last := argocd.OriginsOf(secret)
-	origins := argocd.Origins{
-		Inventory: argocd.Metadata{Labels: in.Inventory.Labels, Annotations: in.Inventory.Annotations},
-		Metadata:  argocd.Metadata{Labels: r.CopiedLabels(fc.Labels)},
-		Spec:      argocd.Metadata{Labels: plain(fc.Spec.Labels), Annotations: plain(fc.Spec.Annotations)},
+	last := clustersecret.OriginsOf(secret)
+	origins := clustersecret.Origins{
+		Inventory: clustersecret.Metadata{Labels: in.Inventory.Labels, Annotations: in.Inventory.Annotations},
+		Metadata:  clustersecret.Metadata{Labels: r.CopiedLabels(fc.Labels)},
+		Spec:      clustersecret.Metadata{Labels: plain(fc.Spec.Labels), Annotations: plain(fc.Spec.Annotations)},
 	}
 	if in.InventoryErr != nil {
 		origins.Inventory = last.Inventory
@@ -61,10 +61,10 @@ func (r Rules) setMetadata(secret *corev1.Secret, fc *v1alpha1.FleetCluster, in 
 	// The API server would refuse oversized annotations, and with them the credential in the same write.
 	before := secret.ObjectMeta.DeepCopy()
 	unknown := in.InventoryErr != nil && !inventoryRecorded(secret)
-	argocd.SetOrigins(secret, origins)
-	record := argocd.RecordOf(secret)
+	clustersecret.SetOrigins(secret, origins)
+	record := clustersecret.RecordOf(secret)
 	record.InventoryUnknown = unknown
-	argocd.SetRecord(secret, record)
+	clustersecret.SetRecord(secret, record)
 	if size := annotationSize(secret); size > annotationBudget {
 		secret.ObjectMeta = *before
 		return errors.Join(in.InventoryErr, specErr, oversized(fc, size))
@@ -90,7 +90,7 @@ func matchesPath(key string, patterns []string) bool {
 }
 
 // checkSpecMetadata checks keys, which a CRD cannot; and all else, for the commands that run without an API server.
-func checkSpecMetadata(spec argocd.Metadata) error {
+func checkSpecMetadata(spec clustersecret.Metadata) error {
 	for _, key := range slices.Sorted(maps.Keys(spec.Labels)) {
 		if err := checkKey("labels", key, validation.IsQualifiedName(key)); err != nil {
 			return err
@@ -112,7 +112,7 @@ func checkKey(field, key string, faults []string) error {
 	switch {
 	case len(faults) > 0:
 		return problem.New(v1alpha1.ReasonSpecInvalid, "spec.%s: fix the key %.320q: %s", field, key, faults[0])
-	case key == argocd.SecretTypeLabel || strings.HasPrefix(key, v1alpha1.Prefix):
+	case key == clustersecret.SecretTypeLabel || strings.HasPrefix(key, v1alpha1.Prefix):
 		return problem.New(v1alpha1.ReasonSpecInvalid, "spec.%s: the key %q is set by the operator; remove it", field, key)
 	case key == corev1.LastAppliedConfigAnnotation:
 		return problem.New(v1alpha1.ReasonSpecInvalid, "spec.%s: the key %q belongs to kubectl; remove it", field, key)
@@ -142,13 +142,13 @@ func SectionsGiven(fc *v1alpha1.FleetCluster, secret *corev1.Secret) []string {
 	if !inventoryRecorded(secret) {
 		return fc.Status.InventorySections
 	}
-	return inventory.SectionsOf(argocd.RecordOf(secret).Inventory.Labels)
+	return inventory.SectionsOf(clustersecret.RecordOf(secret).Inventory.Labels)
 }
 
 // inventoryRecorded reports whether a Secret's record says what the inventory gave. Argo CD can wipe it.
 func inventoryRecorded(secret *corev1.Secret) bool {
 	_, recorded := secret.Annotations[v1alpha1.RecordAnnotation]
-	return recorded && !argocd.RecordOf(secret).InventoryUnknown
+	return recorded && !clustersecret.RecordOf(secret).InventoryUnknown
 }
 
 func plain[V ~string](typed map[string]V) map[string]string {

@@ -6,12 +6,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/applications"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/budget"
-	"fleetcluster.dev/fleetcluster/internal/check"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
-	"fleetcluster.dev/fleetcluster/internal/inventory"
+	"fleetcluster.dev/fleetcluster/internal/guard/budget"
+	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
+	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
 // Observation is all that a decision depends on.
@@ -57,7 +57,7 @@ type Inputs struct {
 
 // Own returns the current Secret if it is the FleetCluster's already, else nil.
 func (o Observation) Own() *corev1.Secret {
-	if o.Current != nil && argocd.OwnedBy(o.Current, o.FleetCluster) {
+	if o.Current != nil && clustersecret.OwnedBy(o.Current, o.FleetCluster) {
 		return o.Current
 	}
 	return nil
@@ -70,5 +70,5 @@ func (o Observation) Deleting() bool {
 
 // IsInCluster reports whether the FleetCluster has, or declares, the cluster that Argo CD runs on.
 func (o Observation) IsInCluster() bool {
-	return o.Inputs.Connection.Server == connection.InClusterServer || o.Own() != nil && argocd.Server(o.Own()) == connection.InClusterServer
+	return o.Inputs.Connection.Server == connection.InClusterServer || o.Own() != nil && clustersecret.Server(o.Own()) == connection.InClusterServer
 }

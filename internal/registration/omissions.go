@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
@@ -17,7 +17,7 @@ func (d *decider) reportOmissions() {
 	fc := d.FleetCluster
 	uncopied := slices.DeleteFunc(slices.Collect(maps.Keys(fc.Labels)), func(key string) bool {
 		_, declared := fc.Spec.Labels[key]
-		return declared || key == argocd.SecretTypeLabel || !matchesPath(key, describingLabels) || matchesPath(key, trackingLabels) || matchesPath(key, d.IgnoreLabels)
+		return declared || key == clustersecret.SecretTypeLabel || !matchesPath(key, describingLabels) || matchesPath(key, trackingLabels) || matchesPath(key, d.IgnoreLabels)
 	})
 	if len(uncopied) > 0 {
 		d.Omissions = append(d.Omissions, fmt.Sprintf("metadata.labels does not pass on %s; to have that on the Secret, put it in spec.labels", problem.Names(uncopied)))
@@ -27,10 +27,10 @@ func (d *decider) reportOmissions() {
 
 func (d *decider) reportUnknownConfig(secret *corev1.Secret) {
 	// A config that has just been rendered has no such key.
-	if secret == nil || d.Current == nil || slices.Contains(argocd.Changes(d.Current, secret), "config") {
+	if secret == nil || d.Current == nil || slices.Contains(clustersecret.Changes(d.Current, secret), "config") {
 		return
 	}
-	if unknown := argocd.UnknownConfigKeys(secret); len(unknown) > 0 {
+	if unknown := clustersecret.UnknownConfigKeys(secret); len(unknown) > 0 {
 		d.Omissions = append(d.Omissions, fmt.Sprintf("the Secret's config has %s, which the next change of the connection drops", problem.Names(unknown)))
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/check"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
 // otherCluster is a new connection that leads to another cluster. It needs approval, whatever the budget.

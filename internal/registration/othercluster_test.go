@@ -7,10 +7,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/check"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/registration"
+	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
 type probed = connection.ProbeResult
@@ -112,8 +112,8 @@ func TestLabelsFlowWhileAnotherClusterIsHeld(t *testing.T) {
 	d := c.offer(one, two)
 
 	c.Expect(d.Secret.Labels).NotTo(HaveKey("web"))
-	c.Expect(argocd.Server(d.Secret)).To(Equal(prod))
-	c.Expect(argocd.ScopeOf(d.Secret).Project).To(BeEmpty())
+	c.Expect(clustersecret.Server(d.Secret)).To(Equal(prod))
+	c.Expect(clustersecret.ScopeOf(d.Secret).Project).To(BeEmpty())
 	c.Expect(d.Removal.ID).NotTo(Equal(id), "the project waits with it")
 	c.Now = now.Add(2 * time.Hour)
 	c.Expect(c.offer(one, two).Action).To(Equal(registration.ActionNone))
@@ -128,7 +128,7 @@ func TestADrainingDeletionIsNotPointedAtAnotherCluster(t *testing.T) {
 	d := c.reconcile()
 
 	c.Expect(d.Secret.Labels).NotTo(HaveKey("web"))
-	c.Expect(argocd.Server(d.Secret)).To(Equal(prod))
+	c.Expect(clustersecret.Server(d.Secret)).To(Equal(prod))
 }
 
 func TestAnUnverifiedEditWaitsForApprovalIfApplicationsNeedTheCluster(t *testing.T) {
@@ -142,5 +142,5 @@ func TestAnUnverifiedEditWaitsForApprovalIfApplicationsNeedTheCluster(t *testing
 	c.Expect(held.Waits).To(ConsistOf(HaveField("Step", v1alpha1.WaitStepRotate)))
 
 	c.Applications.Targeting = nil
-	c.Expect(argocd.Server(c.offer(probed{Reason: works}, probed{Reason: noVerdict}).Secret)).To(Equal(c.Inputs.Connection.Server))
+	c.Expect(clustersecret.Server(c.offer(probed{Reason: works}, probed{Reason: noVerdict}).Secret)).To(Equal(c.Inputs.Connection.Server))
 }

@@ -7,8 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"fleetcluster.dev/fleetcluster/internal/applications"
 	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 )
 
 // setsPoll is how often ApplicationSets are looked at while some cannot be watched.

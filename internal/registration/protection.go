@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
 // Lifting spec.protected and setting spec.expendable both loosen the guard. Each takes effect only once --removal-delay
@@ -15,7 +15,7 @@ import (
 
 // Protected is true for a while after spec.protected is unset.
 func (o Observation) Protected() bool {
-	return o.FleetCluster.Spec.Protected || o.Current != nil && argocd.IsProtected(o.Current) || o.heldForProtection()
+	return o.FleetCluster.Spec.Protected || o.Current != nil && clustersecret.IsProtected(o.Current) || o.heldForProtection()
 }
 
 // heldForProtection stands in for the annotation, which Argo CD can wipe.
@@ -40,7 +40,7 @@ func (d *decider) recordProtection(secret *corev1.Secret) {
 
 // Expendable is false for a while after spec.expendable is set.
 func (o Observation) Expendable() bool {
-	return o.FleetCluster.Spec.Expendable && o.Own() != nil && argocd.IsExpendable(o.Current)
+	return o.FleetCluster.Spec.Expendable && o.Own() != nil && clustersecret.IsExpendable(o.Current)
 }
 
 // recordExpendable comes after recordProtection: a cluster is never both.
@@ -50,7 +50,7 @@ func (d *decider) recordExpendable(secret *corev1.Secret) {
 		d.ExpendableSince, expendable = d.loosen(d.FleetCluster.Status.ExpendableSince)
 	}
 	delete(secret.Annotations, v1alpha1.ExpendableAnnotation)
-	if expendable && !argocd.IsProtected(secret) {
+	if expendable && !clustersecret.IsProtected(secret) {
 		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.ExpendableAnnotation, "true")
 	}
 }

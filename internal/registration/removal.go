@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/applications"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/budget"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/guard/budget"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
@@ -115,7 +115,7 @@ func (d *decider) permit(part Part, p proposal) bool {
 
 // exceedsBudgetAlone is for a change to one cluster, such as the hub, that takes something from many.
 func (d *decider) exceedsBudgetAlone(c cost) bool {
-	return len(c.others) > 0 && d.Budget.Limit.IsSet() && len(c.others) > d.Budget.Limit.Of(argocd.CountGuarded(d.fleet.Clusters))
+	return len(c.others) > 0 && d.Budget.Limit.IsSet() && len(c.others) > d.Budget.Limit.Of(clustersecret.CountGuarded(d.fleet.Clusters))
 }
 
 // holdRemoval puts its hold first, as whatever else is wrong may be the cause.

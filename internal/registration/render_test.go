@@ -12,9 +12,9 @@ import (
 	"pgregory.net/rapid"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
-	"fleetcluster.dev/fleetcluster/internal/inventory"
+	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
@@ -59,7 +59,7 @@ func registered(g Gomega, fc *v1alpha1.FleetCluster, in registration.Inputs) *co
 }
 
 func tokenOf(secret *corev1.Secret) string {
-	config, _ := argocd.ConfigOf(secret)
+	config, _ := clustersecret.ConfigOf(secret)
 	return config.BearerToken
 }
 
@@ -97,7 +97,7 @@ func TestEachInputKeepsItsLastGoodValue(t *testing.T) {
 			g.Expect(next.Data).To(Equal(fresh.Data))
 
 			again, _ := render(fc, in, next, at.Add(time.Minute))
-			g.Expect(argocd.Changes(next, again)).To(BeEmpty())
+			g.Expect(clustersecret.Changes(next, again)).To(BeEmpty())
 			secret = next
 		}
 	})

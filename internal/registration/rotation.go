@@ -6,10 +6,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/check"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
 const (
@@ -23,8 +23,8 @@ const (
 
 // TargetOf returns the connection in a Secret, and where it is meant to work.
 func TargetOf(secret *corev1.Secret) connection.Target {
-	conn, _ := argocd.ConnectionOf(secret)
-	return connection.Target{Connection: conn, Namespaces: argocd.ScopeOf(secret).Namespaces}
+	conn, _ := clustersecret.ConnectionOf(secret)
+	return connection.Target{Connection: conn, Namespaces: clustersecret.ScopeOf(secret).Namespaces}
 }
 
 // chooseConnection returns the connection that Argo CD should hold now, or false after adding a hold.
@@ -139,7 +139,7 @@ func (d *decider) holdIfExpired(offered connection.Credential) bool {
 	return validity.Expired(d.Now)
 }
 
-// sameConnection compares as argocd.SetConnection does.
+// sameConnection compares as clustersecret.SetConnection does.
 func sameConnection(a, b connection.Connection) bool {
-	return a.Server == b.Server && argocd.ConfigFor(a).Equal(argocd.ConfigFor(b))
+	return a.Server == b.Server && clustersecret.ConfigFor(a).Equal(clustersecret.ConfigFor(b))
 }

@@ -14,9 +14,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/check"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
+	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
 // What checks have shown is kept in status.connection, so that neither an outage nor a restart erases it.
@@ -30,11 +30,11 @@ func (o Observation) recallVerdicts() v1alpha1.ConnectionStatus {
 		verdicts = *status.Connection
 	}
 	own := o.Own()
-	if !argocd.IsCluster(own) {
+	if !clustersecret.IsCluster(own) {
 		return verdicts
 	}
 	verdicts.Verified = verdicts.Verified || o.probeWorks(TargetOf(own))
-	if o.Checks != nil && o.Checks.History.Server == argocd.Server(own) {
+	if o.Checks != nil && o.Checks.History.Server == clustersecret.Server(own) {
 		verdicts.Answered, verdicts.SilentSince = o.Checks.History.Answered, nil
 		if since := o.Checks.History.SilentSince; !since.IsZero() {
 			// It is rounded up, so that a restart shortens no silence.

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/applications"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
@@ -47,7 +47,7 @@ func (o Observation) Destinations() (clusters []applications.Destination, return
 		servers = append(servers, o.Inputs.Connection.Server)
 	}
 	if own := o.Own(); own != nil {
-		servers = append(servers, argocd.Server(own))
+		servers = append(servers, clustersecret.Server(own))
 	}
 	for _, server := range servers {
 		if entering := o.entering(nameFor(o.FleetCluster, o.Inputs, o.Current), server); entering != (applications.Destination{}) && (!o.Deleting() || returning) {
@@ -67,10 +67,10 @@ func (o Observation) entering(name, server string) applications.Destination {
 	if server == connection.InClusterServer {
 		return applications.Destination{} // Argo CD's own cluster is never unknown to it, so waiting protects nothing.
 	}
-	if argocd.IsCluster(o.Current) && name == argocd.Name(o.Current) {
+	if clustersecret.IsCluster(o.Current) && name == clustersecret.Name(o.Current) {
 		cluster.Name = ""
 	}
-	if argocd.IsCluster(o.Current) && server == argocd.Server(o.Current) {
+	if clustersecret.IsCluster(o.Current) && server == clustersecret.Server(o.Current) {
 		cluster.Server = ""
 	}
 	return cluster
@@ -79,7 +79,7 @@ func (o Observation) entering(name, server string) applications.Destination {
 // leaving returns the cluster that a deletion takes, or has taken, from Argo CD.
 func (o Observation) leaving() applications.Destination {
 	if own := o.Own(); own != nil {
-		return applications.Destination{Name: argocd.Name(own), Server: argocd.Server(own)}
+		return applications.Destination{Name: clustersecret.Name(own), Server: clustersecret.Server(own)}
 	}
 	return applications.Destination{Name: o.FleetCluster.Status.Name, Server: o.FleetCluster.Status.Server}
 }
@@ -181,7 +181,7 @@ func (o Observation) targeting(cluster applications.Destination) []applications.
 // waitStart goes on with the wait in status, unless that was for a move and the cluster has left Argo CD since.
 func (d *decider) waitStart() time.Time {
 	status := d.FleetCluster.Status
-	justLeft := d.Action == ActionDelete || !argocd.IsCluster(d.Own()) && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionRegistered)
+	justLeft := d.Action == ActionDelete || !clustersecret.IsCluster(d.Own()) && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionRegistered)
 	if status.WaitingSince == nil || justLeft || status.WaitingSince.After(d.Now) {
 		return d.Now
 	}

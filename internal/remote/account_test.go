@@ -23,10 +23,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/check"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/remote"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/internal/remote/check"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // cluster is a real API server with 300 namespaces.

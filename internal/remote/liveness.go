@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"fleetcluster.dev/fleetcluster/internal/check"
 	"fleetcluster.dev/fleetcluster/internal/connection"
+	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
 // secondOpinion is the pause before a silence that is old enough, but unconfirmed, is probed again.

@@ -16,8 +16,8 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/connection"
+	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
 	"fleetcluster.dev/fleetcluster/internal/remote"
-	"fleetcluster.dev/fleetcluster/internal/source/sourcetest"
 )
 
 // These servers misbehave as no API server would. The suite in controllers/ probes real ones.

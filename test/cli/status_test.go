@@ -10,8 +10,8 @@ import (
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/yaml"
 
-	"fleetcluster.dev/fleetcluster/internal/fleetstatus"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/internal/cli/fleetstatus"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // provide writes a source Secret as Cluster API does.

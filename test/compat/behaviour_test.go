@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 	"fleetcluster.dev/fleetcluster/test/upgrade/hubtest"
 )
 

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 	"fleetcluster.dev/fleetcluster/test/upgrade/hubtest"
 	"fleetcluster.dev/fleetcluster/test/upgrade/release"
 )

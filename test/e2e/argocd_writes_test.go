@@ -10,9 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 var _ = Describe("When Argo CD writes to our Secret", func() {
@@ -51,8 +51,8 @@ var _ = Describe("When Argo CD writes to our Secret", func() {
 				HaveField("Labels", HaveKeyWithValue("env", "prod")),
 				HaveField("Annotations", HaveKeyWithValue("team", "platform")),
 				HaveField("Annotations", HaveKeyWithValue(v1alpha1.OwnerAnnotation, c.manifest().Key().String())),
-				WithTransform(argocd.Name, Equal(c.name)),
-				WithTransform(argocd.ScopeOf, BeZero()),
+				WithTransform(clustersecret.Name, Equal(c.name)),
+				WithTransform(clustersecret.ScopeOf, BeZero()),
 			))
 
 			c.delete()

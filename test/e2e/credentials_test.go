@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
 )
 
@@ -22,7 +22,7 @@ var _ = DescribeTable("An administrator's certificate goes in, and Argo CD deplo
 		})
 
 		w.arrivesOn(c.plane)
-		config, _ := argocd.ConfigOf(must(c.secret()))
+		config, _ := clustersecret.ConfigOf(must(c.secret()))
 		Expect(config.TLS).To(And(HaveField("CertData", BeEmpty()), HaveField("KeyData", BeEmpty())))
 		_, err := c.asArgoCD().CoreV1().ConfigMaps(metav1.NamespaceDefault).List(ctx, metav1.ListOptions{})
 		Expect(err).To(MatchError(apierrors.IsForbidden, "IsForbidden"))

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
 var _ = Describe("Deleting a FleetCluster", core, func() {
@@ -77,7 +77,7 @@ var _ = Describe("Deleting the hub's own FleetCluster", core, func() {
 		w, c := offeredWorkload("default"), newOwnCluster()
 		c.declare(inCluster, w.optIn, withPolicy(policy))
 		uid := w.arrivesOn(world.Hub)
-		syncedApplication(w.generatedFor(argocd.InClusterName).Name)
+		syncedApplication(w.generatedFor(clustersecret.InClusterName).Name)
 		c.delete()
 		c.disappears()
 		return w, uid

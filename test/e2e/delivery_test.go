@@ -10,7 +10,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
 var _ = Describe("A registered cluster", core, func() {
@@ -87,7 +87,7 @@ var _ = Describe("A registered cluster", core, func() {
 // asArgoCD returns a client that has the token now in the Argo CD Secret.
 func (c *cluster) asArgoCD() kubernetes.Interface {
 	GinkgoHelper()
-	config, _ := argocd.ConfigOf(must(c.secret()))
+	config, _ := clustersecret.ConfigOf(must(c.secret()))
 	Expect(config.BearerToken).NotTo(BeEmpty())
 	return must(kubernetes.NewForConfig(&rest.Config{
 		Host: c.plane.Server, BearerToken: config.BearerToken, TLSClientConfig: rest.TLSClientConfig{CAData: c.plane.CA},

@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 const (
@@ -203,7 +203,7 @@ func (f *guardedFleet) state() map[string]types.UID {
 	GinkgoHelper()
 	uids := map[string]types.UID{}
 	var secrets corev1.SecretList
-	Expect(hub.List(ctx, &secrets, client.MatchingLabels{argocd.SecretTypeLabel: argocd.SecretTypeCluster})).To(Succeed())
+	Expect(hub.List(ctx, &secrets, client.MatchingLabels{clustersecret.SecretTypeLabel: clustersecret.SecretTypeCluster})).To(Succeed())
 	for _, secret := range secrets.Items {
 		uids["Secret "+string(secret.Data["name"])] = secret.UID
 	}

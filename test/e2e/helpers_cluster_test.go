@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // cluster is one FleetCluster and its inputs, which share its name.
@@ -160,7 +160,7 @@ func (c *cluster) settle() {
 
 // secret returns the Argo CD Secret that the operator created.
 func (c *cluster) secret() (*corev1.Secret, error) {
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.ArgoCDNamespace, Name: argocd.SecretName(c.manifest().Key())}}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.ArgoCDNamespace, Name: clustersecret.SecretName(c.manifest().Key())}}
 	if err := reload(secret); err != nil {
 		return nil, err
 	}

@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 const producerAccess = `
@@ -70,12 +70,12 @@ func haveCounts(found, ready, waiting int32) OmegaMatcher {
 }
 
 // registeredConfig returns the credentials that Argo CD has for the cluster.
-func (c *cluster) registeredConfig() (argocd.Config, error) {
+func (c *cluster) registeredConfig() (clustersecret.Config, error) {
 	secret, err := c.secret()
 	if err != nil {
-		return argocd.Config{}, err
+		return clustersecret.Config{}, err
 	}
-	config, _ := argocd.ConfigOf(secret)
+	config, _ := clustersecret.ConfigOf(secret)
 	return config, nil
 }
 

@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
 	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // race takes clusters from Argo CD while its application controller stalls, and counts the workloads that this costs.

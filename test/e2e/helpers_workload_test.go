@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
 	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // workload is a ConfigMap in Git.

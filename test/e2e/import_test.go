@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 var _ = Describe("Importing a cluster from 'argocd cluster add'", func() {
@@ -44,7 +44,7 @@ secrets: [{name: argocd-manager-long-lived-token}]
 		Expect(world.ArgoCD.CLI(ctx, append([]string{"cluster", "add", "testenv", "--yes", "--kubeconfig=" + path, "--name=" + c.name}, flags...)...)).To(Succeed())
 
 		var secrets corev1.SecretList
-		Expect(hub.List(ctx, &secrets, client.MatchingLabels{argocd.SecretTypeLabel: argocd.SecretTypeCluster})).To(Succeed())
+		Expect(hub.List(ctx, &secrets, client.MatchingLabels{clustersecret.SecretTypeLabel: clustersecret.SecretTypeCluster})).To(Succeed())
 		Expect(secrets.Items).To(HaveLen(1))
 		return &secrets.Items[0]
 	}

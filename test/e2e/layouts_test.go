@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // parentSet makes a parent on the hub for each cluster. The parent deploys childApplication.
@@ -166,7 +166,7 @@ var _ = Describe("No workload is lost while the application controller stalls", 
 
 func handMadeSecret(c *cluster) *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
-		Namespace: testenv.ArgoCDNamespace, Name: c.name + "-by-hand", Labels: map[string]string{argocd.SecretTypeLabel: argocd.SecretTypeCluster},
+		Namespace: testenv.ArgoCDNamespace, Name: c.name + "-by-hand", Labels: map[string]string{clustersecret.SecretTypeLabel: clustersecret.SecretTypeCluster},
 	}}
 }
 

@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
 	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // plannedSet is an ApplicationSet of one of the kinds that plan handles.

@@ -26,9 +26,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 var (
@@ -102,7 +102,7 @@ func emptyTheHub() {
 		}
 		g.Expect(fleet.Items).To(BeEmpty())
 	}).Should(Succeed())
-	Expect(hub.DeleteAllOf(ctx, &corev1.Secret{}, inArgoCD, client.MatchingLabels{argocd.SecretTypeLabel: argocd.SecretTypeCluster})).To(Succeed())
+	Expect(hub.DeleteAllOf(ctx, &corev1.Secret{}, inArgoCD, client.MatchingLabels{clustersecret.SecretTypeLabel: clustersecret.SecretTypeCluster})).To(Succeed())
 	Expect(hub.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace(harness.FleetNamespace))).To(Succeed())
 }
 

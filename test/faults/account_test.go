@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 const accountRenewed outcome = "an account's token was replaced"

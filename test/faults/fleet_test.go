@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
 // fleet is the test's own account of all that it has declared.
@@ -87,7 +87,7 @@ type cluster struct {
 }
 
 func (c *cluster) secretKey() types.NamespacedName {
-	return types.NamespacedName{Namespace: c.group.argoCD, Name: argocd.SecretName(c.key)}
+	return types.NamespacedName{Namespace: c.group.argoCD, Name: clustersecret.SecretName(c.key)}
 }
 
 // span bounds the moment at which a write took effect.

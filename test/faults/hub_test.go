@@ -5,7 +5,7 @@ import (
 	"errors"
 	"testing"
 
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // removalRecord is the ConfigMap in which the guard counts removals.

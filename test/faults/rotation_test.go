@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 const rotatedAfterRevocation outcome = "a revoked token was replaced"

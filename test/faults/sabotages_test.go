@@ -18,7 +18,7 @@ var sabotages = []sabotage{{
 	share: share{declarations, 4}, weights: map[string]int{"corrupt the source": 1, "fix the source": 1},
 }, {
 	name: "take a failed delete for a finished one", caught: secretOutlives,
-	file: "internal/secretstore/store.go", old: `failedWrite("deleting", secret, err)`,
+	file: "internal/argocd/secretstore/store.go", old: `failedWrite("deleting", secret, err)`,
 	wrong: "map[bool]error{false: OLD}[BROKEN]",
 	share: share{declarations, 8}, weights: map[string]int{"create": 9, "delete": 9, "approve": 9, "rewrite the source": 1},
 }, {

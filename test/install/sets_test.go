@@ -18,7 +18,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 	"fleetcluster.dev/fleetcluster/internal/registration"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // newSet returns a set of the preset ClusterAPI, with each change applied to its spec.

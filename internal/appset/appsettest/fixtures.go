@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/internal/appset"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
 // RepoURL is the repository that every Git generator here reads.
@@ -18,7 +18,7 @@ const RepoURL = "https://git.example.com/fleet.git"
 // Cluster returns a cluster Secret. Each label is "key=value", and each annotation "@key=value".
 func Cluster(name string, metadata ...string) *corev1.Secret {
 	secret := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: "cluster-" + strings.ToLower(name), Labels: map[string]string{argocd.SecretTypeLabel: argocd.SecretTypeCluster}},
+		ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: "cluster-" + strings.ToLower(name), Labels: map[string]string{clustersecret.SecretTypeLabel: clustersecret.SecretTypeCluster}},
 		Data:       map[string][]byte{"name": []byte(name), "server": []byte(Server(name)), "config": []byte("{}")},
 	}
 	for _, pair := range metadata {

@@ -11,8 +11,8 @@ import (
 	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
 	"fleetcluster.dev/fleetcluster/internal/registration"
-	"fleetcluster.dev/fleetcluster/internal/source/sourcetest"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/source/sourcetest"
+	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
 )
 
 func TestEveryLoginAtEveryEndpoint(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/source/sourcetest"
+	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
 )
 
 // The same cases are drawn on every run, unless -rapid.seed says otherwise.

@@ -21,7 +21,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
@@ -115,5 +115,5 @@ func expectNoRewrite(ctx context.Context, g Gomega, d declaration, secret *corev
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(rewritten.Annotations).To(HaveKey(argov1.AnnotationKeyRefresh))
 
-	g.Expect(argocd.Changes(rewritten, render(g, d, rewritten))).To(BeEmpty())
+	g.Expect(clustersecret.Changes(rewritten, render(g, d, rewritten))).To(BeEmpty())
 }

@@ -10,8 +10,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"fleetcluster.dev/fleetcluster/internal/testenv/narrator"
 	"fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
+	"fleetcluster.dev/fleetcluster/test/testenv/narrator"
 )
 
 func main() {

@@ -9,9 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"fleetcluster.dev/fleetcluster/internal/argocd"
-	"fleetcluster.dev/fleetcluster/internal/source/sourcetest"
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 var _ = Describe("The Crossplane example", Ordered, ContinueOnFailure, func() {
@@ -59,10 +59,10 @@ var _ = Describe("The Crossplane example", Ordered, ContinueOnFailure, func() {
 		composed := decode(manifest)
 		ref := field[map[string]any](composed[0].Object, "spec.writeConnectionSecretToRef")
 		Expect(register(composed[1], field[string](ref, "namespace"), field[string](ref, "name"), "kubeconfig").Labels).To(Equal(map[string]string{
-			argocd.SecretTypeLabel:       argocd.SecretTypeCluster,
-			"themes.environment":         "production",
-			"workloads.priority-classes": "deployed",
-			"workloads.default-limits":   "deployed",
+			clustersecret.SecretTypeLabel: clustersecret.SecretTypeCluster,
+			"themes.environment":          "production",
+			"workloads.priority-classes":  "deployed",
+			"workloads.default-limits":    "deployed",
 		}))
 	})
 

@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 var _ = Describe("The GitOps example's workflow", func() {

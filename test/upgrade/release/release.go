@@ -10,7 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // Version is a release, by its commit.

@@ -5,7 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 func TestShallowCloneNamesTheFix(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"github.com/alicebob/miniredis/v2"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // The accounts that Argo CD can run as.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // SetPolicy starts the ApplicationSet controller again under applicationsetcontroller.policy.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"net"
 
-	"fleetcluster.dev/fleetcluster/internal/testenv"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // Relay is another address for a control plane. To Argo CD each address is a cluster of its own.

@@ -1,0 +1,181 @@
+package clustersecret
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+// Record is what we remember on a Secret. It lives there, not in status, so that it changes in the same write
+// as what it describes, and outlasts a FleetCluster that is restored from a backup. Users store it: only add fields.
+type Record struct {
+	// Secret is the Secret's own name, which tells it from a copy.
+	Secret    string       `json:"secret,omitempty"`
+	Inventory OriginRecord `json:"inventory,omitzero"`
+	Metadata  OriginRecord `json:"metadata,omitzero"`
+	Spec      OriginRecord `json:"spec,omitzero"`
+	// InventoryUnknown is set if the record was wiped, until the inventory can be read again.
+	InventoryUnknown bool `json:"inventoryUnknown,omitempty"`
+	// Drained are the labels that an origin gives and a drain keeps off the Secret, and DrainedAt is since when.
+	Drained   []string  `json:"drained,omitempty"`
+	DrainedAt time.Time `json:"drainedAt,omitzero"`
+	// RotatedAt is when the credential was written.
+	RotatedAt time.Time `json:"rotatedAt,omitzero"`
+}
+
+// OriginRecord is what one origin last gave.
+type OriginRecord struct {
+	Labels map[string]string `json:"labels,omitempty"`
+	// Annotations are keys only: their values can be large, and stand beside the record.
+	Annotations []string `json:"annotations,omitempty"`
+	// Overridden holds the values that do not, because a later origin won.
+	Overridden map[string]string `json:"overridden,omitempty"`
+}
+
+// RecordOf returns the record on a Secret. One that is wiped or damaged is empty, so that nothing is pruned by it.
+func RecordOf(secret *corev1.Secret) Record {
+	var record Record
+	if json.Unmarshal([]byte(secret.Annotations[v1alpha1.RecordAnnotation]), &record) != nil {
+		return Record{}
+	}
+	return record
+}
+
+// SetRecord replaces the record on a Secret.
+func SetRecord(secret *corev1.Secret, record Record) {
+	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.RecordAnnotation, string(mustMarshal(record)))
+}
+
+// Metadata is the labels and annotations from one origin.
+type Metadata struct {
+	Labels      map[string]string
+	Annotations map[string]string
+}
+
+// Origins is all the metadata declared for a Secret. Later fields win.
+type Origins struct {
+	Inventory Metadata
+	Metadata  Metadata
+	Spec      Metadata
+}
+
+// Over returns o, with the keys that only older has added to the same origins.
+func (o Origins) Over(older Origins) Origins {
+	return Origins{
+		Inventory: o.Inventory.over(older.Inventory),
+		Metadata:  o.Metadata.over(older.Metadata),
+		Spec:      o.Spec.over(older.Spec),
+	}
+}
+
+func (m Metadata) over(older Metadata) Metadata {
+	merged := Metadata{Labels: map[string]string{}, Annotations: map[string]string{}}
+	for _, each := range []Metadata{older, m} {
+		maps.Copy(merged.Labels, each.Labels)
+		maps.Copy(merged.Annotations, each.Annotations)
+	}
+	return merged
+}
+
+// OriginsOf returns what each origin last gave to a Secret.
+func OriginsOf(secret *corev1.Secret) Origins {
+	record := RecordOf(secret)
+	return Origins{
+		Inventory: record.Inventory.recall(secret),
+		Metadata:  record.Metadata.recall(secret),
+		Spec:      record.Spec.recall(secret),
+	}
+}
+
+// SetOrigins puts declared metadata on a Secret, and prunes the keys that we set before and that no origin gives now.
+// Keys that others set stay. It undoes SetDrained.
+func SetOrigins(secret *corev1.Secret, origins Origins) {
+	record := RecordOf(secret)
+	for _, origin := range []OriginRecord{record.Inventory, record.Metadata, record.Spec} {
+		for key := range origin.Labels {
+			delete(secret.Labels, key)
+		}
+		for _, key := range origin.Annotations {
+			delete(secret.Annotations, key)
+		}
+	}
+	for _, origin := range []Metadata{origins.Inventory, origins.Metadata, origins.Spec} {
+		for key, value := range origin.Labels {
+			metav1.SetMetaDataLabel(&secret.ObjectMeta, key, value)
+		}
+		for key, value := range origin.Annotations {
+			metav1.SetMetaDataAnnotation(&secret.ObjectMeta, key, value)
+		}
+	}
+	record.Drained = nil
+	record.Inventory = origins.Inventory.record(secret)
+	record.Metadata = origins.Metadata.record(secret)
+	record.Spec = origins.Spec.record(secret)
+	SetRecord(secret, record)
+}
+
+// SetDrained takes labels off a Secret. Its origins still have them, so that they can come back while an input is faulty.
+func SetDrained(secret *corev1.Secret, keys []string) {
+	record := RecordOf(secret)
+	record.Drained = slices.Sorted(slices.Values(keys))
+	for _, key := range keys {
+		delete(secret.Labels, key)
+	}
+	SetRecord(secret, record)
+}
+
+// Labels returns all that the origins give.
+func (o Origins) Labels() map[string]string {
+	return o.Spec.over(o.Metadata.over(o.Inventory)).Labels
+}
+
+// CopyKey gives a Secret what another's origins have under a key, as a label or an annotation that it lacks.
+func CopyKey(secret, from *corev1.Secret, key string) {
+	only := func(values, have map[string]string) map[string]string {
+		_, had := have[key]
+		if value, given := values[key]; given && !had {
+			return map[string]string{key: value}
+		}
+		return nil
+	}
+	pick := func(m Metadata) Metadata {
+		return Metadata{Labels: only(m.Labels, secret.Labels), Annotations: only(m.Annotations, secret.Annotations)}
+	}
+	origins, drained := OriginsOf(from), RecordOf(secret).Drained
+	SetOrigins(secret, Origins{pick(origins.Inventory), pick(origins.Metadata), pick(origins.Spec)}.Over(OriginsOf(secret)))
+	SetDrained(secret, slices.DeleteFunc(drained, func(other string) bool { return other == key }))
+}
+
+func (m Metadata) record(secret *corev1.Secret) OriginRecord {
+	var record OriginRecord
+	if len(m.Labels) > 0 {
+		record.Labels = m.Labels
+	}
+	record.Annotations = slices.Sorted(maps.Keys(m.Annotations))
+	for key, value := range m.Annotations {
+		if secret.Annotations[key] != value {
+			if record.Overridden == nil {
+				record.Overridden = map[string]string{}
+			}
+			record.Overridden[key] = value
+		}
+	}
+	return record
+}
+
+func (r OriginRecord) recall(secret *corev1.Secret) Metadata {
+	annotations := map[string]string{}
+	for _, key := range r.Annotations {
+		if value, ok := secret.Annotations[key]; ok {
+			annotations[key] = value
+		}
+	}
+	maps.Copy(annotations, r.Overridden)
+	return Metadata{Labels: r.Labels, Annotations: annotations}
+}

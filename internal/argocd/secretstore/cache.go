@@ -1,0 +1,161 @@
+package secretstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	toolscache "k8s.io/client-go/tools/cache"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/hub/informers"
+	"fleetcluster.dev/fleetcluster/internal/registration"
+)
+
+// cache holds the Secrets of one Argo CD namespace. Each has its own, so that one that we may not read stops no other.
+type cache struct {
+	namespace string
+	informer  toolscache.SharedIndexInformer
+	// forbidden is the API server's last refusal to list.
+	forbidden atomic.Pointer[apierrors.StatusError]
+}
+
+// indexFleetCluster indexes Secrets by owner and adopter. The other indexes are named for a kind of claim.
+const indexFleetCluster = "fleetCluster"
+
+func newCache(secrets corev1client.SecretInterface, namespace string) *cache {
+	c := &cache{namespace: namespace}
+	c.informer = informers.Paged(&toolscache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return secrets.List(ctx, options)
+		},
+		WatchFuncWithContext: secrets.Watch,
+	}, &corev1.Secret{}, toolscache.Indexers{
+		string(registration.ClaimServer): indexClusters(clustersecret.Server),
+		string(registration.ClaimName):   indexClusters(clustersecret.Name),
+		indexFleetCluster:                indexFleetClusters,
+	}, trim)
+	_ = c.informer.SetWatchErrorHandlerWithContext(c.watchFailed) // It fails only once the informer runs.
+	return c
+}
+
+// Start begins to fill the caches, and returns their informers.
+func (s *Store) Start(ctx context.Context) []toolscache.SharedIndexInformer {
+	var started []toolscache.SharedIndexInformer
+	for _, cache := range s.caches {
+		go cache.informer.RunWithContext(ctx)
+		started = append(started, cache.informer)
+	}
+	return started
+}
+
+// WaitForSync returns once each cache is filled, or is known to be forbidden.
+func (s *Store) WaitForSync(ctx context.Context) error {
+	return wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, func(context.Context) (bool, error) {
+		for _, cache := range s.caches {
+			if !cache.informer.HasSynced() && cache.forbidden.Load() == nil {
+				return false, nil
+			}
+		}
+		return true, nil
+	})
+}
+
+// trim keeps the data of cluster Secrets only. Any other is read live before it is written.
+func trim(object runtime.Object) {
+	secret, ok := object.(*corev1.Secret)
+	if !ok {
+		return
+	}
+	secret.ManagedFields = nil
+	if clustersecret.IsCluster(secret) {
+		clustersecret.Pack(secret)
+	} else {
+		secret.Data = nil
+		maps.DeleteFunc(secret.Annotations, func(key, _ string) bool { return !strings.HasPrefix(key, v1alpha1.Prefix) })
+	}
+}
+
+func indexClusters(field func(*corev1.Secret) string) toolscache.IndexFunc {
+	return func(object any) ([]string, error) {
+		if secret := object.(*corev1.Secret); clustersecret.IsCluster(secret) {
+			return []string{field(secret)}, nil
+		}
+		return nil, nil
+	}
+}
+
+func indexFleetClusters(object any) ([]string, error) {
+	var keys []string
+	for _, key := range fleetClustersNamedBy(object.(*corev1.Secret)) {
+		keys = append(keys, key.String())
+	}
+	return keys, nil
+}
+
+// fleetClustersNamedBy returns a Secret's owner, and the FleetCluster that it is offered to.
+func fleetClustersNamedBy(secret *corev1.Secret) []types.NamespacedName {
+	var keys []types.NamespacedName
+	if owner, ok := clustersecret.Owner(secret); ok {
+		keys = append(keys, owner)
+	}
+	if adopter, ok := clustersecret.Adopter(secret); ok {
+		keys = append(keys, adopter)
+	}
+	return keys
+}
+
+func (c *cache) watchFailed(ctx context.Context, reflector *toolscache.Reflector, err error) {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsForbidden(err) {
+		c.forbidden.Store(status)
+	}
+	toolscache.DefaultWatchErrorHandler(ctx, reflector, err)
+}
+
+// err returns why the cache cannot be trusted, or nil.
+func (c *cache) err() error {
+	if c.informer.HasSynced() {
+		return nil
+	}
+	return fmt.Errorf("listing the Secrets in %s: %w", c.namespace, c.forbidden.Load())
+}
+
+// naming returns the Secrets whose annotations name a FleetCluster.
+func (c *cache) naming(fc types.NamespacedName) []*corev1.Secret {
+	return c.byIndex(indexFleetCluster, fc.String())
+}
+
+func (c *cache) claiming(claim registration.Claim) []*corev1.Secret {
+	if claim.Kind == registration.ClaimSecret {
+		return c.named(claim.Value)
+	}
+	return c.byIndex(string(claim.Kind), claim.Value)
+}
+
+func (c *cache) named(name string) []*corev1.Secret {
+	if object, exists, _ := c.informer.GetIndexer().GetByKey(c.namespace + "/" + name); exists {
+		return []*corev1.Secret{object.(*corev1.Secret)}
+	}
+	return nil
+}
+
+func (c *cache) byIndex(index, value string) []*corev1.Secret {
+	objects, _ := c.informer.GetIndexer().ByIndex(index, value) // It fails only for an unknown index.
+	secrets := make([]*corev1.Secret, len(objects))
+	for i, object := range objects {
+		secrets[i] = object.(*corev1.Secret)
+	}
+	return secrets
+}

@@ -1,0 +1,127 @@
+// Package fleetstatus evaluates a whole fleet: which clusters need a person, and which of Argo CD's clusters nothing manages.
+// It knows no client.
+package fleetstatus
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+)
+
+// Hub is as much of a hub as its user may read.
+type Hub struct {
+	FleetClusters []v1alpha1.FleetCluster
+	// OnlyNamespace is set if FleetClusters could be listed in that namespace alone.
+	OnlyNamespace string
+	// Secrets are Argo CD's cluster Secrets, in ArgoCDNamespaces.
+	Secrets          []corev1.Secret
+	ArgoCDNamespaces []string
+}
+
+// Managers returns, by the UID of each Secret that has one, the FleetCluster that manages it.
+// An owner that is out of sight is taken to exist.
+func (h Hub) Managers() map[types.UID]types.NamespacedName {
+	exists, inStatus := map[types.NamespacedName]bool{}, map[types.UID]types.NamespacedName{}
+	for i := range h.FleetClusters {
+		fc := &h.FleetClusters[i]
+		exists[fc.Key()] = true
+		if ref := fc.Status.ArgoCDSecretRef; ref != nil && ref.UID != "" {
+			inStatus[ref.UID] = fc.Key()
+		}
+	}
+	managers := map[types.UID]types.NamespacedName{}
+	for i := range h.Secrets {
+		secret := &h.Secrets[i]
+		owner, managed := clustersecret.Owner(secret)
+		if managed {
+			hidden := h.OnlyNamespace != "" && owner.Namespace != h.OnlyNamespace
+			managed = exists[owner] || hidden && !clustersecret.IsOrphaned(secret)
+		} else {
+			owner, managed = inStatus[secret.UID]
+		}
+		if managed {
+			managers[secret.UID] = owner
+		}
+	}
+	return managers
+}
+
+// Report is the fleet at a glance. It holds no credential.
+type Report struct {
+	// Clusters are sorted worst first.
+	Clusters  []Cluster   `json:"clusters"`
+	Unmanaged []Unmanaged `json:"unmanaged"`
+	// Warnings say what could not be read.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Report evaluates the FleetClusters of a namespace, or of all for "", that match a selector.
+// Fixes call the command line by the name program.
+func (h Hub) Report(namespace string, selector labels.Selector, program string, now time.Time) Report {
+	report := Report{Clusters: []Cluster{}, Unmanaged: []Unmanaged{}}
+	managers := h.Managers()
+	secrets := h.secretsByManager(managers)
+	for i := range h.Secrets {
+		secret := &h.Secrets[i]
+		if _, managed := managers[secret.UID]; !managed && selector.Matches(labels.Set(secret.Labels)) {
+			report.Unmanaged = append(report.Unmanaged, describeUnmanaged(secret, program))
+		}
+	}
+	for i := range h.FleetClusters {
+		fc := &h.FleetClusters[i]
+		if secret := secrets[fc.Key()]; (namespace == "" || fc.Namespace == namespace) && selector.Matches(allLabels(fc, secret)) {
+			report.Clusters = append(report.Clusters, h.evaluate(fc, secret, now))
+		}
+	}
+	slices.SortFunc(report.Clusters, func(a, b Cluster) int {
+		return cmp.Or(cmp.Compare(a.State.rank(), b.State.rank()), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return report
+}
+
+// HasProblem reports whether a cluster is not healthy, or was abandoned. One that others manage is no problem.
+func (r Report) HasProblem() bool {
+	return slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.State != Healthy }) ||
+		slices.ContainsFunc(r.Unmanaged, func(u Unmanaged) bool { return u.Origin == Abandoned })
+}
+
+func (h Hub) secretsByManager(managers map[types.UID]types.NamespacedName) map[types.NamespacedName]*corev1.Secret {
+	secrets := map[types.NamespacedName]*corev1.Secret{}
+	for i := range h.Secrets {
+		if manager, managed := managers[h.Secrets[i].UID]; managed {
+			secrets[manager] = &h.Secrets[i]
+		}
+	}
+	return secrets
+}
+
+// allLabels has those that kubectl selects a FleetCluster by, and over them, those that ApplicationSets select its cluster by.
+func allLabels(fc *v1alpha1.FleetCluster, secret *corev1.Secret) labels.Set {
+	all := labels.Set{}
+	maps.Copy(all, fc.Labels)
+	for key, value := range fc.Spec.Labels {
+		all[key] = string(value)
+	}
+	if secret != nil {
+		maps.Copy(all, clustersecret.OriginsOf(secret).Labels()) // A drained cluster is still found.
+		maps.Copy(all, secret.Labels)
+	}
+	return all
+}
+
+// evaluate takes a nil Secret for one that has gone only if its namespace could be read.
+func (h Hub) evaluate(fc *v1alpha1.FleetCluster, secret *corev1.Secret, now time.Time) Cluster {
+	if secret != nil {
+		return evaluate(fc, seen{issued: IssuedAt(secret)}, now)
+	}
+	ref := fc.Status.ArgoCDSecretRef
+	return evaluate(fc, seen{gone: ref != nil && slices.Contains(h.ArgoCDNamespaces, ref.Namespace)}, now)
+}

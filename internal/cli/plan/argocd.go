@@ -1,0 +1,106 @@
+package plan
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/registration"
+)
+
+// argoCD is one Argo CD's cluster Secrets.
+type argoCD struct {
+	namespace string
+	// before and after are by name. after has what is planned so far, and shares the Secrets that do not change.
+	before, after map[string]*corev1.Secret
+	// byClaim and byUser index after. A user is the key of a FleetCluster that a Secret names, or the Secret's UID.
+	byClaim map[registration.Claim][]*corev1.Secret
+	byUser  map[string][]*corev1.Secret
+	// reported has the report's entries by Secret name.
+	reported map[string]*Cluster
+	guarded  []guardedChange
+}
+
+func (r *run) argoCD(ctx context.Context, namespace string) (*argoCD, error) {
+	if known := r.argoCDs[namespace]; known != nil {
+		return known, nil
+	}
+	secrets, err := r.before.clusterSecrets(ctx, namespace)
+	if err != nil {
+		return nil, err
+	}
+	argo := &argoCD{
+		namespace: namespace, after: map[string]*corev1.Secret{}, reported: map[string]*Cluster{},
+		byClaim: map[registration.Claim][]*corev1.Secret{}, byUser: map[string][]*corev1.Secret{},
+	}
+	for _, secret := range secrets {
+		argo.put(secret.Name, secret)
+	}
+	argo.before, r.argoCDs[namespace] = maps.Clone(argo.after), argo
+	return argo, nil
+}
+
+// put plans a Secret, or its deletion for nil.
+func (a *argoCD) put(name string, secret *corev1.Secret) {
+	old := a.after[name]
+	if old == secret {
+		return
+	}
+	reindex(a.byClaim, old, secret, registration.ClaimsOf)
+	reindex(a.byUser, old, secret, usersOf)
+	if a.after[name] = secret; secret == nil {
+		delete(a.after, name)
+	}
+}
+
+func reindex[K comparable](index map[K][]*corev1.Secret, old, secret *corev1.Secret, keysOf func(*corev1.Secret) []K) {
+	for _, key := range keysOf(old) {
+		index[key] = slices.DeleteFunc(index[key], func(have *corev1.Secret) bool { return have == old })
+	}
+	for _, key := range keysOf(secret) {
+		index[key] = append(index[key], secret)
+	}
+}
+
+// usersOf only narrows the search. registration.Choose decides.
+func usersOf(secret *corev1.Secret) []string {
+	if secret == nil {
+		return nil
+	}
+	users := []string{
+		strings.TrimSpace(secret.Annotations[v1alpha1.OwnerAnnotation]), strings.TrimSpace(secret.Annotations[v1alpha1.AdoptAnnotation]), string(secret.UID),
+	}
+	return slices.DeleteFunc(users, func(user string) bool { return user == "" })
+}
+
+// candidatesFor returns the Secrets that a FleetCluster may own, or be offered.
+func (a *argoCD) candidatesFor(fc *v1alpha1.FleetCluster) []*corev1.Secret {
+	if ref := fc.Status.ArgoCDSecretRef; ref != nil {
+		return slices.Concat(a.byUser[fc.Key().String()], a.byUser[string(ref.UID)])
+	}
+	return a.byUser[fc.Key().String()]
+}
+
+// conflicts returns who else has any of the claims, once what is planned so far is done.
+func (a *argoCD) conflicts(own *corev1.Secret, claims []registration.Claim) []registration.Conflict {
+	var conflicts []registration.Conflict
+	for _, claim := range claims {
+		if conflict, found := registration.ConflictAmong(a.byClaim[claim], claim, own); found {
+			conflicts = append(conflicts, conflict)
+		}
+	}
+	return conflicts
+}
+
+// changesClusters reports whether anything changes that a generator can read. It cannot read a credential.
+func (a *argoCD) changesClusters() bool {
+	return !maps.EqualFunc(a.before, a.after, func(was, is *corev1.Secret) bool {
+		return was == is || clustersecret.Name(was) == clustersecret.Name(is) && clustersecret.Server(was) == clustersecret.Server(is) &&
+			clustersecret.ScopeOf(was).Project == clustersecret.ScopeOf(is).Project && maps.Equal(metadataOf(was), metadataOf(is))
+	})
+}

@@ -1,0 +1,168 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/inputs"
+	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/registration"
+)
+
+func (r *run) planFleetClusters(ctx context.Context) error {
+	live, err := r.before.fleetClusters(ctx, r.input)
+	if err != nil {
+		return err
+	}
+	live = maps.Clone(live)
+	r.live = live
+	byHand := maps.Clone(r.input.fleetClusters)
+	maps.DeleteFunc(byHand, func(_ types.NamespacedName, fc *v1alpha1.FleetCluster) bool { return inSet(fc) })
+	declaredIn := namespacesOf(maps.Keys(byHand))
+
+	// Deletions come first, since a newcomer waits for the server or the name that one frees.
+	for _, fc := range r.undiscovered {
+		delete(live, fc.Key())
+		if err := r.planDeletion(ctx, fc); err != nil {
+			return fmt.Errorf("FleetCluster %s: %w", fc.Key(), err)
+		}
+	}
+	var staying []types.NamespacedName
+	for _, key := range keysOf(live, r.input.fleetClusters) {
+		if r.input.fleetClusters[key] != nil || inSet(live[key]) || !r.prunes(live[key], declaredIn) {
+			staying = append(staying, key)
+		} else if err := cmp.Or(r.planDeletion(ctx, live[key]), r.findInventoryEdit(ctx, live[key], nil)); err != nil {
+			return fmt.Errorf("FleetCluster %s: %w", key, err)
+		}
+	}
+	for _, key := range staying {
+		fc := live[key]
+		if manifest := r.changes.fleetClusters[key]; manifest != nil {
+			fc = applied(key, fc, manifest)
+		} else {
+			r.noteHiddenSet(fc)
+		}
+		if r.touches(fc) && !r.isApplied(ctx, live[key], fc) {
+			err = r.planApply(ctx, live[key], fc)
+		}
+		if err = cmp.Or(err, r.findInventoryEdit(ctx, live[key], fc)); err != nil {
+			return fmt.Errorf("FleetCluster %s: %w", key, err)
+		}
+	}
+	for _, namespace := range slices.Sorted(maps.Keys(r.argoCDs)) {
+		r.reportClusterSecrets(r.argoCDs[namespace])
+	}
+	return nil
+}
+
+// planApply plans one FleetCluster as it would be. live is as it is, or nil.
+func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) error {
+	result := r.add(Cluster{FleetCluster: fc.Key().String()})
+	operator, watched := r.operatorOf(fc)
+	if !watched {
+		result.Refusal = notWatched
+		return nil
+	}
+	sameConnection := r.changes.keepsConnection(live, fc)
+	after, err := r.observe(ctx, operator, r.after(), fc, sameConnection)
+	if err != nil {
+		return err
+	}
+	result.Note, result.Unknown = after.note, after.unknown
+	decision := operator.Rules.Decide(after.Observation)
+
+	var existing []registration.Hold
+	if live != nil && len(decision.Problems()) > 0 {
+		before, err := r.observe(ctx, operator, r.before, live, sameConnection)
+		if err != nil {
+			return err
+		}
+		existing = operator.Rules.Decide(before.Observation).Holds
+	}
+	result.explain(decision.Problems(), existing, operator)
+	result.Omissions = decision.Omissions
+	if r.tree != nil && live != nil {
+		result.Unknown = cmp.Or(result.Unknown, r.tree.doubtAbout(live, fc, decision))
+	}
+
+	if desired := cmp.Or(decision.Secret, after.Current); desired != nil {
+		after.argo.put(desired.Name, desired)
+		result.describe(after.argo, desired.Name)
+		if decision.Action == registration.ActionUpdate && after.Own() == nil {
+			result.Action = ActionAdopt
+		}
+		after.argo.noteChange(result, operator, fc, desired.Name)
+	}
+	return nil
+}
+
+// observation is what the operator would observe, as far as a plan can tell.
+type observation struct {
+	registration.Observation
+	argo *argoCD
+	// note and unknown say why the source's connection is made up.
+	note, unknown string
+}
+
+// observe returns what the operator would find on a hub.
+func (r *run) observe(ctx context.Context, operator Operator, hub client.Reader, fc *v1alpha1.FleetCluster, sameConnection bool) (observation, error) {
+	o := observation{Observation: registration.Observation{FleetCluster: fc, Now: r.now}}
+	var namespace string
+	if namespace, o.CurrentErr = operator.Rules.Namespace(fc); o.CurrentErr != nil {
+		return o, nil //nolint:nilerr // The decision reports it.
+	}
+	var err error
+	if o.argo, err = r.argoCD(ctx, namespace); err != nil {
+		return o, err
+	}
+	o.Current = registration.Choose(fc, namespace, o.argo.candidatesFor(fc))
+
+	if drain := fc.Spec.Drain; drain != nil && drain.Active {
+		if o.Fleet, err = r.fleetOf(ctx, o.argo); err != nil {
+			return o, err
+		}
+	}
+
+	reader := inputs.Reader{Hub: hub, Rules: operator.Rules, WatchNamespaces: operator.WatchNamespaces}
+	if o.Own() != nil && sameConnection {
+		// The source is not read, so that a rotation under way is no part of the plan.
+		o.Inputs.Inventory, o.Inputs.InventoryErr = reader.Inventory(ctx, fc)
+		o.Inputs.Connection, _ = clustersecret.ConnectionOf(o.Current)
+	} else {
+		r.readInputs(ctx, &o, reader, operator)
+	}
+	for _, err := range []error{o.Inputs.InventoryErr, o.Inputs.ConnectionErr} {
+		if err != nil && problem.Reason(err) == "" {
+			return o, err
+		}
+	}
+	o.Conflicts = o.argo.conflicts(o.Current, operator.Rules.PossibleClaims(o.Observation))
+	return o, nil
+}
+
+// explain tells the problems that the change brings from those that are there already, or that we only assume.
+func (c *Cluster) explain(problems, existing []registration.Hold, operator Operator) {
+	var refusals []string
+	for _, hold := range problems {
+		switch {
+		case hold.Reason == v1alpha1.ReasonSuspended:
+			c.Note = "it is suspended, so the change waits"
+		case hold.Reason == v1alpha1.ReasonNotAllowed && operator.Assumed:
+			c.Unknown = "the operator's flags were not found, so give them to plan; by default, " + hold.Message
+		case slices.Contains(existing, hold):
+			c.Note = "it has a fault already: " + hold.Message
+		default:
+			refusals = append(refusals, hold.Message)
+		}
+	}
+	c.Refusal = strings.Join(refusals, "; ")
+}

@@ -1,0 +1,163 @@
+// Package plan works out, without writing anything, what the operator and Argo CD would do about changed manifests.
+// Start at Planner.Plan.
+package plan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/version"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/options"
+	"fleetcluster.dev/fleetcluster/internal/registration"
+)
+
+// Operator is what is known of the flags that an operator runs with.
+type Operator struct {
+	Rules           registration.Rules
+	WatchNamespaces options.WatchNamespaces
+	// Assumed is whether these are only the defaults.
+	Assumed bool
+}
+
+// Planner compares manifests with a live hub, or with other manifests.
+type Planner struct {
+	// Either Hub or Base is the state before the change.
+	Hub  *Hub
+	Base *Manifests
+	// Operators is not empty. A FleetCluster belongs to the first that watches its namespace.
+	Operators []Operator
+	// Prune takes what the manifests lack to be deleted. On a hub, that is limited to the namespaces where they have
+	// others of the kind.
+	Prune bool
+	// ArgoCDVersion is nil if it is not known.
+	ArgoCDVersion *version.Version
+	// Repos and BaseRepos are checkouts after and before the change, by appset.RepoKey.
+	Repos, BaseRepos map[string]*appset.Repo
+}
+
+// baseline is the state before a change. Its Get finds ConfigMaps, Secrets and Namespaces.
+type baseline interface {
+	client.Reader
+	// fleetClusters returns at least those that the manifests can bear on.
+	fleetClusters(ctx context.Context, manifests *Manifests) (map[types.NamespacedName]*v1alpha1.FleetCluster, error)
+	clusterSecrets(ctx context.Context, namespace string) ([]*corev1.Secret, error)
+	sets(ctx context.Context, argoCD settings) (existingSets, error)
+	// sourceNamespaces returns those that an Argo CD's AppProjects name.
+	sourceNamespaces(ctx context.Context, argoCD string) ([]string, error)
+	// isTargeted reports whether any Application may have a cluster as its destination.
+	isTargeted(ctx context.Context, argoCD string, cluster applications.Destination) (bool, error)
+	setMetadata(ctx context.Context, key types.NamespacedName) (metav1.Object, error)
+}
+
+// existingSets are one Argo CD's ApplicationSets before the change.
+type existingSets struct {
+	sets map[types.NamespacedName]applications.LiveSet
+	// hidden says why some may be missing, and which permission to grant.
+	hidden []string
+	// listed has the namespaces whose sets are all there. Nil is every namespace.
+	listed map[string]bool
+	// applicationsHidden has the namespaces whose Applications may not be listed.
+	applicationsHidden map[string]bool
+}
+
+// run is one plan in the making.
+type run struct {
+	Planner
+	now    time.Time
+	before baseline
+	// tree is the same as before, if there is no hub.
+	tree *tree
+	// input is all the manifests. changes leaves out those that the base tree has too.
+	input, changes *Manifests
+
+	// live has the FleetClusters before the change, as far as they were read.
+	live map[types.NamespacedName]*v1alpha1.FleetCluster
+	// undiscovered are the FleetClusters that their sets would delete.
+	undiscovered []*v1alpha1.FleetCluster
+	// setsHidden is whether there may be FleetClusterSets besides setsSeen. readsManifests is whether one reads any of the input.
+	setsHidden, readsManifests bool
+	setsSeen                   []types.NamespacedName
+	// argoCDs is by namespace, and filled on first use.
+	argoCDs        map[string]*argoCD
+	inventoryEdits []appset.InventoryEdit
+	clusters       []*Cluster
+	report         Report
+}
+
+// Plan returns what would follow from applying the manifests.
+func (p Planner) Plan(ctx context.Context, manifests *Manifests) (Report, error) {
+	r := &run{Planner: p, now: time.Now(), input: manifests, changes: manifests, argoCDs: map[string]*argoCD{}}
+	if p.Base == nil {
+		r.before = newLiveHub(p.Hub, manifests)
+	} else if err := r.settleBase(ctx); err != nil {
+		return Report{}, err
+	}
+	empty := manifests.IsEmpty()
+	// The first three work out the cluster Secrets after the change, and the others what Argo CD and the guard make of those.
+	for _, phase := range []func(context.Context) error{r.expandFleetClusterSets, r.planClusterSecrets, r.planFleetClusters, r.planSets, r.planHolds} {
+		if err := phase(ctx); err != nil {
+			return Report{}, err
+		}
+	}
+	if empty && p.Base == nil && !r.readsManifests {
+		// In a pipeline, that is a failed kustomize. It must not pass for "no change".
+		return Report{}, errors.New("the input has no FleetCluster, FleetClusterSet, ConfigMap, Secret or ApplicationSet, " +
+			"and nothing that a set selects; check the path, or the command that feeds it")
+	}
+	return r.finish(), nil
+}
+
+const notWatched = "no operator watches its namespace; add that to --watch-namespace"
+
+func (r *run) operatorOf(object metav1.Object) (Operator, bool) {
+	for _, operator := range r.Operators {
+		if operator.WatchNamespaces.Has(object.GetNamespace()) {
+			return operator, true
+		}
+	}
+	return Operator{}, false
+}
+
+// operatorsArgoCDs returns the namespaces that some operator writes to.
+func (r *run) operatorsArgoCDs() []string {
+	var namespaces []string
+	for _, operator := range r.Operators {
+		namespaces = append(namespaces, operator.Rules.ArgoCDNamespaces...)
+	}
+	return distinct(namespaces)
+}
+
+// namespacesOf returns the sorted namespaces that some key is in.
+func namespacesOf(keys ...iter.Seq[types.NamespacedName]) []string {
+	var namespaces []string
+	for _, some := range keys {
+		for key := range some {
+			namespaces = append(namespaces, key.Namespace)
+		}
+	}
+	return distinct(namespaces)
+}
+
+// keysOf returns the sorted keys that either map has.
+func keysOf[A, B any](a map[types.NamespacedName]A, b map[types.NamespacedName]B) []types.NamespacedName {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.SortFunc(keys, func(a, b types.NamespacedName) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return slices.Compact(keys)
+}
+
+func distinct(values []string) []string { return slices.Compact(slices.Sorted(slices.Values(values))) }

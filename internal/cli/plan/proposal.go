@@ -1,0 +1,144 @@
+package plan
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+)
+
+// overlay is the baseline as it would be with the manifests applied.
+type overlay struct {
+	client.Reader
+	run *run
+}
+
+func (r *run) after() client.Reader { return overlay{r.before, r} }
+
+func (o overlay) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+	switch input := o.run.input; object := object.(type) {
+	case *corev1.ConfigMap:
+		if input.configMaps[key] != nil || o.run.prunesConfigMap(key) {
+			return copyOf(input.configMaps, key, object)
+		}
+	case *corev1.Secret:
+		if input.secrets[key] != nil {
+			return copyOf(input.secrets, key, object)
+		}
+	}
+	return o.Reader.Get(ctx, key, object, options...)
+}
+
+// copyOf answers a Get from a map.
+func copyOf[T any, P interface {
+	*T
+	DeepCopyInto(*T)
+}](objects map[types.NamespacedName]P, key types.NamespacedName, into *T) error {
+	if objects[key] == nil {
+		return apierrors.NewNotFound(schema.GroupResource{}, key.Name)
+	}
+	objects[key].DeepCopyInto(into)
+	return nil
+}
+
+// without returns the manifests that base lacks, or has in another form.
+func (m *Manifests) without(base *Manifests) *Manifests {
+	return &Manifests{
+		fleetClusters: differing(m.fleetClusters, base.fleetClusters), configMaps: differing(m.configMaps, base.configMaps),
+		secrets: differing(m.secrets, base.secrets), sets: differing(m.sets, base.sets),
+	}
+}
+
+func differing[T any](objects, base map[types.NamespacedName]*T) map[types.NamespacedName]*T {
+	objects = maps.Clone(objects)
+	maps.DeleteFunc(objects, func(key types.NamespacedName, object *T) bool { return reflect.DeepEqual(object, base[key]) })
+	return objects
+}
+
+// configuredArgoCDs returns the namespaces for which the manifests have Argo CD's settings.
+func (m *Manifests) configuredArgoCDs() (namespaces []string) {
+	for key := range m.configMaps {
+		if key.Name == applications.SettingsConfigMap {
+			namespaces = append(namespaces, key.Namespace)
+		}
+	}
+	return distinct(namespaces)
+}
+
+// clusterNamespaces returns those in which the manifests have a cluster Secret.
+func (m *Manifests) clusterNamespaces() (namespaces []string) {
+	for key, secret := range m.secrets {
+		if clustersecret.IsCluster(secret) {
+			namespaces = append(namespaces, key.Namespace)
+		}
+	}
+	return distinct(namespaces)
+}
+
+// touches reports whether the change bears on a FleetCluster: on itself, one of its inputs, or its Secret.
+func (r *run) touches(fc *v1alpha1.FleetCluster) bool {
+	source, _ := fc.SourceKey()
+	inventory, _ := fc.InventoryKey()
+	for _, argo := range r.argoCDs {
+		if slices.ContainsFunc(argo.candidatesFor(fc), func(secret *corev1.Secret) bool { return argo.before[secret.Name] != secret }) {
+			return true
+		}
+	}
+	return r.changes.fleetClusters[fc.Key()] != nil || r.changes.secrets[source] != nil || r.changes.configMaps[inventory] != nil || r.prunesConfigMap(inventory)
+}
+
+// isApplied reports whether the hub has a FleetCluster and its inventory just as the manifests do, and the operator has
+// acted on that. Most of a large fleet is so, and deciding it all again would take seconds.
+func (r *run) isApplied(ctx context.Context, live, fc *v1alpha1.FleetCluster) bool {
+	if !r.changes.keepsConnection(live, fc) || fc.Spec.Suspend || !equality.Semantic.DeepEqual(live.Spec, fc.Spec) {
+		return false
+	}
+	ready := meta.FindStatusCondition(live.Status.Conditions, v1alpha1.ConditionReady)
+	operator, watched := r.operatorOf(fc)
+	if !watched || ready == nil || ready.Status != metav1.ConditionTrue || ready.ObservedGeneration != live.Generation {
+		return false
+	}
+	// What fails here fails again when the FleetCluster is planned, and is reported there.
+	namespace, err := operator.Rules.Namespace(fc)
+	if err != nil {
+		return false
+	}
+	argo, err := r.argoCD(ctx, namespace)
+	if err != nil {
+		return false
+	}
+	secrets := argo.candidatesFor(fc)
+	if len(secrets) == 0 || slices.ContainsFunc(secrets, func(secret *corev1.Secret) bool { return secret != argo.before[secrets[0].Name] }) ||
+		!maps.Equal(operator.Rules.CopiedLabels(fc.Labels), clustersecret.RecordOf(secrets[0]).Metadata.Labels) {
+		return false
+	}
+	manifest := r.changes.configMaps[inventoryKey(fc)]
+	var inventory corev1.ConfigMap
+	return manifest == nil || r.before.Get(ctx, inventoryKey(fc), &inventory) == nil &&
+		maps.Equal(inventory.Data, manifest.Data) && maps.EqualFunc(inventory.BinaryData, manifest.BinaryData, bytes.Equal)
+}
+
+// keepsConnection reports whether the change leaves alone all that a FleetCluster's connection comes from.
+func (m *Manifests) keepsConnection(live, fc *v1alpha1.FleetCluster) bool {
+	connection := func(spec v1alpha1.FleetClusterSpec) v1alpha1.FleetClusterSpec {
+		return v1alpha1.FleetClusterSpec{
+			SecretRef: spec.SecretRef, Context: spec.Context, Connection: spec.Connection, Auth: spec.Auth, InCluster: spec.InCluster,
+		}
+	}
+	source, _ := fc.SourceKey()
+	return live != nil && m.secrets[source] == nil && equality.Semantic.DeepEqual(connection(live.Spec), connection(fc.Spec))
+}

@@ -1,0 +1,145 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+)
+
+// planSets finds what each Argo CD that the change concerns does to its Applications.
+func (r *run) planSets(ctx context.Context) error {
+	namespaces := slices.Concat(slices.Collect(maps.Keys(r.argoCDs)), r.input.configuredArgoCDs())
+	// Only their settings tell which Argo CDs serve the sets of another namespace, and any may read Git.
+	setsIn, own := namespacesOf(maps.Keys(r.input.sets)), r.operatorsArgoCDs()
+	elsewhere := slices.ContainsFunc(setsIn, func(namespace string) bool { return !slices.Contains(own, namespace) })
+	for _, namespace := range own {
+		if elsewhere || r.Base != nil || len(r.Repos) > 0 || slices.Contains(setsIn, namespace) {
+			namespaces = append(namespaces, namespace)
+		}
+	}
+	served := map[types.NamespacedName]bool{}
+	for _, namespace := range distinct(namespaces) {
+		if err := r.planSetsOf(ctx, namespace, served); err != nil {
+			return err
+		}
+	}
+
+	// An Argo CD that no operator writes to is known by its clusters.
+	for _, namespace := range unserved(r.input, served) {
+		argo, err := r.argoCD(ctx, namespace)
+		if err == nil && len(argo.before) > 0 {
+			err = r.planSetsOf(ctx, namespace, served)
+		}
+		if err != nil && !apierrors.IsForbidden(err) {
+			return err
+		}
+	}
+	r.reportUnevaluated(served)
+	return nil
+}
+
+// planSetsOf evaluates one Argo CD's sets, and adds them to served.
+func (r *run) planSetsOf(ctx context.Context, namespace string, served map[types.NamespacedName]bool) error {
+	argo, err := r.argoCD(ctx, namespace)
+	if err != nil {
+		return err
+	}
+	settings, err := r.settingsOf(ctx, namespace)
+	if err != nil {
+		return err
+	}
+	existing, err := r.before.sets(ctx, settings)
+	if err != nil {
+		return err
+	}
+
+	evaluation := r.newEvaluation(argo, settings)
+	declaredIn, inUse := namespacesOf(maps.Keys(r.input.sets)), namespacesOf(maps.Keys(existing.sets))
+	concerned := argo.changesClusters() || len(r.inventoryEdits)+len(r.Repos) > 0
+	for _, key := range keysOf(existing.sets, r.input.sets) {
+		if !settings.Serves(key.Namespace) && !slices.Contains(inUse, key.Namespace) {
+			continue
+		}
+		if served[key] = true; existing.listed != nil && !existing.listed[key.Namespace] {
+			concerned = true
+			continue
+		}
+		live := existing.sets[key]
+		after := live.Set
+		if manifest := r.input.sets[key]; manifest != nil {
+			after = manifest.Set
+		} else if r.mayPrune(key.Namespace, declaredIn) {
+			if metadata, err := r.before.setMetadata(ctx, key); err != nil {
+				return err
+			} else if r.prunes(metadata, declaredIn) {
+				after = nil
+			}
+		}
+		name := key.String()
+		if key.Namespace == namespace {
+			name = key.Name
+		}
+		r.reportEffect(argo, name, evaluation.of(key, live, after, existing.applicationsHidden[key.Namespace]), settings.behaviour.Deletes(after))
+	}
+
+	if concerned {
+		r.report.Unknown = append(r.report.Unknown, existing.hidden...)
+	}
+	if settings.changes && len(existing.sets) > 0 {
+		r.report.Unknown = append(r.report.Unknown, fmt.Sprintf("ConfigMap %s/%s changes how Argo CD treats every ApplicationSet, "+
+			"from its next restart; make that change on its own, and check it by hand", namespace, applications.SettingsConfigMap))
+	}
+	return nil
+}
+
+// unserved returns the namespaces in which manifests have a set that no Argo CD is known to serve.
+func unserved(manifests *Manifests, served map[types.NamespacedName]bool) []string {
+	sets := maps.Clone(manifests.sets)
+	maps.DeleteFunc(sets, func(key types.NamespacedName, _ *setManifest) bool { return served[key] })
+	return namespacesOf(maps.Keys(sets))
+}
+
+// reportUnevaluated names what the manifests hold, the change may bear on, and no Argo CD was asked about.
+func (r *run) reportUnevaluated(served map[types.NamespacedName]bool) {
+	const message = "there are ApplicationSets for namespace %s, where no Argo CD is known; give them Argo CD's metadata.namespace, " +
+		"or name theirs in " + applications.SettingsConfigMap + " or --argocd-namespace"
+	doubtful := unserved(r.changes, served)
+	if r.Base != nil {
+		clustersChange := slices.ContainsFunc(slices.Collect(maps.Values(r.argoCDs)), (*argoCD).changesClusters)
+		// Argo CD's defaults hold, unless the trees give reason to think that it is somewhere else.
+		located := !r.Operators[0].Assumed || slices.ContainsFunc(r.operatorsArgoCDs(), r.treesShow)
+		for key, set := range r.Base.sets {
+			switch {
+			case served[key]:
+			case r.input.sets[key] == nil, clustersChange && (!located || set.namespaceAssumed):
+				doubtful = append(doubtful, key.Namespace)
+			case clustersChange:
+				r.report.Notes = append(r.report.Notes, fmt.Sprintf("the ApplicationSets in namespace %s are passed over, "+
+					"as the manifests have no %s that names it", key.Namespace, applications.SettingsConfigMap))
+			}
+		}
+		r.reportBaseFaults()
+	}
+	for _, namespace := range distinct(doubtful) {
+		r.report.Unknown = append(r.report.Unknown, fmt.Sprintf(message, namespace))
+	}
+}
+
+// reportBaseFaults names the clusters on which an edited or removed set could not be evaluated.
+func (r *run) reportBaseFaults() {
+	edited := slices.ContainsFunc(keysOf(r.Base.sets, r.input.sets), func(key types.NamespacedName) bool {
+		was, is := r.Base.sets[key], r.input.sets[key]
+		return was != nil && was.ReadsClusters() && (is == nil || !was.Equal(is.Set))
+	})
+	for _, key := range keysOf(r.tree.faults, r.tree.faults) {
+		if edited && !r.touches(r.tree.settled[key]) {
+			r.add(Cluster{FleetCluster: key.String(), Unknown: unknownInTrees + r.tree.faults[key]})
+		}
+	}
+}

@@ -1,0 +1,181 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/registration"
+)
+
+// tree is the baseline without a hub: the one that applying the base manifests would give.
+type tree struct {
+	manifests *Manifests
+	// users are the namespaces with FleetClusters. Each is taken to be permitted any source.
+	users string
+	// settled has the FleetClusters with their status, and secrets the clusters by Argo CD's namespace.
+	settled map[types.NamespacedName]*v1alpha1.FleetCluster
+	secrets map[string][]*corev1.Secret
+	// faults says why a FleetCluster gives no Secret. On the hub, it may have one from an earlier state.
+	faults map[types.NamespacedName]string
+}
+
+// settleBase makes the baseline by planning the base manifests on an empty hub.
+func (r *run) settleBase(ctx context.Context) error {
+	r.inferArgoCDs()
+	r.tree = &tree{
+		manifests: r.Base,
+		settled:   map[types.NamespacedName]*v1alpha1.FleetCluster{}, secrets: map[string][]*corev1.Secret{}, faults: map[types.NamespacedName]string{},
+	}
+	r.before, r.changes = r.tree, r.input.without(r.Base)
+
+	base := &run{Planner: r.Planner, now: r.now, before: r.tree, tree: r.tree, input: r.Base, changes: r.Base, argoCDs: map[string]*argoCD{}}
+	if err := cmp.Or(base.expandFleetClusterSets(ctx), base.planClusterSecrets(ctx)); err != nil {
+		return err
+	}
+	r.tree.users = strings.Join(namespacesOf(maps.Keys(r.Base.fleetClusters), maps.Keys(r.input.fleetClusters), maps.Keys(r.input.fleetClusterSets)), ",")
+	for _, key := range keysOf(r.Base.fleetClusters, r.tree.settled) {
+		if err := base.settle(ctx, applied(key, nil, r.Base.fleetClusters[key])); err != nil {
+			return err
+		}
+	}
+	for namespace, argo := range base.argoCDs {
+		r.tree.secrets[namespace] = slices.Collect(maps.Values(argo.after))
+	}
+	return nil
+}
+
+// settle registers a FleetCluster of the base tree. Neither a suspension nor a faulty source takes a cluster from
+// Argo CD, so neither may hide what a change does to it.
+func (r *run) settle(ctx context.Context, fc *v1alpha1.FleetCluster) error {
+	r.tree.settled[fc.Key()] = fc
+	operator, watched := r.operatorOf(fc)
+	if !watched {
+		return nil
+	}
+	o, err := r.observe(ctx, operator, r.before, fc, false)
+	if err != nil {
+		return err
+	}
+	if o.Inputs.ConnectionErr != nil {
+		r.standInForSource(&o, operator)
+		o.Conflicts = o.argo.conflicts(o.Current, operator.Rules.PossibleClaims(o.Observation))
+	}
+	o.FleetCluster = fc.DeepCopy()
+	o.FleetCluster.Spec.Suspend = false
+	if validity := o.Inputs.Connection.Credential.Validity(); validity.Expired(o.Now) {
+		o.Now = validity.Until.AddDate(0, 0, -1)
+	}
+
+	decision := operator.Rules.Decide(o.Observation)
+	secret := decision.Secret
+	if secret == nil {
+		r.tree.faults[fc.Key()] = decision.Err().Error()
+		return nil
+	}
+	o.argo.put(secret.Name, secret)
+	fc.Status.Name, fc.Status.Server = clustersecret.Name(secret), clustersecret.Server(secret)
+	fc.Status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{Namespace: secret.Namespace, Name: secret.Name}
+	return nil
+}
+
+// inferArgoCDs takes from the trees which Argo CDs an operator writes to, if its flags are not given.
+func (r *run) inferArgoCDs() {
+	if !r.Operators[0].Assumed {
+		return
+	}
+	operator := r.Operators[0]
+	namespaces := slices.Clone(operator.Rules.ArgoCDNamespaces)
+	if configured := distinct(slices.Concat(r.Base.configuredArgoCDs(), r.input.configuredArgoCDs())); len(configured) > 0 && !r.treesShow(namespaces[0]) {
+		namespaces = configured
+	}
+	for _, manifests := range []*Manifests{r.Base, r.input} {
+		for _, fc := range manifests.fleetClusters {
+			if namespace := fc.Spec.ArgoCDNamespace; namespace != "" && !slices.Contains(namespaces, namespace) {
+				namespaces = append(namespaces, namespace)
+			}
+		}
+	}
+	operator.Rules.ArgoCDNamespaces = namespaces
+	r.Operators = []Operator{operator}
+}
+
+// treesShow reports whether either tree has an object that only Argo CD would read in a namespace.
+func (r *run) treesShow(namespace string) bool {
+	return slices.ContainsFunc([]*Manifests{r.Base, r.input}, func(m *Manifests) bool {
+		return slices.Contains(slices.Concat(m.configuredArgoCDs(), m.clusterNamespaces(), namespacesOf(maps.Keys(m.sets))), namespace)
+	})
+}
+
+func (t *tree) Get(_ context.Context, key client.ObjectKey, object client.Object, _ ...client.GetOption) error {
+	switch object := object.(type) {
+	case *corev1.ConfigMap:
+		return copyOf(t.manifests.configMaps, key, object)
+	case *corev1.Secret:
+		return copyOf(t.manifests.secrets, key, object)
+	case *corev1.Namespace:
+		object.Annotations = map[string]string{v1alpha1.AllowedNamespacesAnnotation: t.users}
+		return nil
+	default:
+		return errors.ErrUnsupported
+	}
+}
+
+func (*tree) List(context.Context, client.ObjectList, ...client.ListOption) error {
+	return errors.ErrUnsupported
+}
+
+func (t *tree) fleetClusters(context.Context, *Manifests) (map[types.NamespacedName]*v1alpha1.FleetCluster, error) {
+	return t.settled, nil
+}
+
+func (t *tree) clusterSecrets(_ context.Context, namespace string) ([]*corev1.Secret, error) {
+	return t.secrets[namespace], nil
+}
+
+// sourceNamespaces has none, as the sets of a tree are reported unless some Argo CD is known to serve them.
+func (*tree) sourceNamespaces(context.Context, string) ([]string, error) { return nil, nil }
+
+// isTargeted is false, as a tree shows only the Applications that its sets generate.
+func (*tree) isTargeted(context.Context, string, applications.Destination) (bool, error) {
+	return false, nil
+}
+
+func (t *tree) sets(_ context.Context, argoCD settings) (existingSets, error) {
+	found := existingSets{sets: map[types.NamespacedName]applications.LiveSet{}}
+	for key, set := range t.manifests.sets {
+		if argoCD.Serves(key.Namespace) {
+			found.sets[key] = applications.LiveSet{Set: set.Set}
+		}
+	}
+	return found, nil
+}
+
+func (t *tree) setMetadata(_ context.Context, key types.NamespacedName) (metav1.Object, error) {
+	return &t.manifests.sets[key].metadata, nil
+}
+
+const unknownInTrees = "neither tree shows what Argo CD has of it; plan against the hub, or fix this: "
+
+// doubtAbout says why the base tree does not show what a FleetCluster's Secret holds on the hub, if that matters.
+func (t *tree) doubtAbout(live, fc *v1alpha1.FleetCluster, decision registration.Decision) string {
+	switch fault := t.faults[fc.Key()]; {
+	case fault != "" && decision.Secret == nil:
+		return unknownInTrees + fault
+	case live.Spec.Suspend && !fc.Spec.Suspend:
+		return "it is resumed, and only the hub shows which changes have waited; plan against the hub"
+	default:
+		return ""
+	}
+}
