@@ -50,10 +50,6 @@ demo-argocd: bin/argocd-v3 ## Watch real Argo CD deploy to a new cluster (Linux)
 test: ## Run the unit tests and the envtest suite (RACE=1, KUBERNETES_VERSION=1.30.3)
 	go test -count=1 -timeout=45m $(if $(RACE),-race) $$(go list ./... | grep -Ev '/test/(install|monitoring|upgrade|compat)')
 
-.PHONY: test-sabotage
-test-sabotage: ## Test that the fault test catches operators that are broken on purpose
-	go test -count=1 -timeout=30m -tags sabotage -v -run TestSabotage ./test/faults
-
 .PHONY: test-install
 test-install: bin/helm bin/image bin/bundle bin/promtool ## Test the chart, config/default, the admission policies, the alerts and what `make dist` builds
 	go -C hack/image test -count=1 .

@@ -139,7 +139,7 @@ func (r *reconciler) watchSecrets() source.SyncingSource {
 		UpdateFunc: func(_ context.Context, e event.UpdateEvent, queue requestQueue) {
 			enqueue(queue, e.ObjectOld, false)
 			enqueue(queue, e.ObjectNew, false)
-			if clustersecret.ChangesMoreThanConfig(clustersecret.Unpacked(e.ObjectOld.(*corev1.Secret)), clustersecret.Unpacked(e.ObjectNew.(*corev1.Secret))) {
+			if clustersecret.ChangesMoreThanConfig(e.ObjectOld.(*corev1.Secret), e.ObjectNew.(*corev1.Secret)) {
 				r.applications.ClusterChanged()
 			}
 		},

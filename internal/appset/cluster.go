@@ -66,7 +66,7 @@ func (c *cluster) params(goTemplate bool) object {
 		return params
 	}
 	params["server"], params["project"] = string(c.secret.Data["server"]), clustersecret.ScopeOf(c.secret).Project // The server keeps its trailing slash.
-	annotations := maps.Clone(clustersecret.Unpacked(c.secret).Annotations)
+	annotations := maps.Clone(c.secret.Annotations)
 	for _, key := range hiddenAnnotations {
 		delete(annotations, key)
 	}

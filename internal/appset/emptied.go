@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
 // withDroppedKeys returns the clusters as they will be, but with each label and annotation that they lose, or nil if none does.
@@ -20,7 +18,7 @@ func withDroppedKeys(before, after *fleet) *fleet {
 		if was == nil || was.secret == nil || was.secret == is.secret {
 			continue
 		}
-		old, secret := clustersecret.Unpacked(was.secret), clustersecret.Unpacked(is.secret).DeepCopy()
+		old, secret := was.secret, is.secret.DeepCopy()
 		labels, annotations := restore(secret.Labels, old.Labels), restore(secret.Annotations, old.Annotations)
 		if !maps.Equal(labels, secret.Labels) || !maps.Equal(annotations, secret.Annotations) {
 			secret.Labels, secret.Annotations = labels, annotations

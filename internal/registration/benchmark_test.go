@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/appset"
 	"fleetcluster.dev/fleetcluster/internal/appset/appsettest"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
 	"fleetcluster.dev/fleetcluster/internal/registration"
@@ -66,8 +66,8 @@ func fleetOf(clusters int) (fleet registration.Fleet) {
 		for j := range 5 {
 			set := &fleet.Sets[(5*i+j)%len(fleet.Sets)]
 			secret.Labels[set.Name] = "on"
-			set.Applications = append(set.Applications, appset.LiveApplication{
-				Name: set.Name + "-" + name, Destination: appset.Destination{Server: appsettest.Server(name)}, Cascades: true,
+			set.Applications = append(set.Applications, impact.LiveApplication{
+				Name: set.Name + "-" + name, Destination: impact.Destination{Server: appsettest.Server(name)}, Cascades: true,
 			})
 		}
 		fleet.Clusters = append(fleet.Clusters, secret)

@@ -8,14 +8,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
 // cost is what makes a change to our Secret a removal. The zero value is that of a harmless one.
 type cost struct {
 	// changes are those that take something from a cluster, and doubts name the sets that may.
-	changes []appset.ApplicationChange
+	changes []impact.ApplicationChange
 	doubts  []string
 	// stranded are the other Applications that lose their cluster.
 	stranded []string
@@ -39,9 +39,9 @@ func (d *decider) costOf(before, after *corev1.Secret) cost {
 			d.addChange(&c, change, cmp.Or(before, after).Name)
 		}
 		// What an expendable cluster does to a set as a whole reaches other clusters.
-		stops := slices.ContainsFunc(e.Unknown, func(unknown appset.Unknown) bool { return unknown.Fails })
-		if len(e.Unknown) > 0 && (!d.Expendable() || stops || e.set.CouplesClusters()) {
-			c.doubts = append(c.doubts, fmt.Sprintf("perhaps those of ApplicationSet %s (%s)", e.set.Name, e.Unknown[0].Why))
+		stops := slices.ContainsFunc(e.Unknown, func(unknown impact.Unknown) bool { return unknown.Fails })
+		if len(e.Unknown) > 0 && (!d.Expendable() || stops || e.Set.CouplesClusters()) {
+			c.doubts = append(c.doubts, fmt.Sprintf("perhaps those of ApplicationSet %s (%s)", e.Set.Name, e.Unknown[0].Why))
 		}
 	}
 	c.unseen = d.fleet.Err
@@ -52,7 +52,7 @@ func (d *decider) costOf(before, after *corev1.Secret) cost {
 }
 
 // addChange judges a change by the cluster that it takes from. An Application on the hub counts with the cluster that changes.
-func (d *decider) addChange(c *cost, change appset.ApplicationChange, ownSecret string) {
+func (d *decider) addChange(c *cost, change impact.ApplicationChange, ownSecret string) {
 	if change.DeploysTo.Secret == "" || change.DeploysTo.Secret == ownSecret {
 		if !d.Expendable() && change.IsRemoval(d.Protected()) {
 			c.changes = append(c.changes, change)

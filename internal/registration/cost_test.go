@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/appset"
 	"fleetcluster.dev/fleetcluster/internal/appset/appsettest"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/registration"
@@ -110,7 +110,7 @@ func TestAChangeToOneClusterIsJudgedByAllThatItTakesFrom(t *testing.T) {
 			if test.protected {
 				others[0].Annotations = pairs{v1alpha1.ProtectedAnnotation: "true"}
 			}
-			agents := appset.Parse([]byte(`{"spec": {"goTemplate": true, "generators": [{"matrix": {"generators": [
+			agents := generate.Parse([]byte(`{"spec": {"goTemplate": true, "generators": [{"matrix": {"generators": [
 				{"clusters": {"selector": {"matchLabels": {"edge": "yes"}}}}, {"clusters": {"selector": {"matchLabels": {"web": "on"}}}}]}}],
 				"template": {"metadata": {"name": "agent-{{.name}}"}, "spec": {"destination": {"server": "{{.server}}"}}}}}`))
 			c.Fleet = func() registration.Fleet {
@@ -126,7 +126,7 @@ func TestAChangeToOneClusterIsJudgedByAllThatItTakesFrom(t *testing.T) {
 func TestADrainingDeletionCountsWhatGoesWithTheSecret(t *testing.T) {
 	c := newGuardedCluster(t)
 	c.FleetCluster.Spec.Protected, c.Applications.Targeting = true, nil
-	c.sets.Sets = []applications.LiveSet{{Set: appset.Parse([]byte(`{"spec": {"generators": [{"clusters": {}}],
+	c.sets.Sets = []applications.LiveSet{{Set: generate.Parse([]byte(`{"spec": {"generators": [{"clusters": {}}],
 		"template": {"metadata": {"name": "infra-{{name}}"}, "spec": {"destination": {"server": "https://kubernetes.default.svc"}}}}}`))}}
 	c.delete(v1alpha1.DeletionPolicyDrain)
 
@@ -137,7 +137,7 @@ func TestAnExpendableClusterIsGuardedWhereOthersMayBeHarmed(t *testing.T) {
 	for name, given := range map[string]func(*guardedCluster){
 		"the sets cannot be seen": func(c *guardedCluster) { c.sets.Err = errors.New("timeout") },
 		"a set would stop": func(c *guardedCluster) {
-			c.sets.Sets = []applications.LiveSet{{Set: appset.Parse([]byte(`{"spec": {"goTemplate": true, "goTemplateOptions": ["missingkey=error"],
+			c.sets.Sets = []applications.LiveSet{{Set: generate.Parse([]byte(`{"spec": {"goTemplate": true, "goTemplateOptions": ["missingkey=error"],
 				"generators": [{"clusters": {"selector": {"matchLabels": {"lb": "on"}}}}], "template": {"metadata": {"name": "{{.metadata.labels.web}}"}}}}`))}}
 		},
 	} {

@@ -38,9 +38,6 @@ type decider struct {
 // Decide returns what to do about a FleetCluster. It is a pure function, and changes nothing that it is given.
 func (r Rules) Decide(o Observation) Decision {
 	o.Conflicts = slices.Clone(o.Conflicts)
-	for i := range o.Conflicts {
-		o.Conflicts[i].Secret = clustersecret.Unpacked(o.Conflicts[i].Secret)
-	}
 	if o.Own() == nil {
 		// A cache can still show the Secret that a live read has found gone.
 		o.Conflicts = slices.DeleteFunc(o.Conflicts, func(c Conflict) bool { return c.FleetCluster == o.FleetCluster.Key() })

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/glob"
 )
@@ -89,12 +89,12 @@ func (o Observation) keepsLabel(key string) bool {
 func (d *decider) disturbs(p prediction, drained *corev1.Secret) bool {
 	unkept := maps.Clone(drained.Labels)
 	maps.DeleteFunc(unkept, func(key, _ string) bool { return key != clustersecret.SecretTypeLabel && d.keepsLabel(key) })
-	return slices.ContainsFunc(p.effects, func(e setEffect) bool {
+	return slices.ContainsFunc(p.effects, func(e impact.SetEffect) bool {
 		// Of a set that keepLabels is there to keep, what cannot be evaluated is not risked either.
-		kept := e.set.Selects(drained.Labels) && !e.set.Selects(unkept)
-		return slices.ContainsFunc(e.Unknown, func(unknown appset.Unknown) bool { return unknown.Fails || kept }) ||
-			slices.ContainsFunc(e.Applications, func(change appset.ApplicationChange) bool {
-				return change.Action == appset.Added || change.Action == appset.Updated && (kept || !change.Goes)
+		kept := e.Set.Selects(drained.Labels) && !e.Set.Selects(unkept)
+		return slices.ContainsFunc(e.Unknown, func(unknown impact.Unknown) bool { return unknown.Fails || kept }) ||
+			slices.ContainsFunc(e.Applications, func(change impact.ApplicationChange) bool {
+				return change.Action == impact.Added || change.Action == impact.Updated && (kept || !change.Goes)
 			})
 	})
 }

@@ -12,7 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/problem"
@@ -80,27 +81,27 @@ func (d *decider) reportUnseenDrain(err error) {
 func (d *decider) sortApplications(p prediction, secret *corev1.Secret) (going, doubtful, staying []string) {
 	why := map[string]string{}
 	// leaving has the sets that drop an Application, and unsure those of which that is not known.
-	leaving, unsure := map[*appset.Set]bool{}, map[*appset.Set]bool{}
+	leaving, unsure := map[*generate.Set]bool{}, map[*generate.Set]bool{}
 	for _, e := range p.effects {
-		unsure[e.set.Set] = len(e.Unknown) > 0
+		unsure[e.Set.Set] = len(e.Unknown) > 0
 		for _, change := range e.Applications {
 			name := change.Name
-			if e.set.Namespace != secret.Namespace {
-				name = e.set.Namespace + "/" + name
+			if e.Set.Namespace != secret.Namespace {
+				name = e.Set.Namespace + "/" + name
 			}
-			isLive := slices.ContainsFunc(e.set.Applications, func(live appset.LiveApplication) bool { return live.Name == change.Name })
-			if change.Action == appset.Deleted && isLive && change.Goes {
-				going, leaving[e.set.Set] = append(going, name), true
-			} else if change.Action == appset.Deleted {
+			isLive := e.Set.Owns(change.Name)
+			if change.Action == impact.Deleted && isLive && change.Goes {
+				going, leaving[e.Set.Set] = append(going, name), true
+			} else if change.Action == impact.Deleted {
 				why[name] = change.Spared
 			}
 		}
 	}
 	for _, app := range d.targeting(applications.Destination{Name: clustersecret.Name(secret), Server: clustersecret.Server(secret)}) {
-		isUnsure := app.Unknown || slices.ContainsFunc(app.Sets, func(set *appset.Set) bool { return unsure[set] })
+		isUnsure := app.Unknown || slices.ContainsFunc(app.Sets, func(set *generate.Set) bool { return unsure[set] })
 		// Its label may have left the spec too, and is then in no prediction.
 		unselected := why[app.Name] == "" && len(app.Sets) > 0 && !app.GeneratedFor(secret.Labels)
-		leavesWithParent := app.Child && slices.ContainsFunc(app.Sets, func(set *appset.Set) bool { return leaving[set] })
+		leavesWithParent := app.Child && slices.ContainsFunc(app.Sets, func(set *generate.Set) bool { return leaving[set] })
 		described := fmt.Sprintf("%s (%s)", app.Name, cmp.Or(why[app.Name], whyItStays(app, isUnsure, unselected)))
 		switch {
 		case slices.Contains(going, app.Name):

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
@@ -78,7 +78,7 @@ func TestADrainKeepsWhatAKeptApplicationMayRead(t *testing.T) {
 			c := newGuardedCluster(t)
 			c.FleetCluster.Labels["env"] = "prod"
 			c.reconcile()
-			c.sets.Sets[1].Set = appset.Parse(fmt.Appendf(nil, `{"spec": {"generators": [%s], "template": {"metadata": {"name": "lb-{{name}}"},
+			c.sets.Sets[1].Set = generate.Parse(fmt.Appendf(nil, `{"spec": {"generators": [%s], "template": {"metadata": {"name": "lb-{{name}}"},
 				"spec": {"source": {"path": "lb/{{metadata.labels.env}}"}, "destination": {"server": "{{server}}"}}}}}`, generator))
 			c.FleetCluster.Spec.Drain = &v1alpha1.Drain{Active: true, KeepLabels: []string{"lb"}}
 

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/registration"
@@ -134,7 +134,7 @@ func TestDeletingTheSecretDoesNotCarryOutAHeldChangeOfAnnotations(t *testing.T) 
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newGuardedCluster(t)
-			c.sets.Sets[0].Set = appset.Parse([]byte(`{"spec": {"generators": [{"clusters": {}}], "template": {"metadata": {"name": "web-{{name}}"},
+			c.sets.Sets[0].Set = generate.Parse([]byte(`{"spec": {"generators": [{"clusters": {}}], "template": {"metadata": {"name": "web-{{name}}"},
 				"spec": {"source": {"path": "{{metadata.annotations.vpc}}"}, "destination": {"server": "{{server}}"}}}}}`))
 			c.FleetCluster.Spec.Annotations = annotations{"vpc": "vpc-1"}
 			c.reconcile()

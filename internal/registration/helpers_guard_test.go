@@ -12,7 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/guard/budget"
 	"fleetcluster.dev/fleetcluster/internal/registration"
@@ -39,19 +40,19 @@ func newGuardedCluster(t *testing.T) *guardedCluster {
 	}
 	for _, label := range []string{"web", "lb"} {
 		set := setSelecting(label)
-		c.sets.Sets = append(c.sets.Sets, applications.LiveSet{Set: set, Applications: []appset.LiveApplication{
-			{Name: label + "-prod", Destination: appset.Destination{Server: prod}, Cascades: true},
+		c.sets.Sets = append(c.sets.Sets, applications.LiveSet{Set: set, Applications: []impact.LiveApplication{
+			{Name: label + "-prod", Destination: impact.Destination{Server: prod}, Cascades: true},
 		}})
 		c.Applications.Targeting = append(c.Applications.Targeting, applications.Targeting{
-			Name: label + "-prod", Destination: applications.Destination{Server: prod}, Uninstalls: true, EverValid: true, Sets: []*appset.Set{set},
+			Name: label + "-prod", Destination: applications.Destination{Server: prod}, Uninstalls: true, EverValid: true, Sets: []*generate.Set{set},
 		})
 	}
 	return c
 }
 
 // setSelecting is named after the label that it selects.
-func setSelecting(label string) *appset.Set {
-	return appset.Parse(fmt.Appendf(nil, `{"metadata": {"namespace": "argocd", "name": %[1]q}, "spec": {
+func setSelecting(label string) *generate.Set {
+	return generate.Parse(fmt.Appendf(nil, `{"metadata": {"namespace": "argocd", "name": %[1]q}, "spec": {
 		"generators": [{"clusters": {"selector": {"matchLabels": {%[1]q: "on"}}}}],
 		"template": {"metadata": {"name": "%[1]s-{{name}}"}, "spec": {"destination": {"server": "{{server}}"}}}}}`, label))
 }

@@ -2,12 +2,11 @@ package registration
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 )
 
@@ -22,15 +21,9 @@ type Fleet struct {
 	byName map[string]*corev1.Secret
 }
 
-// setEffect is what a change to our Secret does to one ApplicationSet.
-type setEffect struct {
-	set applications.LiveSet
-	appset.Effect
-}
-
 // prediction is what a change to our Secret does.
 type prediction struct {
-	effects []setEffect
+	effects []impact.SetEffect
 	// unseen is why some sets may be missing from effects.
 	unseen error
 }
@@ -44,14 +37,7 @@ func (d *decider) predict(before, after *corev1.Secret) prediction {
 		d.Recheck(d.Now.Add(setsPoll), d.Now)
 	}
 	p := prediction{unseen: cmp.Or(d.fleet.Err, d.fleet.Hidden)}
-	others := slices.Clip(slices.DeleteFunc(slices.Clone(d.fleet.Clusters), func(secret *corev1.Secret) bool { return secret.Name == cmp.Or(before, after).Name }))
-	comparison := appset.Compare(appset.Change{
-		ArgoCD: d.fleet.ArgoCD, Before: appset.State{Clusters: append(others, before)}, After: appset.State{Clusters: append(others, after)},
-	})
-	for _, set := range d.fleet.Sets {
-		if effect := comparison.Of(set.Set, set.Set, set.Applications); !effect.IsZero() {
-			p.effects = append(p.effects, setEffect{set, effect})
-		}
-	}
+	fleet := impact.Fleet{ArgoCD: d.fleet.ArgoCD, Sets: d.fleet.Sets, Clusters: impact.IndexClusters(d.fleet.Clusters)}
+	p.effects = fleet.Judge(before, after)
 	return p
 }

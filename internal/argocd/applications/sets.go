@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 )
 
 // SetsView is what is known of one Argo CD's ApplicationSets. The other fields are as in a View.
@@ -18,13 +19,10 @@ type SetsView struct {
 }
 
 // LiveSet is an ApplicationSet on the hub, with the Applications that it owns.
-type LiveSet struct {
-	*appset.Set
-	Applications []appset.LiveApplication
-}
+type LiveSet = impact.LiveSet
 
 // Targets reports whether one of the set's own Applications has a cluster as its destination.
-func (s LiveSet) Targets(cluster Destination) bool {
+func Targets(s LiveSet, cluster Destination) bool {
 	return slices.ContainsFunc(s.Applications, func(application appset.LiveApplication) bool {
 		return Destination(application.Destination).Overlaps(cluster)
 	})

@@ -80,9 +80,7 @@ func trim(object runtime.Object) {
 		return
 	}
 	secret.ManagedFields = nil
-	if clustersecret.IsCluster(secret) {
-		clustersecret.Pack(secret)
-	} else {
+	if !clustersecret.IsCluster(secret) {
 		secret.Data = nil
 		maps.DeleteFunc(secret.Annotations, func(key, _ string) bool { return !strings.HasPrefix(key, v1alpha1.Prefix) })
 	}

@@ -39,7 +39,7 @@ func (s *Store) ExpectCreation(fc types.NamespacedName, secret *corev1.Secret) {
 // WasExpected reports whether a Secret that has just appeared is exactly as a FleetCluster created it.
 func (s *Store) WasExpected(fc types.NamespacedName, secret *corev1.Secret) bool {
 	sent := s.created.take(fc)
-	return sent != nil && sent.Namespace == secret.Namespace && sent.Name == secret.Name && len(clustersecret.Changes(sent, clustersecret.Unpacked(secret))) == 0
+	return sent != nil && sent.Namespace == secret.Namespace && sent.Name == secret.Name && len(clustersecret.Changes(sent, secret)) == 0
 }
 
 func (c *creations) take(fc types.NamespacedName) *corev1.Secret {

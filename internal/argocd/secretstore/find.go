@@ -33,7 +33,7 @@ func (s *Store) Find(ctx context.Context, fc *v1alpha1.FleetCluster) (*corev1.Se
 		return nil, nil // If this is wrong, the create fails.
 	case fc.Status.ArgoCDSecretRef == nil: // It may be the deleted Secret of an earlier FleetCluster of this name.
 	case clustersecret.IsCluster(secret) && clustersecret.OwnedBy(secret, fc) && s.written.SeenBy(fc.Key(), secret):
-		return clustersecret.Unpacked(secret), nil
+		return secret, nil
 	}
 
 	live, err := s.readLive(ctx, s.candidateKeys(fc, namespace, cached))
@@ -130,7 +130,7 @@ func (s *Store) IsUnchanged(ctx context.Context, secret *corev1.Secret) bool {
 	return len(live) == 1 && live[0].ResourceVersion == secret.ResourceVersion
 }
 
-// Clusters returns the cached cluster Secrets of an Argo CD. They may be packed.
+// Clusters returns the cached cluster Secrets of an Argo CD.
 func (s *Store) Clusters(namespace string) []*corev1.Secret {
 	var clusters []*corev1.Secret
 	for _, object := range s.caches[namespace].informer.GetStore().List() {

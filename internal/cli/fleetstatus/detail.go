@@ -154,7 +154,7 @@ func (d *Detail) AddApplications(index *applications.Index, argoCD applications.
 		}
 	}
 	for _, set := range index.Sets(argoCD) {
-		if d.Labels != nil && set.Selects(labels) || set.Targets(destination) {
+		if d.Labels != nil && set.Selects(labels) || applications.Targets(set, destination) {
 			d.ApplicationSets = append(d.ApplicationSets, nameOf(set.Namespace, set.Name))
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/guard"
@@ -44,7 +44,7 @@ func (a *argoCD) noteChange(result *Cluster, operator Operator, fc *v1alpha1.Fle
 
 func (c guardedChange) isRemoval() bool {
 	return c.result.strands || slices.ContainsFunc(c.result.ApplicationSets, func(set SetEffect) bool {
-		return set.Unknown != "" || slices.ContainsFunc(set.changes, func(change appset.ApplicationChange) bool { return change.IsRemoval(c.protected) })
+		return set.Unknown != "" || slices.ContainsFunc(set.changes, func(change impact.ApplicationChange) bool { return change.IsRemoval(c.protected) })
 	})
 }
 
