@@ -58,6 +58,11 @@ func (fc *FleetCluster) IsApproved(id string) bool {
 	})
 }
 
+// ObjectIsGone reports whether the FleetCluster's set has confirmed that the object which it stands for has gone.
+func (fc *FleetCluster) ObjectIsGone() bool {
+	return fc.Annotations[ObjectGoneAnnotation] == "true"
+}
+
 // NeedsApproval reports whether a removal is held, or a wait has stalled.
 func (s *FleetClusterStatus) NeedsApproval() bool {
 	return s.Removal.IsHeld() || slices.ContainsFunc(s.Waits, func(wait Wait) bool { return wait.Stalled })

@@ -104,7 +104,7 @@ func (s *Set) Judge(m Missing, e Evidence) Verdict {
 	fc := m.FleetCluster
 	objectGone := hasObjectGone(fc, e)
 	var v Verdict
-	if objectGone != saysObjectGone(fc) {
+	if objectGone != fc.ObjectIsGone() {
 		v.Update = withObjectGone(fc, objectGone)
 	}
 	switch {
@@ -134,9 +134,9 @@ func hasObjectGone(fc *v1alpha1.FleetCluster, e Evidence) bool {
 		return true
 	case FateCRDUnknown:
 		// The kind is still served, after all the time that the cluster has been silent.
-		return saysObjectGone(fc) || e.Liveness == check.LivenessGone
+		return fc.ObjectIsGone() || e.Liveness == check.LivenessGone
 	default:
-		return saysObjectGone(fc) // It was confirmed before the CRD went.
+		return fc.ObjectIsGone() // It was confirmed before the CRD went.
 	}
 }
 
@@ -203,13 +203,9 @@ func outliving(fc *v1alpha1.FleetCluster, object ObjectRef) *v1alpha1.FleetClust
 	return fc
 }
 
-func saysObjectGone(fc *v1alpha1.FleetCluster) bool {
-	return fc.Annotations[v1alpha1.ObjectGoneAnnotation] == "true"
-}
-
 // withObjectGone does not change its argument.
 func withObjectGone(fc *v1alpha1.FleetCluster, gone bool) *v1alpha1.FleetCluster {
-	if gone == saysObjectGone(fc) {
+	if gone == fc.ObjectIsGone() {
 		return fc
 	}
 	fc = fc.DeepCopy()
