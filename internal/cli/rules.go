@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"fleetcluster.dev/fleetcluster/internal/glob"
 	"fleetcluster.dev/fleetcluster/internal/guard/budget"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
@@ -77,18 +77,18 @@ func checkNamespaces(flag string, namespaces []string) error {
 }
 
 func checkGlobs(flag string, globs []string) error {
-	for _, glob := range globs {
-		if _, err := path.Match(glob, ""); err != nil {
-			return fmt.Errorf("%s=%q is not a glob; close or escape its brackets", flag, glob)
+	for _, value := range globs {
+		if !glob.IsValid(value) {
+			return fmt.Errorf("%s=%q is not a glob; close or escape its brackets", flag, value)
 		}
 	}
 	return nil
 }
 
 func checkHostGlobs(flag string, globs []string) error {
-	for _, glob := range globs {
-		if strings.Contains(glob, "/") || strings.Count(glob, ":") == 1 {
-			return fmt.Errorf("%s=%q is more than a host; leave out the scheme, the port and the path", flag, glob)
+	for _, value := range globs {
+		if strings.Contains(value, "/") || strings.Count(value, ":") == 1 {
+			return fmt.Errorf("%s=%q is more than a host; leave out the scheme, the port and the path", flag, value)
 		}
 	}
 	return checkGlobs(flag, globs)

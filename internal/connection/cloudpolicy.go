@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"fleetcluster.dev/fleetcluster/internal/glob"
 )
 
 // CheckCloudLogin is Check for a connection that was read with CloudAuth. Its plugin is Argo CD's own, with
@@ -73,13 +75,13 @@ func isStockVariable(name, value string) bool {
 func (p Policy) allowsCloudHost(host string) bool {
 	_, err := netip.ParseAddr(host)
 	isAddress := err == nil
-	return slices.ContainsFunc(p.CloudHosts, func(glob string) bool {
+	return slices.ContainsFunc(p.CloudHosts, func(hostGlob string) bool {
 		// 10.0.* is meant for addresses, and must not match 10.0.example.com.
-		if numeric := glob != "*" && strings.Trim(glob, "0123456789.*?[]-") == ""; numeric && !isAddress {
+		numeric := hostGlob != "*" && strings.Trim(hostGlob, "0123456789.*?[]-") == ""
+		if numeric && !isAddress {
 			return false
 		}
-		matched, _ := path.Match(strings.ToLower(glob), host) // Globs are checked where they are given.
-		return matched
+		return glob.Matches(host, strings.ToLower(hostGlob))
 	})
 }
 

@@ -19,6 +19,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/glob"
+	"fleetcluster.dev/fleetcluster/internal/toolkeys"
 )
 
 // ObjectRef identifies what stands for a cluster: an object, or a file in a ConfigMap.
@@ -83,7 +84,7 @@ func (s *Set) Read(object *unstructured.Unstructured) []Cluster {
 		mayOutlive: anySignal(paused, object) || anySignal(s.Source.mayOrphan, object), isHub: anySignal(s.Source.hub, object),
 		deleting: object.GetDeletionTimestamp() != nil, drain: annotations[v1alpha1.DrainAnnotation] == "true",
 	}
-	maps.DeleteFunc(c.annotations, func(key, _ string) bool { return glob.Matches(key, toolAnnotations...) })
+	maps.DeleteFunc(c.annotations, func(key, _ string) bool { return toolkeys.IsUnsafeAnnotation(key) })
 	for key, path := range s.Spec.LabelsFrom {
 		if value := valueAt(templateOf(path), object); value != "" {
 			// Of a value that no label can hold, keep only enough to tell so.
@@ -100,14 +101,6 @@ func (s *Set) Read(object *unstructured.Unstructured) []Cluster {
 
 // Kind returns the source's kind with its group.
 func (s *Set) Kind() string { return strings.TrimSuffix(s.Source.Kind+"."+s.Source.Group, ".") }
-
-// toolAnnotations are never copied. On our Secret, one would get it pruned or its credential replicated,
-// or would hold a copy of the object, which may be a Secret.
-var toolAnnotations = []string{
-	v1alpha1.Prefix + "*", "argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id", "argocd.argoproj.io/sync-*", "meta.helm.sh/*",
-	"*.toolkit.fluxcd.io/*", "kapp.k14s.io/*", "replicator.v1.mittwald.de/*", "reflector.v1.k8s.emberstack.com/*", "kubed.appscode.com/*",
-	"*/last-applied*", "objectset.rio.cattle.io/*",
-}
 
 func (s *Set) readSource(c *Cluster, object *unstructured.Unstructured) {
 	source := s.Source

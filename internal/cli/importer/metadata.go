@@ -1,25 +1,21 @@
 package importer
 
 import (
+	"maps"
 	"regexp"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
-	"fleetcluster.dev/fleetcluster/internal/glob"
-	"fleetcluster.dev/fleetcluster/internal/registration"
+	"fleetcluster.dev/fleetcluster/internal/toolkeys"
 )
 
 // carriedLabels returns the labels that the FleetCluster declares. Those of tools stay on the Secret, undeclared.
 func carriedLabels(secret *corev1.Secret) map[string]string {
-	return registration.Rules{IgnoreLabels: []string{"capi-to-argocd/*", "*.external-secrets.io/*"}}.CopiedLabels(secret.Labels)
-}
-
-// toolAnnotations are the keys under which tools keep their own state, which can include a copy of the whole Secret.
-var toolAnnotations = []string{
-	"managed-by", "argocd.argoproj.io/*", "kubectl.kubernetes.io/*", "helm.sh/*", "meta.helm.sh/*", "*.toolkit.fluxcd.io/*",
-	"kapp.k14s.io/*", "objectset.rio.cattle.io/*", "*.external-secrets.io/*", "*/last-applied*", v1alpha1.Prefix + "*",
+	carried := maps.Clone(secret.Labels)
+	maps.DeleteFunc(carried, func(key, _ string) bool { return toolkeys.IsToolLabel(key) })
+	return carried
 }
 
 // embeddedSecret matches a copy of a Secret, whose credential may be an older one that Redact does not know.
@@ -29,7 +25,8 @@ var embeddedSecret = regexp.MustCompile(`"(data|stringData)"\s*:|bearerToken|PRI
 func carriedAnnotations(secret *corev1.Secret) map[string]v1alpha1.AnnotationValue {
 	carried := map[string]v1alpha1.AnnotationValue{}
 	for key, value := range secret.Annotations {
-		if !glob.Matches(key, toolAnnotations...) && !embeddedSecret.MatchString(value) && clustersecret.Redact(value, secret) == value {
+		hasCredential := embeddedSecret.MatchString(value) || clustersecret.Redact(value, secret) != value
+		if !toolkeys.IsToolAnnotation(key) && !hasCredential {
 			carried[key] = v1alpha1.AnnotationValue(value)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/toolkeys"
 )
 
 // applied returns a live FleetCluster, which may be nil, with a manifest applied to it.
@@ -24,14 +25,6 @@ func applied(key types.NamespacedName, live, manifest *v1alpha1.FleetCluster) *v
 	return fc
 }
 
-// addedOnApply are the labels and annotations that no manifest has, and that an apply sets again or leaves alone.
-var addedOnApply = []string{
-	corev1.LastAppliedConfigAnnotation, v1alpha1.OwnerAnnotation, v1alpha1.RecordAnnotation,
-	"app.kubernetes.io/instance", "argocd.argoproj.io/instance", "argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id",
-	"kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace",
-	"app.kubernetes.io/managed-by", "meta.helm.sh/release-name", "meta.helm.sh/release-namespace",
-}
-
 // appliedSecret returns a live cluster Secret, which may be nil, with a manifest applied to it.
 func appliedSecret(key types.NamespacedName, live, manifest *corev1.Secret) *corev1.Secret {
 	if live == nil {
@@ -43,12 +36,18 @@ func appliedSecret(key types.NamespacedName, live, manifest *corev1.Secret) *cor
 		_, has := fields.Metadata.Labels["f:"+clustersecret.SecretTypeLabel]
 		return has
 	})
-	for _, key := range addedOnApply {
-		keep(secret.Labels, live.Labels, key)
-		keep(secret.Annotations, live.Annotations, key)
-	}
+	keepAddedOnApply(secret.Labels, live.Labels)
+	keepAddedOnApply(secret.Annotations, live.Annotations)
 	keep(secret.Data, live.Data, "config") // A credential is often set apart from the manifest.
 	return secret
+}
+
+func keepAddedOnApply(into, from map[string]string) {
+	for key := range from {
+		if toolkeys.IsAddedOnApply(key) {
+			keep(into, from, key)
+		}
+	}
 }
 
 // keep copies a key that from has and into lacks.
