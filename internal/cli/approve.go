@@ -5,14 +5,12 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/cli/approval"
 )
 
 type approveCommand struct {
-	removalSelection
+	selectionFlags
 	yes bool
 }
 
@@ -26,37 +24,39 @@ func newApproveCommand() *cobra.Command {
 		Example: "  fleetcluster approve prod-eu -n fleet\n  fleetcluster approve -l ring=canary -A --yes",
 		RunE:    c.run,
 	}
-	c.bind(cmd.Flags())
+	c.bind(cmd)
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "do not ask first")
 	return cmd
 }
 
 func (c *approveCommand) run(cmd *cobra.Command, names []string) error {
-	out := cmd.OutOrStdout()
-	hub, fleet, err := c.find(cmd.Context(), names, checkWaiting)
+	selection, err := c.selection(names)
 	if err != nil {
 		return err
 	}
+	fleet, err := selection.ToApprove(cmd.Context())
+	if err != nil {
+		return err
+	}
+	out := cmd.OutOrStdout()
 	if len(fleet) == 0 {
 		fmt.Fprintln(out, "No removal is held.")
 		return nil
 	}
-	for i := range fleet {
-		printWaiting(out, &fleet[i])
+	for _, fc := range fleet {
+		approval.Print(out, &fc)
 	}
 	if !c.yes && !confirm(cmd, "Approve what is shown?") {
 		return errors.New("nothing was approved")
 	}
 
-	// The annotation has the IDs that were shown, so a change that has come since is not approved.
-	for i := range fleet {
-		approved := fleet[i].DeepCopy()
-		metav1.SetMetaDataAnnotation(&approved.ObjectMeta, v1alpha1.ApproveRemovalAnnotation, approvalOf(approved))
-		if failed := hub.Patch(cmd.Context(), approved, client.MergeFrom(&fleet[i])); failed != nil {
-			err = errors.Join(err, fmt.Errorf("approving %s: %w", fleet[i].Key(), failed))
-		} else {
-			fmt.Fprintf(out, "Approved %s.\n", approved.Key())
+	var failures []error
+	for _, fc := range fleet {
+		if err := approval.Approve(cmd.Context(), selection.Hub, &fc); err != nil {
+			failures = append(failures, err)
+			continue
 		}
+		fmt.Fprintf(out, "Approved %s.\n", fc.Key())
 	}
-	return err
+	return errors.Join(failures...)
 }

@@ -15,7 +15,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/cli/argfile"
 	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
+	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
@@ -57,7 +59,7 @@ func newConvertCommand() *cobra.Command {
 	flags.StringVar(&c.connection.ProxyURL, "proxy-url", "", "a proxy's `URL`, in place of the kubeconfig's")
 	flags.BoolVar(&c.connection.NoProxy, "no-proxy", false, "drop the kubeconfig's proxy-url")
 	flags.StringArrayVar(&c.labels, "label", nil, "a label, as `KEY=VALUE` (repeatable)")
-	flags.StringVar(&c.argocdNamespace, "argocd-namespace", defaultArgoCDNamespace, "the Secret's namespace")
+	flags.StringVar(&c.argocdNamespace, "argocd-namespace", options.DefaultArgoCDNamespace, "the Secret's namespace")
 	flags.BoolVar(&c.allowInCluster, "allow-in-cluster", false, "accept the address of the cluster that Argo CD runs on")
 	return cmd
 }
@@ -125,31 +127,31 @@ func (c *convertCommand) read(stdin io.Reader, fc *v1alpha1.FleetCluster, file s
 	}
 	if c.caFile != "" {
 		var err error
-		if c.connection.CAData, err = readFile(stdin, c.caFile, corev1.MaxSecretSize); err != nil {
+		if c.connection.CAData, err = argfile.Read(stdin, c.caFile, corev1.MaxSecretSize); err != nil {
 			return in, err
 		} else if len(bytes.TrimSpace(c.connection.CAData)) == 0 {
-			return in, fmt.Errorf("%s is empty; give --certificate-authority the CA in PEM", displayName(c.caFile))
+			return in, fmt.Errorf("%s is empty; give --certificate-authority the CA in PEM", argfile.Name(c.caFile))
 		}
 	}
-	source, err := readFile(stdin, file, corev1.MaxSecretSize)
+	source, err := argfile.Read(stdin, file, corev1.MaxSecretSize)
 	if err != nil {
 		return in, err
 	}
 	if len(source) == 0 {
-		return in, fmt.Errorf("%s is empty; export the kubeconfig again", displayName(file))
+		return in, fmt.Errorf("%s is empty; export the kubeconfig again", argfile.Name(file))
 	}
 	if in.Connection, in.SourceOmissions, err = c.rules.Connect(fc, map[string][]byte{"kubeconfig": source}); err != nil {
-		in.ConnectionErr = fmt.Errorf("%s: %w", displayName(file), err)
+		in.ConnectionErr = fmt.Errorf("%s: %w", argfile.Name(file), err)
 	}
 	if c.inventory == "" {
 		return in, nil
 	}
-	text, err := readFile(stdin, c.inventory, corev1.MaxSecretSize)
+	text, err := argfile.Read(stdin, c.inventory, corev1.MaxSecretSize)
 	if err != nil {
 		return in, err
 	}
 	if in.Inventory, err = inventory.Parse(text, c.inventoryLabels...); err != nil {
-		in.InventoryErr = fmt.Errorf("%s: %w", displayName(c.inventory), err)
+		in.InventoryErr = fmt.Errorf("%s: %w", argfile.Name(c.inventory), err)
 	}
 	return in, nil
 }

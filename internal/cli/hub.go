@@ -3,7 +3,7 @@ package cli
 import (
 	"fmt"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,7 +15,8 @@ type hubFlags struct {
 	overrides  clientcmd.ConfigOverrides
 }
 
-func (h *hubFlags) bind(flags *pflag.FlagSet) {
+func (h *hubFlags) bind(cmd *cobra.Command) {
+	flags := cmd.Flags()
 	flags.StringVar(&h.kubeconfig, "kubeconfig", "", "the hub's kubeconfig (default: $KUBECONFIG, or ~/.kube/config)")
 	flags.StringVar(&h.overrides.CurrentContext, "context", "", "the kubeconfig context of the hub (default: the current one)")
 	flags.StringVarP(&h.overrides.Context.Namespace, "namespace", "n", "", "the namespace of the FleetClusters (default: the context's)")

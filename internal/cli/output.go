@@ -42,20 +42,21 @@ func (f *outputFormat) Set(value string) error {
 	return nil
 }
 
-// printAs prints a value in a format, or leaves it to text.
-func printAs[T any](out io.Writer, format outputFormat, value T, text func(io.Writer, T) error) error {
-	switch format.name {
+// print writes a value as JSON or YAML. It leaves any other format to text.
+func (f *outputFormat) print(out io.Writer, value any, text func(io.Writer) error) error {
+	switch f.name {
 	case "json":
 		encoder := json.NewEncoder(out)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(value)
 	case "yaml":
 		encoded, err := yaml.Marshal(value)
-		if err == nil {
-			_, err = out.Write(encoded)
+		if err != nil {
+			return err
 		}
+		_, err = out.Write(encoded)
 		return err
 	default:
-		return text(out, value)
+		return text(out)
 	}
 }

@@ -12,17 +12,22 @@ import (
 	utilversion "k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/discovery"
 
+	"fleetcluster.dev/fleetcluster/internal/cli/argfile"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan"
 	"fleetcluster.dev/fleetcluster/internal/discovery/producers"
 )
 
 var exitCodes = map[plan.Verdict]exitCode{
-	plan.VerdictNoChange: 0, plan.VerdictRefused: 1, plan.VerdictChanges: 2, plan.VerdictDeletesWorkloads: 3, plan.VerdictUnknown: 4,
+	plan.VerdictNoChange:         0,
+	plan.VerdictRefused:          1,
+	plan.VerdictChanges:          2,
+	plan.VerdictDeletesWorkloads: 3,
+	plan.VerdictUnknown:          4,
 }
 
 type planCommand struct {
 	hub              hubFlags
-	operator         operatorFlags
+	operator         *operatorFlags
 	paths, basePaths []string
 	repos, baseRepos []string
 	argoCDVersion    string
@@ -31,7 +36,7 @@ type planCommand struct {
 }
 
 func newPlanCommand() *cobra.Command {
-	var c planCommand
+	c := planCommand{operator: newOperatorFlags()}
 	cmd := &cobra.Command{
 		Use:   "plan -f PATH",
 		Short: "Show what changed manifests would do to registrations and workloads",
@@ -44,9 +49,9 @@ func newPlanCommand() *cobra.Command {
 		RunE:    func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
 	}
 	flags := cmd.Flags()
-	c.hub.bind(flags)
+	c.hub.bind(cmd)
 	c.output.bind(cmd, "markdown")
-	flags.AddFlagSet(c.operator.bind())
+	flags.AddFlagSet(c.operator.flags)
 	flags.StringArrayVarP(&c.paths, "filename", "f", nil, "a file or a folder of manifests, or - for standard input (repeatable)")
 	flags.StringArrayVar(&c.basePaths, "base", nil, "compare with the manifests in `PATH`, and use no hub (repeatable)")
 	flags.BoolVar(&c.prune, "prune", false,
@@ -62,13 +67,13 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 	defer debug.SetGCPercent(debug.SetGCPercent(300))
 	report, err := c.plan(cmd)
 	if err != nil {
-		return errors.New(printable(err.Error())) // It can name what is in the manifests.
+		return errors.New(plan.Printable(err.Error())) // It can name what is in the manifests.
 	}
-	text := printPlan
+	text := report.WriteText
 	if c.output.name == "markdown" {
-		text = printPlanAsMarkdown
+		text = report.WriteMarkdown
 	}
-	if err := printAs(cmd.OutOrStdout(), c.output, report, text); err != nil {
+	if err := c.output.print(cmd.OutOrStdout(), report, text); err != nil {
 		return err
 	}
 	return exitCodes[report.Verdict]
@@ -78,12 +83,20 @@ func (c *planCommand) plan(cmd *cobra.Command) (plan.Report, error) {
 	if len(c.paths) == 0 {
 		return plan.Report{}, errors.New("name the manifests with -f PATH, or -f - for standard input")
 	}
-	var open checkouts
-	defer open.close()
-	planner, err := c.planner(&open)
-	if err != nil {
+	planner := plan.Planner{Prune: c.prune}
+	if c.argoCDVersion != "" {
+		version, err := utilversion.ParseGeneric(c.argoCDVersion)
+		if err != nil {
+			return plan.Report{}, fmt.Errorf("--argocd-version=%q is not a version; give one such as 3.4 or v3.4.2", c.argoCDVersion)
+		}
+		planner.ArgoCDVersion = version
+	}
+	var checkouts plan.Checkouts
+	defer checkouts.Close()
+	if err := checkouts.Open(&planner, c.repos, c.baseRepos); err != nil {
 		return plan.Report{}, err
 	}
+
 	load := c.loadWithHub
 	if len(c.basePaths) > 0 {
 		load = c.loadWithBase
@@ -95,62 +108,43 @@ func (c *planCommand) plan(cmd *cobra.Command) (plan.Report, error) {
 	return planner.Plan(cmd.Context(), manifests)
 }
 
-// planner returns one that has yet to be given the state before the change.
-func (c *planCommand) planner(open *checkouts) (planner plan.Planner, err error) {
-	planner.Prune = c.prune
-	if c.argoCDVersion != "" {
-		if planner.ArgoCDVersion, err = utilversion.ParseGeneric(c.argoCDVersion); err != nil {
-			return planner, fmt.Errorf("--argocd-version=%q is not a version; give one such as 3.4 or v3.4.2", c.argoCDVersion)
-		}
-	}
-	if planner.Repos, err = open.open("--repo", c.repos); err != nil {
-		return planner, err
-	}
-	if planner.BaseRepos, err = open.open("--base-repo", c.baseRepos); err != nil {
-		return planner, err
-	}
-	for key := range planner.BaseRepos {
-		if planner.Repos[key] == nil {
-			return planner, errors.New("--base-repo names a repository that --repo does not; give its checkout after the change too")
-		}
-	}
-	return planner, nil
-}
-
 func (c *planCommand) loadWithHub(cmd *cobra.Command, planner *plan.Planner) (*plan.Manifests, error) {
 	hub, err := c.hub.connect()
 	if err != nil {
 		return nil, err
 	}
 	manifests := plan.NewManifests(hub.namespace)
-	if err := readManifests(manifests, cmd.InOrStdin(), c.paths); err != nil {
+	if err := manifests.Read(cmd.InOrStdin(), c.paths); err != nil {
 		return nil, err
 	}
 	raw, err := discovery.NewDiscoveryClientForConfig(hub.config)
 	if err != nil {
 		return nil, err
 	}
-	planner.Hub = &plan.Hub{Reader: hub, Raw: raw.RESTClient()}
-	if planner.Hub.Producers, err = producers.NewHub(hub.config); err != nil {
+	producerHub, err := producers.NewHub(hub.config)
+	if err != nil {
 		return nil, err
 	}
-	planner.Operators, err = c.operator.resolve(cmd.Context(), hub)
+	planner.Hub = &plan.Hub{Reader: hub, Raw: raw.RESTClient(), Producers: producerHub}
+	planner.Operators, err = c.operator.withHub(cmd.Context(), hub)
 	return manifests, err
 }
 
 // loadWithBase reads no kubeconfig, not even for its namespace.
-func (c *planCommand) loadWithBase(cmd *cobra.Command, planner *plan.Planner) (_ *plan.Manifests, err error) {
-	if slices.Contains(c.paths, "-") && slices.Contains(c.basePaths, "-") {
+func (c *planCommand) loadWithBase(cmd *cobra.Command, planner *plan.Planner) (*plan.Manifests, error) {
+	if slices.Contains(c.paths, argfile.Stdin) && slices.Contains(c.basePaths, argfile.Stdin) {
 		return nil, errors.New("only one of -f and --base can be standard input; put the other in a file")
 	}
-	planner.Prune = c.prune || !cmd.Flags().Changed("prune")
-	if planner.Operators, err = c.operator.withoutHub(); err != nil {
+	operators, err := c.operator.withoutHub()
+	if err != nil {
 		return nil, err
 	}
+	planner.Operators = operators
+	planner.Prune = c.prune || !cmd.Flags().Changed("prune")
 	planner.Base = plan.NewManifests(cmp.Or(c.hub.overrides.Context.Namespace, metav1.NamespaceDefault))
-	if err := readTree(planner.Base, cmd.InOrStdin(), c.basePaths); err != nil {
+	if err := planner.Base.ReadTree(cmd.InOrStdin(), c.basePaths); err != nil {
 		return nil, err
 	}
 	manifests := planner.Base.Successor()
-	return manifests, readTree(manifests, cmd.InOrStdin(), c.paths)
+	return manifests, manifests.ReadTree(cmd.InOrStdin(), c.paths)
 }

@@ -5,13 +5,11 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/cli/approval"
 )
 
-type rejectCommand struct{ removalSelection }
+type rejectCommand struct{ selectionFlags }
 
 func newRejectCommand() *cobra.Command {
 	var c rejectCommand
@@ -23,35 +21,33 @@ func newRejectCommand() *cobra.Command {
 		Example: "  fleetcluster reject prod-eu -n fleet\n  fleetcluster reject --all -n fleet",
 		RunE:    c.run,
 	}
-	c.bind(cmd.Flags())
+	c.bind(cmd)
 	return cmd
 }
 
 func (c *rejectCommand) run(cmd *cobra.Command, names []string) error {
-	out := cmd.OutOrStdout()
-	hub, fleet, err := c.find(cmd.Context(), names, func(fc *v1alpha1.FleetCluster) error {
-		if fc.DeletionTimestamp.IsZero() {
-			return errors.New("is not being deleted; to end a held change, revert it")
-		}
-		if waitingRemoval(fc) == nil && meta.IsStatusConditionFalse(fc.Status.Conditions, v1alpha1.ConditionRegistered) {
-			return errors.New("has left Argo CD already; to end its wait, use 'fleetcluster approve'")
-		}
-		return checkWaiting(fc)
-	})
+	selection, err := c.selection(names)
 	if err != nil {
 		return err
 	}
+	fleet, err := selection.ToReject(cmd.Context())
+	if err != nil {
+		return err
+	}
+	out := cmd.OutOrStdout()
 	if len(fleet) == 0 {
 		fmt.Fprintln(out, "No deletion is held.")
+		return nil
 	}
-	for i := range fleet {
-		orphaned := fleet[i].DeepCopy()
-		orphaned.Spec.DeletionPolicy = v1alpha1.DeletionPolicyOrphan
-		if failed := hub.Patch(cmd.Context(), orphaned, client.MergeFrom(&fleet[i])); failed != nil {
-			err = errors.Join(err, fmt.Errorf("rejecting %s: %w", fleet[i].Key(), failed))
-		} else {
-			fmt.Fprintf(out, "Rejected the deletion of %s. Its cluster stays in Argo CD; apply the FleetCluster again to manage it.\n", orphaned.Key())
+
+	var failures []error
+	for _, fc := range fleet {
+		if err := approval.Reject(cmd.Context(), selection.Hub, &fc); err != nil {
+			failures = append(failures, err)
+			continue
 		}
+		fmt.Fprintf(out, "Rejected the deletion of %s. "+
+			"Its cluster stays in Argo CD; apply the FleetCluster again to manage it.\n", fc.Key())
 	}
-	return err
+	return errors.Join(failures...)
 }

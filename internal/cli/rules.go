@@ -12,6 +12,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/internal/glob"
 	"fleetcluster.dev/fleetcluster/internal/guard/budget"
+	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
@@ -30,7 +31,7 @@ func bindSourceRules(flags *pflag.FlagSet, rules *registration.Rules) {
 // bindRules adds all the flags that bear on a registration.
 func bindRules(flags *pflag.FlagSet, rules *registration.Rules) {
 	bindSourceRules(flags, rules)
-	flags.StringSliceVar(&rules.ArgoCDNamespaces, "argocd-namespace", []string{defaultArgoCDNamespace},
+	flags.StringSliceVar(&rules.ArgoCDNamespaces, "argocd-namespace", []string{options.DefaultArgoCDNamespace},
 		"the `NAMESPACE` of an Argo CD; the first is the default (repeatable)")
 	flags.StringSliceVar(&rules.IgnoreLabels, "ignore-label", nil,
 		"do not copy keys of metadata.labels that match `GLOB`, such as 'example.com/*' (repeatable)")
@@ -45,8 +46,6 @@ func bindRules(flags *pflag.FlagSet, rules *registration.Rules) {
 	flags.DurationVar(&rules.Budget.Delay, "removal-delay", 30*time.Second,
 		"how long each removal first waits under --removal-budget, and how long spec.expendable or the lifting of spec.protected takes")
 }
-
-const defaultArgoCDNamespace = "argocd"
 
 func checkRules(rules registration.Rules) error {
 	if len(rules.ArgoCDNamespaces) == 0 {

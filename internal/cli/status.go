@@ -4,14 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/cli/fleetstatus"
+	"fleetcluster.dev/fleetcluster/internal/cli/status"
 )
 
 // exitProblem tells a script that --check has found a problem, as against failing to look.
@@ -39,7 +37,7 @@ func newStatusCommand() *cobra.Command {
 		RunE:    c.run,
 	}
 	flags := cmd.Flags()
-	c.hub.bind(flags)
+	c.hub.bind(cmd)
 	c.output.bind(cmd)
 	flags.BoolVarP(&c.allNamespaces, "all-namespaces", "A", false, "look in every namespace")
 	flags.StringVarP(&c.selector, "selector", "l", "", "show the clusters whose labels, from any origin, match `SELECTOR`")
@@ -53,91 +51,65 @@ func (c *statusCommand) run(cmd *cobra.Command, names []string) error {
 	selector, err := labels.Parse(c.selector)
 	if err != nil {
 		return fmt.Errorf("--selector: %w", err)
-	} else if len(names) > 0 && c.selector != "" {
+	}
+	if len(names) > 0 && c.selector != "" {
 		return errors.New("either name a FleetCluster, or give --selector")
-	} else if err := checkNamespaces("--argocd-namespace", c.argocdNamespaces); err != nil {
+	}
+	if err := checkNamespaces("--argocd-namespace", c.argocdNamespaces); err != nil {
 		return err
 	}
 	hub, err := c.hub.connect()
 	if err != nil {
 		return err
 	}
-	observed, err := listFleetClusters(cmd.Context(), hub)
-	if err != nil {
-		return err
-	}
-	if c.allNamespaces {
-		if hub.namespace = ""; observed.OnlyNamespace != "" {
-			return errors.New("you may not list FleetClusters in all namespaces; use --namespace in place of --all-namespaces")
-		}
+	query := status.Query{
+		Reader:           hub,
+		Config:           hub.config,
+		Namespace:        hub.namespace,
+		AllNamespaces:    c.allNamespaces,
+		ArgoCDNamespaces: c.argocdNamespaces,
+		Program:          cmd.Root().DisplayName(),
+		Now:              time.Now(),
 	}
 	if len(names) > 0 {
-		return c.showOne(cmd, hub, observed, names[0])
+		return c.showCluster(cmd, query, names[0])
 	}
-	return c.showFleet(cmd, hub, observed, selector)
+	return c.showFleet(cmd, query, selector)
 }
 
-func (c *statusCommand) showOne(cmd *cobra.Command, hub *hub, observed fleetstatus.Hub, name string) error {
-	fc, err := findByName(observed.FleetClusters, hub.namespace, name)
+func (c *statusCommand) showCluster(cmd *cobra.Command, query status.Query, name string) error {
+	detail, err := query.Cluster(cmd.Context(), name)
 	if err != nil {
 		return err
 	}
-	now := time.Now()
-	detail, err := explain(cmd.Context(), hub, observed, fc, now)
+	text := func(out io.Writer) error { return detail.WriteText(out, query.Now) }
+	if err := c.output.print(cmd.OutOrStdout(), detail, text); err != nil {
+		return err
+	}
+	return c.finish(cmd, detail.Warnings, detail.State != status.Healthy)
+}
+
+func (c *statusCommand) showFleet(cmd *cobra.Command, query status.Query, selector labels.Selector) error {
+	report, err := query.Fleet(cmd.Context(), selector)
 	if err != nil {
 		return err
 	}
-	err = printAs(cmd.OutOrStdout(), c.output, detail, func(out io.Writer, detail fleetstatus.Detail) error { return detail.WriteText(out, now) })
-	return c.finish(cmd, err, detail.Warnings, detail.State != fleetstatus.Healthy)
-}
-
-func (c *statusCommand) showFleet(cmd *cobra.Command, hub *hub, observed fleetstatus.Hub, selector labels.Selector) error {
-	var warnings []string
-	for _, argoCD := range c.argoCDs(observed.FleetClusters) {
-		if permitted, err := addClusterSecrets(cmd.Context(), hub, &observed, argoCD); err != nil {
-			return err
-		} else if !permitted && selector.Empty() {
-			warnings = append(warnings, "you may not list Secrets in namespace "+argoCD+", so its unmanaged clusters are not shown")
-		} else if !permitted {
-			warnings = append(warnings, "you may not list Secrets in namespace "+argoCD+", so --selector sees no label from an inventory")
-		}
+	text := func(out io.Writer) error { return report.WriteText(out, query.Now) }
+	if err := c.output.print(cmd.OutOrStdout(), report, text); err != nil {
+		return err
 	}
-	now := time.Now()
-	report := observed.Report(hub.namespace, selector, cmd.Root().DisplayName(), now)
-	if others := len(observed.FleetClusters); len(report.Clusters) == 0 && !selector.Empty() {
-		warnings = append(warnings, "no FleetCluster matches --selector")
-	} else if len(report.Clusters) == 0 && others > 0 {
-		warnings = append(warnings, fmt.Sprintf("namespace %s has no FleetCluster, but others have %d; add --all-namespaces", hub.namespace, others))
-	}
-	report.Warnings = warnings
-	err := printAs(cmd.OutOrStdout(), c.output, report, func(out io.Writer, report fleetstatus.Report) error { return report.WriteText(out, now) })
-	return c.finish(cmd, err, warnings, report.HasProblem())
+	return c.finish(cmd, report.Warnings, report.HasProblem())
 }
 
 // finish adds the warnings to text, as the other formats hold them, and gives --check its exit code.
-func (c *statusCommand) finish(cmd *cobra.Command, printErr error, warnings []string, hasProblem bool) error {
-	for i := 0; c.output.name == "" && i < len(warnings); i++ {
-		fmt.Fprintln(cmd.ErrOrStderr(), "Warning:", warnings[i])
-	}
-	if printErr == nil && c.check && hasProblem {
-		return exitProblem
-	}
-	return printErr
-}
-
-func (c *statusCommand) argoCDs(fleet []v1alpha1.FleetCluster) []string {
-	if len(c.argocdNamespaces) > 0 {
-		return c.argocdNamespaces
-	}
-	var namespaces []string
-	for i := range fleet {
-		if ref := fleet[i].Status.ArgoCDSecretRef; ref != nil && !slices.Contains(namespaces, ref.Namespace) {
-			namespaces = append(namespaces, ref.Namespace)
+func (c *statusCommand) finish(cmd *cobra.Command, warnings []string, hasProblem bool) error {
+	if c.output.name == "" {
+		for _, warning := range warnings {
+			fmt.Fprintln(cmd.ErrOrStderr(), "Warning:", warning)
 		}
 	}
-	if len(namespaces) == 0 {
-		return []string{defaultArgoCDNamespace}
+	if c.check && hasProblem {
+		return exitProblem
 	}
-	slices.Sort(namespaces)
-	return namespaces
+	return nil
 }

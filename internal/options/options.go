@@ -8,6 +8,9 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
+// DefaultArgoCDNamespace is the default of --argocd-namespace.
+const DefaultArgoCDNamespace = "argocd"
+
 // Controller configures the controller.
 type Controller struct {
 	Rules           registration.Rules

@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/yaml"
 
-	"fleetcluster.dev/fleetcluster/internal/cli/fleetstatus"
+	"fleetcluster.dev/fleetcluster/internal/cli/status"
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
@@ -67,7 +67,7 @@ spec:
 `
 
 var _ = Describe("fleetcluster status", func() {
-	report := func(args ...string) (report fleetstatus.Report) {
+	report := func(args ...string) (report status.Report) {
 		GinkgoHelper()
 		got := fleetcluster(append([]string{"status"}, args...)...)
 		Expect(got.Code).To(BeZero())
@@ -118,7 +118,7 @@ var _ = Describe("fleetcluster status", func() {
 			MatchRegexp(`shop=yes +metadata.labels; kept while the removal waits`), MatchRegexp(`Removal \S+ \(Protected\):\n  - label shop is dropped`),
 			ContainSubstring("ApplicationSets:\n  shop\n"), MatchRegexp(`by-hand +its workloads outlive it`), Not(ContainSubstring(token)),
 		))
-		var detail fleetstatus.Detail
+		var detail status.Detail
 		Expect(yaml.UnmarshalStrict([]byte(fleetcluster("status", "prod", "-A", "-o=json").Stdout), &detail)).To(Succeed())
 		Expect(detail).To(And(HaveField("ArgoCDName", "prod-eu"), HaveField("ApplicationSets", ConsistOf("shop"))))
 	})
@@ -135,14 +135,14 @@ var _ = Describe("fleetcluster status", func() {
 		kubectl("delete", "-n", namespace, "fleetcluster/forced")
 		Expect(hub.Apply(ctx, manifest)).To(Succeed())
 
-		unmanaged := func(name string, origin fleetstatus.Origin, advice string) OmegaMatcher {
+		unmanaged := func(name string, origin status.Origin, advice string) OmegaMatcher {
 			return And(HaveField("Name", name), HaveField("Origin", origin), HaveField("Message", ContainSubstring(advice)))
 		}
 		Expect(report("-A", "-o=json").Unmanaged).To(ConsistOf(
-			unmanaged("manual", fleetstatus.Foreign, "fleetcluster import cluster-manual"),
-			unmanaged("odd", fleetstatus.Foreign, "fleetcluster import cluster-odd"),
-			unmanaged("left", fleetstatus.Orphaned, namespace+"/left"),
-			unmanaged("forced", fleetstatus.Abandoned, namespace+"/forced"),
+			unmanaged("manual", status.Foreign, "fleetcluster import cluster-manual"),
+			unmanaged("odd", status.Foreign, "fleetcluster import cluster-odd"),
+			unmanaged("left", status.Orphaned, namespace+"/left"),
+			unmanaged("forced", status.Abandoned, namespace+"/forced"),
 		))
 		Expect(fleetcluster("status").Stdout).To(And(MatchRegexp(`argocd/cluster-manual +manual`), Not(ContainSubstring(token))))
 

@@ -30,7 +30,6 @@ type Manifests struct {
 	configMaps    map[types.NamespacedName]*corev1.ConfigMap
 	secrets       map[types.NamespacedName]*corev1.Secret
 	sets          map[types.NamespacedName]*setManifest
-	objects       int
 
 	fleetClusterSets map[types.NamespacedName]*v1alpha1.FleetClusterSet
 	// byKind has the JSON of every object, as a FleetClusterSet can select any kind. namespaces are those that they are in.
@@ -75,9 +74,6 @@ func (m *Manifests) IsEmpty() bool {
 	return len(m.fleetClusters)+len(m.configMaps)+len(m.secrets)+len(m.sets)+len(m.fleetClusterSets) == 0
 }
 
-// HasObjects reports whether an object of any kind has been added.
-func (m *Manifests) HasObjects() bool { return m.objects > 0 }
-
 // Add reads the YAML or JSON documents of one file. Its errors give a line, and quote no Secret.
 func (m *Manifests) Add(file []byte) error {
 	text, err := yamlfile.Text(file)
@@ -115,7 +111,6 @@ func (m *Manifests) addObject(document []byte) error {
 		return errors.New("this is not a Kubernetes object; for inventory files and kustomizations, use 'kubectl kustomize DIR | fleetcluster plan -f -'")
 	}
 	key := types.NamespacedName{Namespace: cmp.Or(head.Metadata.Namespace, m.namespace), Name: head.Metadata.Name}
-	m.objects++
 	kind := head.GroupVersionKind().GroupKind()
 	m.byKind[kind], m.namespaces[key.Namespace] = append(m.byKind[kind], document), true
 	var err error

@@ -1,5 +1,3 @@
-// Package importer turns an existing Argo CD cluster Secret into a FleetCluster that can adopt it, and checks that
-// the adoption changes nothing. It knows no client.
 package importer
 
 import (

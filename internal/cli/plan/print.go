@@ -1,24 +1,22 @@
-package cli
+package plan
 
 import (
 	"fmt"
 	"io"
 	"strings"
-
-	"fleetcluster.dev/fleetcluster/internal/cli/plan"
 )
 
-var verdictLines = map[plan.Verdict]string{
-	plan.VerdictNoChange:         "No change.",
-	plan.VerdictChanges:          "There are changes. No workload is deleted.",
-	plan.VerdictUnknown:          "Cannot tell whether workloads would be deleted: see the lines marked ?.",
-	plan.VerdictDeletesWorkloads: "WORKLOADS WOULD BE DELETED: see the lines marked !.",
-	plan.VerdictRefused:          "The operator would refuse part of this change: see the lines marked x.",
+var verdictLines = map[Verdict]string{
+	VerdictNoChange:         "No change.",
+	VerdictChanges:          "There are changes. No workload is deleted.",
+	VerdictUnknown:          "Cannot tell whether workloads would be deleted: see the lines marked ?.",
+	VerdictDeletesWorkloads: "WORKLOADS WOULD BE DELETED: see the lines marked !.",
+	VerdictRefused:          "The operator would refuse part of this change: see the lines marked x.",
 }
 
 const notRendered = "Manifests are not rendered, so what an updated Application then deploys or prunes is not known."
 
-func summaryOf(s plan.Summary) string {
+func summaryOf(s Summary) string {
 	clusters := "clusters"
 	if s.ClustersChanged == 1 {
 		clusters = "cluster"
@@ -27,18 +25,19 @@ func summaryOf(s plan.Summary) string {
 		s.ClustersChanged, clusters, s.ApplicationsAdded, s.ApplicationsUpdated, s.ApplicationsDeleted)
 }
 
-func printPlan(out io.Writer, report plan.Report) error {
+// WriteText writes a plan for people.
+func (r Report) WriteText(out io.Writer) error {
 	var paragraphs []string
-	if report.Verdict != plan.VerdictNoChange {
-		paragraphs = append(paragraphs, summaryOf(report.Summary))
+	if r.Verdict != VerdictNoChange {
+		paragraphs = append(paragraphs, summaryOf(r.Summary))
 	}
-	for _, section := range sectionsOf(report) {
+	for _, section := range sectionsOf(r) {
 		paragraphs = append(paragraphs, section.text("  "))
 	}
-	if report.Summary.ApplicationsUpdated > 0 {
+	if r.Summary.ApplicationsUpdated > 0 {
 		paragraphs = append(paragraphs, notRendered)
 	}
-	_, err := fmt.Fprintln(out, strings.Join(append(paragraphs, verdictLines[report.Verdict]), "\n\n"))
+	_, err := fmt.Fprintln(out, strings.Join(append(paragraphs, verdictLines[r.Verdict]), "\n\n"))
 	return err
 }
 
@@ -59,14 +58,15 @@ func (s section) text(indent string) string {
 // maxCommentBytes leaves room within GitHub's limit for a comment, which is 65,536 characters.
 const maxCommentBytes = 60_000
 
-// printPlanAsMarkdown has all that users wrote inside one code block, where it is neither markup nor a mention.
-func printPlanAsMarkdown(out io.Writer, report plan.Report) error {
-	paragraphs := []string{verdictLines[report.Verdict]}
-	if report.Verdict != plan.VerdictNoChange {
-		paragraphs = []string{summaryOf(report.Summary), "**" + verdictLines[report.Verdict] + "**"}
+// WriteMarkdown writes a plan for a comment on a pull request.
+// All that users wrote is inside one code block, where it is neither markup nor a mention.
+func (r Report) WriteMarkdown(out io.Writer) error {
+	paragraphs := []string{verdictLines[r.Verdict]}
+	if r.Verdict != VerdictNoChange {
+		paragraphs = []string{summaryOf(r.Summary), "**" + verdictLines[r.Verdict] + "**"}
 	}
 	var sections []string
-	for _, section := range sectionsOf(report) {
+	for _, section := range sectionsOf(r) {
 		sections = append(sections, section.text(""))
 	}
 	// No line can then close the block, however it starts.
@@ -81,7 +81,7 @@ func printPlanAsMarkdown(out io.Writer, report plan.Report) error {
 	if shown != details {
 		paragraphs = append(paragraphs, "The rest is too long for a comment. Run `fleetcluster plan` without `-o markdown` to see it.")
 	}
-	if report.Summary.ApplicationsUpdated > 0 {
+	if r.Summary.ApplicationsUpdated > 0 {
 		paragraphs = append(paragraphs, notRendered)
 	}
 	_, err := fmt.Fprintln(out, strings.Join(paragraphs, "\n\n"))

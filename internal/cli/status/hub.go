@@ -1,6 +1,4 @@
-// Package fleetstatus evaluates a whole fleet: which clusters need a person, and which of Argo CD's clusters nothing manages.
-// It knows no client.
-package fleetstatus
+package status
 
 import (
 	"cmp"

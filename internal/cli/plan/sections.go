@@ -1,4 +1,4 @@
-package cli
+package plan
 
 import (
 	"cmp"
@@ -9,7 +9,6 @@ import (
 	"unicode"
 
 	"fleetcluster.dev/fleetcluster/internal/appset"
-	"fleetcluster.dev/fleetcluster/internal/cli/plan"
 )
 
 // maxNames is how many clusters, Applications or fields a line names. The JSON has all.
@@ -34,7 +33,7 @@ func (l line) String() string {
 	if len(l.names) > 0 {
 		l.text += " (" + someOf(l.names) + ")"
 	}
-	return printable(l.mark + " " + l.text + l.rest)
+	return Printable(l.mark + " " + l.text + l.rest)
 }
 
 func (s section) heading() string {
@@ -42,9 +41,9 @@ func (s section) heading() string {
 	case 0:
 		return ""
 	case 1:
-		return printable(s.clusters[0] + ": " + s.action)
+		return Printable(s.clusters[0] + ": " + s.action)
 	default:
-		return printable(fmt.Sprintf("%d clusters (%s): %s", len(s.clusters), someOf(s.clusters), s.action))
+		return Printable(fmt.Sprintf("%d clusters (%s): %s", len(s.clusters), someOf(s.clusters), s.action))
 	}
 }
 
@@ -60,7 +59,7 @@ func (s section) urgency() int {
 }
 
 // sectionsOf returns the most urgent first.
-func sectionsOf(report plan.Report) []section {
+func sectionsOf(report Report) []section {
 	var sections []section
 	byChange := map[string]int{}
 	for _, cluster := range report.Clusters {
@@ -94,9 +93,9 @@ func sectionsOf(report plan.Report) []section {
 	return sections
 }
 
-func sectionOf(cluster plan.Cluster) section {
+func sectionOf(cluster Cluster) section {
 	s := section{clusters: []string{cmp.Or(cluster.FleetCluster, "cluster "+cluster.Name)}, action: strings.ToLower(string(cluster.Action))}
-	if cluster.Action == plan.ActionNone {
+	if cluster.Action == ActionNone {
 		if s.action = "registration unchanged"; cluster.Name == "" && cluster.FleetCluster != "" {
 			s.action = "not registered"
 		}
@@ -124,7 +123,7 @@ func sectionOf(cluster plan.Cluster) section {
 }
 
 // linesOfSets puts on one line the Applications of a set that fare alike.
-func linesOfSets(sets []plan.SetEffect) (lines []line) {
+func linesOfSets(sets []SetEffect) (lines []line) {
 	for _, set := range sets {
 		first := len(lines)
 		for _, application := range set.Applications {
@@ -142,7 +141,7 @@ func linesOfSets(sets []plan.SetEffect) (lines []line) {
 	return lines
 }
 
-func lineOf(set string, application plan.ApplicationChange) line {
+func lineOf(set string, application ApplicationChange) line {
 	l := line{names: []string{application.Name}}
 	switch application.Action {
 	case appset.Added:
@@ -172,8 +171,8 @@ func someOf(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-// printable escapes what could end a line, steer a terminal or reorder text.
-func printable(text string) string {
+// Printable escapes what could end a line, steer a terminal or reorder text.
+func Printable(text string) string {
 	var escaped strings.Builder
 	for _, r := range text {
 		if unicode.IsPrint(r) {

@@ -1,4 +1,4 @@
-package fleetstatus
+package status
 
 import (
 	"cmp"

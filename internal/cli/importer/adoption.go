@@ -1,4 +1,4 @@
-package cli
+package importer
 
 import (
 	"context"
@@ -15,12 +15,11 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
-	"fleetcluster.dev/fleetcluster/internal/cli/importer"
 )
 
 // adoption is a proposal, and how far it has come on the hub.
 type adoption struct {
-	importer.Proposal
+	Proposal
 	secret *corev1.Secret
 	// The steps that remained when it was looked at.
 	needsSource, needsOffer, needsFleetCluster bool
@@ -67,9 +66,11 @@ func (a *adoption) apply(ctx context.Context, hub client.Client) error {
 	key := a.FleetCluster.Key()
 	// A FleetCluster that would be refused must not leave a copy of the credential behind.
 	if a.needsFleetCluster {
-		if err := hub.Create(ctx, a.FleetCluster.DeepCopy(), client.DryRunAll); apierrors.IsNotFound(err) {
+		err := hub.Create(ctx, a.FleetCluster.DeepCopy(), client.DryRunAll)
+		if apierrors.IsNotFound(err) {
 			return fmt.Errorf("namespace %s does not exist; create it, or pick another --namespace", key.Namespace)
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("the hub refuses FleetCluster %s: %w", key, err)
 		}
 	}
@@ -85,7 +86,8 @@ func (a *adoption) apply(ctx context.Context, hub client.Client) error {
 		err := hub.Patch(ctx, offered, client.MergeFromWithOptions(a.secret, client.MergeFromWithOptimisticLock{}))
 		if apierrors.IsConflict(err) {
 			return errors.New("it changed meanwhile; run this again")
-		} else if err != nil {
+		}
+		if err != nil {
 			return secretWriteError("annotating it", err)
 		}
 	}
