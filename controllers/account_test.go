@@ -142,8 +142,7 @@ var _ = Describe("auth.serviceAccount", func() {
 	})
 
 	It("follows an approved move to another cluster, stays Ready while that is down, and does not hold the finalizer for it", func() {
-		rebuilt := startFleet("--service-account-max-token-expiration=1h")
-		DeferCleanup(rebuilt.Stop)
+		rebuilt := startControlPlane("--service-account-max-token-expiration=1h")
 		Expect(rebuilt.CreateNamespace(ctx, home)).To(Succeed())
 		register()
 		first := c.token()

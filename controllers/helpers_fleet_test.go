@@ -19,13 +19,6 @@ import (
 // fleet is a second, real API server, for the specs in which the operator dials a cluster.
 var fleet *testenv.ControlPlane
 
-func startFleet(flags ...string) *testenv.ControlPlane {
-	GinkgoHelper()
-	plane, err := testenv.Start(ctx, testenv.Options{Audit: true, APIServerFlags: flags})
-	Expect(err).NotTo(HaveOccurred())
-	return plane
-}
-
 func startDiallingOperator(flags ...string) {
 	GinkgoHelper()
 	startOperator(slices.Concat([]string{"--allow-loopback-servers", "--probe-interval=200ms"}, flags)...)
@@ -111,10 +104,4 @@ func withAuth(auth v1alpha1.Auth) edit {
 
 func limitedTo(namespaces ...string) edit {
 	return func(fc *v1alpha1.FleetCluster) { fc.Spec.Namespaces = namespaces }
-}
-
-func must[T any](value T, err error) T {
-	GinkgoHelper()
-	Expect(err).NotTo(HaveOccurred())
-	return value
 }

@@ -2,9 +2,6 @@ package controllers_test
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -13,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // createDeployingSet creates a set that makes the Application NAME-CLUSTER for each cluster that a selector matches.
@@ -57,19 +53,5 @@ func (c *cluster) approve() {
 	GinkgoHelper()
 	Expect(run("approve", c.name)).Error().NotTo(HaveOccurred())
 }
-
-// run runs a command of the binary as an administrator, in the spec's namespace.
-func run(args ...string) (string, error) {
-	GinkgoHelper()
-	kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
-	Expect(os.WriteFile(kubeconfig, must(hub.CertificateKubeconfig(must(hub.ClientCertificate("person", testenv.AdminGroup)))), 0o600)).To(Succeed())
-	out, err := exec.Command(must(testenv.BuildOperator(ctx)), append(args, "-n", namespace, "--kubeconfig", kubeconfig)...).CombinedOutput()
-	if err != nil {
-		err = fmt.Errorf("%w: %s", err, out)
-	}
-	return string(out), err
-}
-
-func errorOf(_ string, err error) error { return err }
 
 func protected(fc *v1alpha1.FleetCluster) { fc.Spec.Protected = true }

@@ -1,13 +1,14 @@
 package controllers_test
 
 import (
-	"encoding/pem"
 	"net/http/httptest"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // secretData is the data of a Secret.
@@ -24,12 +25,7 @@ func kubeconfigFor(server string, edits ...kubeconfigEdit) secretData {
 	for _, apply := range edits {
 		apply(entry, user)
 	}
-	return asSource(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"default": entry},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"default": user},
-		Contexts:       map[string]*clientcmdapi.Context{"default": {Cluster: "default", AuthInfo: "default"}},
-		CurrentContext: "default",
-	})
+	return secretData{"kubeconfig": must(testenv.Kubeconfig(*entry, *user))}
 }
 
 func asSource(config clientcmdapi.Config) secretData {
@@ -56,8 +52,12 @@ func withExec(command string, args ...string) kubeconfigEdit {
 
 func trusting(server *httptest.Server) kubeconfigEdit {
 	return func(c *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
-		c.CertificateAuthorityData = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+		c.CertificateAuthorityData = testenv.CAOf(server)
 	}
+}
+
+func trustingFleet(c *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
+	c.CertificateAuthorityData = fleet.CA
 }
 
 func skippingVerification(c *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {

@@ -1,23 +1,57 @@
 package controllers_test
 
 import (
-	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
-	"k8s.io/client-go/rest"
 
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
+
+// takeOwnAddress gives the cluster an address of the fleet's API server that is its alone, until the calling node ends.
+func (c *cluster) takeOwnAddress() *testenv.Relay {
+	GinkgoHelper()
+	relay := must(fleet.NewRelay())
+	DeferCleanup(relay.Close)
+	c.server = relay.Server
+	return relay
+}
+
+// reachFleetThrough gives the source an administrator's token, and the address of a proxy in front of the fleet.
+func (c *cluster) reachFleetThrough(intercept testenv.Interceptor) *httptest.Server {
+	GinkgoHelper()
+	proxy := must(fleet.NewProxy(intercept))
+	fleetProxies = append(fleetProxies, proxy)
+	token, _ := fleetToken("")
+	c.server = proxy.URL
+	c.provide(kubeconfigFor(proxy.URL, trusting(proxy), withToken(token)))
+	return proxy
+}
+
+func passOn(w http.ResponseWriter, r *http.Request, next http.Handler) { next.ServeHTTP(w, r) }
+
+// fleetProxies must outlast the spec's FleetClusters, whose deletion dials them.
+var fleetProxies []*httptest.Server
+
+func closeProxies() {
+	for _, proxy := range fleetProxies {
+		proxy.Close()
+	}
+	fleetProxies = nil
+}
+
+// startOperatorThrough starts an operator whose every request to the hub is intercepted.
+func startOperatorThrough(intercept testenv.Interceptor, flags ...string) {
+	GinkgoHelper()
+	proxy := must(hub.NewProxy(intercept))
+	DeferCleanup(proxy.Close)
+	startOperatorWith(testenv.OperatorOptions{Proxy: proxy, Flags: flags})
+	DeferCleanup(stopOperator)
+}
 
 // hubProxy stands between the operator and the hub.
 type hubProxy struct {
@@ -32,29 +66,17 @@ type hubProxy struct {
 func startOperatorBehindProxy(watched string, flags ...string) *hubProxy {
 	GinkgoHelper()
 	p := &hubProxy{}
-	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(hub.Server)))
-	proxy.Transport = must(rest.TransportFor(rest.AnonymousClientConfig(hub.Config)))
-	proxy.ModifyResponse = func(response *http.Response) error {
-		if asked := response.Request.URL; asked.Query().Has("watch") && strings.HasSuffix(asked.Path, watched) {
-			response.Body = stallingBody{response.Body, &p.stalled}
-		}
-		return nil
-	}
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if p.failStatus.Load() && strings.HasSuffix(r.URL.Path, "/status") {
+	startOperatorThrough(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		switch {
+		case p.failStatus.Load() && strings.HasSuffix(r.URL.Path, "/status"):
 			p.statusFailures.Add(1)
 			w.WriteHeader(http.StatusInternalServerError)
-			return
+		case r.URL.Query().Has("watch") && strings.HasSuffix(r.URL.Path, watched):
+			next.ServeHTTP(stallingWriter{w, &p.stalled}, r)
+		default:
+			next.ServeHTTP(w, r)
 		}
-		proxy.ServeHTTP(w, r)
-	}))
-	DeferCleanup(server.Close)
-
-	kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
-	source := kubeconfigFor(server.URL, trusting(server), withToken(must(hub.Token(ctx, testenv.OperatorAccount))))
-	Expect(os.WriteFile(kubeconfig, source["kubeconfig"], 0o600)).To(Succeed())
-	startOperator(append(flags, "--kubeconfig="+kubeconfig)...)
-	DeferCleanup(stopOperator)
+	}, flags...)
 	return p
 }
 
@@ -64,14 +86,16 @@ func (p *hubProxy) stallWatch() {
 	DeferCleanup(p.stalled.Unlock)
 }
 
-type stallingBody struct {
-	io.ReadCloser
+type stallingWriter struct {
+	http.ResponseWriter
 	stalled *sync.Mutex
 }
 
-func (b stallingBody) Read(buffer []byte) (int, error) {
-	n, err := b.ReadCloser.Read(buffer)
-	b.stalled.Lock()
-	defer b.stalled.Unlock()
-	return n, err
+func (w stallingWriter) Write(events []byte) (int, error) {
+	w.stalled.Lock()
+	defer w.stalled.Unlock()
+	return w.ResponseWriter.Write(events)
 }
+
+// Unwrap lets the proxy flush each event.
+func (w stallingWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

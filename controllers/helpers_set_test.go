@@ -3,9 +3,7 @@ package controllers_test
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
-	"net"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -13,13 +11,11 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/yaml"
@@ -68,11 +64,7 @@ func (k producerKind) grant(account testenv.Account) client.Object {
 
 func (k producerKind) mayList(account testenv.Account) bool {
 	GinkgoHelper()
-	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User: account.User(), ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "list", Group: k.Group, Resource: k.Plural()},
-	}}
-	Expect(k8s.Create(ctx, review)).To(Succeed())
-	return review.Status.Allowed
+	return must(hub.Allows(ctx, account.User(), testenv.Access{Verb: "list", Group: k.Group, Resource: k.Plural()}))
 }
 
 func (k producerKind) install() {
@@ -237,26 +229,8 @@ type probedCluster struct {
 
 func newProbedCluster() probedCluster {
 	GinkgoHelper()
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	DeferCleanup(listener.Close)
-	c := probedCluster{newCluster(), &atomic.Bool{}}
-	c.server = "https://" + listener.Addr().String()
-	relay := func(conn *net.TCPConn) {
-		defer conn.Close()
-		if c.down.Load() {
-			_ = conn.SetLinger(0) // A reset, as the port has to stay ours.
-		} else if upstream, err := net.Dial("tcp", strings.TrimPrefix(fleet.Server, "https://")); err == nil {
-			defer upstream.Close()
-			go func() { _, _ = io.Copy(conn, upstream) }()
-			_, _ = io.Copy(upstream, conn)
-		}
-	}
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go relay(conn.(*net.TCPConn))
-		}
-	}()
-	return c
+	c := newCluster()
+	return probedCluster{c, &c.takeOwnAddress().Down}
 }
 
 func (c probedCluster) kubeconfig() secretData {
@@ -275,8 +249,4 @@ func (c probedCluster) answers() {
 func (c probedCluster) countsAsDestroyed() {
 	GinkgoHelper()
 	Eventually(c.get).Should(HaveField("Status.Conditions", ContainElement(HaveField("Message", ContainSubstring("counts as destroyed")))))
-}
-
-func trustingFleet(entry *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
-	entry.CertificateAuthorityData = fleet.CA
 }

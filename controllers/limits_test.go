@@ -23,12 +23,11 @@ var _ = Describe("Input past a limit, under a cap on memory and CPU time", Order
 
 	BeforeAll(func() {
 		dir := GinkgoT().TempDir()
-		// The race detector alone would exceed the cap.
-		Expect(exec.Command("go", "build", "-C", must(testenv.Root()), "-race=false", "-o", filepath.Join(dir, "plain"), ".").CombinedOutput()).To(BeEmpty())
+		binary := must(testenv.BuildOperatorWithoutRace(ctx))
 		withCap := func(mebibytes int) string {
 			path := filepath.Join(dir, fmt.Sprint("capped-", mebibytes))
 			// Each thread's stack counts as data, used or not.
-			script := fmt.Sprintf("#!/bin/sh\nulimit -s 1024 && ulimit -d %d && ulimit -t 10 && GOMAXPROCS=2 exec %s/plain \"$@\"\n", mebibytes<<10, dir)
+			script := fmt.Sprintf("#!/bin/sh\nulimit -s 1024 && ulimit -d %d && ulimit -t 10 && GOMAXPROCS=2 exec %q \"$@\"\n", mebibytes<<10, binary)
 			Expect(os.WriteFile(path, []byte(script), 0o700)).To(Succeed())
 			return path
 		}

@@ -3,9 +3,6 @@ package controllers_test
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -35,15 +32,14 @@ var _ = Describe("fleetcluster plan", Ordered, ContinueOnFailure, func() {
 	// expectPlan runs plan as a service account, so that the audit log shows what it does.
 	expectPlan := func(manifests string, code int, flags ...string) string {
 		GinkgoHelper()
-		kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
-		Expect(os.WriteFile(kubeconfig, must(hub.TokenKubeconfig(must(hub.Token(ctx, account)))), 0o600)).To(Succeed())
-		cmd := exec.Command(must(testenv.BuildOperator(ctx)), append([]string{"plan", "-f", "-", "-n", namespace, "--kubeconfig", kubeconfig}, flags...)...)
+		cmd := command(append([]string{"plan", "-f", "-", "-n", namespace, loggedInAs(account)}, flags...)...)
 		cmd.Stdin = strings.NewReader(manifests)
-		out, _ := cmd.CombinedOutput() // The exit code is checked below.
-		Expect(cmd.ProcessState.ExitCode()).To(Equal(code), string(out))
-		Expect(string(out)).NotTo(Or(ContainSubstring(firstToken), ContainSubstring("marker")))
+		got := execute(cmd)
+		printed := got.Stdout + got.Stderr
+		Expect(got.Code).To(Equal(code), printed)
+		Expect(printed).NotTo(Or(ContainSubstring(firstToken), ContainSubstring("marker")))
 		Expect(requests(func(r testenv.Request) bool { return r.User == account.User() && r.IsWrite() })).To(BeEmpty())
-		return string(out)
+		return printed
 	}
 	inventory := func(file string) string {
 		return fmt.Sprintf("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s}\ndata: {cluster.yaml: %q}\n", c.name, file)
@@ -230,7 +226,7 @@ WORKLOADS WOULD BE DELETED: see the lines marked !.
 			return fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {namespace: argocd, name: %[1]s, labels: {argocd.argoproj.io/secret-type: cluster, %[2]s}},
 				stringData: {name: %[1]s, server: "https://%[1]s.fleet.test", config: '{"bearerToken": "marker"}'}}`, name, labels)
 		}
-		Expect(hub.Apply(ctx, "---\n"+secret("by-hand", "workloads.dns: deployed"))).To(Succeed()) // kubectl 1.30 takes a leading brace for JSON.
+		Expect(hub.Apply(ctx, secret("by-hand", "workloads.dns: deployed"))).To(Succeed())
 		DeferCleanup(func() { kubectl("delete", "secret", "by-hand", "--namespace=argocd") })
 		kubectl("label", "secret", "by-hand", "--namespace=argocd", "argocd.argoproj.io/kubernetes-version=1.34")
 

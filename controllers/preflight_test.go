@@ -2,11 +2,6 @@ package controllers_test
 
 import (
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -16,13 +11,12 @@ import (
 	. "github.com/onsi/gomega"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // These specs break the install, so each has a hub of its own.
-var _ = Describe("The check at start-up", func() {
+var _ = Describe("The check at start-up", ownHub, func() {
 	const (
 		fleetClusterCRD = "crd/fleetclusters.fleetcluster.dev"
 		setCRD          = "crd/fleetclustersets.fleetcluster.dev"
@@ -30,16 +24,9 @@ var _ = Describe("The check at start-up", func() {
 		declaration     = `{apiVersion: fleetcluster.dev/v1alpha1, kind: FleetCluster,
   metadata: {namespace: default, name: waiting, finalizers: [fleetcluster.dev/registration]}, spec: {secretRef: {name: absent}, deletionPolicy: Orphan}}`
 	)
-	var (
-		plane *testenv.ControlPlane
-		log   *testenv.AuditLog
-	)
-	onPlane := func(args ...string) string {
-		GinkgoHelper()
-		return must(plane.Kubectl(ctx, args...))
-	}
-	start := func(flags ...string) (*testenv.Operator, error) {
-		return plane.StartOperator(ctx, testenv.OperatorOptions{Flags: slices.Concat([]string{"--probe-interval=0"}, electing("check"), flags)})
+	flags := append(electing("check"), "--probe-interval=0")
+	start := func() (*testenv.Operator, error) {
+		return hub.StartOperator(ctx, testenv.OperatorOptions{Flags: flags})
 	}
 	withoutVerb := func(rules []rbacv1.PolicyRule, verb, resource string) {
 		for i, rule := range rules {
@@ -51,31 +38,29 @@ var _ = Describe("The check at start-up", func() {
 	awaitDenial := func(args ...string) {
 		GinkgoHelper()
 		Eventually(func() string {
-			answer, _ := plane.Kubectl(ctx, append([]string{"auth", "can-i", "--as=" + testenv.OperatorAccount.User()}, args...)...) // A no exits with 1.
+			answer, _ := hub.Kubectl(ctx, append([]string{"auth", "can-i", "--as=" + testenv.OperatorAccount.User()}, args...)...) // A no exits with 1.
 			return answer
 		}).Should(HavePrefix("no"))
 	}
 	awaitSchemaWithout := func(text string) {
 		GinkgoHelper()
-		Eventually(plane.Kubectl).WithArguments(ctx, "get", "--raw=/openapi/v3/apis/fleetcluster.dev/v1alpha1").ShouldNot(ContainSubstring(text))
+		Eventually(hub.Kubectl).WithArguments(ctx, "get", "--raw=/openapi/v3/apis/fleetcluster.dev/v1alpha1").ShouldNot(ContainSubstring(text))
 	}
 
 	BeforeEach(func() {
-		plane = must(testenv.Start(ctx, testenv.Options{Audit: true}))
-		DeferCleanup(plane.Stop)
-		Expect(plane.Install(ctx)).To(Succeed())
-		Expect(plane.Apply(ctx, "---\n"+declaration)).To(Succeed())
-		log = must(plane.Audit())
+		startOwnHub()
+		Expect(hub.Install(ctx)).To(Succeed())
+		Expect(hub.Apply(ctx, declaration)).To(Succeed())
 	})
 
 	It("names all that is outdated or missing and what to apply, writes nothing, and exits with 1", func() {
-		onPlane("delete", setCRD)
-		onPlane("patch", fleetClusterCRD, "--type=json", `--patch=[
+		kubectl("delete", setCRD)
+		kubectl("patch", fleetClusterCRD, "--type=json", `--patch=[
 			{"op": "replace", "path": "`+fields+`/spec/properties/deletionPolicy/enum", "value": ["Delete", "Orphan", "WaitForApplications", "Newer"]},
 			{"op": "replace", "path": "`+fields+`/status/properties/conditions/maxItems", "value": 2},
 			{"op": "remove", "path": "`+fields+`/status/properties/foreignInventory"}]`)
 		awaitSchemaWithout(`"foreignInventory"`)
-		roles := plane.Clientset.RbacV1()
+		roles := hub.Clientset.RbacV1()
 		clusterRole := must(roles.ClusterRoles().Get(ctx, "fleetcluster", metav1.GetOptions{}))
 		withoutVerb(clusterRole.Rules, "watch", "fleetclustersets")
 		must(roles.ClusterRoles().Update(ctx, clusterRole, metav1.UpdateOptions{}))
@@ -87,7 +72,7 @@ var _ = Describe("The check at start-up", func() {
 		var inBoth sync.WaitGroup
 		var scopedErr error
 		inBoth.Go(func() {
-			_, scopedErr = plane.StartOperator(ctx, testenv.OperatorOptions{
+			_, scopedErr = hub.StartOperator(ctx, testenv.OperatorOptions{
 				Account: testenv.Account{Namespace: "default", Name: "unbound"},
 				Flags:   append(electing("check"), "--probe-interval=0", "--watch-namespace=one,two"),
 			})
@@ -111,21 +96,19 @@ var _ = Describe("The check at start-up", func() {
 		} {
 			Expect(scopedErr).To(MatchError(ContainSubstring("- The Role " + role + " is missing")))
 		}
-		Expect(log.Requests()).To(And(Not(BeEmpty()), Not(ContainElement(Satisfy(testenv.Request.IsWrite)))))
+		Expect(audit.Requests()).To(And(Not(BeEmpty()), Not(ContainElement(Satisfy(testenv.Request.IsWrite)))))
 	})
 
 	It("rides out an install that is under way, and requests that fail", func() {
-		onPlane("delete", setCRD, "clusterrolebinding/fleetcluster")
+		kubectl("delete", setCRD, "clusterrolebinding/fleetcluster")
 		awaitDenial("list", "namespaces")
 		var count atomic.Int32
 		var failing atomic.Bool
 		failing.Store(true)
-		proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(plane.Server)))
-		proxy.Transport = must(rest.TransportFor(rest.AnonymousClientConfig(plane.Config)))
-		server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		proxy := must(hub.NewProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			switch turn := count.Add(1) % 4; {
 			case !failing.Load() || turn == 0:
-				proxy.ServeHTTP(w, r)
+				next.ServeHTTP(w, r)
 			case turn == 1:
 				w.WriteHeader(http.StatusInternalServerError)
 			case turn == 2:
@@ -134,38 +117,35 @@ var _ = Describe("The check at start-up", func() {
 				panic(http.ErrAbortHandler)
 			}
 		}))
-		DeferCleanup(server.Close)
-		kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
-		source := kubeconfigFor(server.URL, trusting(server), withToken(must(plane.Token(ctx, testenv.OperatorAccount))))
-		Expect(os.WriteFile(kubeconfig, source["kubeconfig"], 0o600)).To(Succeed())
+		DeferCleanup(proxy.Close)
 
 		started := make(chan error, 1)
 		var running *testenv.Operator
 		go func() {
 			var err error
-			running, err = start("--kubeconfig=" + kubeconfig)
+			running, err = hub.StartOperator(ctx, testenv.OperatorOptions{Flags: flags, Proxy: proxy})
 			started <- err
 		}()
 		Eventually(count.Load).Should(BeNumerically(">", 100))
 		failing.Store(false)
 		Eventually(count.Load).Should(BeNumerically(">", count.Load()+100), "it asks again about what is denied")
 		Expect(started).NotTo(Receive())
-		onPlane("apply", "--kustomize=config/crd")
-		onPlane("apply", "--kustomize=config/rbac")
+		kubectl("apply", "--kustomize=config/crd")
+		kubectl("apply", "--kustomize=config/rbac")
 
 		Eventually(started).Should(Receive(Succeed()))
 		Expect(running.Stop()).To(Succeed())
 	})
 
 	It("lets the operator finish the deletion of both CRDs, and then stops it", func() {
-		onPlane("delete", "--wait=false", fleetClusterCRD, setCRD)
-		onPlane("wait", "--for=delete", setCRD)
-		Expect(onPlane("get", "fleetclusters", "--namespace=default", "--output=name")).To(ContainSubstring("waiting"))
+		kubectl("delete", "--wait=false", fleetClusterCRD, setCRD)
+		kubectl("wait", "--for=delete", setCRD)
+		Expect(kubectl("get", "fleetclusters", "--namespace=default", "--output=name")).To(ContainSubstring("waiting"))
 
 		running := must(start())
 		DeferCleanup(running.Kill)
 
-		onPlane("wait", "--for=delete", fleetClusterCRD)
+		kubectl("wait", "--for=delete", fleetClusterCRD)
 		Eventually(running.Running).Should(BeFalse())
 		Expect(running.Log()).To(ContainSubstring("the CRDs have been deleted"))
 	})

@@ -3,15 +3,12 @@ package controllers_test
 import (
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"k8s.io/client-go/rest"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
@@ -27,10 +24,8 @@ type gateway struct {
 }
 
 func startGateway() *gateway {
-	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(fleet.Server)))
-	proxy.Transport = must(rest.TransportFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAData: fleet.CA}}))
 	g := &gateway{}
-	g.Server = httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	g.Server = must(fleet.NewProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		switch only := g.only.Load(); {
 		case g.down.Load():
 			w.WriteHeader(http.StatusServiceUnavailable)
@@ -40,7 +35,7 @@ func startGateway() *gateway {
 			if strings.HasSuffix(r.URL.Path, "/token") {
 				g.mints.Add(1)
 			}
-			proxy.ServeHTTP(w, r)
+			next.ServeHTTP(w, r)
 		}
 	}))
 	DeferCleanup(g.Close)

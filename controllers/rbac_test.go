@@ -3,7 +3,6 @@ package controllers_test
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	authorizationv1 "k8s.io/api/authorization/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/test/testenv"
@@ -12,12 +11,7 @@ import (
 var _ = Describe("The operator's permissions", func() {
 	It("let it write Secrets in Argo CD's namespace and nowhere else", func() {
 		may := func(verb, namespace string) bool {
-			review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-				User:               testenv.OperatorAccount.User(),
-				ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Resource: "secrets", Namespace: namespace},
-			}}
-			Expect(k8s.Create(ctx, review)).To(Succeed())
-			return review.Status.Allowed
+			return must(hub.Allows(ctx, testenv.OperatorAccount.User(), testenv.Access{Verb: verb, Resource: "secrets", Namespace: namespace}))
 		}
 
 		Expect(may("update", firstArgoCD)).To(BeTrue())

@@ -1,11 +1,7 @@
 package controllers_test
 
 import (
-	"fmt"
 	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -127,7 +123,7 @@ var _ = Describe("fleetcluster release", func() {
 		Expect(hub.GrantWatch(ctx, account, namespace)).To(Succeed())
 		Expect(hub.GrantArgoCD(ctx, account, firstArgoCD)).To(Succeed())
 
-		Expect(errorOf(runAsAccount(account, "release", "--all"))).To(MatchError(ContainSubstring("%s is not released: marking Secret", second.key())))
+		Expect(errorOf(run("release", "--all", loggedInAs(account)))).To(MatchError(ContainSubstring("%s is not released: marking Secret", second.key())))
 		Expect(second.get().DeletionTimestamp).NotTo(BeNil())
 		first.update(deleting)
 		second.update(deleting)
@@ -144,7 +140,7 @@ var _ = Describe("fleetcluster release", func() {
 		Expect(hub.GrantWatch(ctx, account, namespace)).To(Succeed())
 		before := c.get()
 
-		_, err := runAsAccount(account, "release", c.name)
+		_, err := run("release", c.name, loggedInAs(account))
 
 		Expect(err).To(MatchError(ContainSubstring("must be able to list and patch the Secrets in namespace argocd")))
 		Expect(c.get()).To(Equal(before))
@@ -232,15 +228,3 @@ var _ = Describe("fleetcluster release", func() {
 		Expect(secretWrites()).NotTo(ContainElement("delete"))
 	})
 })
-
-// runAsAccount runs a command of the binary as an account, in the spec's namespace.
-func runAsAccount(account testenv.Account, args ...string) (string, error) {
-	GinkgoHelper()
-	kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
-	Expect(os.WriteFile(kubeconfig, must(hub.TokenKubeconfig(must(hub.Token(ctx, account)))), 0o600)).To(Succeed())
-	out, err := exec.Command(must(testenv.BuildOperator(ctx)), append(args, "-n", namespace, "--kubeconfig", kubeconfig)...).CombinedOutput()
-	if err != nil {
-		err = fmt.Errorf("%w: %s", err, out)
-	}
-	return string(out), err
-}

@@ -6,18 +6,15 @@ package controllers_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/test/testenv"
@@ -38,40 +35,36 @@ var (
 	namespace string
 )
 
+var (
+	// core marks the specs that also run on the oldest Kubernetes that is supported.
+	core = Label("core")
+	// ownHub marks the specs that call startOwnHub. They are given no namespace and no operator.
+	ownHub = Label("own-hub")
+)
+
 func TestControllers(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(20 * time.Second)
 	SetDefaultEventuallyPollingInterval(15 * time.Millisecond)
-	log.SetLogger(logr.Discard())
 	RunSpecs(t, "FleetCluster controller")
 }
 
+// Each of Ginkgo's processes has a hub and a fleet of its own, so specs may run in parallel.
 var _ = BeforeSuite(func() {
-	var err error
-	hub, err = testenv.Start(ctx, testenv.Options{Audit: true})
-	Expect(err).NotTo(HaveOccurred())
-	DeferCleanup(hub.Stop)
-
-	fleet = startFleet()
-	DeferCleanup(fleet.Stop)
-
+	useControlPlanes(startControlPlane(), startControlPlane())
 	Expect(hub.Install(ctx)).To(Succeed())
 	Expect(hub.GrantArgoCD(ctx, testenv.OperatorAccount, secondArgoCD)).To(Succeed())
-
-	scheme := runtime.NewScheme()
-	Expect(clientgoscheme.AddToScheme(scheme)).To(Succeed())
-	Expect(v1alpha1.AddToScheme(scheme)).To(Succeed())
-	k8s, err = client.New(hub.Config, client.Options{Scheme: scheme})
-	Expect(err).NotTo(HaveOccurred())
-
 	DeferCleanup(stopOperator)
 })
 
 var _ = BeforeEach(func() {
+	if slices.Contains(CurrentSpecReport().Labels(), ownHub[0]) {
+		return
+	}
 	namespace = newNamespace()
 	startRecordingRequests()
 	useDefaultOperator()
-	DeferCleanup(closeServers)
+	DeferCleanup(closeProxies)
 	DeferCleanup(emptyTheHub)
 })
 
@@ -111,6 +104,32 @@ func emptyTheHub() {
 	}
 }
 
+// startControlPlane returns an API server that ends with the calling node.
+func startControlPlane(flags ...string) *testenv.ControlPlane {
+	GinkgoHelper()
+	plane := must(testenv.Start(ctx, testenv.Options{Audit: true, APIServerFlags: flags}))
+	DeferCleanup(plane.Stop)
+	return plane
+}
+
+// startOwnHub points every helper at an empty API server, until the calling node ends. It is both the hub and the fleet.
+func startOwnHub() {
+	GinkgoHelper()
+	stopOperator()
+	DeferCleanup(useControlPlanes, hub, fleet)
+	own := startControlPlane()
+	useControlPlanes(own, own)
+	DeferCleanup(stopOperator)
+	forgetRequests()
+	expectingForbidden = true // The spec installs what it likes.
+}
+
+func useControlPlanes(asHub, asFleet *testenv.ControlPlane) {
+	hub = asHub
+	k8s = asHub.Client
+	fleet = asFleet
+}
+
 var serial int
 
 func uniqueName(prefix string) string {
@@ -125,9 +144,8 @@ func newNamespace() string {
 	return name
 }
 
-func kubectl(args ...string) string {
+func must[T any](value T, err error) T {
 	GinkgoHelper()
-	out, err := hub.Kubectl(ctx, args...)
 	Expect(err).NotTo(HaveOccurred())
-	return out
+	return value
 }

@@ -25,7 +25,7 @@ type cluster struct {
 	plane *testenv.ControlPlane
 	// server is the address in its source.
 	server string
-	relay  *harness.Relay
+	relay  *testenv.Relay
 }
 
 type edit = func(*v1alpha1.FleetCluster)
@@ -53,7 +53,7 @@ func registeredCluster(plane *testenv.ControlPlane, edits ...edit) *cluster {
 }
 
 func (c *cluster) takeNewAddress() {
-	c.relay = must(harness.NewRelay(c.plane))
+	c.relay = must(c.plane.NewRelay())
 	c.server = c.relay.Server
 	DeferCleanup(c.relay.Close)
 }

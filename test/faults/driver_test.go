@@ -22,8 +22,6 @@ type driver struct {
 	hub    client.Client
 	rng    *rand.Rand
 	ledger *ledger
-	// weight is how often an operation is drawn.
-	weight func(operation) int
 }
 
 // errNotApplicable means that an operation does not apply to the cluster as it is, and changed nothing.
@@ -58,11 +56,11 @@ func (d *driver) operate(ctx context.Context, c *cluster) (string, error) {
 func (d *driver) draw(operations []operation) operation {
 	total := 0
 	for _, op := range operations {
-		total += d.weight(op)
+		total += op.weight
 	}
 	i := 0
-	for n := d.rng.IntN(total); n >= d.weight(operations[i]); i++ {
-		n -= d.weight(operations[i])
+	for n := d.rng.IntN(total); n >= operations[i].weight; i++ {
+		n -= operations[i].weight
 	}
 	return operations[i]
 }

@@ -5,8 +5,6 @@ import (
 	"flag"
 	"math/rand/v2"
 	"testing"
-
-	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 var (
@@ -20,15 +18,11 @@ var (
 )
 
 func TestFaults(t *testing.T) {
-	binary, err := testenv.BuildOperator(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
 	size := shortRun
 	if *soak {
 		size = longRun
 	}
-	r := newRun(t, startHub(t), binary, size)
+	r := newRun(t, startHub(t), size)
 	if err := r.play(t.Context()); err != nil {
 		t.Fatal(r.explain(err))
 	}

@@ -42,5 +42,5 @@ func install(ctx context.Context, plane *testenv.ControlPlane) error {
 	for _, namespace := range append([]string{setKey.Namespace}, namespaces...) {
 		err = errors.Join(err, plane.CreateNamespace(ctx, namespace))
 	}
-	return errors.Join(err, plane.GrantArgoCD(ctx, testenv.OperatorAccount, guardedArgoCD), plane.Apply(ctx, "---\n"+setManifest+applicationSets()))
+	return errors.Join(err, plane.GrantArgoCD(ctx, testenv.OperatorAccount, guardedArgoCD), plane.Apply(ctx, setManifest+applicationSets()))
 }

@@ -9,11 +9,8 @@ import (
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
@@ -49,31 +46,30 @@ type run struct {
 	logf       func(format string, args ...any)
 }
 
-func newRun(t *testing.T, plane *testenv.ControlPlane, binary string, size size) *run {
+func newRun(t *testing.T, plane *testenv.ControlPlane, size size) *run {
 	t.Helper()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
+	r := &run{
+		size:  size,
+		seed:  chooseSeed(),
+		hub:   plane.Client,
+		fleet: newFleet(size.shares, sourceFiles(t.TempDir())),
+		tally: &tally{began: time.Now()},
+		logf:  t.Logf,
 	}
-	ctx := t.Context()
-	scheme := runtime.NewScheme()
-	must(errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)))
-
-	r := &run{size: size, seed: chooseSeed(), logf: t.Logf, fleet: newFleet(size.shares, sourceFiles(t.TempDir())), tally: &tally{began: time.Now()}}
-	must(r.fleet.files.create())
+	t.Logf("seed %d", r.seed)
+	if err := r.fleet.files.create(); err != nil {
+		t.Fatal(err)
+	}
 	t.Cleanup(r.fleet.startServers().Close)
 	r.rng = rand.New(rand.NewPCG(r.seed, 0))
-	var err error
-	r.hub, err = client.NewWithWatch(plane.Config, client.Options{Scheme: scheme})
-	must(err)
 	writes := &ledger{}
-	r.driver = &driver{hub: r.hub, rng: r.rng, ledger: writes, weight: func(op operation) int { return op.weight }}
+	r.driver = &driver{hub: r.hub, rng: r.rng, ledger: writes}
 	r.watcher = &watcher{hub: r.hub, fleet: r.fleet, ledger: writes}
-	r.supervisor, err = newSupervisor(ctx, plane, binary, r)
-	must(err)
-	t.Logf("seed %d", r.seed)
+	var err error
+	r.supervisor, err = newSupervisor(plane, r)
+	if err != nil {
+		t.Fatal(err)
+	}
 	return r
 }
 
@@ -86,7 +82,7 @@ func (r *run) play(ctx context.Context) error {
 		return err
 	}
 	go func() { fail(r.watcher.follow(ctx, events)) }()
-	if err := r.supervisor.start(); err != nil {
+	if err := r.supervisor.start(ctx); err != nil {
 		return err
 	}
 	supervised := make(chan struct{})

@@ -2,7 +2,6 @@ package faults
 
 import (
 	"context"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -10,8 +9,6 @@ import (
 	"math/rand/v2"
 	"net/http/httptest"
 	"net/url"
-	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -19,24 +16,27 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
+// operatorFlags shorten the times, so that each is reached often. The budget's window outlasts a run, so that no
+// check depends on the clock.
+var operatorFlags = []string{
+	"--argocd-namespace=" + strings.Join(argoCDNamespaces, ","), "--allow-loopback-servers", "--zap-log-level=debug",
+	"--probe-interval=2s", "--gone-after=3s", "--application-wait=100ms", "--removal-delay=100ms",
+}
+
 // supervisor starts the operator again whenever it is killed, as a kubelet would.
 type supervisor struct {
-	binary, dir, token string
-	upstream           upstream
-	injector           *injector
-	ledger             *ledger
-	fleet              *fleet
-	tally              *tally
-	hub                client.Reader
-	// env is added to the operator's environment.
-	env []string
+	plane    *testenv.ControlPlane
+	upstream upstream
+	injector *injector
+	ledger   *ledger
+	fleet    *fleet
+	tally    *tally
+	hub      client.Reader
 	// violations has the first that a proxy has seen.
 	violations chan error
 
@@ -47,20 +47,19 @@ type supervisor struct {
 
 // operator is one run of the binary, behind a proxy of its own.
 type operator struct {
-	testenv.Operator
+	*testenv.Operator
 	proxy  *proxy
 	server *httptest.Server
 }
 
-func newSupervisor(ctx context.Context, plane *testenv.ControlPlane, binary string, r *run) (*supervisor, error) {
+func newSupervisor(plane *testenv.ControlPlane, r *run) (*supervisor, error) {
 	s := &supervisor{
-		binary: binary, dir: plane.Dir, injector: &injector{rng: rand.New(rand.NewPCG(r.seed, 1))},
+		plane: plane, injector: &injector{rng: rand.New(rand.NewPCG(r.seed, 1))},
 		ledger: r.driver.ledger, fleet: r.fleet, tally: r.tally, hub: r.hub, retire: make(chan struct{}), violations: make(chan error, 1),
 	}
-	var errs [3]error
-	s.token, errs[0] = plane.Token(ctx, testenv.OperatorAccount)
-	s.upstream.url, errs[1] = url.Parse(plane.Server)
-	s.upstream.transport, errs[2] = rest.TransportFor(rest.AnonymousClientConfig(plane.Config))
+	var errs [2]error
+	s.upstream.url, errs[0] = url.Parse(plane.Server)
+	s.upstream.transport, errs[1] = rest.TransportFor(rest.AnonymousClientConfig(plane.Config))
 	return s, errors.Join(errs[:]...)
 }
 
@@ -76,45 +75,21 @@ func (s *supervisor) report(err error) {
 	}
 }
 
-func (s *supervisor) start() error {
+func (s *supervisor) start(ctx context.Context) error {
 	o := &operator{proxy: &proxy{supervisor: s, doomed: make(chan struct{}), dead: make(chan struct{})}}
 	o.server = httptest.NewUnstartedServer(o.proxy)
 	o.server.EnableHTTP2 = true
 	o.server.Config.ErrorLog = log.New(io.Discard, "", 0) // Every kill breaks a connection.
 	o.server.StartTLS()
-	if err := s.launch(o); err != nil {
+	var err error
+	// A kill may come before the operator is ready.
+	o.Operator, err = s.plane.LaunchOperator(ctx, testenv.OperatorOptions{Proxy: o.server, Flags: operatorFlags})
+	if err != nil {
 		o.server.Close()
 		return err
 	}
 	s.running.Store(o)
 	return nil
-}
-
-// launch does not wait for readiness, since a kill may come first.
-func (s *supervisor) launch(o *operator) error {
-	const name = "proxy"
-	kubeconfig := filepath.Join(s.dir, "proxy.kubeconfig")
-	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: o.server.Certificate().Raw})
-	if err := clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: o.server.URL, CertificateAuthorityData: ca}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: s.token}},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
-		CurrentContext: name,
-	}, kubeconfig); err != nil {
-		return err
-	}
-	addresses, err := testenv.FreeAddresses(1)
-	if err != nil {
-		return err
-	}
-	o.MetricsURL = "http://" + addresses[0]
-	// The window and the wait outlast a run, so that no check depends on the clock.
-	cmd := exec.Command(s.binary, "controller", "--kubeconfig="+kubeconfig, "--health-probe-bind-address=0", "--metrics-bind-address="+addresses[0],
-		"--argocd-namespace="+strings.Join(argoCDNamespaces, ","), "--allow-loopback-servers", "--probe-interval=2s", "--gone-after=3s", "--zap-log-level=debug",
-		"--application-wait=100ms", "--removal-delay=100ms") // Only times differ from the defaults, so that each is reached often.
-	cmd.Env = append(cmd.Environ(), s.env...)
-	o.Process, err = testenv.StartProcess(cmd, s.dir)
-	return err
 }
 
 // keepRunning returns when ctx ends, or an operator has failed by itself.
@@ -124,7 +99,7 @@ func (s *supervisor) keepRunning(ctx context.Context) error {
 		if err := errors.Join(s.awaitEnd(ctx, o), o.killAndWait()); err != nil {
 			return err
 		}
-		if err := s.start(); err != nil {
+		if err := s.start(ctx); err != nil {
 			return err
 		}
 	}

@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 )
 
 const assetsScript = "hack/control-plane.sh"
@@ -41,12 +39,4 @@ func Assets(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("%s: %w", assetsScript, err)
 	}
 	return strings.TrimSpace(string(out)), nil
-}
-
-// command is exec.CommandContext, except that cancelling stops the command's own children too.
-func command(ctx context.Context, path string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, path, args...)
-	cmd.SysProcAttr = childAttributes()
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
-	return cmd
 }

@@ -11,18 +11,24 @@ import (
 	"syscall"
 )
 
-var built struct {
+// built has the path of each binary that this process has built, by whether it has the race detector.
+var built = struct {
 	sync.Mutex
-	path string
-}
+	paths map[bool]string
+}{paths: map[bool]string{}}
 
 // BuildOperator compiles the fleetcluster binary, once per process, and returns its path. It has the race
 // detector if the caller has. The go command's test cache cannot see these sources: run tests with -count=1.
-func BuildOperator(ctx context.Context) (string, error) {
+func BuildOperator(ctx context.Context) (string, error) { return build(ctx, raceEnabled()) }
+
+// BuildOperatorWithoutRace is BuildOperator for a test of memory or CPU time, which the race detector multiplies.
+func BuildOperatorWithoutRace(ctx context.Context) (string, error) { return build(ctx, false) }
+
+func build(ctx context.Context, race bool) (string, error) {
 	built.Lock()
 	defer built.Unlock()
-	if built.path != "" {
-		return built.path, nil
+	if path := built.paths[race]; path != "" {
+		return path, nil
 	}
 	root, err := Root()
 	if err != nil {
@@ -30,7 +36,7 @@ func BuildOperator(ctx context.Context) (string, error) {
 	}
 	// A lasting path lets the go command skip the link when nothing has changed.
 	dir := filepath.Join(root, "bin", "testenv")
-	if raceEnabled() {
+	if race {
 		dir += "-race"
 	}
 	lock, err := lockDir(dir)
@@ -40,11 +46,10 @@ func BuildOperator(ctx context.Context) (string, error) {
 	defer lock.Close()
 
 	path := filepath.Join(dir, "fleetcluster")
-	cmd := command(ctx, "go", "build", "-C", root, fmt.Sprintf("-race=%t", raceEnabled()), "-o", path, ".")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building the operator: %w\n%s", err, out)
+	if _, err := Output(command(ctx, "go", "build", "-C", root, fmt.Sprintf("-race=%t", race), "-o", path, ".")); err != nil {
+		return "", err
 	}
-	built.path = path
+	built.paths[race] = path
 	return path, nil
 }
 

@@ -13,11 +13,18 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
 
 // servingKeyFile is where envtest expects the API server's key. It signs service accounts' tokens too.
@@ -42,11 +49,14 @@ type ControlPlane struct {
 	Config *rest.Config
 	// Clientset uses Config.
 	Clientset kubernetes.Interface
+	// Client uses Config too. It knows Kubernetes' kinds and the operator's, and has no cache.
+	Client client.WithWatch
 	// Kubeconfig is the path of an administrator's kubeconfig.
 	Kubeconfig string
 	// Dir holds the data, keys and logs. Stop removes it.
 	Dir string
 
+	root   string // of the repository
 	assets string
 	plane  envtest.ControlPlane
 	log    *os.File   // of both servers
@@ -55,6 +65,11 @@ type ControlPlane struct {
 
 // Start returns a control plane that is ready for requests. It runs until Stop, whatever becomes of ctx.
 func Start(ctx context.Context, options Options) (*ControlPlane, error) {
+	log.SetLogger(logr.Discard()) // Without a logger, controller-runtime prints a stack trace. One that is already set stays.
+	root, err := Root()
+	if err != nil {
+		return nil, err
+	}
 	assets, err := Assets(ctx)
 	if err != nil {
 		return nil, err
@@ -63,7 +78,7 @@ func Start(ctx context.Context, options Options) (*ControlPlane, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &ControlPlane{Dir: dir, assets: assets}
+	c := &ControlPlane{Dir: dir, root: root, assets: assets}
 	if err := c.start(ctx, options); err != nil {
 		return nil, errors.Join(err, c.Stop())
 	}
@@ -96,26 +111,45 @@ func (c *ControlPlane) start(ctx context.Context, options Options) error {
 	if err := c.plane.Start(); err != nil {
 		return withLog(err, c.log.Name())
 	}
+	if err := c.addAdministrator(); err != nil {
+		return err
+	}
+	return c.awaitReady(ctx)
+}
+
+func (c *ControlPlane) addAdministrator() error {
 	admin, err := c.plane.AddUser(envtest.User{Name: "admin", Groups: []string{AdminGroup}}, &rest.Config{QPS: -1})
 	if err != nil {
 		return err
 	}
-	c.Config, c.Kubeconfig = admin.Config(), c.path("admin.kubeconfig")
+	c.Config = admin.Config()
 	c.Config.Host = strings.TrimSuffix(c.Config.Host, "/")
-	c.Server, c.CA = c.Config.Host, c.Config.CAData
-	if c.Clientset, err = kubernetes.NewForConfig(c.Config); err != nil {
-		return err
-	}
-	kubeconfig, err := admin.KubeConfig()
-	return errors.Join(err, os.WriteFile(c.Kubeconfig, kubeconfig, 0o600), c.awaitReady(ctx))
-}
-
-func (c *ControlPlane) configure(options Options) error {
-	root, err := Root()
+	c.Server = c.Config.Host
+	c.CA = c.Config.CAData
+	c.Clientset, err = kubernetes.NewForConfig(c.Config)
 	if err != nil {
 		return err
 	}
-	if c.log, err = os.Create(c.path("control-plane.log")); err != nil {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+		return err
+	}
+	c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme})
+	if err != nil {
+		return err
+	}
+	kubeconfig, err := admin.KubeConfig()
+	if err != nil {
+		return err
+	}
+	c.Kubeconfig = c.path("admin.kubeconfig")
+	return os.WriteFile(c.Kubeconfig, kubeconfig, 0o600)
+}
+
+func (c *ControlPlane) configure(options Options) error {
+	var err error
+	c.log, err = os.Create(c.path("control-plane.log"))
+	if err != nil {
 		return err
 	}
 	// envtest's own certificate lacks the name by which Argo CD reaches the cluster that it runs in.
@@ -148,7 +182,7 @@ func (c *ControlPlane) configure(options Options) error {
 			flags.Enable(name)
 		}
 	}
-	script := filepath.Join(root, "test", "testenv", "server.sh")
+	script := filepath.Join(c.root, "test", "testenv", "server.sh")
 	return errors.Join(
 		os.Symlink(c.assets, c.path("assets")),
 		os.Symlink(script, c.plane.Etcd.Path),

@@ -3,6 +3,9 @@ package testenv
 import (
 	"context"
 	"fmt"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -59,19 +62,50 @@ func (c *ControlPlane) ClientCertificate(user string, groups ...string) (KeyPair
 
 // TokenKubeconfig returns a self-contained kubeconfig that logs in with token.
 func (c *ControlPlane) TokenKubeconfig(token string) ([]byte, error) {
-	return c.kubeconfig(&clientcmdapi.AuthInfo{Token: token})
+	return Kubeconfig(c.endpoint(), clientcmdapi.AuthInfo{Token: token})
 }
 
 // CertificateKubeconfig returns a self-contained kubeconfig that logs in with pair.
 func (c *ControlPlane) CertificateKubeconfig(pair KeyPair) ([]byte, error) {
-	return c.kubeconfig(&clientcmdapi.AuthInfo{ClientCertificateData: pair.Cert, ClientKeyData: pair.Key})
+	return Kubeconfig(c.endpoint(), clientcmdapi.AuthInfo{ClientCertificateData: pair.Cert, ClientKeyData: pair.Key})
 }
 
-func (c *ControlPlane) kubeconfig(user *clientcmdapi.AuthInfo) ([]byte, error) {
+// KubeconfigFile returns the path of a new kubeconfig that logs in as account.
+func (c *ControlPlane) KubeconfigFile(ctx context.Context, account Account) (string, error) {
+	return c.kubeconfigFile(ctx, account, nil)
+}
+
+func (c *ControlPlane) kubeconfigFile(ctx context.Context, account Account, proxy *httptest.Server) (string, error) {
+	token, err := c.Token(ctx, account)
+	if err != nil {
+		return "", err
+	}
+	endpoint := c.endpoint()
+	if proxy != nil {
+		endpoint = clientcmdapi.Cluster{Server: proxy.URL, CertificateAuthorityData: CAOf(proxy)}
+	}
+	kubeconfig, err := Kubeconfig(endpoint, clientcmdapi.AuthInfo{Token: token})
+	if err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp(c.Dir, account.Name+"-")
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, "kubeconfig")
+	return path, os.WriteFile(path, kubeconfig, 0o600)
+}
+
+func (c *ControlPlane) endpoint() clientcmdapi.Cluster {
+	return clientcmdapi.Cluster{Server: c.Server, CertificateAuthorityData: c.CA}
+}
+
+// Kubeconfig returns a kubeconfig with one cluster and one user.
+func Kubeconfig(cluster clientcmdapi.Cluster, user clientcmdapi.AuthInfo) ([]byte, error) {
 	const name = "testenv"
 	return clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: c.Server, CertificateAuthorityData: c.CA}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: user},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: &cluster},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: &user},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
 	})

@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/go-logr/logr"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // The names that config/rbac uses.
@@ -37,13 +35,8 @@ func (c *ControlPlane) Install(ctx context.Context) error {
 			return err
 		}
 	}
-	root, err := Root()
-	if err != nil {
-		return err
-	}
-	log.SetLogger(logr.Discard()) // Without a logger, envtest prints a stack trace. One that is already set stays.
 	if _, err := envtest.InstallCRDs(c.Config, envtest.CRDInstallOptions{
-		Paths: []string{filepath.Join(root, "config", "crd")}, ErrorIfPathMissing: true, MaxTime: startTimeout,
+		Paths: []string{filepath.Join(c.root, "config", "crd")}, ErrorIfPathMissing: true, MaxTime: startTimeout,
 	}); err != nil {
 		return err
 	}
@@ -109,16 +102,24 @@ func (c *ControlPlane) grant(ctx context.Context, account Account, namespace, ro
 	return c.awaitAccess(ctx, account, verb, namespace, true)
 }
 
-// awaitAccess waits for the authorizer, which works from a cache, to allow or deny verb on Secrets.
-func (c *ControlPlane) awaitAccess(ctx context.Context, account Account, verb, namespace string, allowed bool) error {
-	question := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User:               account.User(),
-		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Resource: "secrets", Namespace: namespace},
-	}}
+// Access is what a user may be allowed to do.
+type Access = authorizationv1.ResourceAttributes
+
+// Allows asks the authorizer. It works from a cache, and so lags a little behind a change of roles.
+func (c *ControlPlane) Allows(ctx context.Context, user string, access Access) (bool, error) {
+	review := &authorizationv1.SubjectAccessReview{
+		Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: &access},
+	}
+	err := c.Client.Create(ctx, review)
+	return review.Status.Allowed, err
+}
+
+// awaitAccess waits for the authorizer to allow or deny verb on Secrets.
+func (c *ControlPlane) awaitAccess(ctx context.Context, account Account, verb, namespace string, want bool) error {
 	return retry(ctx, func(ctx context.Context) error {
-		answer, err := c.Clientset.AuthorizationV1().SubjectAccessReviews().Create(ctx, question, metav1.CreateOptions{})
-		if err == nil && answer.Status.Allowed != allowed {
-			return fmt.Errorf("the permission of %s to %s Secrets in %s is still %t", account.User(), verb, namespace, !allowed)
+		allowed, err := c.Allows(ctx, account.User(), Access{Verb: verb, Resource: "secrets", Namespace: namespace})
+		if err == nil && allowed != want {
+			return fmt.Errorf("the permission of %s to %s Secrets in %s is still %t", account.User(), verb, namespace, allowed)
 		}
 		return err
 	})

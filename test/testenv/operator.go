@@ -6,9 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
+	"net/http/httptest"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 )
@@ -23,6 +22,8 @@ type OperatorOptions struct {
 	Flags []string
 	// Env is added to the environment, as NAME=value.
 	Env []string
+	// Proxy, if set, is how the operator reaches the API server. NewProxy makes one.
+	Proxy *httptest.Server
 }
 
 // Operator is a running "fleetcluster controller".
@@ -37,14 +38,30 @@ type Operator struct {
 // StartOperator runs the operator against the control plane, after Install, and waits until it is ready.
 // It runs until Stop or Kill, whatever becomes of ctx.
 func (c *ControlPlane) StartOperator(ctx context.Context, options OperatorOptions) (*Operator, error) {
-	binary := options.Binary
-	if binary == "" {
-		var err error
-		if binary, err = BuildOperator(ctx); err != nil {
+	operator, err := c.LaunchOperator(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	// The listeners come up in no set order.
+	for _, url := range []string{operator.HealthURL + "/readyz", operator.MetricsURL + "/metrics"} {
+		if err := operator.WaitFor(ctx, http.DefaultClient, url); err != nil {
+			operator.Process.Kill()
 			return nil, err
 		}
 	}
-	kubeconfig, err := c.writeKubeconfig(ctx, cmp.Or(options.Account, OperatorAccount))
+	return operator, nil
+}
+
+// LaunchOperator is StartOperator without the wait.
+func (c *ControlPlane) LaunchOperator(ctx context.Context, options OperatorOptions) (*Operator, error) {
+	if options.Binary == "" {
+		binary, err := BuildOperator(ctx)
+		if err != nil {
+			return nil, err
+		}
+		options.Binary = binary
+	}
+	kubeconfig, err := c.kubeconfigFile(ctx, cmp.Or(options.Account, OperatorAccount), options.Proxy)
 	if err != nil {
 		return nil, err
 	}
@@ -52,28 +69,19 @@ func (c *ControlPlane) StartOperator(ctx context.Context, options OperatorOption
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(binary, append([]string{
+	cmd := exec.Command(options.Binary, append([]string{
 		"controller",
 		"--kubeconfig=" + kubeconfig,
 		"--health-probe-bind-address=" + addresses[0],
 		"--metrics-bind-address=" + addresses[1],
 	}, options.Flags...)...)
-	// By default the race detector idles for a second at every exit.
-	cmd.Env = append(append(cmd.Environ(), "GORACE=atexit_sleep_ms=0"), options.Env...)
+	cmd.Env = append(append(cmd.Environ(), promptExit), options.Env...)
 
 	process, err := StartProcess(cmd, c.Dir)
 	if err != nil {
 		return nil, err
 	}
-	operator := &Operator{Process: process, HealthURL: "http://" + addresses[0], MetricsURL: "http://" + addresses[1]}
-	// The listeners come up in no set order.
-	for _, url := range []string{operator.HealthURL + "/readyz", operator.MetricsURL + "/metrics"} {
-		if err := process.WaitFor(ctx, http.DefaultClient, url); err != nil {
-			process.Kill()
-			return nil, err
-		}
-	}
-	return operator, nil
+	return &Operator{Process: process, HealthURL: "http://" + addresses[0], MetricsURL: "http://" + addresses[1]}, nil
 }
 
 // Stop sends SIGTERM and waits. It is an error unless the operator exits with status 0 and reported no data race.
@@ -88,11 +96,7 @@ func (o *Operator) Kill() error {
 // CheckRaces returns the race detector's first report as an error.
 func (o *Operator) CheckRaces() error {
 	log, err := o.Log()
-	if _, rest, found := strings.Cut(log, "WARNING: DATA RACE"); found {
-		report, _, _ := strings.Cut(rest, "==================")
-		return fmt.Errorf("the operator has a data race:%s", report)
-	}
-	return err
+	return errors.Join(err, firstRace(log))
 }
 
 // Metrics returns the operator's metrics, in Prometheus' text format.
@@ -112,21 +116,4 @@ func (o *Operator) Metric(ctx context.Context, series string) (float64, error) {
 		}
 	}
 	return 0, fmt.Errorf("the operator has no metric %s", series)
-}
-
-func (c *ControlPlane) writeKubeconfig(ctx context.Context, account Account) (string, error) {
-	token, err := c.Token(ctx, account)
-	if err != nil {
-		return "", err
-	}
-	kubeconfig, err := c.TokenKubeconfig(token)
-	if err != nil {
-		return "", err
-	}
-	dir, err := os.MkdirTemp(c.Dir, account.Name+"-")
-	if err != nil {
-		return "", err
-	}
-	path := filepath.Join(dir, "kubeconfig")
-	return path, os.WriteFile(path, kubeconfig, 0o600)
 }

@@ -126,18 +126,38 @@ func withLog(err error, logFile string) error {
 	return fmt.Errorf("%w; its log ends:\n%s", errors.Join(err, readErr), strings.Join(lines[max(0, len(lines)-tail):], "\n"))
 }
 
-// FreeAddresses returns n different loopback addresses, as host:port, that nothing listens on.
+// FreeAddresses returns n different loopback addresses, as host:port, for a child to listen on.
 func FreeAddresses(n int) ([]string, error) {
-	addresses := make([]string, n)
-	for i := range addresses {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
+	var addresses []string
+	for range n {
+		address, err := reserveAddress()
 		if err != nil {
 			return nil, err
 		}
-		defer listener.Close() // held until all are chosen, so that none comes up twice
-		addresses[i] = listener.Addr().String()
+		addresses = append(addresses, address)
 	}
 	return addresses, nil
+}
+
+// reserveAddress leaves a free port in TIME_WAIT. For a minute the kernel then gives it to nobody who asks for
+// any port, such as a test that runs beside this one, but lets a server that names it listen there.
+func reserveAddress() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	defer listener.Close()
+	address := listener.Addr().String()
+	client, err := net.Dial("tcp", address)
+	if err != nil {
+		return "", err
+	}
+	defer client.Close()
+	server, err := listener.Accept()
+	if err != nil {
+		return "", err
+	}
+	return address, server.Close() // The side that closes first is the one that waits.
 }
 
 func get(ctx context.Context, client *http.Client, url string) (string, error) {

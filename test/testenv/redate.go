@@ -18,6 +18,8 @@ func (c *ControlPlane) Redate(token string, issued, expires time.Time) (string, 
 	if err != nil {
 		return "", err
 	}
-	claims["iat"], claims["nbf"], claims["exp"] = issued.Unix(), issued.Unix(), expires.Unix()
+	claims["iat"] = issued.Unix()
+	claims["nbf"] = issued.Unix()
+	claims["exp"] = expires.Unix()
 	return parsed.SignedString(key)
 }

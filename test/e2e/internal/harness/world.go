@@ -24,7 +24,7 @@ type World struct {
 	Operator   *testenv.Operator
 
 	// hubService is the hub as kubernetes.default.svc:443.
-	hubService        *Relay
+	hubService        *testenv.Relay
 	garbageCollectors []*testenv.Process
 	options           Options
 }
@@ -63,13 +63,16 @@ func (w *World) start(ctx context.Context) (err error) {
 	if err := errors.Join(w.Hub.Install(ctx), w.Hub.CreateNamespace(ctx, FleetNamespace)); err != nil {
 		return err
 	}
-	if w.hubService, err = newRelay("127.0.0.1:443", w.Hub); err != nil {
+	w.hubService, err = w.Hub.NewRelayAt("127.0.0.1:443")
+	if err != nil {
 		return err
 	}
-	if w.Repo, err = newRepo(ctx, w.Hub.Dir); err != nil {
+	w.Repo, err = newRepo(ctx, w.Hub.Dir)
+	if err != nil {
 		return err
 	}
-	if w.ArgoCD, err = installArgoCD(ctx, w.Hub, w.options.ArgoCDVersion); err != nil {
+	w.ArgoCD, err = installArgoCD(ctx, w.Hub, w.options.ArgoCDVersion)
+	if err != nil {
 		return err
 	}
 	// Argo CD's default finalizer deletes in the foreground, which only a garbage collector completes.

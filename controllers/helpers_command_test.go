@@ -1,0 +1,53 @@
+package controllers_test
+
+import (
+	"fmt"
+	"os/exec"
+
+	. "github.com/onsi/ginkgo/v2"
+
+	"fleetcluster.dev/fleetcluster/test/testenv"
+)
+
+func kubectl(args ...string) string {
+	GinkgoHelper()
+	return must(hub.Kubectl(ctx, args...))
+}
+
+// fleetcluster runs a command of the binary as the hub's administrator.
+func fleetcluster(args ...string) testenv.Result {
+	GinkgoHelper()
+	return execute(command(args...))
+}
+
+// run is fleetcluster in the spec's namespace. It returns all that is printed, and an error unless the exit code is 0.
+func run(args ...string) (string, error) {
+	GinkgoHelper()
+	got := fleetcluster(append(args, "-n", namespace)...)
+	printed := got.Stdout + got.Stderr
+	if got.Code != 0 {
+		return printed, fmt.Errorf("exit status %d: %s", got.Code, printed)
+	}
+	return printed, nil
+}
+
+func errorOf(_ string, err error) error { return err }
+
+// loggedInAs returns the flag by which a command runs as a service account. The audit log then shows what it does.
+func loggedInAs(account testenv.Account) string {
+	GinkgoHelper()
+	return "--kubeconfig=" + must(hub.KubeconfigFile(ctx, account))
+}
+
+// command is fleetcluster for a spec that sets the input or the environment, and then calls execute.
+func command(args ...string) *exec.Cmd {
+	GinkgoHelper()
+	return hub.Command(ctx, must(testenv.BuildOperator(ctx)), args...)
+}
+
+func execute(cmd *exec.Cmd) testenv.Result {
+	GinkgoHelper()
+	got := must(testenv.Run(cmd))
+	GinkgoWriter.Printf("$ %s\n%.4000s%.4000s", cmd, got.Stdout, got.Stderr)
+	return got
+}
