@@ -95,7 +95,7 @@ FUZZFLAGS = -run '^$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
 fuzz: ## Fuzz sources, inventories, ApplicationSets and FleetClusterSets, each for FUZZTIME
 	go test ./internal/inputs/source -fuzz FuzzRead $(FUZZFLAGS)
 	go test ./internal/inputs/inventory -fuzz FuzzParse $(FUZZFLAGS)
-	go test ./internal/appset -fuzz FuzzCompare $(FUZZFLAGS)
+	go test ./internal/appset/impact -fuzz FuzzCompare $(FUZZFLAGS)
 	go test ./internal/discovery -fuzz FuzzSet $(FUZZFLAGS)
 
 .PHONY: lint

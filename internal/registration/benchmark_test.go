@@ -66,9 +66,9 @@ func fleetOf(clusters int) (fleet registration.Fleet) {
 		for j := range 5 {
 			set := &fleet.Sets[(5*i+j)%len(fleet.Sets)]
 			secret.Labels[set.Name] = "on"
-			set.Applications = append(set.Applications, impact.LiveApplication{
+			set.Applications = set.Applications.Update(nil, []impact.LiveApplication{{
 				Name: set.Name + "-" + name, Destination: impact.Destination{Server: appsettest.Server(name)}, Cascades: true,
-			})
+			}})
 		}
 		fleet.Clusters = append(fleet.Clusters, secret)
 	}

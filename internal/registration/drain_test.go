@@ -10,13 +10,14 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
 // remove plays Argo CD, which deletes the first Application that is left.
 func (c *guardedCluster) remove() {
-	c.sets.Sets[len(c.sets.Sets)-len(c.Applications.Targeting)].Applications = nil
+	c.sets.Sets[len(c.sets.Sets)-len(c.Applications.Targeting)].Applications = impact.LiveApplications{}
 	c.Applications.Targeting = c.Applications.Targeting[1:]
 }
 

@@ -40,9 +40,9 @@ func newGuardedCluster(t *testing.T) *guardedCluster {
 	}
 	for _, label := range []string{"web", "lb"} {
 		set := setSelecting(label)
-		c.sets.Sets = append(c.sets.Sets, applications.LiveSet{Set: set, Applications: []impact.LiveApplication{
+		c.sets.Sets = append(c.sets.Sets, impact.NewLiveSet(set, []impact.LiveApplication{
 			{Name: label + "-prod", Destination: impact.Destination{Server: prod}, Cascades: true},
-		}})
+		}))
 		c.Applications.Targeting = append(c.Applications.Targeting, applications.Targeting{
 			Name: label + "-prod", Destination: applications.Destination{Server: prod}, Uninstalls: true, EverValid: true, Sets: []*generate.Set{set},
 		})

@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
@@ -39,7 +39,7 @@ func Server(name string) string { return "https://" + strings.ToLower(name) + ".
 type Files map[string]string
 
 // Repos returns the tree as a checkout of RepoURL. A nil tree gives none.
-func (f Files) Repos() map[string]*appset.Repo {
+func (f Files) Repos() map[string]*generate.Repo {
 	if f == nil {
 		return nil
 	}
@@ -47,5 +47,5 @@ func (f Files) Repos() map[string]*appset.Repo {
 	for name, text := range f {
 		tree[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	return map[string]*appset.Repo{appset.RepoKey(RepoURL): appset.NewRepo(tree)}
+	return map[string]*generate.Repo{generate.RepoKey(RepoURL): generate.NewRepo(tree)}
 }

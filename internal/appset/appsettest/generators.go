@@ -45,11 +45,30 @@ func (r *Random) selector(key string, values ...string) Object {
 
 func (r *Random) matrix(depth int) generator {
 	first := r.generator(depth+1, generator{})
-	second := r.generator(depth+1, first)
+	return matrixOf(first, r.generator(depth+1, first))
+}
+
+func matrixOf(first, second generator) generator {
 	return generator{
 		json: Object{"matrix": Object{"generators": []any{first.json, second.json}}},
 		keys: slices.Concat(first.keys, second.keys), params: slices.Concat(first.params, second.params),
 	}
+}
+
+// pairs is a matrix whose generators both read clusters. A value, mostly a key, has the name of the second's cluster.
+func (r *Random) pairs(depth int, value string) generator {
+	first := r.clusters(generator{})
+	if depth == 0 && r.OneIn(4) {
+		first = r.pairs(depth+1, value+"2")
+	}
+	second := r.clusters(first)
+	if !r.OneIn(5) {
+		second.json["clusters"].(Object)["values"] = Object{
+			value: `{{ "{{ .nameNormalized }}" }}`, "zone": "east", "size": `{{ "{{ .metadata.labels.tier }}" }}`,
+		}
+		second.keys = []string{"values." + value}
+	}
+	return matrixOf(first, second)
 }
 
 func (r *Random) merge(depth int, outer generator) generator {
@@ -61,7 +80,8 @@ func (r *Random) merge(depth int, outer generator) generator {
 		}
 		keys = append(keys, key)
 	}
-	children, params := []any{base.json}, base.params
+	children := []any{base.json}
+	params := base.params
 	for range 1 + r.IntN(2) {
 		over := r.overrides(keys)
 		switch {
@@ -72,7 +92,8 @@ func (r *Random) merge(depth int, outer generator) generator {
 		case slices.Equal(keys, []string{"server"}):
 			over = r.git(Object{"files": []any{Object{"path": "clusters/*.yaml"}}}, nil, "ns")
 		}
-		if children = append(children, over.json); r.OneIn(2) {
+		children = append(children, over.json)
+		if r.OneIn(2) {
 			params = slices.Concat(params, over.params)
 		}
 	}
@@ -84,7 +105,8 @@ func (r *Random) overrides(keys []string) generator {
 	for _, i := range some(r, 0, 1) {
 		element := Object{"ns": pick(r, "one", "three"), "values": Object{"zone": pick(r, "north", "")}}
 		for _, key := range keys {
-			switch element[key] = apps[i]; key {
+			element[key] = apps[i]
+			switch key {
 			case "server":
 				element[key] = Server(clusterNames[i])
 			case "name", "nameNormalized":
@@ -113,14 +135,16 @@ func (r *Random) clusters(outer generator) generator {
 	r.addValues(fields, &g, outer)
 	if r.OneIn(25) {
 		fields["flatList"] = true
-		g.keys, g.params = []string{"clusters"}, nil
+		g.keys = []string{"clusters"}
+		g.params = nil
 	}
 	return g
 }
 
 func (r *Random) addValues(fields Object, g *generator, outer generator) {
 	if r.OneIn(2) {
-		own, outers := slices.Concat(g.keys, g.params), slices.Concat(outer.keys, outer.params, g.keys)
+		own := slices.Concat(g.keys, g.params)
+		outers := slices.Concat(outer.keys, outer.params, g.keys)
 		fields["values"] = Object{"zone": pick(r, "east", "west", r.tag(pick(r, own...)), r.tag(pick(r, outers...))), "size": pick(r, "", "large")}
 		g.params = append(g.params, "values.zone", "values.zone", "values.size")
 	}
@@ -129,7 +153,8 @@ func (r *Random) addValues(fields Object, g *generator, outer generator) {
 func (r *Random) list(outer generator) generator {
 	g := generator{keys: []string{"app"}, params: []string{"ns", "env"}}
 	if r.goTemplate && outer.has("metadata.labels.env") && r.OneIn(2) {
-		g.params, g.json = nil, Object{"list": Object{"elements": []any{}, "elementsYaml": pick(r,
+		g.params = nil
+		g.json = Object{"list": Object{"elements": []any{}, "elementsYaml": pick(r,
 			"{{- range $key, $value := .metadata.labels }}{{ if hasPrefix \"addon-\" $key }}\n- app: {{ trimPrefix \"addon-\" $key }}-{{ $value }}{{ end }}{{ end }}",
 			`{{ index .metadata.annotations "example.com/apps" }}`,
 		)}}
@@ -146,11 +171,13 @@ func (r *Random) list(outer generator) generator {
 			element["values"] = Object{"zone": "list"}
 		}
 		if r.goTemplate && r.OneIn(4) || r.OneIn(50) {
-			element["replicas"], element["prune"] = pick(r, 2, 30000000), r.OneIn(2)
+			element["replicas"] = pick(r, 2, 30000000)
+			element["prune"] = r.OneIn(2)
 		}
 		elements = append(elements, element)
 	}
-	if g.json = (Object{"list": Object{"elements": elements}}); values {
+	g.json = Object{"list": Object{"elements": elements}}
+	if values {
 		g.params = append(g.params, "values.zone")
 	}
 	return g
@@ -186,10 +213,12 @@ func (r *Random) files(outer generator) generator {
 
 // git takes the parameters that the files have, the first of which is their key. One that overrides has no outer.
 func (r *Random) git(fields Object, outer *generator, params ...string) generator {
-	fields["repoURL"], fields["revision"] = RepoURL, "HEAD"
+	fields["repoURL"] = RepoURL
+	fields["revision"] = "HEAD"
 	prefix := "path"
 	if r.OneIn(4) || outer != nil && outer.has("path.basename") && !r.OneIn(4) {
-		fields["pathParamPrefix"], prefix = "git", "git.path"
+		fields["pathParamPrefix"] = "git"
+		prefix = "git.path"
 	}
 	all := slices.Concat(params, []string{prefix + ".basename", prefix + ".basenameNormalized"})
 	g := generator{json: Object{"git": fields}, keys: all[:1:1], params: all[1:]}

@@ -11,7 +11,16 @@ import (
 // Set returns an ApplicationSet's manifest.
 func (r *Random) Set() Object {
 	r.goTemplate = !r.OneIn(3)
-	g := r.generator(0, generator{})
+	return r.setOf(r.generator(0, generator{}))
+}
+
+// SetOfPairs returns the manifest of an ApplicationSet with a matrix of clusters with clusters.
+func (r *Random) SetOfPairs() Object {
+	r.goTemplate = true // Without it, two clusters clash.
+	return r.setOf(r.pairs(0, "peer"))
+}
+
+func (r *Random) setOf(g generator) Object {
 	spec := Object{"goTemplate": r.goTemplate, "generators": []any{g.json}, "template": r.template(g)}
 	if r.OneIn(5) {
 		spec["generators"] = []any{g.json, r.withOwnTemplate(r.generator(0, generator{}))}

@@ -14,12 +14,12 @@ type Index struct {
 	listedBy multimap[Ref]
 	// ownedBy has the Applications of an ApplicationSet.
 	ownedBy multimap[Ref]
-	// reconciledBy has the Applications of a namespace that one Argo CD has reconciled.
+	// reconciledBy has the Applications that one Argo CD has reconciled in a namespace other than its own.
 	reconciledBy multimap[servedNamespace]
 	// byScope has the objects of a kind, under a Ref with no name: in one namespace, and with none in all.
 	byScope multimap[Ref]
-	// liveSets has what Sets has returned since the last change, as a commit to the whole fleet asks once for each cluster.
-	liveSets map[string][]LiveSet
+	// setsOf has what Sets last returned for each Argo CD, as a commit to the whole fleet asks once for each cluster.
+	setsOf map[string]*setsCache
 }
 
 type servedNamespace struct{ argoCD, namespace string }
@@ -29,12 +29,17 @@ type multimap[K comparable] map[K]sets.Set[*Object]
 // NewIndex returns an empty Index.
 func NewIndex() *Index {
 	return &Index{
-		objects: map[Ref]*Object{}, byDestination: multimap[Destination]{}, listedBy: multimap[Ref]{}, ownedBy: multimap[Ref]{},
-		reconciledBy: multimap[servedNamespace]{}, byScope: multimap[Ref]{}, liveSets: map[string][]LiveSet{},
+		objects:       map[Ref]*Object{},
+		byDestination: multimap[Destination]{},
+		listedBy:      multimap[Ref]{},
+		ownedBy:       multimap[Ref]{},
+		reconciledBy:  multimap[servedNamespace]{},
+		byScope:       multimap[Ref]{},
+		setsOf:        map[string]*setsCache{},
 	}
 }
 
-// Put adds or replaces an object. It returns the versions that differ: none, if nothing that decisions read has changed.
+// Put adds or replaces an object. It returns the versions that differ: none, if decisions read nothing that changed.
 func (x *Index) Put(object *Object) []*Object {
 	if reflect.DeepEqual(x.objects[object.Ref], object) {
 		return nil
@@ -56,36 +61,56 @@ func (x *Index) Delete(ref Ref) []*Object {
 	return []*Object{old}
 }
 
-// All returns the objects of a kind in a namespace, or in all for "". The set is the Index's own.
+// All returns the objects of a kind in a namespace, or in all for "". The result is the Index's own.
 func (x *Index) All(kind Kind, namespace string) sets.Set[*Object] {
 	return x.byScope[Ref{Kind: kind, Namespace: namespace}]
 }
 
 func (x *Index) file(object *Object, present bool) {
-	clear(x.liveSets)
-	x.byScope.set(Ref{Kind: object.Kind}, object, present)
-	x.byScope.set(Ref{Kind: object.Kind, Namespace: object.Namespace}, object, present)
-	x.reconciledBy.set(servedNamespace{object.ControllerNamespace, object.Namespace}, object, present)
+	x.markStale(object)
+	x.byScope.file(Ref{Kind: object.Kind}, object, present)
+	x.byScope.file(Ref{Kind: object.Kind, Namespace: object.Namespace}, object, present)
+	x.fileReconciler(object, present)
 	for _, half := range object.Destination.Halves() {
-		x.byDestination.set(half, object, present)
+		x.byDestination.file(half, object, present)
 	}
-	for _, parent := range object.Parents {
-		if parent.Kind == KindApplicationSet {
-			x.ownedBy.set(parent, object, present)
-		}
+	for _, owner := range object.owners() {
+		x.ownedBy.file(owner, object, present)
 	}
 	for _, child := range object.Children {
-		x.listedBy.set(child, object, present)
+		x.listedBy.file(child, object, present)
 	}
 }
 
-func (m multimap[K]) set(key K, object *Object, present bool) {
+// fileReconciler notes which Argo CD has reconciled an Application. The first or the last of a namespace that is not
+// Argo CD's own decides whose the others there are.
+func (x *Index) fileReconciler(object *Object, present bool) {
+	argoCD := object.ControllerNamespace
+	if argoCD == "" || argoCD == object.Namespace {
+		return
+	}
+	served := x.reconcilesIn(argoCD, object.Namespace)
+	x.reconciledBy.file(servedNamespace{argoCD, object.Namespace}, object, present)
+	if x.reconcilesIn(argoCD, object.Namespace) == served {
+		return
+	}
+	for _, kind := range []Kind{KindApplication, KindApplicationSet} {
+		for neighbour := range x.All(kind, object.Namespace) {
+			x.markStale(neighbour)
+		}
+	}
+}
+
+func (m multimap[K]) file(key K, object *Object, present bool) {
 	switch {
 	case present && m[key] == nil:
 		m[key] = sets.New(object)
 	case present:
 		m[key].Insert(object)
-	case m[key].Delete(object).Len() == 0:
-		delete(m, key)
+	default:
+		m[key].Delete(object)
+		if len(m[key]) == 0 {
+			delete(m, key)
+		}
 	}
 }

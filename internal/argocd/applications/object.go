@@ -11,7 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 )
 
 // Kind is one of the kinds that say what Argo CD does.
@@ -47,7 +48,7 @@ type Object struct {
 	Parents []Ref
 
 	// Set is an ApplicationSet's, SourceNamespaces are an AppProject's, and Settings are a ConfigMap's.
-	Set              *appset.Set
+	Set              *generate.Set
 	SourceNamespaces []string
 	Settings         *Settings
 
@@ -66,7 +67,13 @@ type Object struct {
 	EverValid bool
 }
 
-// Manifest is the part of an Application that is decoded, and of any kind's metadata. A field of the wrong type is left zero, and the others are still decoded.
+// owners returns the ApplicationSets among its Parents.
+func (o *Object) owners() []Ref {
+	return slices.DeleteFunc(slices.Clone(o.Parents), func(parent Ref) bool { return parent.Kind != KindApplicationSet })
+}
+
+// Manifest is the part of an Application that is decoded, and of any kind's metadata.
+// A field of the wrong type is left zero, and the others are still decoded.
 type Manifest struct {
 	Metadata struct {
 		Namespace, Name, ResourceVersion string
@@ -98,7 +105,8 @@ type Manifest struct {
 	}
 }
 
-// Decode returns an object from its JSON, and its resource version. It cannot fail, so that one broken object hides no other.
+// Decode returns an object from its JSON, and its resource version.
+// It cannot fail, so that one broken object hides no other.
 func Decode(kind Kind, data []byte) (object *Object, resourceVersion string) {
 	var m Manifest
 	_ = json.Unmarshal(data, &m)
@@ -107,7 +115,7 @@ func Decode(kind Kind, data []byte) (object *Object, resourceVersion string) {
 	case KindApplication:
 		object = m.Application()
 	case KindApplicationSet:
-		object.Set = appset.Parse(data)
+		object.Set = generate.Parse(data)
 	case KindAppProject:
 		var project struct {
 			Spec struct{ SourceNamespaces []string }
@@ -123,20 +131,26 @@ func Decode(kind Kind, data []byte) (object *Object, resourceVersion string) {
 }
 
 func (m *Manifest) object(kind Kind) *Object {
-	return &Object{Ref: Ref{kind, m.Metadata.Namespace, m.Metadata.Name}, Deleting: m.Metadata.DeletionTimestamp != "", Parents: m.parents()}
+	return &Object{
+		Ref:      Ref{kind, m.Metadata.Namespace, m.Metadata.Name},
+		Deleting: m.Metadata.DeletionTimestamp != "",
+		Parents:  m.parents(),
+	}
 }
 
 // Application returns what decisions read of an Application.
 func (m *Manifest) Application() *Object {
 	object := m.object(KindApplication)
-	object.Destination = Destination{Name: m.Spec.Destination.Name, Server: strings.TrimRight(m.Spec.Destination.Server, "/")}
-	object.Cascades = slices.ContainsFunc(m.Metadata.Finalizers, appset.DeletesResources)
-	object.DeleteHooks = slices.ContainsFunc(m.Metadata.Finalizers, appset.RunsDeleteHooks)
+	object.Destination = m.Spec.Destination
+	object.Destination.Server = strings.TrimRight(object.Destination.Server, "/")
+	object.Cascades = slices.ContainsFunc(m.Metadata.Finalizers, impact.DeletesResources)
+	object.DeleteHooks = slices.ContainsFunc(m.Metadata.Finalizers, impact.RunsDeleteHooks)
 	object.Prunes = m.Spec.SyncPolicy.Automated.Prune && ptr.Deref(m.Spec.SyncPolicy.Automated.Enabled, true)
 	object.ControllerNamespace = m.Status.ControllerNamespace
 	object.EverValid = m.Status.ControllerNamespace != "" || len(m.Status.History) > 0 || m.Status.OperationState != nil
 	for _, resource := range m.Status.Resources {
-		if kind := Kind(resource.Kind); resource.Group == "argoproj.io" && (kind == KindApplication || kind == KindApplicationSet) {
+		kind := Kind(resource.Kind)
+		if resource.Group == "argoproj.io" && (kind == KindApplication || kind == KindApplicationSet) {
 			object.Children = append(object.Children, Ref{kind, resource.Namespace, resource.Name})
 		}
 	}
@@ -164,7 +178,8 @@ func (m *Manifest) parents() []Ref {
 
 // Halves returns d by name alone and by server alone, as far as it has those.
 func (d Destination) Halves() []Destination {
-	return slices.DeleteFunc([]Destination{{Name: d.Name}, {Server: d.Server}}, func(half Destination) bool { return half == Destination{} })
+	halves := []Destination{{Name: d.Name}, {Server: d.Server}}
+	return slices.DeleteFunc(halves, func(half Destination) bool { return half == Destination{} })
 }
 
 // Overlaps reports whether two destinations share their name or their server.

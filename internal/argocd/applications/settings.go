@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 )
 
 // Argo CD's ConfigMaps.
@@ -28,7 +28,7 @@ type Settings struct {
 	// OtherNamespaces are names, globs and /regexps/.
 	OtherNamespaces []string
 	// ArgoCD is what decides what its ApplicationSets do.
-	ArgoCD appset.ArgoCD
+	ArgoCD generate.ArgoCD
 	// InClusterDisabled is whether it refuses to deploy to its own cluster. Only MainConfigMap says so.
 	InClusterDisabled bool
 }
@@ -36,11 +36,18 @@ type Settings struct {
 // SettingsFrom reads one of Argo CD's ConfigMaps, which is empty if it does not exist.
 func SettingsFrom(namespace string, configMap *corev1.ConfigMap) Settings {
 	data := configMap.Data
-	settings := Settings{Namespace: namespace, ArgoCD: appset.ArgoCDFrom(data), InClusterDisabled: data["cluster.inClusterEnabled"] == "false"}
+	settings := Settings{
+		Namespace:         namespace,
+		ArgoCD:            generate.ArgoCDFrom(data),
+		InClusterDisabled: data["cluster.inClusterEnabled"] == "false",
+	}
 	// The Argo CD Operator gives the policy as a flag, whether or not it makes the ConfigMap.
-	byOperator := slices.ContainsFunc(configMap.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == "ArgoCD" })
+	byOperator := slices.ContainsFunc(configMap.OwnerReferences, func(owner metav1.OwnerReference) bool {
+		return owner.Kind == "ArgoCD"
+	})
 	settings.ArgoCD.PolicyUnseen = configMap.Name == "" || byOperator
-	settings.AlsoServe(strings.Split(data["application.namespaces"]+","+data["applicationsetcontroller.namespaces"], ",")...)
+	settings.AlsoServe(strings.Split(data["application.namespaces"], ",")...)
+	settings.AlsoServe(strings.Split(data["applicationsetcontroller.namespaces"], ",")...)
 	return settings
 }
 

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 )
 
 // ErrPending means that the Applications are still being listed.
@@ -24,7 +24,7 @@ type View struct {
 	// Hidden is why a namespace that Argo CD serves cannot be seen, if one cannot.
 	Hidden error
 	// ArgoCD is what decides whether a set deletes its Applications.
-	ArgoCD appset.ArgoCD
+	ArgoCD generate.ArgoCD
 	// AwaitsList is whether a list is under way whose end brings another reconcile.
 	AwaitsList bool
 }
@@ -39,20 +39,21 @@ type Targeting struct {
 	EverValid  bool
 
 	// Sets read cluster Secrets, and generated the Application or an ancestor that would take it along.
-	Sets []*appset.Set
+	Sets []*generate.Set
 	// Child is whether another Application deploys it, or its ApplicationSet.
 	Child bool
 	// Unknown is whether such a set may be in the ancestry, behind something that is broken or already gone.
 	Unknown bool
 	// Ownerless is whether an ApplicationSet in the ancestry has gone, and the garbage collector has yet to follow.
 	Ownerless bool
-	// Deleting is whether the deletion has begun, here or at an ancestor, on the way from one of Sets or from what is Unknown.
+	// Deleting is whether the deletion has begun, here or at an ancestor, on the way from one of Sets or from
+	// what is Unknown.
 	Deleting bool
 }
 
 // MayGoWithCluster reports whether the Application may be deleted because a cluster Secret goes.
-func (t Targeting) MayGoWithCluster(argoCD appset.ArgoCD) bool {
-	return t.Unknown || t.Deleting || slices.ContainsFunc(t.Sets, func(set *appset.Set) bool {
+func (t Targeting) MayGoWithCluster(argoCD generate.ArgoCD) bool {
+	return t.Unknown || t.Deleting || slices.ContainsFunc(t.Sets, func(set *generate.Set) bool {
 		if t.Child {
 			return argoCD.MayPruneWithCluster(set)
 		}
@@ -62,10 +63,10 @@ func (t Targeting) MayGoWithCluster(argoCD appset.ArgoCD) bool {
 
 // GeneratedFor reports whether the Application is known to go with a cluster Secret that has these labels.
 func (t Targeting) GeneratedFor(secretLabels labels.Set) bool {
-	return slices.ContainsFunc(t.Sets, func(set *appset.Set) bool { return set.Selects(secretLabels) })
+	return slices.ContainsFunc(t.Sets, func(set *generate.Set) bool { return set.Selects(secretLabels) })
 }
 
-// Targeting returns one Argo CD's Applications that target any of the clusters, and all the objects that were read for that.
+// Targeting returns one Argo CD's Applications that target any of the clusters, and all the objects read for that.
 func (x *Index) Targeting(argoCD Settings, clusters ...Destination) (found []Targeting, read []Ref) {
 	matches := sets.New[*Object]()
 	for _, cluster := range clusters {
@@ -116,8 +117,13 @@ func (x *Index) belongsTo(argoCD Settings, object *Object) bool {
 	case object.ControllerNamespace != "":
 		return object.ControllerNamespace == argoCD.Namespace
 	default:
-		return argoCD.Serves(object.Namespace) || len(x.reconciledBy[servedNamespace{argoCD.Namespace, object.Namespace}]) > 0
+		return argoCD.Serves(object.Namespace) || x.reconcilesIn(argoCD.Namespace, object.Namespace)
 	}
+}
+
+// reconcilesIn reports whether an Argo CD has reconciled any Application of a namespace.
+func (x *Index) reconcilesIn(argoCD, namespace string) bool {
+	return len(x.reconciledBy[servedNamespace{argoCD, namespace}]) > 0
 }
 
 // ancestry fills in a Targeting by walking up from its Application.
@@ -138,7 +144,8 @@ func (a *ancestry) visit(ref Ref, deleting bool) {
 	if object == nil {
 		// Argo CD begins to delete a parent's children before the parent goes. The garbage collector does so after.
 		a.Ownerless = a.Ownerless || ref.Kind == KindApplicationSet
-		a.Unknown, a.Deleting = a.Unknown || deleting, a.Deleting || deleting
+		a.Unknown = a.Unknown || deleting
+		a.Deleting = a.Deleting || deleting
 		return
 	}
 	if ref.Kind == KindApplication && len(a.visited) > 1 && !object.Cascades && !object.Prunes && !deleting {
@@ -161,8 +168,10 @@ func (a *ancestry) note(object *Object, deleting bool) {
 	case object.Kind == KindApplication:
 		a.Child = a.Child || len(a.visited) > 1
 	case object.Set.Broken():
-		a.Unknown, a.Deleting = true, a.Deleting || deleting
+		a.Unknown = true
+		a.Deleting = a.Deleting || deleting
 	case object.Set.ReadsClusters():
-		a.Sets, a.Deleting = append(a.Sets, object.Set), a.Deleting || deleting
+		a.Sets = append(a.Sets, object.Set)
+		a.Deleting = a.Deleting || deleting
 	}
 }

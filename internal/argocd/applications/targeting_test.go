@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 )
 
@@ -75,7 +75,7 @@ func TestWhatAnApplicationDependsOn(t *testing.T) {
 			g := NewWithT(t)
 			found, _ := indexOf(g, test.objects...).Targeting(applications.Settings{Namespace: "argocd"}, applications.Destination{Server: "https://prod"})
 			g.Expect(found).To(HaveLen(1))
-			g.Expect(found[0].MayGoWithCluster(appset.ArgoCD{})).To(Equal(test.depends), "depends")
+			g.Expect(found[0].MayGoWithCluster(generate.ArgoCD{})).To(Equal(test.depends), "depends")
 			g.Expect(found[0].Deleting).To(Equal(test.deleting), "deleting")
 		})
 	}

@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 )
 
 // Checkouts are the open folders of --repo and --base-repo. A link in one cannot lead out of it.
@@ -33,12 +33,12 @@ func (c *Checkouts) Open(planner *Planner, repos, baseRepos []string) error {
 	return nil
 }
 
-func (c *Checkouts) open(flag string, values []string) (map[string]*appset.Repo, error) {
-	repos := map[string]*appset.Repo{}
+func (c *Checkouts) open(flag string, values []string) (map[string]*generate.Repo, error) {
+	repos := map[string]*generate.Repo{}
 	for _, value := range values {
 		// The URL is not shown, as it may hold a password.
 		url, dir, _ := strings.Cut(value, "=")
-		key := appset.RepoKey(url)
+		key := generate.RepoKey(url)
 		switch {
 		case key == "" || dir == "":
 			return nil, errors.New(flag + " takes URL=DIR: the repoURL of a Git generator, and the folder of a checkout")
@@ -50,7 +50,7 @@ func (c *Checkouts) open(flag string, values []string) (map[string]*appset.Repo,
 			return nil, fmt.Errorf("%s: %w; give the folder of a checkout", flag, err)
 		}
 		c.roots = append(c.roots, root)
-		repos[key] = appset.NewRepo(root.FS())
+		repos[key] = generate.NewRepo(root.FS())
 	}
 	return repos, nil
 }

@@ -1,92 +1,103 @@
 package plan
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/types"
-
-	"fleetcluster.dev/fleetcluster/internal/appset"
-	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 )
 
-// evaluation asks the evaluator about one Argo CD's sets.
+// evaluation judges one Argo CD's ApplicationSets.
 type evaluation struct {
-	comparison *appset.Comparison
+	comparison *impact.Comparison
 	doubts     []doubt
 }
 
 // doubt is the change as it may be instead, because of something that could not be read.
 // It counts only for a set whose workloads would then be at risk.
 type doubt struct {
-	comparison *appset.Comparison
+	comparison *impact.Comparison
 	why        string
 }
 
-func (r *run) newEvaluation(argo *argoCD, settings settings) evaluation {
-	change := appset.Change{
-		ArgoCD: settings.behaviour, EditedInventories: r.inventoryEdits,
-		Before: appset.State{Clusters: slices.Collect(maps.Values(argo.before)), Repos: map[string]*appset.Repo{}},
-		After:  appset.State{Clusters: slices.Collect(maps.Values(argo.after)), Repos: r.Repos},
+func (r *run) newEvaluation(argo *argoCD, settings settings) *evaluation {
+	change := impact.Change{
+		ArgoCD:            settings.behaviour,
+		EditedInventories: r.inventoryEdits,
+		Before:            generate.State{Clusters: slices.Collect(maps.Values(argo.before)), Repos: map[string]*generate.Repo{}},
+		After:             generate.State{Clusters: slices.Collect(maps.Values(argo.after)), Repos: r.Repos},
 	}
 	for key, repo := range r.Repos {
-		if change.Before.Repos[key] = r.BaseRepos[key]; r.BaseRepos[key] == nil {
-			change.Before.Repos[key] = repo.Before(r.inventoryEdits)
+		base := r.BaseRepos[key]
+		if base == nil {
+			base = repo.Before(r.inventoryEdits)
 		}
+		change.Before.Repos[key] = base
 	}
-	e := evaluation{comparison: appset.Compare(change)}
+	e := &evaluation{comparison: impact.Compare(change)}
 
 	if settings.hidden {
 		worst := change
-		worst.ArgoCD.Policy, worst.ArgoCD.FixedPolicy = "sync", true
-		e.doubts = append(e.doubts, doubt{appset.Compare(worst), "Argo CD's policy may outrank its applicationsSync; " + settings.grant()})
+		worst.ArgoCD.Policy = "sync"
+		worst.ArgoCD.FixedPolicy = true
+		e.addDoubt(worst, "Argo CD's policy may outrank its applicationsSync; "+settings.grant())
 		if len(r.Repos) > 0 {
-			worst.ArgoCD.NewGlobbing, worst.ArgoCD.HiddenDirectories = true, true
-			e.doubts = append(e.doubts, doubt{appset.Compare(worst), "Argo CD's settings decide which paths its Git generator finds; " + settings.grant()})
+			worst.ArgoCD.NewGlobbing = true
+			worst.ArgoCD.HiddenDirectories = true
+			e.addDoubt(worst, "Argo CD's settings decide which paths its Git generator finds; "+settings.grant())
 		}
 	}
 	return e
 }
 
+func (e *evaluation) addDoubt(change impact.Change, why string) {
+	e.doubts = append(e.doubts, doubt{comparison: impact.Compare(change), why: why})
+}
+
 // of returns what the change does to one set. live.Set or after is nil where it does not exist.
-func (e evaluation) of(key types.NamespacedName, live applications.LiveSet, after *appset.Set, applicationsHidden bool) appset.Effect {
-	effect := e.comparison.Of(live.Set, after, live.Applications)
+func (e *evaluation) of(live impact.LiveSet, after *generate.Set, applicationsHidden bool) impact.Effect {
+	effect := e.comparison.Of(live, after)
 	if effect.DeletesWorkloads() {
 		return effect
 	}
 	for _, doubt := range e.doubts {
-		if other := doubt.comparison.Of(live.Set, after, live.Applications); len(effect.Unknown) == 0 {
-			effect.Unknown = atRisk(other, doubt.why)
+		if len(effect.Unknown) == 0 {
+			effect.Unknown = atRisk(doubt.comparison.Of(live, after), doubt.why)
 		}
 	}
-	if !applicationsHidden || len(effect.Unknown) > 0 {
-		return effect
-	}
-
-	// An Application can have a finalizer that its template lacks.
-	var finalized []appset.LiveApplication
-	for _, change := range effect.Applications {
-		if change.Action == appset.Deleted {
-			finalized = append(finalized, appset.LiveApplication{Name: change.Name, Destination: appset.Destination{Name: change.Cluster.Name}, Cascades: true})
-		}
-	}
-	if len(finalized) > 0 {
-		other := appset.Effect{Applications: e.comparison.Of(live.Set, after, finalized).Applications}
-		effect.Unknown = atRisk(other, fmt.Sprintf("its live Applications may have a resources finalizer; grant the permission to list Applications in %s", key.Namespace))
+	if applicationsHidden && len(effect.Unknown) == 0 {
+		effect.Unknown = e.riskOfFinalizers(live.Set, after, effect)
 	}
 	return effect
 }
 
+// riskOfFinalizers is for Applications that cannot be seen. They can have a finalizer that their template lacks.
+func (e *evaluation) riskOfFinalizers(before, after *generate.Set, effect impact.Effect) []impact.Unknown {
+	var finalized []impact.LiveApplication
+	for _, change := range effect.Applications {
+		if change.Action == impact.Deleted {
+			destination := impact.Destination{Name: change.Cluster.Name}
+			finalized = append(finalized, impact.LiveApplication{Name: change.Name, Destination: destination, Cascades: true})
+		}
+	}
+	if len(finalized) == 0 {
+		return nil
+	}
+	worst := e.comparison.Of(impact.NewLiveSet(before, finalized), after)
+	why := "its live Applications may have a resources finalizer; grant the permission to list Applications in "
+	return atRisk(impact.Effect{Applications: worst.Applications}, why+before.Namespace)
+}
+
 // atRisk returns an unknown for each cluster whose workloads an effect deletes, or may delete.
-func atRisk(effect appset.Effect, why string) (unknowns []appset.Unknown) {
+func atRisk(effect impact.Effect, why string) (unknowns []impact.Unknown) {
 	for _, change := range effect.Applications {
 		if change.DeletesWorkloads {
-			unknowns = append(unknowns, appset.Unknown{Cluster: change.Cluster, Why: why})
+			unknowns = append(unknowns, impact.Unknown{Cluster: change.Cluster, Why: why})
 		}
 	}
 	for _, unknown := range effect.Unknown {
-		unknowns = append(unknowns, appset.Unknown{Cluster: unknown.Cluster, Why: why})
+		unknowns = append(unknowns, impact.Unknown{Cluster: unknown.Cluster, Why: why})
 	}
 	return unknowns
 }

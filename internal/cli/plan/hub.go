@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/appcache"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
@@ -164,7 +165,7 @@ func (h *liveHub) isTargeted(ctx context.Context, argoCD string, cluster applica
 }
 
 func (h *liveHub) sets(ctx context.Context, argoCD settings) (existingSets, error) {
-	found := existingSets{sets: map[types.NamespacedName]applications.LiveSet{}, applicationsHidden: map[string]bool{}}
+	found := existingSets{sets: map[types.NamespacedName]impact.LiveSet{}, applicationsHidden: map[string]bool{}}
 	everywhere, err := h.list(ctx, applications.KindApplicationSet, metav1.NamespaceAll)
 	if err == nil && !everywhere {
 		err = h.listServedSets(ctx, argoCD, &found)

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
 )
 
@@ -55,7 +55,7 @@ func (r *run) findInventoryEdit(ctx context.Context, live, fc *v1alpha1.FleetClu
 		cluster = cmp.Or(parsed.ClusterName, owner.Name)
 	}
 	names := distinct([]string{file.configMap.Name, owner.Name, cluster})
-	r.inventoryEdits = append(r.inventoryEdits, appset.InventoryEdit{Before: was.text, After: is.text, Key: file.key, Names: names})
+	r.inventoryEdits = append(r.inventoryEdits, generate.InventoryEdit{Before: was.text, After: is.text, Key: file.key, Names: names})
 	return nil
 }
 

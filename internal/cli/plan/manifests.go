@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/inputs/yamlfile"
 )
 
@@ -41,7 +41,7 @@ const setAPIVersion = "argoproj.io/v1alpha1"
 
 // setManifest is an ApplicationSet, and what says whether it may be pruned.
 type setManifest struct {
-	*appset.Set
+	*generate.Set
 	metadata metav1.ObjectMeta
 	// namespaceAssumed is whether the manifest names none.
 	namespaceAssumed bool
@@ -50,7 +50,7 @@ type setManifest struct {
 func decodeSet(document []byte, set *setManifest) error {
 	var object metav1.PartialObjectMetadata
 	_ = json.Unmarshal(document, &object) // A field of the wrong type is left zero, and the others are still decoded.
-	set.Set, set.metadata, set.namespaceAssumed = appset.Parse(document), object.ObjectMeta, object.Namespace == ""
+	set.Set, set.metadata, set.namespaceAssumed = generate.Parse(document), object.ObjectMeta, object.Namespace == ""
 	return nil
 }
 

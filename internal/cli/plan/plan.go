@@ -18,7 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/registration"
@@ -44,8 +45,8 @@ type Planner struct {
 	Prune bool
 	// ArgoCDVersion is nil if it is not known.
 	ArgoCDVersion *version.Version
-	// Repos and BaseRepos are checkouts after and before the change, by appset.RepoKey.
-	Repos, BaseRepos map[string]*appset.Repo
+	// Repos and BaseRepos are checkouts after and before the change, by generate.RepoKey.
+	Repos, BaseRepos map[string]*generate.Repo
 }
 
 // baseline is the state before a change. Its Get finds ConfigMaps, Secrets and Namespaces.
@@ -64,7 +65,7 @@ type baseline interface {
 
 // existingSets are one Argo CD's ApplicationSets before the change.
 type existingSets struct {
-	sets map[types.NamespacedName]applications.LiveSet
+	sets map[types.NamespacedName]impact.LiveSet
 	// hidden says why some may be missing, and which permission to grant.
 	hidden []string
 	// listed has the namespaces whose sets are all there. Nil is every namespace.
@@ -92,7 +93,7 @@ type run struct {
 	setsSeen                   []types.NamespacedName
 	// argoCDs is by namespace, and filled on first use.
 	argoCDs        map[string]*argoCD
-	inventoryEdits []appset.InventoryEdit
+	inventoryEdits []generate.InventoryEdit
 	clusters       []*Cluster
 	report         Report
 }

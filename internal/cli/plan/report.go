@@ -1,8 +1,6 @@
 package plan
 
-import (
-	"fleetcluster.dev/fleetcluster/internal/appset"
-)
+import "fleetcluster.dev/fleetcluster/internal/appset/impact"
 
 // Report is a plan. Its JSON is public, and holds no credential.
 type Report struct {
@@ -91,13 +89,13 @@ type SetEffect struct {
 	Applications     []ApplicationChange `json:"applications,omitempty"`
 
 	// changes are the Applications as the guard judges them.
-	changes []appset.ApplicationChange
+	changes []impact.ApplicationChange
 }
 
 // ApplicationChange is what would happen to one Application.
 type ApplicationChange struct {
 	Name   string        `json:"name"`
-	Action appset.Action `json:"action"`
+	Action impact.Action `json:"action"`
 	// Fields are the dotted paths that an update changes.
 	Fields           []string `json:"fields,omitempty"`
 	DeletesWorkloads bool     `json:"deletesWorkloads,omitempty"`
@@ -106,4 +104,4 @@ type ApplicationChange struct {
 }
 
 // ApplicationKept is the action of an Application that is no longer generated, and that a policy keeps.
-const ApplicationKept appset.Action = "Kept"
+const ApplicationKept impact.Action = "Kept"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 )
 
 // add makes an entry in the report, which is left out if it ends up saying nothing.
@@ -17,10 +17,10 @@ func (r *run) add(cluster Cluster) *Cluster {
 }
 
 // reportEffect files what a set does under the clusters that it concerns. deletes is false if its policy keeps Applications.
-func (r *run) reportEffect(argo *argoCD, set string, effect appset.Effect, deletes bool) {
-	entryFor := func(ref appset.ClusterRef) *SetEffect {
+func (r *run) reportEffect(argo *argoCD, set string, effect impact.Effect, deletes bool) {
+	entryFor := func(ref impact.ClusterRef) *SetEffect {
 		effects := &r.report.ApplicationSets
-		if ref != (appset.ClusterRef{}) {
+		if ref != (impact.ClusterRef{}) {
 			if argo.reported[ref.Secret] == nil {
 				argo.reported[ref.Secret] = r.add(Cluster{Name: ref.Name})
 			}
@@ -35,7 +35,7 @@ func (r *run) reportEffect(argo *argoCD, set string, effect appset.Effect, delet
 		entryFor(change.Cluster).add(change, deletes)
 	}
 	for _, unknown := range effect.Unknown {
-		if unknown.Cluster == (appset.ClusterRef{}) {
+		if unknown.Cluster == (impact.ClusterRef{}) {
 			r.report.Unknown = append(r.report.Unknown, fmt.Sprintf("cannot evaluate ApplicationSet %s: %s", set, unknown.Why))
 		} else {
 			addClause(&entryFor(unknown.Cluster).Unknown, unknown.Why)
@@ -43,12 +43,12 @@ func (r *run) reportEffect(argo *argoCD, set string, effect appset.Effect, delet
 	}
 }
 
-func (e *SetEffect) add(change appset.ApplicationChange, deletes bool) {
+func (e *SetEffect) add(change impact.ApplicationChange, deletes bool) {
 	e.changes = append(e.changes, change)
 	switch change.Action {
-	case appset.Added:
+	case impact.Added:
 		e.Joined = append(e.Joined, change.Name)
-	case appset.Deleted:
+	case impact.Deleted:
 		e.Left = append(e.Left, change.Name)
 		addClause(&e.Spared, change.Spared)
 		if !deletes {
@@ -106,11 +106,11 @@ func (s *Summary) count(sets []SetEffect) (deletesWorkloads bool) {
 		deletesWorkloads = deletesWorkloads || set.DeletesWorkloads
 		for _, application := range set.Applications {
 			switch application.Action {
-			case appset.Added:
+			case impact.Added:
 				s.ApplicationsAdded++
-			case appset.Updated:
+			case impact.Updated:
 				s.ApplicationsUpdated++
-			case appset.Deleted:
+			case impact.Deleted:
 				s.ApplicationsDeleted++
 			}
 		}

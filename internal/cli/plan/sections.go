@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 )
 
 // maxNames is how many clusters, Applications or fields a line names. The JSON has all.
@@ -144,9 +144,9 @@ func linesOfSets(sets []SetEffect) (lines []line) {
 func lineOf(set string, application ApplicationChange) line {
 	l := line{names: []string{application.Name}}
 	switch application.Action {
-	case appset.Added:
+	case impact.Added:
 		l.mark, l.text = ">", "joins ApplicationSet "+set
-	case appset.Updated:
+	case impact.Updated:
 		if l.mark, l.text = "~", "is updated by ApplicationSet "+set; len(application.Fields) > 0 {
 			l.rest = " in " + someOf(application.Fields)
 		}

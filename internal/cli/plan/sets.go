@@ -85,7 +85,7 @@ func (r *run) planSetsOf(ctx context.Context, namespace string, served map[types
 		if key.Namespace == namespace {
 			name = key.Name
 		}
-		r.reportEffect(argo, name, evaluation.of(key, live, after, existing.applicationsHidden[key.Namespace]), settings.behaviour.Deletes(after))
+		r.reportEffect(argo, name, evaluation.of(live, after, existing.applicationsHidden[key.Namespace]), settings.behaviour.Deletes(after))
 	}
 
 	if concerned {

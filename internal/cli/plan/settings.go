@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"fleetcluster.dev/fleetcluster/internal/appset"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 )
 
@@ -18,7 +18,7 @@ type settings struct {
 	// Settings has the namespaces that are served before or after the change.
 	applications.Settings
 	// behaviour is as it is after the change, and changes is whether it was otherwise before.
-	behaviour appset.ArgoCD
+	behaviour generate.ArgoCD
 	changes   bool
 	// hidden is whether these are the defaults because the ConfigMap may not be read.
 	hidden bool

@@ -11,8 +11,8 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"fleetcluster.dev/fleetcluster/internal/appset"
 	"fleetcluster.dev/fleetcluster/internal/appset/appsettest"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 )
 
 var cases = flag.Uint64("cases", 500, "how many seeds to draw for each version of Argo CD")
@@ -28,18 +28,19 @@ func TestWeGenerateWhatArgoCDDoes(t *testing.T) {
 	for major, release := range map[string]string{"v2": "2.14", "v3": "3.6"} {
 		t.Run(major, func(t *testing.T) {
 			t.Parallel()
-			argoCD, tally, applications := startArgoCD(t, major), map[verdict]int{}, 0
+			argoCD, tally, applications := startArgoCD(t, major), map[result]int{}, 0
 			for seed := range *cases {
 				r := appsettest.NewRandom(seed)
 				c := request{Set: r.Set(), Secrets: r.Clusters(), NewGlobbing: r.OneIn(3), checkout: checkouts[seed%trees]}
 				theirs := argoCD.generate(t, c)
-				ours, err := appset.Generate(appset.Parse(toJSON(t, c.Set)), appset.State{Clusters: c.Secrets, Repos: c.files.Repos()},
-					appset.ArgoCD{Version: version.MustParseGeneric(release), NewGlobbing: c.NewGlobbing})
+				ours, err := generate.Applications(generate.Parse(toJSON(t, c.Set)), generate.State{Clusters: c.Secrets, Repos: c.files.Repos()},
+					generate.ArgoCD{Version: version.MustParseGeneric(release), NewGlobbing: c.NewGlobbing})
 
-				verdict, difference := judge(t, ours, err, theirs)
-				if tally[verdict]++; verdict == equal {
+				result, difference := judge(t, ours, err, theirs)
+				tally[result]++
+				if result == equal {
 					applications += len(ours)
-				} else if verdict == different {
+				} else if result == different {
 					t.Errorf("seed %d: %s\nset: %s", seed, difference, toJSON(t, c.Set["spec"]))
 				}
 			}
@@ -51,20 +52,20 @@ func TestWeGenerateWhatArgoCDDoes(t *testing.T) {
 	}
 }
 
-type verdict string
+type result string
 
 const (
-	equal     verdict = "equal"
-	bothEmpty verdict = "both empty"
-	bothFail  verdict = "both fail"
+	equal     result = "equal"
+	bothEmpty result = "both empty"
+	bothFail  result = "both fail"
 	// opaque is where Argo CD's result depends on the order of a map, so that we give none.
-	opaque    verdict = "opaque"
-	different verdict = "different"
+	opaque    result = "opaque"
+	different result = "different"
 )
 
-func judge(t *testing.T, ours []appset.Application, err error, theirs response) (_ verdict, difference string) {
+func judge(t *testing.T, ours []*generate.Application, err error, theirs response) (_ result, difference string) {
 	switch {
-	case slices.ContainsFunc(ours, func(a appset.Application) bool { return a.Opaque }):
+	case slices.ContainsFunc(ours, (*generate.Application).IsOpaque):
 		return opaque, ""
 	case err != nil && theirs.Error != "":
 		return bothFail, ""

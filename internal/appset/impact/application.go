@@ -1,0 +1,91 @@
+package impact
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
+	"fleetcluster.dev/fleetcluster/internal/appset/template"
+)
+
+// application is one that a set generates, with where it deploys to.
+type application struct {
+	*generate.Application
+	destination Destination
+	namespace   string
+}
+
+func newApplication(generated *generate.Application) *application {
+	field := func(name string) string { return template.TextAt(generated.Manifest, "spec", "destination", name) }
+	return &application{
+		Application: generated,
+		destination: Destination{Name: field("name"), Server: field("server")},
+		namespace:   field("namespace"),
+	}
+}
+
+// identity is the same for two applications if they are certain to be the same Applications.
+type identity struct{ name, premise, overrides string }
+
+func (a *application) identity() identity { return identity{a.Name, a.Premise, a.Overrides} }
+
+func byIdentity(applications []*application) map[identity][]*application {
+	found := make(map[identity][]*application, len(applications))
+	for _, a := range applications {
+		found[a.identity()] = append(found[a.identity()], a)
+	}
+	return found
+}
+
+func (a *application) automated(field string) any {
+	value, _ := template.LookUp(a.Manifest, []string{"spec", "syncPolicy", "automated", field})
+	return value
+}
+
+// prunes reports whether it is certain to prune by itself.
+func (a *application) prunes() bool {
+	enabled := a.automated("enabled")
+	return a.automated("prune") == true && (enabled == nil || enabled == true)
+}
+
+// mayPrune is true too where that is opaque.
+func (a *application) mayPrune() bool {
+	prune := a.automated("prune")
+	_, isText := prune.(string)
+	return (prune == true || isText) && a.automated("enabled") != false
+}
+
+// changedFields returns the dotted paths at which two manifests differ, sorted.
+func changedFields(before, after template.Object) []string {
+	was := fieldsOf(before)
+	is := fieldsOf(after)
+	var changed []string
+	for path, value := range was {
+		if other, stays := is[path]; !stays || other != value {
+			changed = append(changed, path)
+		}
+		delete(is, path)
+	}
+	changed = slices.AppendSeq(changed, maps.Keys(is))
+	slices.Sort(changed)
+	return changed
+}
+
+// fieldsOf leaves out the empty fields that Argo CD drops when it writes a set back.
+func fieldsOf(manifest template.Object) map[string]string {
+	fields := map[string]string{}
+	template.Flatten("", manifest, func(path string, value any) {
+		emptyCounts := strings.Contains(path, ".valuesObject.") || strings.HasSuffix(path, ".enabled")
+		if value != nil && (emptyCounts || value != false && value != "") {
+			fields[path] = fmt.Sprint(value)
+		}
+	})
+	// This one counts even with nothing in it.
+	automated, found := template.LookUp(manifest, []string{"spec", "syncPolicy", "automated"})
+	if found {
+		fields["spec.syncPolicy.automated"], _ = automated.(string)
+	}
+	return fields
+}

@@ -1,0 +1,99 @@
+package impact
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"fleetcluster.dev/fleetcluster/internal/appset/template"
+)
+
+// withDroppedKeys returns the clusters as they will be, but with each label and annotation that they lose, or nil if
+// none does. Comparing the two shows what the loss does, apart from all else that changes with it.
+func withDroppedKeys(before, after *snapshot) *snapshot {
+	restored := map[string]*corev1.Secret{}
+	for _, is := range after.part {
+		was := before.bySecret[is.SecretName()]
+		if was == nil || was.Secret() == nil {
+			continue
+		}
+		secret := *is.Secret()
+		secret.Labels = restore(secret.Labels, was.Secret().Labels)
+		secret.Annotations = restore(secret.Annotations, was.Secret().Annotations)
+		if !maps.Equal(secret.Labels, is.Secret().Labels) || !maps.Equal(secret.Annotations, is.Secret().Annotations) {
+			restored[secret.Name] = &secret
+		}
+	}
+	if len(restored) == 0 {
+		return nil
+	}
+	return after.with(restored)
+}
+
+// restore takes a value that becomes empty for one that is dropped.
+func restore(values, old map[string]string) map[string]string {
+	restored := map[string]string{}
+	maps.Copy(restored, values)
+	for key, value := range old {
+		if values[key] == "" && value != "" {
+			restored[key] = value
+		}
+	}
+	return restored
+}
+
+// markEmptied finds the updates in which a dropped key leaves a value empty.
+func (j *judgement) markEmptied(has []*application) {
+	isUpdate := func(change ApplicationChange) bool { return change.Action == Updated }
+	if !slices.ContainsFunc(j.effect.Applications, isUpdate) || j.withDroppedKeys() == nil {
+		return
+	}
+	withKeys, err := j.generate(moment{j.to.set, j.withDroppedKeys(), j.to.git})
+	manifests := map[string]template.Object{}
+	for _, a := range withKeys {
+		manifests[a.Name] = a.Manifest
+	}
+	emptied := map[string]bool{}
+	for _, a := range has {
+		if err != nil || leavesEmpty(manifests[a.Name], a.Manifest) {
+			emptied[j.show(a.Name)] = true
+		}
+	}
+	for i, change := range j.effect.Applications {
+		j.effect.Applications[i].Emptied = isUpdate(change) && emptied[change.Name]
+	}
+}
+
+// missingValue is how templates spell a key that is not there.
+var missingValue = regexp.MustCompile(`(?i)<no value>|%!.\(<nil>\)|<nil>|\bnull\b|\{\{[^{}]*\}\}`)
+
+// leavesEmpty reports whether some field loses text and gains none. One that falls back on a default gains some.
+func leavesEmpty(with, without template.Object) bool {
+	texts := map[string]string{}
+	template.Flatten("", without, func(path string, value any) { texts[path] = fmt.Sprint(value) })
+	emptied := false
+	template.Flatten("", with, func(path string, value any) {
+		was := fmt.Sprint(value)
+		is := texts[path]
+		if was != is {
+			emptied = emptied || template.IsOpaque(is) || hasMoreMissing(is, was) || isSubsequence(is, was)
+		}
+	})
+	return emptied
+}
+
+func hasMoreMissing(text, than string) bool {
+	return len(missingValue.FindAllStringIndex(text, -1)) > len(missingValue.FindAllStringIndex(than, -1))
+}
+
+func isSubsequence(short, long string) bool {
+	for i := 0; i < len(long) && short != ""; i++ {
+		if long[i] == short[0] {
+			short = short[1:]
+		}
+	}
+	return short == ""
+}
