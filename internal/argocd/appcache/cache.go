@@ -1,13 +1,14 @@
-// Package appcache follows Argo CD's Applications, ApplicationSets and settings, and keeps of each only what decisions read.
+// Package appcache follows Argo CD's Applications, ApplicationSets and settings, and keeps of each only what decisions
+// read. It wakes a FleetCluster when an answer that it was given changes, so nothing needs to ask again on a timer.
 package appcache
 
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -17,8 +18,12 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/hub/informers"
 )
 
-// firstListPatience bounds how long the first lists may delay all other work.
-const firstListPatience = 30 * time.Second
+const (
+	// firstListPatience bounds how long the first lists may delay all other work.
+	firstListPatience = 30 * time.Second
+	// patience bounds how long a worker waits for a list, or for a watch to catch up.
+	patience = 500 * time.Millisecond
+)
 
 // Cache holds the Applications of every namespace that the operator may see.
 type Cache struct {
@@ -26,16 +31,20 @@ type Cache struct {
 	options Options
 	wake    func(types.NamespacedName)
 
+	// mu guards all that follows, and the informers.
 	mu sync.Mutex
+	// progressed is signalled whenever an informer has news.
+	progressed *sync.Cond
 	// ctx ends the informers.
-	ctx context.Context
-	// scopes is by namespace, with "" for the whole hub. The namespaces share one index, as ancestry crosses them.
-	scopes   map[string]scope
-	index    *applications.Index
-	settings map[string]settingsInformers
-	watchers informers.Watchers[watchKey]
-	// setWatchers have asked for Sets, and inClusterWatchers for InClusterDisabled.
-	setWatchers, inClusterWatchers sets.Set[types.NamespacedName]
+	ctx       context.Context
+	informers map[collection]*informer
+	// index has the Applications and ApplicationSets of all namespaces, as ancestry crosses them.
+	index *applications.Index
+
+	// viewWatchers have asked for a View, setsWatchers for Sets, and inClusterWatchers for InClusterDisabled.
+	viewWatchers      informers.Watchers[watchKey]
+	setsWatchers      sets.Set[types.NamespacedName]
+	inClusterWatchers sets.Set[types.NamespacedName]
 }
 
 // Options say where to look.
@@ -45,19 +54,19 @@ type Options struct {
 	ClusterWide bool
 }
 
-// watchKey is an object, or half of a destination.
-type watchKey struct {
-	object      applications.Ref
-	destination applications.Destination
-}
-
-// New returns a Cache, which is empty until Start. It calls wake for a FleetCluster whose last View has changed.
+// New returns a Cache, which is empty until Start.
 func New(hub corev1client.CoreV1Interface, options Options, wake func(types.NamespacedName)) *Cache {
-	return &Cache{
-		hub: hub.RESTClient(), options: options, wake: wake,
-		scopes: map[string]scope{}, index: applications.NewIndex(), settings: map[string]settingsInformers{},
-		setWatchers: sets.New[types.NamespacedName](), inClusterWatchers: sets.New[types.NamespacedName](),
+	c := &Cache{
+		hub:               hub.RESTClient(),
+		options:           options,
+		wake:              wake,
+		informers:         map[collection]*informer{},
+		index:             applications.NewIndex(),
+		setsWatchers:      sets.New[types.NamespacedName](),
+		inClusterWatchers: sets.New[types.NamespacedName](),
 	}
+	c.progressed = sync.NewCond(&c.mu)
+	return c
 }
 
 // Start begins to fill the Cache, which then follows the hub until ctx ends.
@@ -67,22 +76,26 @@ func (c *Cache) Start(ctx context.Context) {
 	c.ctx = ctx
 	namespaces := c.options.ArgoCDNamespaces
 	if c.options.ClusterWide {
-		namespaces = []string{""}
+		namespaces = []string{metav1.NamespaceAll}
 	}
 	for _, namespace := range namespaces {
-		c.scope(namespace).refresh(time.Time{})
+		c.informerFor(applications.KindApplication, namespace).start()
+		c.informerFor(applications.KindApplicationSet, namespace).start()
 	}
 }
 
 // WaitForSync returns once the first lists have ended, however they did, or have taken too long.
 func (c *Cache) WaitForSync(ctx context.Context) error {
 	c.mu.Lock()
-	var lists []*listing
-	for _, scope := range c.scopes {
-		lists = append(lists, scope.refresh(time.Time{})...)
-	}
-	c.mu.Unlock()
-	await(ctx, lists, firstListPatience)
+	defer c.mu.Unlock()
+	c.await(ctx, firstListPatience, func() bool {
+		for _, informer := range c.informers {
+			if informer.isListing() {
+				return false
+			}
+		}
+		return true
+	})
 	return nil
 }
 
@@ -96,67 +109,78 @@ type Query struct {
 
 // View answers a query. From now on, the FleetCluster is woken when the answer changes.
 func (c *Cache) View(ctx context.Context, fc types.NamespacedName, query Query) applications.View {
-	c.mu.Lock()
-	c.watchers.Watch(fc, watchKeys(nil, query.Clusters...)) // A watch that ends from here on wakes it.
-	c.mu.Unlock()
-	sight := c.look(ctx, query)
-	view := applications.View{ArgoCD: sight.settings.ArgoCD, Err: sight.err, Hidden: sight.hidden, AwaitsList: sight.awaitsList}
-	if view.Err != nil || sight.absent {
-		return view
+	var unconfirmed error
+	if !query.NotBefore.IsZero() {
+		unconfirmed = c.confirm(ctx, fc, query)
 	}
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	seen := c.lookFor(ctx, fc, query)
+	view := applications.View{ArgoCD: seen.settings.ArgoCD, Err: cmp.Or(unconfirmed, seen.err), Hidden: seen.hidden}
+	if view.Err != nil || seen.absent {
+		return view
+	}
 	if c.index.NeedsSettings(query.ArgoCD, query.Clusters...) {
-		view.Hidden = cmp.Or(view.Hidden, sight.settingsErr)
+		view.Hidden = cmp.Or(view.Hidden, seen.settingsErr)
 	}
 	var read []applications.Ref
-	view.Targeting, read = c.index.Targeting(sight.settings, query.Clusters...)
-	c.watchers.Watch(fc, watchKeys(read, query.Clusters...))
+	view.Targeting, read = c.index.Targeting(seen.settings, query.Clusters...)
+	c.viewWatchers.Watch(fc, watchKeys(read, query.Clusters...))
 	return view
 }
 
-// Forget stops waking a FleetCluster.
-func (c *Cache) Forget(fc types.NamespacedName) {
+// Sets returns an Argo CD's ApplicationSets as the watches have shown them. It makes a request only to learn whether a
+// CRD was still absent at notBefore. From now on, the FleetCluster is woken by all that could make a change harmless.
+func (c *Cache) Sets(
+	ctx context.Context, fc types.NamespacedName, argoCD string, notBefore time.Time,
+) applications.SetsView {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.watchers.Watch(fc, nil)
+	c.setsWatchers.Insert(fc)
+	seen := c.look(ctx, fc, notBefore, func(s *sight) { s.seeArgoCD(argoCD) })
+	view := applications.SetsView{ArgoCD: seen.settings.ArgoCD, Err: seen.err, Hidden: cmp.Or(seen.hidden, seen.settingsErr)}
+	if view.Err != nil || seen.absent {
+		return view
+	}
+	view.Sets = c.index.Sets(seen.settings)
+	return view
 }
 
-func (c *Cache) wakeAll() {
-	for fc := range c.setWatchers.Union(c.inClusterWatchers).Insert(slices.Collect(c.watchers.All())...) {
-		c.wake(fc)
-	}
+// InClusterDisabled reports whether an Argo CD refuses to deploy to its own cluster. From now on, the FleetCluster is
+// woken when that changes.
+func (c *Cache) InClusterDisabled(ctx context.Context, fc types.NamespacedName, argoCD string) (bool, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.inClusterWatchers.Insert(fc)
+	seen := c.look(ctx, fc, time.Time{}, func(s *sight) { s.seeMainConfigMap(argoCD) })
+	return seen.settings.InClusterDisabled, seen.err
 }
 
-// wakeWatchersOf is given what Index.Put or Index.Delete returned.
-func (c *Cache) wakeWatchersOf(changed []*applications.Object) {
-	if len(changed) == 0 {
-		return
-	}
-	if kind := changed[0].Kind; kind == applications.KindAppProject || kind == applications.KindConfigMap {
-		c.wakeAll()
-		return
-	}
-	c.wakeSetWatchers()
-	for _, object := range changed {
-		for _, key := range watchKeys(append([]applications.Ref{object.Ref}, object.Children...), object.Destination) {
-			for _, fc := range c.watchers.Of(key) {
-				c.wake(fc)
-			}
+// lookFor is the look that a query needs. It must be called under the lock.
+func (c *Cache) lookFor(ctx context.Context, fc types.NamespacedName, query Query) *sight {
+	c.viewWatchers.Watch(fc, watchKeys(nil, query.Clusters...))
+	return c.look(ctx, fc, query.NotBefore, func(s *sight) { s.seeArgoCD(query.ArgoCD) })
+}
+
+// await reports whether a condition was met in time. It must be called under the lock, which it yields while it waits.
+func (c *Cache) await(ctx context.Context, limit time.Duration, met func() bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	stop := context.AfterFunc(ctx, c.signal)
+	defer stop()
+	for !met() {
+		if ctx.Err() != nil {
+			return false
 		}
+		c.progressed.Wait()
 	}
+	return true
 }
 
-func watchKeys(objects []applications.Ref, destinations ...applications.Destination) []watchKey {
-	var keys []watchKey
-	for _, object := range objects {
-		keys = append(keys, watchKey{object: object})
-	}
-	for _, destination := range destinations {
-		for _, half := range destination.Halves() {
-			keys = append(keys, watchKey{destination: half})
-		}
-	}
-	return keys
+// signal is for a timer. It takes the lock, so that one who is about to wait cannot miss it.
+func (c *Cache) signal() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.progressed.Broadcast()
 }

@@ -1,9 +1,7 @@
 package appcache
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -12,111 +10,209 @@ import (
 
 	. "github.com/onsi/gomega"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/rest"
 
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
-// slowLists fails a list from the API server's cache, and holds each page of Applications after the first until resume is closed.
-type slowLists struct {
-	http.RoundTripper
-	held   *atomic.Bool
-	resume chan struct{}
-}
-
-func (s slowLists) RoundTrip(request *http.Request) (*http.Response, error) {
-	switch query := request.URL.Query(); {
-	case !strings.HasSuffix(request.URL.Path, "/applications"):
-	case query.Get("resourceVersion") == "0":
-		return nil, apierrors.NewTimeoutError("the list is too long", 0)
-	case query.Has("continue"):
-		s.held.Store(true)
-		select {
-		case <-s.resume:
-		case <-request.Context().Done():
-		}
-	}
-	return s.RoundTripper.RoundTrip(request)
-}
-
-func startHub(t *testing.T) *testenv.ControlPlane {
+func TestCache(t *testing.T) {
 	g := NewWithT(t)
 	hub, err := testenv.Start(t.Context(), testenv.Options{})
 	g.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(func() { g.Expect(hub.Stop()).To(Succeed()) })
+
+	run := func(name string, test func(*fixture)) {
+		t.Run(name, func(t *testing.T) { test(newFixture(t, hub, strings.ReplaceAll(strings.ToLower(name), " ", "-"))) })
+	}
+	run("an absent CRD costs no request while nobody asks", absentCRD)
 	g.Expect(hub.InstallStandIns(t.Context(), testenv.ArgoCDCRDs...)).To(Succeed())
-	return hub
+	run("a long list loses no change", longList)
+	run("a streamed list counts once it is complete", streamedList)
+	run("a right that is granted ends the error", grantedRight)
+	run("a failed reconnect needs no list", failedReconnect)
+	run("an expired watch is followed by a list", expiredWatch)
+	run("a failed confirmation is tried again", failedConfirmation)
+	run("a stalled watch is noticed", stalledWatch)
+	run("a judgement costs no request", judgements)
 }
 
-func application(name, cluster string) string {
-	return fmt.Sprintf("---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: %s}, spec: {destination: {name: %s}}}\n", name, cluster)
+func absentCRD(f *fixture) {
+	f.start()
+	f.Eventually(f.view).Should(show())
+	f.Expect(f.cache.WaitForSync(f.ctx)).To(Succeed())
+	f.Consistently(f.requests.Load, time.Second).Should(Equal(f.requests.Load()))
+
+	f.Expect(f.hub.InstallStandIns(f.ctx, testenv.ArgoCDCRDs...)).To(Succeed())
+	f.apply("prod", "first")
+
+	f.ask()
+	f.Eventually(f.view).Should(show("first"))
 }
 
-func TestWhatChangesDuringALongListIsKept(t *testing.T) {
-	g, ctx := NewWithT(t), t.Context()
-	g.SetDefaultEventuallyTimeout(time.Minute)
-	hub := startHub(t)
-	manifests := application("a-deleted", "prod") + application("z-deleted", "prod") + application("z-moved", "prod") + application("z-kept", "prod")
-	for i := range pageSize {
-		manifests += application(fmt.Sprint("other-", i), "other")
+func longList(f *fixture) {
+	var others []string
+	for n := range pageSize {
+		others = append(others, fmt.Sprint("other-", n))
 	}
-	g.Expect(hub.Apply(ctx, manifests)).To(Succeed())
-
-	var held, woken atomic.Bool
-	resume, config := make(chan struct{}), rest.CopyConfig(hub.Config)
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return slowLists{next, &held, resume} })
-	cache := New(corev1client.NewForConfigOrDie(config), Options{ClusterWide: true}, func(types.NamespacedName) { woken.Store(true) })
-	cache.Start(ctx)
-	view := func() applications.View {
-		return cache.View(ctx, types.NamespacedName{Name: "prod"}, Query{ArgoCD: "default", Clusters: []applications.Destination{{Name: "prod"}}})
+	f.apply("other", others...)
+	f.apply("prod", "a-deleted", "z-deleted", "z-moved", "z-kept")
+	var onSecondPage atomic.Bool
+	resume := make(chan struct{})
+	f.intercept = func(request *http.Request) *http.Response {
+		query := request.URL.Query()
+		if isStreamedList(request) || query.Get("resourceVersion") == "0" {
+			return failure(http.StatusGatewayTimeout)
+		}
+		if query.Has("continue") {
+			onSecondPage.Store(true)
+			<-resume
+		}
+		return nil
 	}
-	g.Eventually(func() bool { return view().AwaitsList && held.Load() }).Should(BeTrue())
+	f.start()
+	f.Eventually(onSecondPage.Load).Should(BeTrue())
 
-	woken.Store(false)
-	g.Expect(hub.Kubectl(ctx, "delete", "applications", "a-deleted", "z-deleted")).Error().NotTo(HaveOccurred())
-	g.Expect(hub.Apply(ctx, application("z-moved", "other")+application("created", "prod"))).To(Succeed())
-	g.Eventually(woken.Load).Should(BeTrue(), "the watch runs before the list ends")
-	g.Expect(view().Err).To(HaveOccurred())
+	f.delete("a-deleted")
+	f.delete("z-deleted")
+	f.apply("other", "z-moved")
+	f.apply("prod", "created")
+	f.Expect(f.view().Err).To(HaveOccurred())
 
 	close(resume)
-	g.Eventually(view).Should(HaveField("Targeting", HaveExactElements(HaveField("Name", "created"), HaveField("Name", "z-kept"))))
+	f.Eventually(f.view).Should(show("created", "z-kept"))
 }
 
-// firstWatchStalls withholds the events of the first watch of Applications.
-type firstWatchStalls struct {
-	http.RoundTripper
-	opened *atomic.Bool
-}
-
-func (s firstWatchStalls) RoundTrip(request *http.Request) (*http.Response, error) {
-	if strings.HasSuffix(request.URL.Path, "/applications") && request.URL.Query().Has("watch") && !s.opened.Swap(true) {
-		silent, _ := io.Pipe()
-		context.AfterFunc(request.Context(), func() { _ = silent.Close() })
-		return &http.Response{StatusCode: http.StatusOK, Body: silent}, nil
+// streamedList plays the API server, as the etcd of these tests is too old for it to stream a list.
+func streamedList(f *fixture) {
+	events := newStream()
+	f.intercept = events.answer
+	f.start()
+	view := func() applications.View {
+		return f.cache.View(f.ctx, prod, Query{ArgoCD: f.argoCD, Clusters: []applications.Destination{{Name: "prod"}}})
 	}
-	return s.RoundTripper.RoundTrip(request)
+
+	for _, name := range []string{"first", "second"} {
+		fmt.Fprintf(events, `{"type": "ADDED", "object": {"metadata": {"namespace": %q, "name": %q, "resourceVersion": "1"},
+			"spec": {"destination": {"name": "prod"}}}}`, f.argoCD, name)
+	}
+	f.Expect(view()).To(bePending())
+
+	fmt.Fprint(events, `{"type": "BOOKMARK", "object": {"metadata": {"resourceVersion": "2",
+		"annotations": {"k8s.io/initial-events-end": "true"}}}}`)
+	f.Eventually(view).Should(show("first", "second"))
 }
 
-func TestAStalledWatchIsNoticedThoughTheCountIsRight(t *testing.T) {
-	g, ctx := NewWithT(t), t.Context()
-	hub := startHub(t)
-	g.Expect(hub.Apply(ctx, application("old", "other"))).To(Succeed())
-	var opened atomic.Bool
-	config := rest.CopyConfig(hub.Config)
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return firstWatchStalls{next, &opened} })
-	cache := New(corev1client.NewForConfigOrDie(config), Options{ClusterWide: true}, func(types.NamespacedName) {})
-	cache.Start(ctx)
-	viewErr := func() error {
-		query := Query{ArgoCD: "default", Clusters: []applications.Destination{{Name: "prod"}}, NotBefore: time.Now()}
-		return cache.View(ctx, types.NamespacedName{Name: "prod"}, query).Err
+func grantedRight(f *fixture) {
+	var granted atomic.Bool
+	f.intercept = func(*http.Request) *http.Response {
+		if granted.Load() {
+			return nil
+		}
+		return failure(http.StatusForbidden)
 	}
-	g.Eventually(viewErr, time.Minute).Should(Succeed())
+	f.start()
+	f.Eventually(f.view).Should(HaveField("Err", Satisfy(apierrors.IsForbidden)))
 
-	g.Expect(hub.Kubectl(ctx, "delete", "applications", "old")).Error().NotTo(HaveOccurred())
-	g.Expect(hub.Apply(ctx, application("new", "prod"))).To(Succeed())
+	granted.Store(true)
 
-	g.Eventually(viewErr, time.Minute).Should(MatchError(applications.ErrPending))
+	f.Eventually(f.view).Should(show())
+}
+
+// scriptWatches has the test answer the reflector's first watches, and returns a count of the lists.
+func (f *fixture) scriptWatches(answers ...func(*http.Request) *http.Response) (lists *atomic.Int32) {
+	lists = &atomic.Int32{}
+	var watches atomic.Int32
+	f.intercept = func(request *http.Request) *http.Response {
+		query := request.URL.Query()
+		switch {
+		case isStreamedList(request):
+			return failure(http.StatusUnprocessableEntity)
+		case isReflectorWatch(request) && int(watches.Load()) < len(answers):
+			return answers[watches.Add(1)-1](request)
+		case !query.Has("watch") && query.Get("limit") != "1":
+			lists.Add(1)
+		}
+		return nil
+	}
+	return lists
+}
+
+func failedReconnect(f *fixture) {
+	first := newStream()
+	unavailable := func(*http.Request) *http.Response { return failure(http.StatusServiceUnavailable) }
+	lists := f.scriptWatches(first.answer, unavailable, unavailable)
+	f.start()
+	f.Eventually(f.view).Should(show())
+	f.apply("prod", "meanwhile")
+
+	// A watch that ends at once and with no event counts as broken.
+	fmt.Fprint(first, `{"type": "BOOKMARK", "object": {"metadata": {"resourceVersion": "`+f.watchedVersion()+`"}}}`)
+	f.Expect(first.Close()).To(Succeed())
+
+	f.Eventually(f.view).Should(show("meanwhile"))
+	f.Expect(lists.Load()).To(BeEquivalentTo(1))
+}
+
+func (f *fixture) watchedVersion() string {
+	f.cache.mu.Lock()
+	defer f.cache.mu.Unlock()
+	return f.cache.informerFor(applications.KindApplication, f.argoCD).confirmation.version
+}
+
+func expiredWatch(f *fixture) {
+	f.apply("prod", "old")
+	first := newStream()
+	f.scriptWatches(first.answer)
+	f.start()
+	f.Eventually(f.view).Should(show("old"))
+	f.delete("old")
+	f.apply("prod", "new")
+
+	fmt.Fprint(first, `{"type": "ERROR", "object": {"status": "Failure", "reason": "Expired", "code": 410}}`)
+
+	f.Eventually(f.view).Should(show("new"))
+}
+
+func failedConfirmation(f *fixture) {
+	var failing atomic.Bool
+	f.intercept = func(*http.Request) *http.Response {
+		if failing.Load() {
+			return failure(http.StatusInternalServerError)
+		}
+		return nil
+	}
+	f.start()
+	f.Eventually(f.view).Should(show())
+
+	failing.Store(true)
+	f.Expect(f.ask().Err).To(Satisfy(apierrors.IsInternalError))
+	failing.Store(false)
+
+	f.Eventually(f.view).Should(show())
+}
+
+// stalledWatch misses one deletion and one creation, so that the count is right.
+func stalledWatch(f *fixture) {
+	f.apply("other", "old")
+	f.scriptWatches(newStream().answer)
+	f.start()
+	f.Eventually(f.view).Should(show())
+
+	f.delete("old")
+	f.apply("prod", "new")
+
+	f.Eventually(f.ask).Should(bePending())
+}
+
+func judgements(f *fixture) {
+	f.start()
+	judge := func() error { return f.cache.Sets(f.ctx, prod, f.argoCD, time.Now()).Err }
+	f.Eventually(judge).Should(Succeed())
+	before := f.requests.Load()
+
+	for range 10_000 {
+		f.Expect(judge()).To(Succeed())
+	}
+
+	f.Expect(f.requests.Load()).To(Equal(before))
 }

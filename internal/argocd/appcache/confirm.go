@@ -2,11 +2,11 @@ package appcache
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -14,22 +14,33 @@ import (
 )
 
 const (
-	catchUpPoll = 10 * time.Millisecond
 	// quietTime is far longer than the gap between two events of a backlog.
 	quietTime = 100 * time.Millisecond
+	// confirmTimeout frees a worker from a request that hangs.
+	confirmTimeout = 30 * time.Second
 )
+
+// confirmation is what an informer keeps in order to show that its watch is not behind.
+type confirmation struct {
+	progress
+	// quiet fires once the watch has been quiet for quietTime.
+	quiet *time.Timer
+	// crossChecked is when a second watch last showed that the first had missed nothing.
+	crossChecked time.Time
+	// err is why the last try failed. It answers for all until retryDelay has passed.
+	err        error
+	retryDelay wait.DelayFunc
+}
 
 // progress is how far a watch has come.
 type progress struct {
 	version   string
 	lastEvent time.Time
 	deletions int
-	// crossChecked is when a second watch last showed that this one had missed nothing.
-	crossChecked time.Time
 }
 
-// caughtUp is certain of a watch that has reached the live resource version. But that version also counts writes to other
-// kinds, and so may never be reached. Then the watch must be quiet, and have shown as many objects as there are.
+// caughtUp is certain of a watch that has reached the live resource version. But that version also counts writes to
+// other kinds, and so may never be reached. Then the watch must be quiet, and have shown as many objects as there are.
 func (p progress) caughtUp(liveVersion string, missing int, now time.Time) bool {
 	return p.reached(liveVersion) || missing <= 0 && now.Sub(p.lastEvent) >= quietTime
 }
@@ -39,63 +50,130 @@ func (p progress) reached(version string) bool {
 	return err == nil && order >= 0
 }
 
-// confirm makes sure that the watch is not behind: a miss in a cache proves nothing.
-func (i *informer) confirm(ctx context.Context) error {
-	i.cache.mu.Lock()
-	before := i.progress
-	i.cache.mu.Unlock()
+func (i *informer) noteEvent() {
+	i.confirmation.lastEvent = time.Now()
+	i.confirmation.quiet.Reset(quietTime)
+	i.cache.progressed.Broadcast()
+}
+
+// confirm makes sure that the watches which answer a query are not behind: a miss in a cache proves nothing.
+func (c *Cache) confirm(ctx context.Context, fc types.NamespacedName, query Query) error {
+	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
+	defer cancel()
+	c.mu.Lock()
+	seen := c.lookFor(ctx, fc, query)
+	c.mu.Unlock()
+	if seen.err != nil {
+		return seen.err
+	}
+	for _, informer := range seen.working {
+		if configuresArgoCD(informer.kind) {
+			continue
+		}
+		err := informer.confirm(ctx, query.NotBefore)
+		if err != nil {
+			informer.retryLater(fc, err)
+			return err
+		}
+	}
+	return nil
+}
+
+func (i *informer) confirm(ctx context.Context, notBefore time.Time) error {
+	before := i.confirmationNow()
+	if before.err != nil {
+		return before.err
+	}
+	err := i.compareCount(ctx, before.deletions)
+	if err != nil || i.kind != applications.KindApplication {
+		return err
+	}
+	return i.crossCheck(ctx, notBefore)
+}
+
+// compareCount gives the watch a moment to catch up with a live count.
+func (i *informer) compareCount(ctx context.Context, deletionsBefore int) error {
 	live, liveVersion, err := i.count(ctx)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
-	if !i.await(ctx, func() bool {
-		shown := len(i.index.All(i.kind, i.namespace)) + i.progress.deletions - before.deletions
-		return i.progress.caughtUp(liveVersion, live-shown, time.Now())
-	}) {
-		return applications.ErrPending
-	}
-	return nil
+	return i.awaitProgress(ctx, func(p progress) bool {
+		shown := len(i.index.All(i.kind, i.namespace)) + p.deletions - deletionsBefore
+		return p.caughtUp(liveVersion, live-shown, time.Now())
+	})
 }
 
-// crossCheck finds a watch that has stalled in silence, and has missed as many deletions as creations. It opens a second
-// one where the first stands: whatever that shows, the first must show too. One check serves all who ask about an earlier time.
+// crossCheck finds a watch that has stalled in silence, and has missed as many deletions as creations. It opens a
+// second one where the first stands: whatever that shows, the first must show too. One check serves all who ask about
+// an earlier time.
 func (i *informer) crossCheck(ctx context.Context, notBefore time.Time) error {
-	i.cache.mu.Lock()
-	before := i.progress
-	i.cache.mu.Unlock()
+	before := i.confirmationNow()
 	if before.crossChecked.After(notBefore) {
 		return nil
 	}
 	began := time.Now()
-	second, err := i.watch(ctx, metav1.ListOptions{ResourceVersion: before.version})
+	next, err := i.versionAfter(ctx, before.version)
 	if err != nil {
-		return fmt.Errorf("watching %s: %w", i.resource(), err)
+		return err
 	}
-	defer second.Stop()
-
-	select {
-	case event := <-second.ResultChan():
-		// An error says only that the version is too old to watch from.
-		if missed, isObject := event.Object.(*item); isObject && !i.reaches(ctx, missed.ResourceVersion) {
-			return applications.ErrPending
-		}
-	case <-time.After(quietTime):
+	err = i.awaitProgress(ctx, func(p progress) bool { return next == "" || p.reached(next) })
+	if err != nil {
+		return err
 	}
 	i.cache.mu.Lock()
 	defer i.cache.mu.Unlock()
-	i.progress.crossChecked = began
+	i.confirmation.crossChecked = began
 	return nil
 }
 
-func (i *informer) reaches(ctx context.Context, version string) bool {
-	return i.await(ctx, func() bool { return i.progress.reached(version) })
+// versionAfter returns the resource version of the first event after another, or "" if a new watch shows none.
+func (c collection) versionAfter(ctx context.Context, version string) (string, error) {
+	watcher, err := c.watch(ctx, metav1.ListOptions{ResourceVersion: version})
+	if err != nil {
+		return "", err
+	}
+	defer watcher.Stop()
+	select {
+	case event := <-watcher.ResultChan():
+		// An error says only that the version is too old to watch from.
+		if next, isObject := event.Object.(*item); isObject {
+			return next.ResourceVersion, nil
+		}
+	case <-time.After(quietTime):
+	}
+	return "", nil
 }
 
-// await gives the watch a moment to meet a condition, which is tested under the lock.
-func (i *informer) await(ctx context.Context, met func() bool) bool {
-	return wait.PollUntilContextTimeout(ctx, catchUpPoll, listPatience, true, func(context.Context) (bool, error) {
+// retryLater wakes a FleetCluster once a confirmation that has failed is worth another try.
+func (i *informer) retryLater(fc types.NamespacedName, err error) {
+	i.cache.mu.Lock()
+	defer i.cache.mu.Unlock()
+	i.waiting.Insert(fc)
+	if i.confirmation.err != nil {
+		return
+	}
+	i.confirmation.err = err
+	time.AfterFunc(i.confirmation.retryDelay(), func() {
 		i.cache.mu.Lock()
 		defer i.cache.mu.Unlock()
-		return met(), nil
-	}) == nil
+		i.confirmation.err = nil
+		i.wakeWaiting()
+	})
+}
+
+func (i *informer) confirmationNow() confirmation {
+	i.cache.mu.Lock()
+	defer i.cache.mu.Unlock()
+	return i.confirmation
+}
+
+// awaitProgress returns ErrPending unless the watch soon meets a condition, which is tested under the lock.
+func (i *informer) awaitProgress(ctx context.Context, met func(progress) bool) error {
+	i.cache.mu.Lock()
+	defer i.cache.mu.Unlock()
+	inTime := i.cache.await(ctx, patience, func() bool { return met(i.confirmation.progress) })
+	if !inTime {
+		return applications.ErrPending
+	}
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
@@ -12,94 +13,126 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 )
 
-// item is an object as a reflector takes it.
+// item is an object as a reflector takes it. A bookmark has only metadata.
 type item struct {
 	metav1.PartialObjectMetadata
 	object *applications.Object
 }
 
-// decodeFields calls field for each key of the next JSON object, to decode its value.
-func decodeFields(stream *json.Decoder, field func(key json.Token) error) error {
-	_, err := stream.Token()
-	for err == nil && stream.More() {
-		var key json.Token
-		if key, err = stream.Token(); err == nil {
-			err = field(key)
-		}
-	}
-	if err == nil {
-		_, err = stream.Token()
-	}
-	return err
+func newItem(object *applications.Object, resourceVersion string) *item {
+	decoded := &item{object: object}
+	decoded.ObjectMeta = metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name, ResourceVersion: resourceVersion}
+	return decoded
 }
 
-func (c collection) decodeList(stream *json.Decoder, each func(*applications.Object)) (list metav1.ListMeta, err error) {
-	err = decodeFields(stream, func(key json.Token) error {
-		if key == "metadata" {
-			return stream.Decode(&list)
-		} else if key != "items" {
-			return stream.Decode(new(json.RawMessage))
-		}
-		if opening, err := stream.Token(); opening == nil {
-			return err
-		}
-		for stream.More() {
-			decoded, err := c.decodeItem(stream)
-			if err != nil {
+// decoder trims each object as it streams in.
+//
+// It stands in for the dynamic client and a transform. For 5,000 Applications of 10 KB, those took a heap of 454 MiB
+// where the API server cannot stream a list, or four times the CPU with pages; this takes 8 MiB. They also took nearly
+// three times the CPU for each event.
+type decoder struct {
+	kind   applications.Kind
+	stream *json.Decoder
+}
+
+func (d decoder) list() (*metainternalversion.List, error) {
+	list := &metainternalversion.List{}
+	err := d.fields(func(key json.Token) error {
+		switch key {
+		case "metadata":
+			return d.stream.Decode(&list.ListMeta)
+		case "items":
+			return d.elements(func() error {
+				decoded, err := d.item()
+				list.Items = append(list.Items, decoded)
 				return err
-			}
-			each(decoded.object)
+			})
+		default:
+			return d.skip()
 		}
-		_, err := stream.Token()
-		return err
 	})
 	return list, err
 }
 
-// decodeItem takes an Application straight from the stream, as Argo CD changes their status all the time.
-func (c collection) decodeItem(stream *json.Decoder) (*item, error) {
-	decoded := &item{}
-	if c.kind != applications.KindApplication {
+// item takes an Application straight from the stream, as Argo CD changes their status all the time.
+func (d decoder) item() (*item, error) {
+	if d.kind != applications.KindApplication {
 		var data json.RawMessage
-		err := stream.Decode(&data)
-		decoded.object, decoded.ResourceVersion = applications.Decode(c.kind, data)
-		return decoded, err
+		err := d.stream.Decode(&data)
+		return newItem(applications.Decode(d.kind, data)), err
 	}
 	var manifest applications.Manifest
-	err := stream.Decode(&manifest)
+	err := d.stream.Decode(&manifest)
 	if _, broken := errors.AsType[*json.UnmarshalTypeError](err); broken {
 		err = nil // One broken object hides no other.
 	}
-	decoded.object, decoded.ResourceVersion = manifest.Application(), manifest.Metadata.ResourceVersion
-	return decoded, err
+	return newItem(manifest.Application(), manifest.Metadata.ResourceVersion), err
 }
+
+// fields calls decodeValue for each key of the next JSON object.
+func (d decoder) fields(decodeValue func(key json.Token) error) error {
+	return d.elements(func() error {
+		key, err := d.stream.Token()
+		if err != nil {
+			return err
+		}
+		return decodeValue(key)
+	})
+}
+
+// elements calls decodeNext until the end of the next JSON array or object. A null is empty.
+func (d decoder) elements(decodeNext func() error) error {
+	opening, err := d.stream.Token()
+	if err != nil || opening == nil {
+		return err
+	}
+	for d.stream.More() {
+		if err := decodeNext(); err != nil {
+			return err
+		}
+	}
+	_, err = d.stream.Token()
+	return err
+}
+
+func (d decoder) skip() error { return d.stream.Decode(new(json.RawMessage)) }
 
 // eventDecoder implements watch.Decoder.
 type eventDecoder struct {
-	collection collection
-	body       io.Closer
-	stream     *json.Decoder
+	decoder
+	body io.Closer
 }
 
 // Decode relies on the API server, which sends an event's type before its object.
-func (d *eventDecoder) Decode() (eventType watch.EventType, object runtime.Object, err error) {
-	err = decodeFields(d.stream, func(key json.Token) (err error) {
-		switch {
-		case key == "type":
-			return d.stream.Decode(&eventType)
-		case key != "object":
-			return d.stream.Decode(new(json.RawMessage))
-		case eventType == "":
-			return errors.New("a watch event has no type")
-		case eventType == watch.Error:
-			object = &metav1.Status{}
-			return d.stream.Decode(object)
-		default:
-			object, err = d.collection.decodeItem(d.stream)
+func (d eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
+	var event watch.Event
+	err := d.fields(func(key json.Token) (err error) {
+		switch key {
+		case "type":
+			return d.stream.Decode(&event.Type)
+		case "object":
+			event.Object, err = d.objectOf(event.Type)
 			return err
+		default:
+			return d.skip()
 		}
 	})
-	return eventType, object, err
+	return event.Type, event.Object, err
 }
 
-func (d *eventDecoder) Close() { _ = d.body.Close() }
+func (d eventDecoder) objectOf(eventType watch.EventType) (runtime.Object, error) {
+	switch eventType {
+	case "":
+		return nil, errors.New("a watch event has no type")
+	case watch.Error:
+		status := &metav1.Status{}
+		return status, d.stream.Decode(status)
+	case watch.Bookmark:
+		bookmark := &item{}
+		return bookmark, d.stream.Decode(bookmark)
+	default:
+		return d.item()
+	}
+}
+
+func (d eventDecoder) Close() { _ = d.body.Close() }

@@ -2,191 +2,181 @@ package appcache
 
 import (
 	"context"
-	"fmt"
-	"sync"
+	"errors"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
-	watchtools "k8s.io/client-go/tools/watch"
 
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/hub/informers"
 )
 
-const (
-	// listPatience is how long after a list began a worker still waits for it.
-	listPatience = 500 * time.Millisecond
-	// reuse is how long a failure, or the absence of a CRD, is believed.
-	reuse = time.Second
-	// staleGrace is how much longer that may stand in for the next list, while it is under way.
-	staleGrace = 10 * time.Second
-)
-
-// informer keeps one collection in an index. Unlike a stock informer it does not retry by itself, but when it is next
-// asked. So a CRD that is absent costs no request while nothing is happening.
-// Its fields are guarded by the Cache's lock.
+// informer has client-go's reflector keep one collection in an index, and knows whether that index can be trusted.
+// The Cache's lock guards it.
 type informer struct {
 	collection
 	cache *Cache
 	index *applications.Index
 
-	// last is the latest list that has ended, and running the one under way. Either can be nil.
-	last, running *listing
-	// started is whether any list has begun.
-	started bool
-	// watching is whether the index has followed the hub since last.
-	watching bool
-	progress progress
+	running bool
+	// err is nil while the index follows the hub, and ErrPending, since pendingSince, while nothing says why not.
+	err          error
+	pendingSince time.Time
+	absence      absence
+	// waiting are the FleetClusters that were given an error of this informer.
+	waiting sets.Set[types.NamespacedName]
+	// listFailed is whether the last list did, and streaming whether the latest list came over the watch.
+	listFailed, streaming bool
+
+	confirmation confirmation
 }
 
-type listing struct {
-	began, ended    time.Time
-	done            chan struct{}
-	isFirst, absent bool
-	err             error
-	// changed has the objects that the watch has shown while the list is under way. It is nil unless a watch has begun.
-	changed sets.Set[applications.Ref]
-	// watchEnded is whether that watch has failed.
-	watchEnded bool
+// absence has the times of the last request that found no CRD.
+type absence struct {
+	asked, answered time.Time
 }
 
-// wakes reports whether its success wakes all that wait. That of a list whose CRD is absent would only bring the next one.
-func (l *listing) wakes() bool { return l.isFirst || l.changed != nil }
-
-// refresh starts a list if the index is older than notBefore or than is reasonable, and returns the one under way, if any.
-func (i *informer) refresh(notBefore time.Time) *listing {
-	if i.watching || i.running != nil {
-		return i.running
-	}
-	if last := i.last; last != nil && time.Since(last.ended) < reuse && (last.err != nil || !last.began.Before(notBefore)) {
-		return nil
-	}
-	i.running = &listing{began: time.Now(), done: make(chan struct{}), isFirst: !i.started}
-	go i.run(i.cache.ctx, i.running)
-	i.started = true
-	return i.running
+func (c *Cache) informerFor(kind applications.Kind, namespace string) *informer {
+	return c.informerOf(collection{hub: c.hub, kind: kind, namespace: namespace})
 }
 
-// err returns why the index cannot be trusted to be as new as notBefore, or nil.
-func (i *informer) err(notBefore time.Time) error {
-	switch {
-	case i.watching:
-		return nil
-	case i.last == nil || time.Since(i.last.ended) > reuse+staleGrace:
-		return applications.ErrPending
-	case i.last.err == nil && i.last.began.Before(notBefore):
-		return applications.ErrPending
-	default:
-		return i.last.err
-	}
+func (c *Cache) configMapInformer(namespace, name string) *informer {
+	return c.informerOf(collection{hub: c.hub, kind: applications.KindConfigMap, namespace: namespace, name: name})
 }
 
-// run lists, and watches for as long as it can. The watch begins as soon as the list's version is known:
-// by the end of a long list, the API server may have dropped what has happened since.
-func (i *informer) run(ctx context.Context, current *listing) {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	var following sync.WaitGroup
-	objects, resourceVersion, err := i.list(ctx, current.isFirst, func(resourceVersion string) error {
-		events, err := i.startWatch(ctx, resourceVersion)
-		if err != nil {
-			return fmt.Errorf("watching %s: %w", i.resource(), err)
-		}
-		i.cache.mu.Lock()
-		defer i.cache.mu.Unlock()
-		current.changed, i.progress.version, i.progress.lastEvent = sets.New[applications.Ref](), resourceVersion, time.Now()
-		following.Go(func() { i.follow(events, current) })
-		return nil
-	})
-	if err != nil || resourceVersion == "" {
-		stop()
-		following.Wait()
+func (c *Cache) informerOf(objects collection) *informer {
+	if i, found := c.informers[objects]; found {
+		return i
 	}
+	i := &informer{
+		collection:   objects,
+		cache:        c,
+		index:        c.index,
+		waiting:      sets.New[types.NamespacedName](),
+		confirmation: confirmation{quiet: time.AfterFunc(quietTime, c.signal), retryDelay: informers.RetryDelay()},
+	}
+	if configuresArgoCD(objects.kind) {
+		i.index = applications.NewIndex()
+	}
+	c.informers[objects] = i
+	return i
+}
 
+// start does nothing if the informer runs already.
+func (i *informer) start() {
+	if i.running {
+		return
+	}
+	i.running = true
+	i.setPending()
+	listWatch := &toolscache.ListWatch{ListWithContextFunc: i.listAndNote, WatchFuncWithContext: i.watchAndNote}
+	go informers.Reflect(i.cache.ctx, listWatch, &item{}, store{i}, i.watchEnded)
+}
+
+// listAndNote lists for the reflector, and notes how that went.
+func (i *informer) listAndNote(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	i.cache.mu.Lock()
-	if err == nil || apierrors.IsForbidden(err) { // What we may no longer see would otherwise never go.
-		i.replace(objects, current)
-	}
-	current.ended, current.err, current.absent = time.Now(), err, err == nil && resourceVersion == ""
-	i.last, i.running, i.watching = current, nil, current.changed != nil && !current.watchEnded
-	close(current.done)
-	if current.isFirst || current.wakes() && err == nil {
-		i.cache.wakeAll()
+	if i.listFailed {
+		options.ResourceVersion = "" // A live list comes in pages, so it cannot be too long for one request.
 	}
 	i.cache.mu.Unlock()
-	following.Wait()
-}
 
-// startWatch fails if the first request does. A later failure closes the channel: from then on we know nothing.
-func (i *informer) startWatch(ctx context.Context, resourceVersion string) (<-chan watch.Event, error) {
-	ctx, stop := context.WithCancel(ctx)
-	started := make(chan error, 1)
-	watcher, err := watchtools.NewRetryWatcherWithContext(ctx, resourceVersion, &toolscache.ListWatch{
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			watcher, err := i.watch(ctx, options)
-			select {
-			case started <- err:
-			default:
-			}
-			if err != nil {
-				stop()
-				return watch.NewEmptyWatch(), nil //nolint:nilerr // The RetryWatcher would only log it.
-			}
-			return watcher, nil
-		},
-	})
-	if err == nil {
-		err = <-started
-	}
-	if err != nil {
-		stop()
-		return nil, err
-	}
-	return watcher.ResultChan(), nil
-}
-
-func (i *informer) follow(events <-chan watch.Event, from *listing) {
-	for event := range events {
-		changed, ok := event.Object.(*item)
-		if !ok {
-			break // The resource version is too old.
-		}
-		i.cache.mu.Lock()
-		i.progress.version, i.progress.lastEvent = changed.ResourceVersion, time.Now()
-		if i.running == from {
-			from.changed.Insert(changed.object.Ref)
-		}
-		if event.Type == watch.Deleted {
-			i.progress.deletions++
-			i.cache.wakeWatchersOf(i.index.Delete(changed.object.Ref))
-		} else {
-			i.cache.wakeWatchersOf(i.index.Put(changed.object))
-		}
-		i.cache.mu.Unlock()
-	}
+	list, err := i.list(ctx, options)
 
 	i.cache.mu.Lock()
 	defer i.cache.mu.Unlock()
-	if from.watchEnded = true; i.last == from {
-		i.watching, i.last = false, nil
-		i.cache.wakeAll()
+	i.streaming = false
+	i.listFailed = err != nil
+	if err != nil {
+		i.setFailed(err)
+	}
+	return list, err
+}
+
+// watchAndNote watches for the reflector, and notes how that went.
+func (i *informer) watchAndNote(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	watcher, err := i.watch(ctx, options)
+
+	i.cache.mu.Lock()
+	defer i.cache.mu.Unlock()
+	i.streaming = options.SendInitialEvents != nil
+	switch {
+	case i.streaming && !apierrors.IsTooManyRequests(err):
+		// The list has yet to arrive. If it cannot be streamed, the reflector asks for a plain one.
+	case err != nil:
+		i.setFailed(err)
+	default:
+		i.setWorking()
+	}
+	return watcher, err
+}
+
+// watchEnded reports whether to stop until the next question, so that an idle fleet costs no request.
+func (i *informer) watchEnded(began time.Time, err error) (stop bool) {
+	i.cache.mu.Lock()
+	defer i.cache.mu.Unlock()
+	if i.err == nil {
+		i.setPending()
+	}
+	switch {
+	case apierrors.IsNotFound(err):
+		i.replace(nil)
+		i.absence = absence{asked: began, answered: time.Now()}
+		i.running = false
+		i.wakeWaiting()
+	case apierrors.IsForbidden(err):
+		i.replace(nil) // What we may no longer see would otherwise never go.
+		i.running = len(i.cache.allWatchers()) > 0
+	}
+	return !i.running
+}
+
+func (i *informer) setPending() {
+	i.err = applications.ErrPending
+	i.pendingSince = time.Now()
+}
+
+func (i *informer) setWorking() {
+	if i.err == nil {
+		return
+	}
+	i.err = nil
+	i.absence = absence{}
+	i.noteEvent() // A backlog may follow.
+	i.wakeWaiting()
+}
+
+func (i *informer) setFailed(err error) {
+	switch {
+	case i.err == nil:
+		i.setPending() // One failed reconnect is not worth a report.
+	case apierrors.IsNotFound(err):
+		// An absent CRD is no failure.
+	case err.Error() != i.err.Error():
+		i.err = err
+		i.cache.progressed.Broadcast()
+		i.cache.wakeEach(i.cache.allWatchers())
 	}
 }
 
-// replace leaves alone what the watch has shown, which is newer than the list.
-func (i *informer) replace(objects []*applications.Object, from *listing) {
-	listed := make(map[applications.Ref]bool, len(objects))
-	for _, object := range objects {
-		if listed[object.Ref] = true; !from.changed.Has(object.Ref) {
-			i.cache.wakeWatchersOf(i.index.Put(object))
-		}
-	}
-	for object := range i.index.All(i.kind, i.namespace) {
-		if !listed[object.Ref] && !from.changed.Has(object.Ref) {
-			i.cache.wakeWatchersOf(i.index.Delete(object.Ref))
-		}
-	}
+// wakeWaiting tells the workers that wait now, and the FleetClusters that were given an error, to look again.
+func (i *informer) wakeWaiting() {
+	i.cache.progressed.Broadcast()
+	i.cache.wakeEach(i.waiting)
+	clear(i.waiting)
+}
+
+func (i *informer) isListing() bool {
+	return i.running && errors.Is(i.err, applications.ErrPending)
+}
+
+// isWorthWaitingFor counts from the start of the list, so that a long one holds up only the first workers that ask.
+func (i *informer) isWorthWaitingFor() bool {
+	return i.isListing() && time.Since(i.pendingSince) < patience
 }

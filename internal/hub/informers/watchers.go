@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Watchers remembers what each FleetCluster's last decision depended on, so that a change wakes only those that it concerns.
-// The zero value is empty. It has no lock of its own.
+// Watchers remembers what each FleetCluster's last decision depended on, so that a change wakes only those that it
+// concerns. The zero value is empty. It has no lock of its own.
 type Watchers[K comparable] struct {
 	byKey     map[K][]types.NamespacedName
 	byWatcher map[types.NamespacedName][]K
@@ -18,19 +18,27 @@ type Watchers[K comparable] struct {
 // Watch replaces the keys that a FleetCluster depends on.
 func (w *Watchers[K]) Watch(fc types.NamespacedName, keys []K) {
 	if w.byKey == nil {
-		w.byKey, w.byWatcher = map[K][]types.NamespacedName{}, map[types.NamespacedName][]K{}
+		w.byKey = map[K][]types.NamespacedName{}
+		w.byWatcher = map[types.NamespacedName][]K{}
 	}
-	for _, key := range w.byWatcher[fc] {
-		if w.byKey[key] = slices.DeleteFunc(w.byKey[key], func(watcher types.NamespacedName) bool { return watcher == fc }); len(w.byKey[key]) == 0 {
-			delete(w.byKey, key)
-		}
+	w.forget(fc)
+	if len(keys) == 0 {
+		return
 	}
+	w.byWatcher[fc] = keys
 	for _, key := range keys {
 		w.byKey[key] = append(w.byKey[key], fc)
 	}
-	if w.byWatcher[fc] = keys; len(keys) == 0 {
-		delete(w.byWatcher, fc)
+}
+
+func (w *Watchers[K]) forget(fc types.NamespacedName) {
+	for _, key := range w.byWatcher[fc] {
+		w.byKey[key] = slices.DeleteFunc(w.byKey[key], func(watcher types.NamespacedName) bool { return watcher == fc })
+		if len(w.byKey[key]) == 0 {
+			delete(w.byKey, key)
+		}
 	}
+	delete(w.byWatcher, fc)
 }
 
 // Of returns the FleetClusters that depend on a key. The slice is good until the next Watch.
