@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"context"
 	"maps"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
@@ -24,7 +26,9 @@ func CacheOptions(controller options.Controller) cache.Options {
 		SyncPeriod:                  new(time.Duration(0)), // Every input is watched.
 		ReaderFailOnMissingInformer: true,
 		DefaultTransform:            informers.Transform(trimInput),
-		NewInformer: func(lw toolscache.ListerWatcher, example runtime.Object, _ time.Duration, _ toolscache.Indexers) toolscache.SharedIndexInformer {
+		NewInformer: func(
+			lw toolscache.ListerWatcher, example runtime.Object, _ time.Duration, _ toolscache.Indexers,
+		) toolscache.SharedIndexInformer {
 			if len(watchNamespaces) > 1 {
 				lw = informers.EmptyWhileForbidden(lw)
 			}
@@ -39,6 +43,17 @@ func CacheOptions(controller options.Controller) cache.Options {
 		}
 	}
 	return options
+}
+
+// CacheFilled reports whether the manager's cache has its first lists. It starts the informers that the controller is
+// about to, since a cache with none counts as filled. So only a leader may call it.
+func CacheFilled(ctx context.Context, objects cache.Cache) bool {
+	for _, kind := range []client.Object{&v1alpha1.FleetCluster{}, metadataOf("Secret"), metadataOf("ConfigMap")} {
+		if _, err := objects.GetInformer(ctx, kind); err != nil {
+			return false
+		}
+	}
+	return objects.WaitForCacheSync(ctx)
 }
 
 // trimInput drops what is never read. `kubectl apply` keeps a Secret's whole data in an annotation,
@@ -61,6 +76,7 @@ func trimInput(object runtime.Object) {
 			return key == corev1.LastAppliedConfigAnnotation || !inSet && !strings.HasPrefix(key, v1alpha1.Prefix)
 		})
 	case *v1alpha1.FleetClusterSet:
-		object.ManagedFields, object.Annotations = nil, nil
+		object.ManagedFields = nil
+		object.Annotations = nil
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"net/http"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -22,6 +21,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/leaderelection"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -37,6 +37,9 @@ const gcPercent = 50
 
 // cacheSyncTimeout is long, as a restart would only begin a large hub's lists again.
 const cacheSyncTimeout = 15 * time.Minute
+
+// renewDeadline is how long a leader may fail to renew its lease before it exits.
+const renewDeadline = 10 * time.Second
 
 type controllerCommand struct {
 	options        options.Controller
@@ -172,33 +175,35 @@ func (c *controllerCommand) check() error {
 }
 
 func (c *controllerCommand) newManager(config *rest.Config) (ctrl.Manager, error) {
+	lease := &observedLease{}
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
-		Scheme:                        newScheme(),
-		Cache:                         controllers.CacheOptions(c.options),
-		Controller:                    ctrlconfig.Controller{CacheSyncTimeout: cacheSyncTimeout},
-		Metrics:                       metricsserver.Options{BindAddress: c.metricsAddress},
-		HealthProbeBindAddress:        c.healthAddress,
-		PprofBindAddress:              c.pprofAddress,
-		LeaderElection:                c.leaderElect,
-		LeaderElectionNamespace:       c.leaseNamespace,
-		LeaderElectionID:              c.leaseName,
-		LeaderElectionReleaseOnCancel: true,
+		Scheme:                              newScheme(),
+		Cache:                               controllers.CacheOptions(c.options),
+		Controller:                          ctrlconfig.Controller{CacheSyncTimeout: cacheSyncTimeout},
+		Metrics:                             metricsserver.Options{BindAddress: c.metricsAddress},
+		HealthProbeBindAddress:              c.healthAddress,
+		PprofBindAddress:                    c.pprofAddress,
+		LeaderElection:                      c.leaderElect,
+		LeaderElectionID:                    c.leaseName,
+		LeaderElectionResourceLockInterface: lease,
+		RenewDeadline:                       new(renewDeadline),
+		LeaderElectionReleaseOnCancel:       true,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("setting up the manager: %w", err)
 	}
-	return mgr, errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("caches", cachesFilled(mgr)))
-}
-
-func cachesFilled(mgr ctrl.Manager) healthz.Checker {
-	return func(request *http.Request) error {
-		ctx, cancel := context.WithTimeout(request.Context(), 200*time.Millisecond)
-		defer cancel()
-		if !mgr.GetCache().WaitForCacheSync(ctx) {
-			return errors.New("the caches are not filled yet")
-		}
-		return nil
+	// The lock records events through the manager, which does not use it before it starts.
+	lease.Interface, err = leaderelection.NewResourceLock(rest.CopyConfig(config), mgr, leaderelection.Options{
+		LeaderElection:          c.leaderElect,
+		LeaderElectionNamespace: c.leaseNamespace,
+		LeaderElectionID:        c.leaseName,
+		RenewDeadline:           renewDeadline,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("setting up the election: %w", err)
 	}
+	ready := &readiness{manager: mgr, lease: lease}
+	return mgr, errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("caches", ready.check))
 }
 
 func newScheme() *runtime.Scheme {
