@@ -9,6 +9,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -19,7 +20,8 @@ import (
 
 const (
 	resource = "fleetclusters"
-	// crdPoll is how often the CRD is looked at while a deletion waits. Its removal does not change a FleetCluster that is going already.
+	// crdPoll is how often the CRD is looked at while a deletion waits. No watch can do this: the operator may at most
+	// get a CRD, discovery has no watch, and the CRD's removal does not change a FleetCluster that is going already.
 	crdPoll = 5 * time.Second
 )
 
@@ -36,20 +38,24 @@ type CRD struct {
 // NewCRD returns a CRD that, until ctx ends, wakes the FleetClusters that have asked once the answer becomes yes.
 func NewCRD(ctx context.Context, hub rest.Interface, mayGet bool, wake func(types.NamespacedName)) *CRD {
 	c := &CRD{hub: hub, mayGet: mayGet, waiting: sets.New[types.NamespacedName]()}
-	go wait.UntilWithContext(ctx, func(ctx context.Context) {
-		c.mu.Lock()
-		waiting := c.waiting.UnsortedList()
-		c.mu.Unlock()
-		if len(waiting) == 0 {
-			return
-		}
-		if deleted, _ := c.read(ctx); deleted { // A failure is retried at the next turn.
-			for _, fc := range waiting {
-				wake(fc)
-			}
-		}
-	}, crdPoll)
+	go wait.UntilWithContext(ctx, func(ctx context.Context) { c.wakeIfDeleted(ctx, wake) }, crdPoll)
 	return c
+}
+
+func (c *CRD) wakeIfDeleted(ctx context.Context, wake func(types.NamespacedName)) {
+	c.mu.Lock()
+	waiting := c.waiting.UnsortedList()
+	c.mu.Unlock()
+	if len(waiting) == 0 {
+		return
+	}
+	deleted, err := c.read(ctx)
+	if err != nil || !deleted {
+		return // A failure is retried at the next turn.
+	}
+	for _, fc := range waiting {
+		wake(fc)
+	}
 }
 
 // IsDeleted reads live, on behalf of a FleetCluster that is being deleted.
@@ -73,21 +79,35 @@ func (c *CRD) Forget(fc types.NamespacedName) {
 
 func (c *CRD) read(ctx context.Context) (deleted bool, err error) {
 	if c.mayGet {
-		path := "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" + resource + "." + v1alpha1.GroupVersion.Group
-		crd, err := get[metav1.PartialObjectMetadata](ctx, c.hub, path, "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1")
-		return crd.DeletionTimestamp != nil, err
+		return c.readMetadata(ctx)
 	}
-	// Discovery needs no permission, and drops the verb create from a kind whose CRD is terminating.
-	served, err := get[metav1.APIResourceList](ctx, c.hub, "/apis/"+v1alpha1.GroupVersion.String(), "application/json")
-	return !slices.ContainsFunc(served.APIResources, func(each metav1.APIResource) bool {
-		return each.Name == resource && slices.Contains(each.Verbs, "create")
-	}) && err == nil, err
+	return c.readDiscovery(ctx)
 }
 
-func get[T metav1.PartialObjectMetadata | metav1.APIResourceList](ctx context.Context, hub rest.Interface, path, accept string) (decoded T, err error) {
-	body, err := hub.Get().AbsPath(path).SetHeader("Accept", accept).DoRaw(ctx)
-	if err == nil {
-		err = json.Unmarshal(body, &decoded)
+func (c *CRD) readMetadata(ctx context.Context) (deleted bool, err error) {
+	path := "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" + resource + "." + v1alpha1.GroupVersion.Group
+	var crd metav1.PartialObjectMetadata
+	err = c.get(ctx, path, "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1", &crd)
+	return crd.DeletionTimestamp != nil, err
+}
+
+// readDiscovery needs no permission. Discovery drops the verb create from a kind whose CRD is terminating.
+func (c *CRD) readDiscovery(ctx context.Context) (deleted bool, err error) {
+	var served metav1.APIResourceList
+	err = c.get(ctx, "/apis/"+v1alpha1.GroupVersion.String(), "application/json", &served)
+	if err != nil {
+		return false, err
 	}
-	return decoded, err
+	creatable := slices.ContainsFunc(served.APIResources, func(each metav1.APIResource) bool {
+		return each.Name == resource && slices.Contains(each.Verbs, "create")
+	})
+	return !creatable, nil
+}
+
+func (c *CRD) get(ctx context.Context, path, accept string, into runtime.Object) error {
+	body, err := c.hub.Get().AbsPath(path).SetHeader("Accept", accept).DoRaw(ctx)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(body, into)
 }

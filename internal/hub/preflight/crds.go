@@ -55,7 +55,8 @@ func (c *crdCheck) look(ctx context.Context) (missing []string, uninstalling boo
 		return nil, false, err
 	}
 	for _, wanted := range c.wanted {
-		name, kind := wanted.Metadata.Name, wanted.Spec.Names.Kind
+		name := wanted.Metadata.Name
+		kind := wanted.Spec.Names.Kind
 		_, isServed := served[kind]
 		gaps := published[kind].gaps(wanted.Spec.Versions[0].Schema.OpenAPIV3Schema, "")
 		switch {
@@ -121,7 +122,8 @@ func (c *crdCheck) published(ctx context.Context) (map[string]schema, error) {
 
 // read decodes our group's document under a path. One that is absent leaves the result empty.
 func (c *crdCheck) read(ctx context.Context, path string, result any) error {
-	body, err := c.hub.Get().AbsPath(path, v1alpha1.GroupVersion.String()).SetHeader("Accept", "application/json").DoRaw(ctx)
+	request := c.hub.Get().AbsPath(path, v1alpha1.GroupVersion.String()).SetHeader("Accept", "application/json")
+	body, err := request.DoRaw(ctx)
 	if apierrors.IsNotFound(err) {
 		return nil
 	}

@@ -70,7 +70,11 @@ func (g grant) covers(other permission) bool {
 
 // grantsFor places the generated roles where an install needs them.
 func grantsFor(install Install) (grants []grant, err error) {
-	places := map[roleName][]string{watchRole: install.WatchNamespaces.ToList(), argoCDRole: install.ArgoCDNamespaces, leaseRole: nil}
+	places := map[roleName][]string{
+		watchRole:  install.WatchNamespaces.ToList(),
+		argoCDRole: install.ArgoCDNamespaces,
+		leaseRole:  nil,
+	}
 	if install.LeaseNamespace != "" {
 		places[leaseRole] = []string{install.LeaseNamespace}
 	}
@@ -105,7 +109,8 @@ func permissionsOf(rules []rbacv1.PolicyRule, namespace string) (permissions []p
 			for _, resource := range rule.Resources {
 				for _, name := range names {
 					for _, verb := range rule.Verbs {
-						permissions = append(permissions, permission{namespace: namespace, group: group, resource: resource, name: name, verb: verb})
+						p := permission{namespace: namespace, group: group, resource: resource, name: name, verb: verb}
+						permissions = append(permissions, p)
 					}
 				}
 			}

@@ -23,7 +23,9 @@ type permissionCheck struct {
 	unconfirmed map[permission]bool
 }
 
-func newPermissionCheck(reviews authorizationclient.SelfSubjectAccessReviewInterface, install Install) (*permissionCheck, error) {
+func newPermissionCheck(
+	reviews authorizationclient.SelfSubjectAccessReviewInterface, install Install,
+) (*permissionCheck, error) {
 	grants, err := grantsFor(install)
 	if err != nil {
 		return nil, err
@@ -43,12 +45,14 @@ func (c *permissionCheck) look(ctx context.Context) (missing, missingRoles []str
 		return nil, nil, err
 	}
 	for _, g := range c.grants {
-		switch denied := c.denied(g); {
+		denied := c.denied(g)
+		switch {
 		case len(denied) == 0:
 		case !c.isWhollyMissing(g):
 			missing = append(missing, describe(g, denied)...)
 		case c.servesAnother(g):
-			missingRoles = append(missingRoles, g.String()) // Its namespace may have been deleted, which must hold up no other.
+			// Its namespace may have been deleted, which must hold up no other.
+			missingRoles = append(missingRoles, g.String())
 		default:
 			missing = append(missing, fmt.Sprintf("- The %s is missing, or is not bound to the operator's account.", g))
 		}
@@ -88,7 +92,12 @@ func (c *permissionCheck) isAllowed(ctx context.Context, p permission) (bool, er
 	resource, subresource, _ := strings.Cut(p.resource, "/")
 	question := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
 		ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Namespace: p.namespace, Group: p.group, Resource: resource, Subresource: subresource, Name: p.name, Verb: p.verb,
+			Namespace:   p.namespace,
+			Group:       p.group,
+			Resource:    resource,
+			Subresource: subresource,
+			Name:        p.name,
+			Verb:        p.verb,
 		},
 	}}
 	answer, err := c.reviews.Create(ctx, question, metav1.CreateOptions{})

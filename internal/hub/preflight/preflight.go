@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
 	authorizationv1 "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	"k8s.io/client-go/rest"
 
@@ -22,10 +24,10 @@ const (
 	// outageLimit is how long requests may fail. The kubelet's liveness probe waits longer.
 	outageLimit    = 30 * time.Second
 	requestTimeout = 10 * time.Second
-
-	firstPause   = 10 * time.Millisecond
-	longestPause = time.Second
 )
+
+// backoff paces the checks. They poll, since discovery and access reviews have no watch.
+var backoff = wait.Backoff{Duration: 10 * time.Millisecond, Factor: 2, Cap: time.Second, Steps: math.MaxInt32}
 
 // Install says where the operator works.
 type Install struct {
@@ -71,23 +73,34 @@ func New(config *rest.Config, install Install) (*Checker, error) {
 // Check returns an error that says what is missing and what to apply, unless the operator can start.
 func (c *Checker) Check(ctx context.Context) (Result, error) {
 	began := time.Now()
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+	pause := backoff.DelayFunc()
+	for {
 		result, missing, err := c.look(ctx)
-		switch waited := time.Since(began); {
+		waited := time.Since(began)
+		switch {
 		case err == nil && len(missing) == 0:
 			return result, nil
 		case err == nil && waited > installLag:
-			return Result{}, errors.New("the hub lacks what this version needs, so the operator has written nothing:\n" + strings.Join(missing, "\n"))
+			return Result{}, fmt.Errorf("the hub lacks what this version needs, so the operator has written nothing:\n%s",
+				strings.Join(missing, "\n"))
 		case waited > outageLimit:
-			return Result{}, fmt.Errorf("cannot tell whether the hub has this version's CRDs and RBAC; check that its API server answers: %w", err)
+			return Result{}, fmt.Errorf("cannot tell whether the hub has this version's CRDs and RBAC; "+
+				"check that its API server answers: %w", err)
 		}
 		select {
 		case <-ctx.Done():
 			return Result{}, ctx.Err()
-		case <-time.After(pause):
+		case <-time.After(pause()):
 		}
 	}
 }
+
+const (
+	applyCRDs = "Apply this version's CRDs: upgrade the chart with crds.enabled=true, " +
+		"or run 'kubectl apply -k config/crd'."
+	applyRBAC = "Apply this version's RBAC: upgrade the chart or the OLM bundle, or run 'kubectl apply -k config/rbac'. " +
+		"In another namespace, bind the rules that config/rbac/role.yaml has under that name."
+)
 
 // look returns a line for each thing that is missing, and for each fix.
 func (c *Checker) look(ctx context.Context) (result Result, missing []string, err error) {
@@ -104,12 +117,11 @@ func (c *Checker) look(ctx context.Context) (result Result, missing []string, er
 	err = group.Wait()
 	if len(ofCRDs) > 0 {
 		missing = append(missing, ofCRDs...)
-		missing = append(missing, "Apply this version's CRDs: upgrade the chart with crds.enabled=true, or run 'kubectl apply -k config/crd'.")
+		missing = append(missing, applyCRDs)
 	}
 	if len(ofRBAC) > 0 {
 		missing = append(missing, ofRBAC...)
-		missing = append(missing, "Apply this version's RBAC: upgrade the chart or the OLM bundle, or run 'kubectl apply -k config/rbac'. "+
-			"In another namespace, bind the rules that config/rbac/role.yaml has under that name.")
+		missing = append(missing, applyRBAC)
 	}
 	return result, missing, err
 }
@@ -121,11 +133,12 @@ func (c *Checker) AwaitUninstall(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(longestPause):
+		case <-time.After(backoff.Cap):
 		}
 		served, err := c.crds.served(ctx)
 		if err == nil && !served.isTerminating() {
-			return errors.New("the CRDs have been deleted; uninstall the operator, or run 'kubectl apply -k config/crd' and start it again")
+			return errors.New("the CRDs have been deleted; uninstall the operator, " +
+				"or run 'kubectl apply -k config/crd' and start it again")
 		}
 	}
 }

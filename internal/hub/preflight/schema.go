@@ -38,10 +38,16 @@ func (s schema) gaps(wanted schema, path string) (gaps []string) {
 			gaps = append(gaps, fmt.Sprintf("the value %s of %s", value, path))
 		}
 	}
-	if isTighter(s.MaxLength, wanted.MaxLength) || isTighter(s.MaxItems, wanted.MaxItems) || isTighter(s.MaxProperties, wanted.MaxProperties) {
+	if s.hasTighterLimit(wanted) {
 		gaps = append(gaps, "the higher limit of "+path)
 	}
 	return gaps
+}
+
+func (s schema) hasTighterLimit(wanted schema) bool {
+	return isTighter(s.MaxLength, wanted.MaxLength) ||
+		isTighter(s.MaxItems, wanted.MaxItems) ||
+		isTighter(s.MaxProperties, wanted.MaxProperties)
 }
 
 func isTighter(limit, wanted *int64) bool {
