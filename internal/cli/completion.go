@@ -12,42 +12,34 @@ import (
 // completionTimeout keeps a hub that is down from hanging the shell.
 const completionTimeout = 2 * time.Second
 
-// completeHubFlags completes the values of a command's hubFlags, if it has them.
-func completeHubFlags(cmd *cobra.Command) {
-	if cmd.Flag("kubeconfig") == nil || cmd.Flag("context") == nil {
-		return
-	}
-	if cmd.ValidArgsFunction == nil {
-		cmd.ValidArgsFunction = cobra.NoFileCompletions
-	}
-	for flag, values := range map[string]func(*cobra.Command, *hubFlags) []string{
-		"context": contextNames, "namespace": namespaceNames, "argocd-namespace": namespaceNames,
-	} {
-		if cmd.Flag(flag) == nil {
-			continue
-		}
-		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-			flags := &hubFlags{kubeconfig: cmd.Flag("kubeconfig").Value.String()}
-			flags.overrides.CurrentContext = cmd.Flag("context").Value.String()
-			flags.overrides.Timeout = completionTimeout.String()
-			return values(cmd, flags), cobra.ShellCompDirectiveNoFileComp
-		}))
+// complete offers the values of the flags that name a context or a namespace.
+func (h *hubFlags) complete(cmd *cobra.Command) {
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("context", h.contextNames))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("namespace", h.namespaceNames))
+	if cmd.Flag("argocd-namespace") != nil {
+		cobra.CheckErr(cmd.RegisterFlagCompletionFunc("argocd-namespace", h.namespaceNames))
 	}
 }
 
-func contextNames(_ *cobra.Command, flags *hubFlags) []string {
-	config, _ := flags.loader().RawConfig() // Without one, there is nothing to offer.
-	return slices.Sorted(maps.Keys(config.Contexts))
+func (h *hubFlags) contextNames(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	config, _ := h.loader().RawConfig() // Without one, there is nothing to offer.
+	return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
 }
 
-func namespaceNames(cmd *cobra.Command, flags *hubFlags) []string {
+func (h *hubFlags) namespaceNames(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	h.overrides.Timeout = completionTimeout.String()
+	hub, err := h.connect()
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
 	var list corev1.NamespaceList
-	if hub, err := flags.connect(); err != nil || hub.List(cmd.Context(), &list) != nil {
-		return nil
+	if err := hub.List(cmd.Context(), &list); err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	names := make([]string, len(list.Items))
-	for i := range list.Items {
-		names[i] = list.Items[i].Name
+	var names []string
+	for _, namespace := range list.Items {
+		names = append(names, namespace.Name)
 	}
-	return names
+	return names, cobra.ShellCompDirectiveNoFileComp
 }

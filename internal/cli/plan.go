@@ -49,7 +49,6 @@ func newPlanCommand() *cobra.Command {
 		RunE:    func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
 	}
 	flags := cmd.Flags()
-	c.hub.bind(cmd)
 	c.output.bind(cmd, "markdown")
 	flags.AddFlagSet(c.operator.flags)
 	flags.StringArrayVarP(&c.paths, "filename", "f", nil, "a file or a folder of manifests, or - for standard input (repeatable)")
@@ -59,6 +58,7 @@ func newPlanCommand() *cobra.Command {
 	flags.StringArrayVar(&c.repos, "repo", nil, "`URL=DIR` of a checkout, after the change, of a repository that Git generators read (repeatable)")
 	flags.StringArrayVar(&c.baseRepos, "base-repo", nil, "`URL=DIR` of a checkout of that repository before the change (repeatable)")
 	flags.StringVar(&c.argoCDVersion, "argocd-version", "", "the `VERSION` of Argo CD, such as 3.4 (default: evaluate for each)")
+	c.hub.bind(cmd)
 	return cmd
 }
 

@@ -30,12 +30,12 @@ func newReleaseCommand() *cobra.Command {
 		RunE:    c.run,
 	}
 	flags := cmd.Flags()
-	c.hub.bind(cmd)
 	flags.BoolVar(&c.all, "all", false, "take every FleetCluster and set in the namespace")
 	flags.BoolVarP(&c.allNamespaces, "all-namespaces", "A", false, "with --all, look in every namespace")
 	flags.BoolVarP(&c.yes, "yes", "y", false, "do not ask first")
 	flags.StringVar(&c.argoCDNamespace, "argocd-namespace", options.DefaultArgoCDNamespace,
 		"where to look for the Secret of a FleetCluster whose spec and status name no Argo CD")
+	c.hub.bind(cmd)
 	return cmd
 }
 

@@ -46,8 +46,5 @@ func newRoot() *cobra.Command {
 	})
 	root.AddCommand(newApproveCommand(), newControllerCommand(), newConvertCommand(), newImportCommand(), newPlanCommand(),
 		newRejectCommand(), newReleaseCommand(), newStatusCommand(), newVersionCommand())
-	for _, cmd := range root.Commands() {
-		completeHubFlags(cmd)
-	}
 	return root
 }

@@ -37,13 +37,13 @@ func newStatusCommand() *cobra.Command {
 		RunE:    c.run,
 	}
 	flags := cmd.Flags()
-	c.hub.bind(cmd)
 	c.output.bind(cmd)
 	flags.BoolVarP(&c.allNamespaces, "all-namespaces", "A", false, "look in every namespace")
 	flags.StringVarP(&c.selector, "selector", "l", "", "show the clusters whose labels, from any origin, match `SELECTOR`")
 	flags.BoolVar(&c.check, "check", false, "exit with 2 if a cluster that is shown has a problem")
 	flags.StringSliceVar(&c.argocdNamespaces, "argocd-namespace", nil,
 		"look for unmanaged clusters in `NAMESPACE` (repeatable; default: where the FleetClusters are registered, else argocd)")
+	c.hub.bind(cmd)
 	return cmd
 }
 
