@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	strictjson "sigs.k8s.io/json"
-	"sigs.k8s.io/yaml"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
@@ -23,8 +22,8 @@ import (
 type Manifests struct {
 	// namespace is for objects that name none.
 	namespace string
-	// parsed has the JSON of each document.
-	parsed map[string][]byte
+	// parsed has the objects of each document, by its text.
+	parsed map[string][]json.RawMessage
 
 	fleetClusters map[types.NamespacedName]*v1alpha1.FleetCluster
 	configMaps    map[types.NamespacedName]*corev1.ConfigMap
@@ -57,8 +56,15 @@ func decodeSet(document []byte, set *setManifest) error {
 // NewManifests returns empty ones. Objects that name no namespace get the given one.
 func NewManifests(namespace string) *Manifests {
 	return &Manifests{
-		namespace: namespace, parsed: map[string][]byte{}, fleetClusters: map[types.NamespacedName]*v1alpha1.FleetCluster{},
-		byKind: map[schema.GroupKind][][]byte{}, namespaces: map[string]bool{},
+		namespace:        namespace,
+		parsed:           map[string][]json.RawMessage{},
+		fleetClusters:    map[types.NamespacedName]*v1alpha1.FleetCluster{},
+		fleetClusterSets: map[types.NamespacedName]*v1alpha1.FleetClusterSet{},
+		configMaps:       map[types.NamespacedName]*corev1.ConfigMap{},
+		secrets:          map[types.NamespacedName]*corev1.Secret{},
+		sets:             map[types.NamespacedName]*setManifest{},
+		byKind:           map[schema.GroupKind][][]byte{},
+		namespaces:       map[string]bool{},
 	}
 }
 
@@ -83,23 +89,36 @@ func (m *Manifests) Add(file []byte) error {
 	if err := yamlfile.CheckNoFence(text); err != nil {
 		return err
 	}
-	for i, document := range splitDocuments(text) {
-		object, parsed := m.parsed[string(document.text)]
-		if !parsed {
-			if object, err = yaml.YAMLToJSONStrict(document.text); err != nil {
-				return document.explain(i+1, err)
-			}
-			m.parsed[string(document.text)] = object
-		}
-		if err := m.addObject(object); err != nil {
-			return fmt.Errorf("line %d: document %d: %w", document.line, i+1, err)
+	documents, err := splitDocuments(text)
+	if err != nil {
+		return err
+	}
+	for _, document := range documents {
+		if err := m.addDocument(document); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (m *Manifests) addObject(document []byte) error {
-	if string(document) == "null" {
+func (m *Manifests) addDocument(d document) error {
+	if m.parsed[d.text] == nil {
+		objects, err := d.objects()
+		if err != nil {
+			return err
+		}
+		m.parsed[d.text] = objects
+	}
+	for _, object := range m.parsed[d.text] {
+		if err := m.addObject(object); err != nil {
+			return fmt.Errorf("line %d: document %d: %w", d.line, d.number, err)
+		}
+	}
+	return nil
+}
+
+func (m *Manifests) addObject(object []byte) error {
+	if len(object) == 0 || string(object) == "null" {
 		return nil
 	}
 	var head struct {
@@ -107,24 +126,28 @@ func (m *Manifests) addObject(document []byte) error {
 		Metadata struct{ Namespace, Name string }
 		Items    []json.RawMessage
 	}
-	if json.Unmarshal(document, &head) != nil || head.Kind == "" || head.Kind == "Kustomization" && strings.HasPrefix(head.APIVersion, "kustomize.config") {
-		return errors.New("this is not a Kubernetes object; for inventory files and kustomizations, use 'kubectl kustomize DIR | fleetcluster plan -f -'")
+	err := json.Unmarshal(object, &head)
+	isKustomization := head.Kind == "Kustomization" && strings.HasPrefix(head.APIVersion, "kustomize.config")
+	if err != nil || head.Kind == "" || isKustomization {
+		return errors.New("this is not a Kubernetes object; " +
+			"for inventory files and kustomizations, use 'kubectl kustomize DIR | fleetcluster plan -f -'")
 	}
 	key := types.NamespacedName{Namespace: cmp.Or(head.Metadata.Namespace, m.namespace), Name: head.Metadata.Name}
 	kind := head.GroupVersionKind().GroupKind()
-	m.byKind[kind], m.namespaces[key.Namespace] = append(m.byKind[kind], document), true
-	var err error
+	m.byKind[kind] = append(m.byKind[kind], object)
+	m.namespaces[key.Namespace] = true
+
 	switch head.APIVersion + " " + head.Kind {
 	case v1alpha1.GroupVersion.String() + " " + v1alpha1.Kind:
-		err = store(&m.fleetClusters, key, document, decodeStrictly)
+		err = store(m.fleetClusters, key, object, decodeStrictly)
 	case v1alpha1.GroupVersion.String() + " " + v1alpha1.SetKind:
-		err = store(&m.fleetClusterSets, key, document, decodeStrictly)
+		err = store(m.fleetClusterSets, key, object, decodeStrictly)
 	case "v1 ConfigMap":
-		err = store(&m.configMaps, key, document, decodeStrictly)
+		err = store(m.configMaps, key, object, decodeStrictly)
 	case "v1 Secret":
-		err = store(&m.secrets, key, document, decodeSecret)
+		err = store(m.secrets, key, object, decodeSecret)
 	case setAPIVersion + " ApplicationSet":
-		err = store(&m.sets, key, document, decodeSet)
+		err = store(m.sets, key, object, decodeSet)
 	case "v1 List":
 		for _, item := range head.Items {
 			err = cmp.Or(err, m.addObject(item))
@@ -141,17 +164,15 @@ func (m *Manifests) addObject(document []byte) error {
 	return nil
 }
 
-func store[T any](objects *map[types.NamespacedName]*T, key types.NamespacedName, document []byte, decode func([]byte, *T) error) error {
-	switch {
-	case key.Name == "":
+func store[T any](objects map[types.NamespacedName]*T, key types.NamespacedName, object []byte, decode func([]byte, *T) error) error {
+	if key.Name == "" {
 		return errors.New("it has no metadata.name; add one")
-	case (*objects)[key] != nil:
-		return errors.New("it is given twice; remove one")
-	case *objects == nil:
-		*objects = map[types.NamespacedName]*T{}
 	}
-	(*objects)[key] = new(T)
-	return decode(document, (*objects)[key])
+	if objects[key] != nil {
+		return errors.New("it is given twice; remove one")
+	}
+	objects[key] = new(T)
+	return decode(object, objects[key])
 }
 
 // decodeStrictly refuses what the API server would. A mistyped field would otherwise be planned as a removed one.
