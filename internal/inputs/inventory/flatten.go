@@ -31,7 +31,12 @@ type flattener struct {
 }
 
 func flatten(root *yamlfile.Node, labelGlobs []string) (*flattener, error) {
-	f := &flattener{labelGlobs: labelGlobs, labels: map[string]string{}, annotations: map[string]string{}, lines: map[string]int{}}
+	f := &flattener{
+		labelGlobs:  labelGlobs,
+		labels:      map[string]string{},
+		annotations: map[string]string{},
+		lines:       map[string]int{},
+	}
 	for key, value := range root.Fields() {
 		if slices.Contains(sections, key.Value) && value.IsEmpty() {
 			continue
@@ -50,7 +55,8 @@ func flatten(root *yamlfile.Node, labelGlobs []string) (*flattener, error) {
 func (f *flattener) walk(path string, line int, value *yamlfile.Node, inLabelSection bool) error {
 	if !value.IsMap() || len(path) > maxKeyLength {
 		// A glob is not tried on more than a key can hold, which bounds its time.
-		return f.leaf(path, line, value, inLabelSection || glob.Matches(path[:min(len(path), maxKeyLength)], f.labelGlobs...))
+		isLabel := inLabelSection || glob.Matches(path[:min(len(path), maxKeyLength)], f.labelGlobs...)
+		return f.leaf(path, line, value, isLabel)
 	}
 	for key, child := range value.Fields() {
 		if err := f.walk(path+"."+key.Value, key.Line, child, inLabelSection); err != nil {
@@ -83,13 +89,15 @@ func (f *flattener) leaf(key string, line int, value *yamlfile.Node, isLabel boo
 	}
 	switch {
 	case value.IsList():
-		if f.annotations[key] = norm.NFC.String(string(value.JSON())); isLabel {
+		f.annotations[key] = norm.NFC.String(string(value.JSON()))
+		if isLabel {
 			f.lists = append(f.lists, key)
 		}
 	case !isLabel:
 		f.annotations[key] = norm.NFC.String(value.Value)
 	case value.IsNull():
-		return invalidAt(line, `%s has no value, as if the line were cut; give it one, write "" for an empty label, or remove the line`, quote(key))
+		return invalidAt(line, `%s has no value, as if the line were cut; `+
+			`give it one, write "" for an empty label, or remove the line`, quote(key))
 	case len(validation.IsValidLabelValue(value.Value)) > 0:
 		return invalidAt(line, "no label can hold the value of %s; use at most 63 letters, digits, '-', '_' and '.', "+
 			"with a letter or digit at each end, or keep it out of themes, workloads and inventoryRef.labels", quote(key))
@@ -121,7 +129,8 @@ func (f *flattener) omissions(hasLabelSections bool) (notes []string) {
 		notes = append(notes, "no label can hold a list, so the inventory makes an annotation of "+list(f.lists))
 	}
 	if len(f.labels) == 0 && len(f.labelGlobs) == 0 && !hasLabelSections {
-		notes = append(notes, "the inventory gives no label, as it has neither themes nor workloads; to make labels of other paths, name them in inventoryRef.labels")
+		notes = append(notes, "the inventory gives no label, as it has neither themes nor workloads; "+
+			"to make labels of other paths, name them in inventoryRef.labels")
 	}
 	paths := slices.AppendSeq(slices.Clone(f.lists), maps.Keys(f.labels))
 	unmatched := slices.DeleteFunc(slices.Clone(f.labelGlobs), func(labelGlob string) bool {

@@ -104,7 +104,8 @@ func (i Inventory) CheckSections(given []string) error {
 // For the labels that labelGlobs still asks for, it also does what CheckSections does.
 func (i Inventory) CheckLabels(given map[string]string, labelGlobs []string) error {
 	for _, key := range slices.Sorted(maps.Keys(given)) {
-		switch section, _, nested := strings.Cut(key, "."); {
+		section, _, nested := strings.Cut(key, ".")
+		switch {
 		case slices.Contains(i.lists, key):
 			return invalid("%s was a label and is now a list, which no label can hold; "+
 				"give it one value, or remove it first to drop the label on purpose", key)
@@ -114,7 +115,8 @@ func (i Inventory) CheckLabels(given map[string]string, labelGlobs []string) err
 	}
 	picked := func(key string) bool { return glob.Matches(key, labelGlobs...) && !strings.Contains(key, ".") }
 	if slices.ContainsFunc(slices.Collect(maps.Keys(given)), picked) && len(i.Labels) == 0 {
-		return invalid("the inventory has none of the paths that gave labels before; restore it, or take them out of inventoryRef.labels to remove those labels on purpose")
+		return invalid("the inventory has none of the paths that gave labels before; " +
+			"restore it, or take them out of inventoryRef.labels to remove those labels on purpose")
 	}
 	return nil
 }

@@ -75,7 +75,8 @@ func azureLogin(auth v1alpha1.AzureAuth, plugin *pluginSettings) (connection.Cre
 	}
 	// An empty variable would hide the one in Argo CD's pods.
 	maps.DeleteFunc(env, func(_, value string) bool { return value == "" })
-	return connection.Credential{Exec: connection.NewArgoCDPlugin(env, "azure")}, checkIdentifiers("auth.azure", slices.Collect(maps.Values(env))...)
+	credential := connection.Credential{Exec: connection.NewArgoCDPlugin(env, "azure")}
+	return credential, checkIdentifiers("auth.azure", slices.Collect(maps.Values(env))...)
 }
 
 // checkIdentifiers keeps a source from passing flags to Argo CD's plugin.

@@ -19,10 +19,12 @@ func readCredential(src format, omitted *omissions) (connection.Credential, erro
 		return connection.Credential{}, err
 	}
 	c.Token = strings.TrimSpace(c.Token)
-	if c.CertData, err = certificates(c.CertData); err != nil {
+	c.CertData, err = certificates(c.CertData)
+	if err != nil {
 		return connection.Credential{}, invalid("the source's client certificate cannot be used: %v", err)
 	}
-	if c.KeyData, err = privateKey(c.KeyData); err != nil {
+	c.KeyData, err = privateKey(c.KeyData)
+	if err != nil {
 		return connection.Credential{}, invalid("the source's client key cannot be used: %v", err)
 	}
 	if err := checkCredential(c); err != nil {
@@ -38,7 +40,8 @@ func checkCredential(c connection.Credential) error {
 	switch {
 	case c.IsZero():
 		return problem.New(v1alpha1.ReasonCredentialsMissing, "the source names a server but holds no credential; "+
-			"add a token or a client certificate, or let Argo CD log in as itself with auth.gcp (GKE), auth.aws (EKS) or auth.azure (AKS)")
+			"add a token or a client certificate, "+
+			"or let Argo CD log in as itself with auth.gcp (GKE), auth.aws (EKS) or auth.azure (AKS)")
 	case c.Token != "" && hasBasic:
 		return invalid("the source has both a token and a username or password, which Argo CD rejects; remove one")
 	case hasBasic && (c.Username == "" || c.Password == "" && !hasCert):
@@ -46,13 +49,16 @@ func checkCredential(c connection.Credential) error {
 	case isEncrypted(c.Token):
 		return invalid("the source's token cannot be used: %v", errEncrypted)
 	case !connection.IsGraphicASCII(c.Token):
-		return invalid("the source's token has a space, a line break or a character outside ASCII in it; store it alone, on one line, without \"Bearer\"")
+		return invalid("the source's token has a space, a line break or a character outside ASCII in it; " +
+			"store it alone, on one line, without \"Bearer\"")
 	}
 	return checkKeyPair(c)
 }
 
 func checkKeyPair(c connection.Credential) error {
-	switch hasCert, hasKey := len(c.CertData) > 0, len(c.KeyData) > 0; {
+	hasCert := len(c.CertData) > 0
+	hasKey := len(c.KeyData) > 0
+	switch {
 	case hasCert && !hasKey:
 		return invalid("the source has a client certificate but no client key; add the key")
 	case hasKey && !hasCert:
@@ -68,7 +74,8 @@ func checkKeyPair(c connection.Credential) error {
 		return invalid("the source's client certificate cannot be used: %v", errDamagedPEM)
 	}
 	if _, err := keyutil.ParsePrivateKeyPEM(c.KeyData); err != nil {
-		return invalid("the source's client key is damaged, or is not an RSA, ECDSA or Ed25519 key for TLS; store the key that was issued with the certificate")
+		return invalid("the source's client key is damaged, or is not an RSA, ECDSA or Ed25519 key for TLS; " +
+			"store the key that was issued with the certificate")
 	}
 	return invalid("the source's client certificate and key do not match; store the two that were issued together")
 }

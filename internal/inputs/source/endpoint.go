@@ -17,18 +17,23 @@ func readEndpoint(src format, o Overrides, omitted *omissions) (connection.Conne
 		return connection.Connection{}, err
 	}
 	c = o.apply(c)
-	if c.Server, err = connection.CheckServer(c.Server); errors.Is(err, connection.ErrNoHost) {
+	c.Server, err = connection.CheckServer(c.Server)
+	if errors.Is(err, connection.ErrNoHost) {
 		return connection.Connection{}, pending("the source's server has no host yet")
-	} else if err != nil {
+	}
+	if err != nil {
 		return connection.Connection{}, invalid("the source's server %v; correct it, or set connection.server", err)
 	}
-	if c.CAData, err = checkCA(c.CAData); err != nil {
+	c.CAData, err = checkCA(c.CAData)
+	if err != nil {
 		return connection.Connection{}, invalid("the source's CA cannot be used: %v, or set connection.caData", err)
 	}
-	if c.TLSServerName, err = checkTLSServerName(c.TLSServerName); err != nil {
+	c.TLSServerName, err = checkTLSServerName(c.TLSServerName)
+	if err != nil {
 		return connection.Connection{}, invalid("the source's tls-server-name %v; correct it, or set connection.tlsServerName", err)
 	}
-	if c.ProxyURL, err = connection.CheckProxy(c.ProxyURL); err != nil {
+	c.ProxyURL, err = connection.CheckProxy(c.ProxyURL)
+	if err != nil {
 		return connection.Connection{}, invalid("the source's proxy-url %v; correct it, or set connection.proxyURL or connection.noProxy", err)
 	}
 	if c.Insecure && len(c.CAData) > 0 {
@@ -42,17 +47,21 @@ func readEndpoint(src format, o Overrides, omitted *omissions) (connection.Conne
 func (o Overrides) checked() (Overrides, error) {
 	var err error
 	if o.Server != "" {
-		if o.Server, err = connection.CheckServer(o.Server); err != nil {
+		o.Server, err = connection.CheckServer(o.Server)
+		if err != nil {
 			return Overrides{}, badSpec("connection.server %v; write it as https://HOST[:PORT][/PATH]", err)
 		}
 	}
-	if o.CAData, err = checkCA(o.CAData); err != nil {
+	o.CAData, err = checkCA(o.CAData)
+	if err != nil {
 		return Overrides{}, badSpec("connection.caData cannot be used: %v", err)
 	}
-	if o.TLSServerName, err = checkTLSServerName(o.TLSServerName); err != nil {
+	o.TLSServerName, err = checkTLSServerName(o.TLSServerName)
+	if err != nil {
 		return Overrides{}, badSpec("connection.tlsServerName %v; give a name from the server's certificate", err)
 	}
-	if o.ProxyURL, err = connection.CheckProxy(o.ProxyURL); err != nil {
+	o.ProxyURL, err = connection.CheckProxy(o.ProxyURL)
+	if err != nil {
 		return Overrides{}, badSpec("connection.proxyURL %v; write it as SCHEME://HOST[:PORT]", err)
 	}
 	if o.NoProxy && o.ProxyURL != "" {
@@ -85,7 +94,8 @@ func (o Overrides) apply(c connection.Connection) connection.Connection {
 }
 
 func checkTLSServerName(name string) (string, error) {
-	if name = strings.TrimSpace(name); name != "" && !connection.IsHost(name) {
+	name = strings.TrimSpace(name)
+	if name != "" && !connection.IsHost(name) {
 		return "", errors.New("is not a host name")
 	}
 	return name, nil

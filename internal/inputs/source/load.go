@@ -36,10 +36,12 @@ var (
 )
 
 // load gives clientcmd.Load one cluster or user, of type T, without the skipped fields. Its name in the result is "".
-// Given a whole file, Load would drop any unknown field in silence, fail on unused entries, and quote its input.
-// The rest of clientcmd, its validation included, opens the paths in a kubeconfig.
+//
+// Load cannot have the whole file. Measured: it drops a misspelt field and the first of two tokens in silence, fails on
+// a broken entry that is not used and on the password 0123, quotes tokens in its errors, and allocates 153 MiB for
+// 100 KB with aliases. The rest of clientcmd, its validation included, opens the paths in a kubeconfig.
 func load[T any](kind string, body *yamlfile.Node, skipped map[string]bool, omitted *omissions) (*clientcmdapi.Config, error) {
-	object, err := omitted.objectJSON(body, reflect.TypeFor[T](), skipped)
+	object, err := objectJSON(body, reflect.TypeFor[T](), skipped, omitted)
 	if err != nil {
 		return nil, err
 	}
@@ -61,21 +63,22 @@ func fieldsOf(object reflect.Type) map[string]reflect.Type {
 }
 
 // objectJSON checks a map against one of clientcmd's v1 types, while there are still line numbers to report.
-func (o *omissions) objectJSON(node *yamlfile.Node, object reflect.Type, skipped map[string]bool) (json.RawMessage, error) {
+func objectJSON(node *yamlfile.Node, object reflect.Type, skipped map[string]bool, omitted *omissions) (json.RawMessage, error) {
 	if !node.IsMap() && !node.IsEmpty() {
 		return nil, invalidAt(node.Line, "`field: value` lines are expected here; check the indentation, and the space after each colon")
 	}
-	known, fields := fieldsOf(object), map[string]json.RawMessage{}
+	known := fieldsOf(object)
+	fields := map[string]json.RawMessage{}
 	for key, value := range node.Fields() {
 		var err error
 		switch name := key.Value; {
 		case known[name] == nil:
-			err = o.skipUnknown(key, value, slices.Sorted(maps.Keys(known)))
+			err = checkUnknown(key, value, slices.Sorted(maps.Keys(known)), omitted)
 		case value.IsEmpty(), skipped[name], slices.Contains(ignoredFields, name):
 		case refusedFields[name] != "":
 			err = invalidAt(value.Line, "the field %s %s", name, refusedFields[name])
 		default:
-			fields[name], err = o.valueJSON(name, value, known[name])
+			fields[name], err = valueJSON(name, value, known[name], omitted)
 		}
 		if err != nil {
 			return nil, err
@@ -85,20 +88,17 @@ func (o *omissions) objectJSON(node *yamlfile.Node, object reflect.Type, skipped
 }
 
 // valueJSON writes a value as its field's type needs it, so the password 0123 stays text.
-func (o *omissions) valueJSON(name string, node *yamlfile.Node, field reflect.Type) (json.RawMessage, error) {
+func valueJSON(name string, node *yamlfile.Node, field reflect.Type, omitted *omissions) (json.RawMessage, error) {
 	isData := field == reflect.TypeFor[[]byte]()
 	switch kind := field.Kind(); {
 	case kind == reflect.Pointer:
-		return o.valueJSON(name, node, field.Elem())
+		return valueJSON(name, node, field.Elem(), omitted)
 	case kind == reflect.Struct:
-		return o.objectJSON(node, field, nil)
+		return objectJSON(node, field, nil, omitted)
 	case kind == reflect.Slice && !isData:
-		return o.listJSON(name, node, field.Elem())
-	case kind == reflect.Bool: // kubectl takes the booleans of YAML 1.1.
-		if i := slices.Index([]string{"true", "yes", "y", "on", "false", "no", "n", "off"}, strings.ToLower(node.Value)); i >= 0 {
-			return json.Marshal(i < 4)
-		}
-		return nil, invalidAt(node.Line, "%s must be true or false", name)
+		return listJSON(name, node, field.Elem(), omitted)
+	case kind == reflect.Bool:
+		return boolJSON(name, node)
 	case node.IsMap(), node.IsList():
 		return nil, invalidAt(node.Line, "%s must be text; check the indentation, or quote it", name)
 	case isEncrypted(node.Value):
@@ -119,15 +119,28 @@ func dataOf(value string) []byte {
 	return []byte(value)
 }
 
-func (o *omissions) listJSON(name string, node *yamlfile.Node, item reflect.Type) (_ json.RawMessage, err error) {
+// boolJSON takes the booleans of YAML 1.1, as kubectl does.
+func boolJSON(name string, node *yamlfile.Node) (json.RawMessage, error) {
+	switch strings.ToLower(node.Value) {
+	case "true", "yes", "y", "on":
+		return json.Marshal(true)
+	case "false", "no", "n", "off":
+		return json.Marshal(false)
+	}
+	return nil, invalidAt(node.Line, "%s must be true or false", name)
+}
+
+func listJSON(name string, node *yamlfile.Node, itemType reflect.Type, omitted *omissions) (json.RawMessage, error) {
 	if !node.IsList() {
 		return nil, invalidAt(node.Line, "%s must be a list; start each item with a dash", name)
 	}
-	items := make([]json.RawMessage, len(node.Content))
-	for i, value := range node.Items() {
-		if items[i], err = o.valueJSON(name, value, item); err != nil {
+	var items []json.RawMessage
+	for _, value := range node.Items() {
+		item, err := valueJSON(name, value, itemType, omitted)
+		if err != nil {
 			return nil, err
 		}
+		items = append(items, item)
 	}
 	return json.Marshal(items)
 }

@@ -68,7 +68,8 @@ func detectFormat(data map[string][]byte, opts Options, omitted *omissions) (for
 	var filled []string
 	size := 0
 	for key, value := range data {
-		if size += len(value); !isBlank(value) {
+		size += len(value)
+		if !isBlank(value) {
 			filled = append(filled, key)
 		}
 	}
@@ -111,7 +112,8 @@ func detectFormat(data map[string][]byte, opts Options, omitted *omissions) (for
 func findKey(data map[string][]byte, filled []string, wanted string) (string, error) {
 	if wanted != "" {
 		if _, present := data[wanted]; !present {
-			return "", invalid("the source has no key %s; set secretRef.key to one of %s", quote(wanted), list(slices.Collect(maps.Keys(data))))
+			return "", invalid("the source has no key %s; set secretRef.key to one of %s",
+				quote(wanted), list(slices.Collect(maps.Keys(data))))
 		}
 		if !slices.Contains(filled, wanted) {
 			return "", pending("key %s of the source is still empty", quote(wanted))

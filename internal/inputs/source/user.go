@@ -9,11 +9,15 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/inputs/yamlfile"
 )
 
+func (c chosenContext) hasUser() bool {
+	return c.userName != "" && len(c.root.Get("users").Items()) > 0
+}
+
 func (c chosenContext) credential(omitted *omissions) (connection.Credential, error) {
-	if c.userName == "" || len(c.root.Get("users").Items()) == 0 {
+	if !c.hasUser() {
 		return connection.Credential{}, nil
 	}
-	body, err := entry(c.root, "user", c.userName, omitted.skipUnknown)
+	body, err := entryBody(c.root, "user", c.userName, omitted)
 	if err != nil {
 		return connection.Credential{}, err
 	}
@@ -39,7 +43,8 @@ func unusedFields(user *yamlfile.Node, omitted *omissions) map[string]bool {
 	isStatic := hasCertificate || hasAny(user, "token", "username")
 	unused := map[string]bool{}
 	skip := func(field, why string) {
-		if unused[field] = true; hasAny(user, field) {
+		unused[field] = true
+		if hasAny(user, field) {
 			omitted.add("as kubectl does, the kubeconfig is read without its %s, as %s", field, why)
 		}
 	}
@@ -65,14 +70,15 @@ func hasAny(node *yamlfile.Node, fields ...string) bool {
 }
 
 func (c chosenContext) plugin(omitted *omissions) connection.Exec {
+	entry, err := findEntry(c.root, "user", c.userName)
 	// To read an entry with stray fields would change the Secrets of earlier releases.
-	user, err := entry(c.root, "user", c.userName, refuseUnknown)
-	if err != nil {
-		if c.userName != "" && len(c.root.Get("users").Items()) > 0 {
+	if err != nil || hasStrayField(entry) {
+		if c.hasUser() {
 			omitted.add("nothing is taken from the source's user, as that is not one entry with only a name and a user")
 		}
 		return connection.Exec{}
 	}
+	user := entry.Get("user")
 	if hasAny(user, "as", "as-uid", "as-groups", "as-user-extra") {
 		omitted.add("Argo CD logs in as itself, without the impersonation that the source asks for")
 	}
@@ -84,4 +90,13 @@ func (c chosenContext) plugin(omitted *omissions) connection.Exec {
 		plugin.Env[variable.Get("name").Value] = variable.Get("value").Value
 	}
 	return plugin
+}
+
+func hasStrayField(userEntry *yamlfile.Node) bool {
+	for key := range userEntry.Fields() {
+		if key.Value != "name" && key.Value != "user" {
+			return true
+		}
+	}
+	return false
 }

@@ -28,9 +28,12 @@ func (n *Node) IsEmpty() bool { return n.Value == "" && len(n.Content) == 0 }
 
 // Items returns the items of a list, and none for any other node.
 func (n *Node) Items() []*Node {
+	if !n.IsList() {
+		return nil
+	}
 	var items []*Node
-	for i := 0; n.IsList() && i < len(n.Content); i++ {
-		items = append(items, (*Node)(n.Content[i]))
+	for _, item := range n.Content {
+		items = append(items, (*Node)(item))
 	}
 	return items
 }
@@ -38,8 +41,11 @@ func (n *Node) Items() []*Node {
 // Fields yields the keys and values of a map, and none for any other node.
 func (n *Node) Fields() iter.Seq2[*Node, *Node] {
 	return func(yield func(key, value *Node) bool) {
+		if !n.IsMap() {
+			return
+		}
 		for pair := range slices.Chunk(n.Content, 2) {
-			if !n.IsMap() || !yield((*Node)(pair[0]), (*Node)(pair[1])) {
+			if !yield((*Node)(pair[0]), (*Node)(pair[1])) {
 				return
 			}
 		}
@@ -58,6 +64,9 @@ func (n *Node) Get(name string) *Node {
 
 // Has is whether a map has the key, if only with a null value.
 func (n *Node) Has(name string) bool { return n.Get(name).Kind != 0 }
+
+// Equal is whether two nodes have the same value.
+func (n *Node) Equal(other *Node) bool { return bytes.Equal(n.JSON(), other.JSON()) }
 
 // JSON returns the node as compact JSON with sorted keys.
 // A scalar is a string unless it is a boolean or number that reads back as it was written.
@@ -93,5 +102,6 @@ func (n *Node) jsonValue() any {
 
 func isLiteral(text string) bool {
 	number, err := strconv.ParseFloat(text, 64)
-	return text == "true" || text == "false" || err == nil && strconv.FormatFloat(number, 'f', -1, 64) == text && json.Valid([]byte(text))
+	isNumber := err == nil && strconv.FormatFloat(number, 'f', -1, 64) == text && json.Valid([]byte(text))
+	return isNumber || text == "true" || text == "false"
 }

@@ -83,10 +83,14 @@ func jsonAsYAML(text string) string {
 		return text
 	}
 	return jsonEscape.ReplaceAllStringFunc(strings.ReplaceAll(text, "\t", " "), func(escape string) string {
-		var character string
-		if (escape == `\/` || len(escape) == len(`\ud83d\ude00`)) && json.Unmarshal([]byte(`"`+escape+`"`), &character) == nil {
-			return character
+		isPair := len(escape) == len(`\ud83d\ude00`)
+		if escape != `\/` && !isPair {
+			return escape
 		}
-		return escape
+		var character string
+		if err := json.Unmarshal([]byte(`"`+escape+`"`), &character); err != nil {
+			return escape
+		}
+		return character
 	})
 }

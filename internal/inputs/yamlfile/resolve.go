@@ -22,15 +22,18 @@ type resolver struct {
 // aliasLine is the line of the alias that led to the node, or 0.
 func (r *resolver) resolve(node *Node, depth, aliasLine int) error {
 	r.size += len(node.Value) + 1
-	switch tooDeep := (node.IsMap() || node.IsList()) && depth >= r.limits.Depth; {
+	tooDeep := (node.IsMap() || node.IsList()) && depth >= r.limits.Depth
+	switch {
 	case aliasLine > 0 && r.size > r.limits.Bytes:
 		return fmt.Errorf("by line %d, aliases expand it past the limit of %d KiB; use fewer of them", aliasLine, r.limits.Bytes>>10)
 	case aliasLine > 0 && tooDeep:
-		return fmt.Errorf("line %d has an alias inside its own anchor, or one that nests more than %d levels deep; write the value out", aliasLine, r.limits.Depth)
+		return fmt.Errorf("line %d has an alias inside its own anchor, or one that nests more than %d levels deep; write the value out",
+			aliasLine, r.limits.Depth)
 	case tooDeep:
 		return fmt.Errorf("line %d is nested more than %d levels deep; flatten it", node.Line, r.limits.Depth)
 	case node.Style&yaml.TaggedStyle != 0 && !slices.Contains(knownTags, node.Tag):
-		return fmt.Errorf("line %d has a YAML tag that is not supported; write the value itself, quoted if it starts with an exclamation mark", node.Line)
+		return fmt.Errorf("line %d has a YAML tag that is not supported; "+
+			"write the value itself, quoted if it starts with an exclamation mark", node.Line)
 	case node.IsNull():
 		node.Value = ""
 	case node.Style == 0 && hasMisplacedOddSpace(node.Value):
@@ -39,7 +42,8 @@ func (r *resolver) resolve(node *Node, depth, aliasLine int) error {
 	for i, child := range node.Content {
 		line := aliasLine
 		if child.Kind == yaml.AliasNode {
-			node.Content[i], line = child.Alias, cmp.Or(aliasLine, child.Line)
+			node.Content[i] = child.Alias
+			line = cmp.Or(aliasLine, child.Line)
 		}
 		if err := r.resolve((*Node)(node.Content[i]), depth+1, line); err != nil {
 			return err
@@ -55,9 +59,12 @@ func (r *resolver) resolve(node *Node, depth, aliasLine int) error {
 func (r *resolver) mergeKeys(node *Node) error {
 	var content []*yaml.Node
 	var merged []*Node
-	lines, values := map[string]int{}, map[string]*Node{}
+	lines := map[string]int{}
+	values := map[string]*Node{}
 	add := func(key, value *Node) {
-		lines[key.Value], values[key.Value], content = key.Line, value, append(content, (*yaml.Node)(key), (*yaml.Node)(value))
+		lines[key.Value] = key.Line
+		values[key.Value] = value
+		content = append(content, (*yaml.Node)(key), (*yaml.Node)(value))
 	}
 	for key, value := range node.Fields() {
 		switch {
@@ -67,7 +74,7 @@ func (r *resolver) mergeKeys(node *Node) error {
 			merged = append(merged, value)
 		case key.Kind != yaml.ScalarNode || key.IsNull():
 			return fmt.Errorf("line %d has a key that is not text; quote it, or render the file if it is a template", key.Line)
-		case lines[key.Value] > 0 && r.limits.RepeatedKeys && slices.Equal(value.JSON(), values[key.Value].JSON()):
+		case lines[key.Value] > 0 && r.limits.RepeatedKeys && value.Equal(values[key.Value]):
 		case lines[key.Value] > 0:
 			return fmt.Errorf("line %d has a duplicate of the key on line %d; keep one", key.Line, lines[key.Value])
 		default:

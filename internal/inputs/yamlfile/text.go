@@ -17,6 +17,7 @@ import (
 var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
 
 // Text returns a file of UTF-8, or of UTF-16 with a byte-order mark, as UTF-8 with LF line ends and no mark.
+// No other encoding is guessed at: what does not decode cleanly is refused.
 func Text(file []byte) (string, error) {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
 	if bytes.ContainsRune(decoded, 0) {
@@ -48,7 +49,8 @@ func replacementCharacters(text []byte) int {
 func firstLine(text string, matches func(line string) bool) int {
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; matches(line) {
+		number++
+		if matches(line) {
 			return number
 		}
 	}

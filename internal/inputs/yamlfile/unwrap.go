@@ -57,11 +57,12 @@ func Unquote(text string) (string, bool) {
 			continue
 		}
 		var unescaped string
-		if json.Unmarshal([]byte(text), &unescaped) == nil {
+		if err := json.Unmarshal([]byte(text), &unescaped); err == nil {
 			return unescaped, true
 		}
 		// YAML whose first key and last value are quoted is not itself in quotes.
-		if firstLine, _, _ := strings.Cut(inner, "\n"); strings.HasPrefix(firstLine, "{") || !strings.Contains(firstLine, pair[1]+":") {
+		firstLine, _, _ := strings.Cut(inner, "\n")
+		if strings.HasPrefix(firstLine, "{") || !strings.Contains(firstLine, pair[1]+":") {
 			return inner, true
 		}
 	}
