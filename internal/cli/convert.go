@@ -51,7 +51,8 @@ func newConvertCommand() *cobra.Command {
 	bindSourceRules(flags, &c.rules)
 	flags.StringVar(&c.name, "name", "", "the cluster's name in Argo CD (required)")
 	flags.StringVar(&c.inventory, "inventory", "", "an inventory `FILE` to take labels and annotations from")
-	flags.StringArrayVar(&c.inventoryLabels, "inventory-label", nil, "also make labels of the inventory's paths that match `GLOB` (repeatable)")
+	flags.StringArrayVar(&c.inventoryLabels, "inventory-label", nil,
+		"also make labels of the inventory's paths that match `GLOB` (repeatable)")
 	flags.StringVar(&c.context, "context", "", "the kubeconfig context to use (default: the current one)")
 	flags.StringVar(&c.connection.Server, "server", "", "the server's `URL`, in place of the kubeconfig's")
 	flags.StringVar(&c.connection.TLSServerName, "tls-server-name", "", "the name to expect in the server's certificate")
@@ -122,16 +123,18 @@ func (c *convertCommand) fleetCluster() (*v1alpha1.FleetCluster, error) {
 
 func (c *convertCommand) read(stdin io.Reader, fc *v1alpha1.FleetCluster, file string) (registration.Inputs, error) {
 	var in registration.Inputs
-	if file == "-" && c.inventory == "-" {
+	if file == argfile.Stdin && c.inventory == argfile.Stdin {
 		return in, errors.New("only one of FILE and --inventory can be standard input")
 	}
 	if c.caFile != "" {
-		var err error
-		if c.connection.CAData, err = argfile.Read(stdin, c.caFile, corev1.MaxSecretSize); err != nil {
+		ca, err := argfile.Read(stdin, c.caFile, corev1.MaxSecretSize)
+		if err != nil {
 			return in, err
-		} else if len(bytes.TrimSpace(c.connection.CAData)) == 0 {
+		}
+		if len(bytes.TrimSpace(ca)) == 0 {
 			return in, fmt.Errorf("%s is empty; give --certificate-authority the CA in PEM", argfile.Name(c.caFile))
 		}
+		c.connection.CAData = ca
 	}
 	source, err := argfile.Read(stdin, file, corev1.MaxSecretSize)
 	if err != nil {
@@ -140,7 +143,8 @@ func (c *convertCommand) read(stdin io.Reader, fc *v1alpha1.FleetCluster, file s
 	if len(source) == 0 {
 		return in, fmt.Errorf("%s is empty; export the kubeconfig again", argfile.Name(file))
 	}
-	if in.Connection, in.SourceOmissions, err = c.rules.Connect(fc, map[string][]byte{"kubeconfig": source}); err != nil {
+	in.Connection, in.SourceOmissions, err = c.rules.Connect(fc, map[string][]byte{"kubeconfig": source})
+	if err != nil {
 		in.ConnectionErr = fmt.Errorf("%s: %w", argfile.Name(file), err)
 	}
 	if c.inventory == "" {
@@ -150,7 +154,8 @@ func (c *convertCommand) read(stdin io.Reader, fc *v1alpha1.FleetCluster, file s
 	if err != nil {
 		return in, err
 	}
-	if in.Inventory, err = inventory.Parse(text, c.inventoryLabels...); err != nil {
+	in.Inventory, err = inventory.Parse(text, c.inventoryLabels...)
+	if err != nil {
 		in.InventoryErr = fmt.Errorf("%s: %w", argfile.Name(c.inventory), err)
 	}
 	return in, nil

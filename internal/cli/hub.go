@@ -21,7 +21,8 @@ func (h *hubFlags) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&h.kubeconfig, "kubeconfig", "", "the hub's kubeconfig (default: $KUBECONFIG, or ~/.kube/config)")
 	flags.StringVar(&h.overrides.CurrentContext, "context", "", "the kubeconfig context of the hub (default: the current one)")
-	flags.StringVarP(&h.overrides.Context.Namespace, "namespace", "n", "", "the namespace of the FleetClusters (default: the context's)")
+	flags.StringVarP(&h.overrides.Context.Namespace, "namespace", "n", "",
+		"the namespace of the FleetClusters (default: the context's)")
 	h.complete(cmd)
 }
 

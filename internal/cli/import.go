@@ -29,7 +29,8 @@ func newImportCommand() *cobra.Command {
 		RunE:    c.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&c.argocdNamespace, "argocd-namespace", options.DefaultArgoCDNamespace, "the `NAMESPACE` of the Argo CD to import from")
+	flags.StringVar(&c.argocdNamespace, "argocd-namespace", options.DefaultArgoCDNamespace,
+		"the `NAMESPACE` of the Argo CD to import from")
 	flags.BoolVar(&c.apply, "apply", false, "create the sources and the FleetClusters, and offer the Secrets for adoption")
 	flags.BoolVar(&c.showCredentials, "show-credentials", false, "also print the source Secrets, which hold the credentials")
 	c.hub.bind(cmd)

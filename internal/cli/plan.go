@@ -44,9 +44,10 @@ func newPlanCommand() *cobra.Command {
 			"or with the manifests in --base. Nothing is written.\n\n" +
 			"Exit codes: 0 no change, 2 changes, 3 workloads would be deleted, 4 cannot tell, 1 an error or a refused change.\n\n" +
 			"The operator's flags are read from its Deployment, unless you give any of them here.",
-		Example: "  kubectl kustomize . | fleetcluster plan -f - --prune\n  fleetcluster plan --base before.yaml -f after.yaml -o markdown",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
+		Example: "  kubectl kustomize . | fleetcluster plan -f - --prune\n" +
+			"  fleetcluster plan --base before.yaml -f after.yaml -o markdown",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
 	}
 	flags := cmd.Flags()
 	c.output.bind(cmd, "markdown")
@@ -54,9 +55,12 @@ func newPlanCommand() *cobra.Command {
 	flags.StringArrayVarP(&c.paths, "filename", "f", nil, "a file or a folder of manifests, or - for standard input (repeatable)")
 	flags.StringArrayVar(&c.basePaths, "base", nil, "compare with the manifests in `PATH`, and use no hub (repeatable)")
 	flags.BoolVar(&c.prune, "prune", false,
-		"plan the deletion of what the manifests lack, in the namespaces where they have others of the kind (default: on with --base, and for all)")
-	flags.StringArrayVar(&c.repos, "repo", nil, "`URL=DIR` of a checkout, after the change, of a repository that Git generators read (repeatable)")
-	flags.StringArrayVar(&c.baseRepos, "base-repo", nil, "`URL=DIR` of a checkout of that repository before the change (repeatable)")
+		"plan the deletion of what the manifests lack, in the namespaces where they have others of the kind "+
+			"(default: on with --base, and for all)")
+	flags.StringArrayVar(&c.repos, "repo", nil,
+		"`URL=DIR` of a checkout, after the change, of a repository that Git generators read (repeatable)")
+	flags.StringArrayVar(&c.baseRepos, "base-repo", nil,
+		"`URL=DIR` of a checkout of that repository before the change (repeatable)")
 	flags.StringVar(&c.argoCDVersion, "argocd-version", "", "the `VERSION` of Argo CD, such as 3.4 (default: evaluate for each)")
 	c.hub.bind(cmd)
 	return cmd
@@ -87,7 +91,8 @@ func (c *planCommand) plan(cmd *cobra.Command) (plan.Report, error) {
 	if c.argoCDVersion != "" {
 		version, err := utilversion.ParseGeneric(c.argoCDVersion)
 		if err != nil {
-			return plan.Report{}, fmt.Errorf("--argocd-version=%q is not a version; give one such as 3.4 or v3.4.2", c.argoCDVersion)
+			return plan.Report{}, fmt.Errorf("--argocd-version=%q is not a version; give one such as 3.4 or v3.4.2",
+				c.argoCDVersion)
 		}
 		planner.ArgoCDVersion = version
 	}

@@ -40,7 +40,8 @@ func (a *adoption) findRemainingSteps(ctx context.Context, hub client.Reader) er
 		a.needsFleetCluster = true
 	case err != nil:
 		return fmt.Errorf("reading FleetCluster %s: %w", a.FleetCluster.Key(), err)
-	case !equality.Semantic.DeepEqual(fc.Spec, a.FleetCluster.Spec) || !equality.Semantic.DeepDerivative(a.FleetCluster.Labels, fc.Labels):
+	case !equality.Semantic.DeepEqual(fc.Spec, a.FleetCluster.Spec),
+		!equality.Semantic.DeepDerivative(a.FleetCluster.Labels, fc.Labels):
 		return fmt.Errorf("FleetCluster %s exists, and says something else; pick another --namespace, "+
 			"or annotate the Secret with %s=%[1]s if that one is meant to adopt it", fc.Key(), v1alpha1.AdoptAnnotation)
 	}

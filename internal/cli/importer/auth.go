@@ -18,27 +18,37 @@ type authOption struct {
 }
 
 // authOptions returns what is worth trying, best first.
-func authOptions(request Request, held connection.Connection) []authOption {
-	if usesOwnIdentity(held) {
+func authOptions(request Request, current connection.Connection) []authOption {
+	if usesOwnIdentity(current) {
 		return []authOption{{name: "as inCluster", declare: func(spec *v1alpha1.FleetClusterSpec) { spec.InCluster = true }}}
 	}
 	if upstream := request.Upstream; upstream != nil {
 		// There is no second way: a copy would stop following Cluster API's rotation.
 		key := types.NamespacedName{Namespace: upstream.Namespace, Name: upstream.Name}
-		return []authOption{{name: "with Cluster API's Secret " + key.String() + " as the source", declare: sourcedFrom(key, request.As), data: upstream.Data}}
+		return []authOption{{
+			name:    "with Cluster API's Secret " + key.String() + " as the source",
+			declare: sourcedFrom(key, request.As),
+			data:    upstream.Data,
+		}}
 	}
 
-	var ways []authOption
-	if auth := cloudAuth(held.Credential); auth != nil {
-		ways = append(ways, authOption{name: "with spec.auth", declare: func(spec *v1alpha1.FleetClusterSpec) {
-			spec.Auth, spec.Connection = auth, endpoint(held)
+	var options []authOption
+	if auth := cloudAuth(current.Credential); auth != nil {
+		options = append(options, authOption{name: "with spec.auth", declare: func(spec *v1alpha1.FleetClusterSpec) {
+			spec.Auth = auth
+			spec.Connection = endpoint(current)
 		}})
 	}
-	if held.Credential.AWS != nil {
-		return ways // No kubeconfig can say it.
+	if current.Credential.AWS != nil {
+		return options // No kubeconfig can say it.
 	}
 	source := types.NamespacedName{Namespace: request.As.Namespace, Name: request.As.Name + sourceSuffix}
-	return append(ways, authOption{name: "with its credential copied to a source", declare: sourcedFrom(source, request.As), data: asSource(held), copied: true})
+	return append(options, authOption{
+		name:    "with its credential copied to a source",
+		declare: sourcedFrom(source, request.As),
+		data:    asSource(current),
+		copied:  true,
+	})
 }
 
 // sourceSuffix is not -kubeconfig, which is Cluster API's.
@@ -46,7 +56,8 @@ const sourceSuffix = "-credentials"
 
 // usesOwnIdentity reports whether Argo CD logs in with its pod's account. It then ignores the Secret's TLS settings and plugins.
 func usesOwnIdentity(c connection.Connection) bool {
-	return c.Server == connection.InClusterServer && c.Credential.Token == "" && c.Credential.Username == "" && c.Credential.Password == ""
+	hasLogin := c.Credential.Token != "" || c.Credential.Username != "" || c.Credential.Password != ""
+	return c.Server == connection.InClusterServer && !hasLogin
 }
 
 func sourcedFrom(source, user types.NamespacedName) func(*v1alpha1.FleetClusterSpec) {
@@ -60,7 +71,9 @@ func sourcedFrom(source, user types.NamespacedName) func(*v1alpha1.FleetClusterS
 
 func cloudAuth(credential connection.Credential) *v1alpha1.Auth {
 	if aws, region := credential.AWSLogin(); aws != nil {
-		return &v1alpha1.Auth{AWS: &v1alpha1.AWSAuth{ClusterName: aws.ClusterName, RoleARN: aws.RoleARN, Profile: aws.Profile, Region: region}}
+		return &v1alpha1.Auth{AWS: &v1alpha1.AWSAuth{
+			ClusterName: aws.ClusterName, RoleARN: aws.RoleARN, Profile: aws.Profile, Region: region,
+		}}
 	}
 	switch credential.Cloud() {
 	case v1alpha1.AuthTypeGCP:

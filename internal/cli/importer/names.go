@@ -24,7 +24,8 @@ func NewSecretIndex(secrets []corev1.Secret) SecretIndex {
 	r := SecretIndex{byServer: map[string][]string{}, byName: map[string][]string{}, byObjectName: map[string][]string{}}
 	for i := range secrets {
 		secret := &secrets[i]
-		server, name := clustersecret.Server(secret), clustersecret.Name(secret)
+		server := clustersecret.Server(secret)
+		name := clustersecret.Name(secret)
 		r.byServer[server] = append(r.byServer[server], secret.Name)
 		r.byName[name] = append(r.byName[name], secret.Name)
 		r.byObjectName[objectName(name)] = append(r.byObjectName[objectName(name)], secret.Name)
@@ -35,7 +36,8 @@ func NewSecretIndex(secrets []corev1.Secret) SecretIndex {
 // CheckUnique refuses a Secret that shares its server or its name, which the operator would report as a conflict.
 func (r SecretIndex) CheckUnique(secret *corev1.Secret) error {
 	if twins := r.byServer[clustersecret.Server(secret)]; len(twins) > 1 {
-		return fmt.Errorf("the Secrets %s have the same server, and Argo CD may use any of them; keep one", strings.Join(twins, ", "))
+		return fmt.Errorf("the Secrets %s have the same server, and Argo CD may use any of them; keep one",
+			strings.Join(twins, ", "))
 	}
 	if twins := r.byName[clustersecret.Name(secret)]; len(twins) > 1 && clustersecret.Name(secret) != "" {
 		return fmt.Errorf("the Secrets %s have the same name; keep one, or rename the others", strings.Join(twins, ", "))

@@ -24,21 +24,24 @@ func UpstreamOf(secret *corev1.Secret) (types.NamespacedName, bool) {
 	return key, key.Namespace != "" && key.Name != ""
 }
 
-func notes(request Request, proposal Proposal, held connection.Connection) []string {
-	secret, fc := request.Secret, proposal.FleetCluster
+func notes(request Request, proposal Proposal, current connection.Connection) []string {
+	secret := request.Secret
+	fc := proposal.FleetCluster
 	all := otherManagers(secret)
 	add := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
 
 	if source, ok := fc.SourceKey(); ok && source.Namespace != fc.Namespace {
-		add("Its source is in another namespace: add %s to the annotation %s of Secret %s.", fc.Namespace, v1alpha1.AllowedNamespacesAnnotation, source)
+		add("Its source is in another namespace: add %s to the annotation %s of Secret %s.",
+			fc.Namespace, v1alpha1.AllowedNamespacesAnnotation, source)
 	}
 	if upstream, ok := UpstreamOf(secret); ok && request.Upstream == nil {
 		add("Cluster API's Secret %s does not exist, so it cannot be the source.", upstream)
 	}
-	if until := held.Credential.Validity().Until; proposal.Source != nil && !until.IsZero() {
-		add("Its credential expires at %s, and nothing renews the copy: put a new one in the source before then.", until.UTC().Format(time.RFC3339))
+	if until := current.Credential.Validity().Until; proposal.Source != nil && !until.IsZero() {
+		add("Its credential expires at %s, and nothing renews the copy: put a new one in the source before then.",
+			until.UTC().Format(time.RFC3339))
 	}
-	if fc.Spec.InCluster && !held.Credential.IsZero() {
+	if fc.Spec.InCluster && !current.Credential.IsZero() {
 		add("Argo CD ignores the credential that it has for its own cluster, and adoption drops it.")
 	}
 	undeclared := slices.DeleteFunc(slices.Sorted(maps.Keys(secret.Labels)), func(key string) bool {
@@ -68,7 +71,8 @@ func otherManagers(secret *corev1.Secret) []string {
 		}
 	}
 	for _, owner := range secret.OwnerReferences {
-		found = append(found, fmt.Sprintf("%s %s owns it, and would take it along: delete that with --cascade=orphan.", owner.Kind, owner.Name))
+		found = append(found, fmt.Sprintf("%s %s owns it, and would take it along: delete that with --cascade=orphan.",
+			owner.Kind, owner.Name))
 	}
 	for _, entry := range secret.ManagedFields {
 		if strings.Contains(strings.ToLower(entry.Manager), "terraform") {
@@ -78,4 +82,5 @@ func otherManagers(secret *corev1.Secret) []string {
 	return found
 }
 
-const releaseFromArgoCD = "annotate it argocd.argoproj.io/sync-options=Prune=false,Delete=false, take it out of Git, then remove its tracking label or annotation"
+const releaseFromArgoCD = "annotate it argocd.argoproj.io/sync-options=Prune=false,Delete=false, " +
+	"take it out of Git, then remove its tracking label or annotation"

@@ -40,29 +40,29 @@ type Proposal struct {
 // Propose returns a proposal, or the reason why any adoption would change the Secret's meaning.
 func Propose(request Request, now time.Time) (Proposal, error) {
 	secret := request.Secret
-	held, err := checkSecret(request, now)
+	current, err := checkSecret(request, now)
 	if err != nil {
 		return Proposal{}, err
 	}
 
 	var refusal error
-	for _, way := range authOptions(request, held) {
+	for _, option := range authOptions(request, current) {
 		fc := declare(request)
-		way.declare(&fc.Spec)
-		flags, omissions, err := prove(fc, way.data, secret, now)
+		option.declare(&fc.Spec)
+		flags, omissions, err := prove(fc, option.data, secret, now)
 		if err != nil {
-			refusal = fmt.Errorf("%s, %w", way.name, err) // The last way can say the most, so its cause is the real one.
+			refusal = fmt.Errorf("%s, %w", option.name, err) // The last option can say the most, so its cause is the real one.
 			continue
 		}
 		proposal := Proposal{FleetCluster: fc, Flags: flags}
-		if way.copied {
+		if option.copied {
 			proposal.Source = &corev1.Secret{
 				TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
 				ObjectMeta: metav1.ObjectMeta{Namespace: fc.Namespace, Name: fc.Spec.SecretRef.Name},
-				Data:       way.data,
+				Data:       option.data,
 			}
 		}
-		proposal.Notes = append(notes(request, proposal, held), omissions...)
+		proposal.Notes = append(notes(request, proposal, current), omissions...)
 		return proposal, nil
 	}
 	return Proposal{}, refusal
@@ -71,31 +71,36 @@ func Propose(request Request, now time.Time) (Proposal, error) {
 // checkSecret returns the connection in a Secret, unless no FleetCluster could describe it.
 func checkSecret(request Request, now time.Time) (connection.Connection, error) {
 	secret := request.Secret
-	held, parsed := clustersecret.ConnectionOf(secret)
+	current, parsed := clustersecret.ConnectionOf(secret)
 	adopter, offered := clustersecret.Adopter(secret)
+	shard := clustersecret.Shard(secret)
+	unknown := clustersecret.UnknownConfigKeys(secret)
 	var err error
-	switch shard, unknown := clustersecret.Shard(secret), clustersecret.UnknownConfigKeys(secret); {
+	switch {
 	case offered && adopter != request.As:
-		err = fmt.Errorf("it is offered to FleetCluster %s; create that, or remove the annotation %s", adopter, v1alpha1.AdoptAnnotation)
+		err = fmt.Errorf("it is offered to FleetCluster %s; create that, or remove the annotation %s",
+			adopter, v1alpha1.AdoptAnnotation)
 	case secret.Immutable != nil && *secret.Immutable:
 		err = errors.New("it is immutable, so its credential could never be rotated; register the cluster anew")
 	case !parsed:
 		err = errors.New("its config is not JSON that Argo CD can read; fix that first")
 	case len(unknown) > 0:
-		err = fmt.Errorf("its config has %s, which no FleetCluster can declare, and which the next rotation would drop; remove that first if it is not needed", problem.Names(unknown))
+		err = fmt.Errorf("its config has %s, which no FleetCluster can declare, and which the next rotation would drop; "+
+			"remove that first if it is not needed", problem.Names(unknown))
 	case clustersecret.Name(secret) == "":
 		err = errors.New("it has no name, and gaining one can rename Applications; set its key 'name' first")
 	case shard != nil && *shard < 0:
 		err = errors.New("its shard is negative, so Argo CD never processes it; fix or remove its key 'shard' first")
-	case !usesOwnIdentity(held) && held.Credential.Validity().Expired(now):
+	case !usesOwnIdentity(current) && current.Credential.Validity().Expired(now):
 		err = errors.New("its credential has expired, and the operator accepts none that has; renew it first")
 	}
-	return held, err
+	return current, err
 }
 
 // declare returns the FleetCluster, but for its source and auth.
 func declare(request Request) *v1alpha1.FleetCluster {
-	secret, scope := request.Secret, clustersecret.ScopeOf(request.Secret)
+	secret := request.Secret
+	scope := clustersecret.ScopeOf(secret)
 	fc := &v1alpha1.FleetCluster{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind},
 		ObjectMeta: metav1.ObjectMeta{Namespace: request.As.Namespace, Name: request.As.Name, Labels: carriedLabels(secret)},

@@ -90,7 +90,8 @@ func (im Importer) observe(ctx context.Context) (*status.Hub, error) {
 // pick returns the Secrets that are named, or all.
 func (im Importer) pick(all []corev1.Secret, names []string) ([]*corev1.Secret, error) {
 	if len(all) == 0 {
-		return nil, fmt.Errorf("namespace %s has no cluster Secret; set --argocd-namespace to where Argo CD runs", im.ArgoCDNamespace)
+		return nil, fmt.Errorf("namespace %s has no cluster Secret; set --argocd-namespace to where Argo CD runs",
+			im.ArgoCDNamespace)
 	}
 	var picked []*corev1.Secret
 	found := sets.New[string]()

@@ -19,9 +19,11 @@ func applied(key types.NamespacedName, live, manifest *v1alpha1.FleetCluster) *v
 	fc := &v1alpha1.FleetCluster{Spec: manifest.Spec}
 	var liveMetadata metav1.ObjectMeta
 	if live != nil {
-		fc.Status, liveMetadata = live.Status, live.ObjectMeta
+		fc.Status = live.Status
+		liveMetadata = live.ObjectMeta
 	}
-	fc.ObjectMeta = appliedMetadata(key, liveMetadata, manifest.ObjectMeta, func(fields managedFields) bool { return fields.Spec != nil })
+	applies := func(fields managedFields) bool { return fields.Spec != nil }
+	fc.ObjectMeta = appliedMetadata(key, liveMetadata, manifest.ObjectMeta, applies)
 	return fc
 }
 
@@ -52,8 +54,8 @@ func keepAddedOnApply(into, from map[string]string) {
 
 // keep copies a key that from has and into lacks.
 func keep[V any](into, from map[string]V, key string) {
-	_, set := into[key]
-	if value, has := from[key]; has && !set {
+	_, taken := into[key]
+	if value, has := from[key]; has && !taken {
 		into[key] = value
 	}
 }
@@ -77,7 +79,7 @@ func appliedMetadata(key types.NamespacedName, live, manifest metav1.ObjectMeta,
 	for _, entry := range live.ManagedFields {
 		var fields managedFields
 		encoded, _ := json.Marshal(entry.FieldsV1) // It was decoded from JSON.
-		if json.Unmarshal(encoded, &fields) != nil || applies(fields) {
+		if err := json.Unmarshal(encoded, &fields); err != nil || applies(fields) {
 			continue
 		}
 		for field := range fields.Metadata.Labels {
@@ -88,7 +90,7 @@ func appliedMetadata(key types.NamespacedName, live, manifest metav1.ObjectMeta,
 		}
 	}
 	var lastApplied metav1.PartialObjectMetadata
-	if json.Unmarshal([]byte(live.Annotations[corev1.LastAppliedConfigAnnotation]), &lastApplied) == nil {
+	if err := json.Unmarshal([]byte(live.Annotations[corev1.LastAppliedConfigAnnotation]), &lastApplied); err == nil {
 		for key := range lastApplied.Labels {
 			delete(result.Labels, key)
 		}

@@ -32,7 +32,8 @@ func splitDocuments(text string) ([]document, error) {
 			return documents, nil
 		}
 		if err != nil {
-			return nil, fmt.Errorf("line %d: the next --- has text after it, which kubectl refuses; move that to a new line", line)
+			return nil, fmt.Errorf("line %d: the next --- has text after it, which kubectl refuses; move that to a new line",
+				line)
 		}
 		next := document{text: string(body), number: len(documents) + 1, line: line}
 		documents = append(documents, next)
@@ -62,7 +63,8 @@ func (d document) objects() ([]json.RawMessage, error) {
 			return objects, nil
 		}
 		if err != nil {
-			return nil, fmt.Errorf("line %d: document %d, which starts here, is not valid JSON after object %d; check that it is whole",
+			return nil, fmt.Errorf("line %d: document %d, which starts here, is not valid JSON after object %d; "+
+				"check that it is whole",
 				d.line, d.number, len(objects))
 		}
 		objects = append(objects, object)

@@ -18,31 +18,38 @@ import (
 
 // describe makes a cluster the report's entry for a Secret, and fills in how that changes.
 func (c *Cluster) describe(argo *argoCD, secret string) {
-	before, after := argo.before[secret], argo.after[secret]
-	argo.reported[secret], c.Name = c, clustersecret.Name(cmp.Or(after, before))
+	argo.reported[secret] = c
+	before := argo.before[secret]
+	after := argo.after[secret]
+	c.Name = clustersecret.Name(cmp.Or(after, before))
 	switch {
 	case before == after:
 	case after == nil:
 		c.Action = ActionUnregister
 	case before == nil:
-		c.Action, c.Fields = ActionRegister, changedFields(nil, after)
+		c.Action = ActionRegister
+		c.Fields = changedFields(nil, after)
 	default:
-		if c.Fields = changedFields(before, after); len(c.Fields) > 0 {
+		c.Fields = changedFields(before, after)
+		if len(c.Fields) > 0 {
 			c.Action = ActionUpdate
 		}
 	}
 }
 
 func changedFields(before, after *corev1.Secret) (changes []FieldChange) {
-	was, is := fieldsOf(before), fieldsOf(after)
+	was := fieldsOf(before)
+	is := fieldsOf(after)
 	if before != nil && clustersecret.Rotates(before, after) {
-		was["credential"], is["credential"] = "(old)", "(new)"
+		was["credential"] = "(old)"
+		is["credential"] = "(new)"
 	}
 	if before != nil && was["server"] == is["server"] && clustersecret.Server(before) != clustersecret.Server(after) {
 		is["server"] = "(another)"
 	}
 	for _, field := range distinct(slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))) {
-		if change := (FieldChange{Field: field, Before: lookUp(was, field), After: lookUp(is, field)}); !ptr.Equal(change.Before, change.After) {
+		change := FieldChange{Field: field, Before: lookUp(was, field), After: lookUp(is, field)}
+		if !ptr.Equal(change.Before, change.After) {
 			changes = append(changes, change)
 		}
 	}
@@ -57,13 +64,20 @@ func fieldsOf(secret *corev1.Secret) map[string]string {
 	connection, _ := clustersecret.ConnectionOf(secret)
 	scope := clustersecret.ScopeOf(secret)
 	fields := map[string]string{
-		"name": clustersecret.Name(secret), "server": clustersecret.Printable(connection.Server), "authType": string(clustersecret.AuthType(connection)),
-		"tlsServerName": connection.TLSServerName, "proxyURL": clustersecret.Printable(connection.ProxyURL),
-		"insecureSkipTLSVerify": ifTrue(connection.Insecure), "disableCompression": ifTrue(connection.DisableCompression),
-		"project": scope.Project, "namespaces": strings.Join(scope.Namespaces, ","), "clusterResources": ifTrue(scope.ClusterResources),
+		"name":                  clustersecret.Name(secret),
+		"server":                clustersecret.Printable(connection.Server),
+		"authType":              string(clustersecret.AuthType(connection)),
+		"tlsServerName":         connection.TLSServerName,
+		"proxyURL":              clustersecret.Printable(connection.ProxyURL),
+		"insecureSkipTLSVerify": ifTrue(connection.Insecure),
+		"disableCompression":    ifTrue(connection.DisableCompression),
+		"project":               scope.Project,
+		"namespaces":            strings.Join(scope.Namespaces, ","),
+		"clusterResources":      ifTrue(scope.ClusterResources),
 	}
 	if strings.HasSuffix(connection.Server, unknownServerSuffix) {
-		if fields["server"] = "(from the source)"; connection.Credential.IsStatic() || connection.Credential.IsZero() {
+		fields["server"] = "(from the source)"
+		if connection.Credential.IsStatic() || connection.Credential.IsZero() {
 			delete(fields, "authType")
 		}
 	}
@@ -83,8 +97,9 @@ func metadataOf(secret *corev1.Secret) map[string]string {
 	fields := map[string]string{}
 	for kind, values := range map[string]map[string]string{"label": secret.Labels, "annotation": secret.Annotations} {
 		for key, value := range values {
-			// The last of these can hold the Secret's whole data.
-			if !strings.HasPrefix(key, v1alpha1.Prefix) && key != clustersecret.SecretTypeLabel && key != corev1.LastAppliedConfigAnnotation {
+			isOurs := strings.HasPrefix(key, v1alpha1.Prefix) || key == clustersecret.SecretTypeLabel
+			// kubectl's annotation can hold the Secret's whole data.
+			if !isOurs && key != corev1.LastAppliedConfigAnnotation {
 				fields[kind+" "+key] = value
 			}
 		}
@@ -92,8 +107,8 @@ func metadataOf(secret *corev1.Secret) map[string]string {
 	return fields
 }
 
-func ifTrue(set bool) string {
-	if set {
+func ifTrue(on bool) string {
+	if on {
 		return "true"
 	}
 	return ""

@@ -46,10 +46,12 @@ type setManifest struct {
 	namespaceAssumed bool
 }
 
-func decodeSet(document []byte, set *setManifest) error {
+func decodeSet(document []byte, manifest *setManifest) error {
 	var object metav1.PartialObjectMetadata
 	_ = json.Unmarshal(document, &object) // A field of the wrong type is left zero, and the others are still decoded.
-	set.Set, set.metadata, set.namespaceAssumed = generate.Parse(document), object.ObjectMeta, object.Namespace == ""
+	manifest.Set = generate.Parse(document)
+	manifest.metadata = object.ObjectMeta
+	manifest.namespaceAssumed = object.Namespace == ""
 	return nil
 }
 
@@ -164,7 +166,9 @@ func (m *Manifests) addObject(object []byte) error {
 	return nil
 }
 
-func store[T any](objects map[types.NamespacedName]*T, key types.NamespacedName, object []byte, decode func([]byte, *T) error) error {
+func store[T any](
+	objects map[types.NamespacedName]*T, key types.NamespacedName, object []byte, decode func([]byte, *T) error,
+) error {
 	if key.Name == "" {
 		return errors.New("it has no metadata.name; add one")
 	}
@@ -182,7 +186,7 @@ func decodeStrictly[T any](document []byte, object *T) error {
 }
 
 func decodeSecret(document []byte, secret *corev1.Secret) error {
-	if json.Unmarshal(document, secret) != nil {
+	if err := json.Unmarshal(document, secret); err != nil {
 		return errors.New("its data is not base64, or is still encrypted; decrypt it, or leave it out")
 	}
 	if secret.Data == nil {

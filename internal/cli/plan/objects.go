@@ -77,7 +77,8 @@ func (r *run) observeObjects(set *discovery.Set, before objects, namespaced bool
 	proposed := r.input.objectsOf(kindOf(set), namespaced)
 	declaredIn := namespacesOf(maps.Keys(proposed))
 	for _, key := range keysOf(before, proposed) {
-		object, manifest := before[key], proposed[key]
+		object := before[key]
+		manifest := proposed[key]
 		pruned := manifest == nil && r.prunes(object, declaredIn)
 		if manifest != nil {
 			object = r.appliedObject(object, manifest)
@@ -106,7 +107,9 @@ func (r *run) appliedObject(live, manifest *unstructured.Unstructured) *unstruct
 		return applied
 	}
 	metadataOf := func(object *unstructured.Unstructured) metav1.ObjectMeta {
-		return metav1.ObjectMeta{Labels: object.GetLabels(), Annotations: object.GetAnnotations(), ManagedFields: object.GetManagedFields()}
+		return metav1.ObjectMeta{
+			Labels: object.GetLabels(), Annotations: object.GetAnnotations(), ManagedFields: object.GetManagedFields(),
+		}
 	}
 	// Whoever set a label that the manifest has is taken to be who applies it.
 	metadata := appliedMetadata(types.NamespacedName{}, metadataOf(live), metadataOf(manifest), func(fields managedFields) bool {
@@ -137,7 +140,8 @@ func (r *run) namespaceLabels(ctx context.Context, operator Operator) func(strin
 		if known[name] == nil {
 			var namespace corev1.Namespace
 			if err := r.before.Get(ctx, types.NamespacedName{Name: name}, &namespace); client.IgnoreNotFound(err) != nil {
-				r.report.Unknown = append(r.report.Unknown, "a FleetClusterSet selects namespaces; grant the permission to get them")
+				r.report.Unknown = append(r.report.Unknown, "a FleetClusterSet selects namespaces; "+
+					"grant the permission to get them")
 			}
 			known[name] = labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: name})
 		}

@@ -58,8 +58,10 @@ func copyOf[T any, P interface {
 // without returns the manifests that base lacks, or has in another form.
 func (m *Manifests) without(base *Manifests) *Manifests {
 	return &Manifests{
-		fleetClusters: differing(m.fleetClusters, base.fleetClusters), configMaps: differing(m.configMaps, base.configMaps),
-		secrets: differing(m.secrets, base.secrets), sets: differing(m.sets, base.sets),
+		fleetClusters: differing(m.fleetClusters, base.fleetClusters),
+		configMaps:    differing(m.configMaps, base.configMaps),
+		secrets:       differing(m.secrets, base.secrets),
+		sets:          differing(m.sets, base.sets),
 	}
 }
 
@@ -94,11 +96,14 @@ func (r *run) touches(fc *v1alpha1.FleetCluster) bool {
 	source, _ := fc.SourceKey()
 	inventory, _ := fc.InventoryKey()
 	for _, argo := range r.argoCDs {
-		if slices.ContainsFunc(argo.candidatesFor(fc), func(secret *corev1.Secret) bool { return argo.before[secret.Name] != secret }) {
-			return true
+		for _, secret := range argo.candidatesFor(fc) {
+			if argo.before[secret.Name] != secret {
+				return true
+			}
 		}
 	}
-	return r.changes.fleetClusters[fc.Key()] != nil || r.changes.secrets[source] != nil || r.changes.configMaps[inventory] != nil || r.prunesConfigMap(inventory)
+	return r.changes.fleetClusters[fc.Key()] != nil || r.changes.secrets[source] != nil ||
+		r.changes.configMaps[inventory] != nil || r.prunesConfigMap(inventory)
 }
 
 // isApplied reports whether the hub has a FleetCluster and its inventory just as the manifests do, and the operator has
@@ -122,14 +127,29 @@ func (r *run) isApplied(ctx context.Context, live, fc *v1alpha1.FleetCluster) bo
 		return false
 	}
 	secrets := argo.candidatesFor(fc)
-	if len(secrets) == 0 || slices.ContainsFunc(secrets, func(secret *corev1.Secret) bool { return secret != argo.before[secrets[0].Name] }) ||
-		!maps.Equal(operator.Rules.CopiedLabels(fc.Labels), clustersecret.RecordOf(secrets[0]).Metadata.Labels) {
+	if len(secrets) == 0 {
 		return false
 	}
-	manifest := r.changes.configMaps[inventoryKey(fc)]
-	var inventory corev1.ConfigMap
-	return manifest == nil || r.before.Get(ctx, inventoryKey(fc), &inventory) == nil &&
-		maps.Equal(inventory.Data, manifest.Data) && maps.EqualFunc(inventory.BinaryData, manifest.BinaryData, bytes.Equal)
+	isAnother := func(secret *corev1.Secret) bool { return secret != argo.before[secrets[0].Name] }
+	if slices.ContainsFunc(secrets, isAnother) {
+		return false
+	}
+	if !maps.Equal(operator.Rules.CopiedLabels(fc.Labels), clustersecret.RecordOf(secrets[0]).Metadata.Labels) {
+		return false
+	}
+	return r.isConfigMapApplied(ctx, inventoryKey(fc))
+}
+
+func (r *run) isConfigMapApplied(ctx context.Context, key types.NamespacedName) bool {
+	manifest := r.changes.configMaps[key]
+	if manifest == nil {
+		return true
+	}
+	var live corev1.ConfigMap
+	if err := r.before.Get(ctx, key, &live); err != nil {
+		return false
+	}
+	return maps.Equal(live.Data, manifest.Data) && maps.EqualFunc(live.BinaryData, manifest.BinaryData, bytes.Equal)
 }
 
 // keepsConnection reports whether the change leaves alone all that a FleetCluster's connection comes from.

@@ -12,7 +12,8 @@ import (
 // others of its kind: on a hub, nothing else says that it came from the same place.
 func (r *run) prunes(object metav1.Object, declaredIn []string) bool {
 	options := strings.Split(strings.ReplaceAll(object.GetAnnotations()["argocd.argoproj.io/sync-options"], " ", ""), ",")
-	return r.mayPrune(object.GetNamespace(), declaredIn) && metav1.GetControllerOf(object) == nil && !slices.Contains(options, "Prune=false")
+	kept := metav1.GetControllerOf(object) != nil || slices.Contains(options, "Prune=false")
+	return r.mayPrune(object.GetNamespace(), declaredIn) && !kept
 }
 
 func (r *run) mayPrune(namespace string, declaredIn []string) bool {

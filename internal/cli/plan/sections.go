@@ -58,30 +58,48 @@ func (s section) urgency() int {
 	return len(marks)
 }
 
-// sectionsOf returns the most urgent first.
-func sectionsOf(report Report) []section {
+// change is the same for the sections of clusters that fare alike.
+func (s section) change() string {
+	var change strings.Builder
+	for _, l := range s.lines {
+		change.WriteString(l.mark + l.text + "\x00" + l.rest + "\x00")
+	}
+	change.WriteString(s.action)
+	return change.String()
+}
+
+// clusterSections puts in one section the clusters that share a change.
+func clusterSections(clusters []Cluster) []section {
 	var sections []section
 	byChange := map[string]int{}
-	for _, cluster := range report.Clusters {
+	for _, cluster := range clusters {
 		own := sectionOf(cluster)
-		var change strings.Builder
-		for _, l := range own.lines {
-			change.WriteString(l.mark + l.text + "\x00" + l.rest + "\x00")
-		}
-		change.WriteString(own.action)
-		i, shared := byChange[change.String()]
-		if !shared {
-			byChange[change.String()], sections = len(sections), append(sections, own)
+		change := own.change()
+		i, found := byChange[change]
+		if !found {
+			byChange[change] = len(sections)
+			sections = append(sections, own)
 			continue
 		}
-		sections[i].clusters = append(sections[i].clusters, cmp.Or(cluster.FleetCluster, cluster.Name))
-		sections[i].clusters[0] = strings.TrimPrefix(sections[i].clusters[0], "cluster ")
+		shared := &sections[i]
+		shared.clusters[0] = strings.TrimPrefix(shared.clusters[0], "cluster ")
+		shared.clusters = append(shared.clusters, cmp.Or(cluster.FleetCluster, cluster.Name))
 		for j, l := range own.lines {
-			sections[i].lines[j].names = append(sections[i].lines[j].names, l.names...)
+			shared.lines[j].names = append(shared.lines[j].names, l.names...)
 		}
 	}
+	return sections
+}
+
+// sectionsOf returns the most urgent first.
+func sectionsOf(report Report) []section {
+	sections := clusterSections(report.Clusters)
 	if len(report.ApplicationSets) > 0 {
-		sections = append(sections, section{clusters: []string{"other Applications"}, action: "on no known cluster", lines: linesOfSets(report.ApplicationSets)})
+		sections = append(sections, section{
+			clusters: []string{"other Applications"},
+			action:   "on no known cluster",
+			lines:    linesOfSets(report.ApplicationSets),
+		})
 	}
 	for _, unknown := range report.Unknown {
 		sections = append(sections, section{lines: []line{{mark: "?", text: unknown}}})
@@ -94,11 +112,14 @@ func sectionsOf(report Report) []section {
 }
 
 func sectionOf(cluster Cluster) section {
-	s := section{clusters: []string{cmp.Or(cluster.FleetCluster, "cluster "+cluster.Name)}, action: strings.ToLower(string(cluster.Action))}
-	if cluster.Action == ActionNone {
-		if s.action = "registration unchanged"; cluster.Name == "" && cluster.FleetCluster != "" {
-			s.action = "not registered"
-		}
+	s := section{clusters: []string{cmp.Or(cluster.FleetCluster, "cluster "+cluster.Name)}}
+	switch {
+	case cluster.Action != ActionNone:
+		s.action = strings.ToLower(string(cluster.Action))
+	case cluster.Name == "" && cluster.FleetCluster != "":
+		s.action = "not registered"
+	default:
+		s.action = "registration unchanged"
 	}
 	for _, field := range cluster.Fields {
 		switch {
@@ -111,7 +132,13 @@ func sectionOf(cluster Cluster) section {
 		}
 	}
 	s.lines = append(s.lines, linesOfSets(cluster.ApplicationSets)...)
-	for _, remark := range []line{{mark: "x", text: cluster.Refusal}, {mark: "?", text: cluster.Unknown}, {mark: "#", text: cluster.Held}, {mark: "#", text: cluster.Note}} {
+	remarks := []line{
+		{mark: "x", text: cluster.Refusal},
+		{mark: "?", text: cluster.Unknown},
+		{mark: "#", text: cluster.Held},
+		{mark: "#", text: cluster.Note},
+	}
+	for _, remark := range remarks {
 		if remark.text != "" {
 			s.lines = append(s.lines, remark)
 		}
@@ -128,7 +155,8 @@ func linesOfSets(sets []SetEffect) (lines []line) {
 		first := len(lines)
 		for _, application := range set.Applications {
 			own := lineOf(set.Name, application)
-			if i := slices.IndexFunc(lines[first:], func(l line) bool { return l.text == own.text && l.rest == own.rest }); i >= 0 {
+			i := slices.IndexFunc(lines[first:], func(l line) bool { return l.text == own.text && l.rest == own.rest })
+			if i >= 0 {
 				lines[first+i].names = append(lines[first+i].names, application.Name)
 			} else {
 				lines = append(lines, own)
@@ -145,16 +173,21 @@ func lineOf(set string, application ApplicationChange) line {
 	l := line{names: []string{application.Name}}
 	switch application.Action {
 	case impact.Added:
-		l.mark, l.text = ">", "joins ApplicationSet "+set
+		l.mark = ">"
+		l.text = "joins ApplicationSet " + set
 	case impact.Updated:
-		if l.mark, l.text = "~", "is updated by ApplicationSet "+set; len(application.Fields) > 0 {
+		l.mark = "~"
+		l.text = "is updated by ApplicationSet " + set
+		if len(application.Fields) > 0 {
 			l.rest = " in " + someOf(application.Fields)
 		}
 	default:
-		l.mark, l.text = "<", "leaves ApplicationSet "+set
+		l.mark = "<"
+		l.text = "leaves ApplicationSet " + set
 	}
 	if application.DeletesWorkloads {
-		l.mark, l.rest = "!", l.rest+", which DELETES its workloads"
+		l.mark = "!"
+		l.rest += ", which DELETES its workloads"
 	} else if application.Spared != "" {
 		l.rest += "; workloads stay, as " + application.Spared
 	}

@@ -35,7 +35,8 @@ func (r *run) readInputs(ctx context.Context, o *observation, reader inputs.Read
 		// There is no Deployment to read the flags from, and a guess at them must not hide what happens to workloads.
 		o.note = "the operator's flags are taken to permit this; by default, " + err.Error()
 		reader.Rules = permissive(reader.Rules, o.FleetCluster)
-		if o.Inputs = reader.Read(ctx, o.FleetCluster); o.Inputs.ConnectionErr == nil {
+		o.Inputs = reader.Read(ctx, o.FleetCluster)
+		if o.Inputs.ConnectionErr == nil {
 			return
 		}
 	default:
@@ -45,8 +46,10 @@ func (r *run) readInputs(ctx context.Context, o *observation, reader inputs.Read
 }
 
 func permissive(rules registration.Rules, fc *v1alpha1.FleetCluster) registration.Rules {
-	rules.AllowLoopbackServers, rules.AllowInsecureTLS = true, true
-	rules.AllowInCluster, rules.AllowCloudAuth = []string{fc.Namespace}, []string{"*"}
+	rules.AllowLoopbackServers = true
+	rules.AllowInsecureTLS = true
+	rules.AllowInCluster = []string{fc.Namespace}
+	rules.AllowCloudAuth = []string{"*"}
 	return rules
 }
 
@@ -63,7 +66,8 @@ func (r *run) standInForSource(o *observation, operator Operator) {
 		return
 	}
 
-	source, key := fc.Key(), "kubeconfig"
+	source := fc.Key()
+	key := "kubeconfig"
 	if ref := fc.Spec.SecretRef; ref != nil {
 		source, _ = fc.SourceKey()
 		key = cmp.Or(ref.Key, key)
@@ -74,10 +78,12 @@ func (r *run) standInForSource(o *observation, operator Operator) {
 		o.Inputs.Connection = connection.Connection{Server: server, Credential: connection.Credential{Token: standInToken}}
 		return
 	}
-	kubeconfig := fmt.Appendf(nil, `{"clusters": [{"name": "c", "cluster": {"server": %q}}], "users": [{"name": "u", "user": {"token": %q}}],
+	kubeconfig := fmt.Appendf(nil, `{"clusters": [{"name": "c", "cluster": {"server": %q}}],
+		"users": [{"name": "u", "user": {"token": %q}}],
 		"contexts": [{"name": %q, "context": {"cluster": "c", "user": "u"}}]}`, server, standInToken, cmp.Or(fc.Spec.Context, "c"))
 	var err error
-	if o.Inputs.Connection, _, err = permissive(operator.Rules, fc).Connect(fc, map[string][]byte{key: kubeconfig}); err != nil {
+	o.Inputs.Connection, _, err = permissive(operator.Rules, fc).Connect(fc, map[string][]byte{key: kubeconfig})
+	if err != nil {
 		o.Inputs.Connection = connection.Connection{Server: server} // The spec needs more from its source than can be made up.
 	}
 }

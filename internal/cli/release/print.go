@@ -71,7 +71,8 @@ func warningsFor(secret *corev1.Secret) (warnings []string) {
 			expires, validity.Until.UTC().Format(time.RFC3339)))
 	}
 	if drained := clustersecret.RecordOf(secret).Drained; len(drained) > 0 {
-		warnings = append(warnings, fmt.Sprintf("A drain had taken off the labels %s, and they stay off.", problem.Names(drained)))
+		warnings = append(warnings, fmt.Sprintf("A drain had taken off the labels %s, and they stay off.",
+			problem.Names(drained)))
 	}
 	if !secret.DeletionTimestamp.IsZero() {
 		warnings = append(warnings,

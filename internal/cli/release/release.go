@@ -66,7 +66,8 @@ func (r Releaser) Release(ctx context.Context, selection *Selection) (Result, er
 		result.Sets = append(result.Sets, set.Key())
 	}
 
-	fleet, done := selection.FleetClusters, sets.New[types.UID]()
+	fleet := selection.FleetClusters
+	done := sets.New[types.UID]()
 	for range rounds {
 		released, err := r.releaseAll(ctx, fleet)
 		result.Clusters = append(result.Clusters, released...)
@@ -90,7 +91,8 @@ func (r Releaser) Release(ctx context.Context, selection *Selection) (Result, er
 	for _, fc := range fleet {
 		names = append(names, fc.Key().String())
 	}
-	return result, fmt.Errorf("FleetClusters keep being created (%s); stop what applies them, such as an automated sync, and run this again", problem.Names(names))
+	return result, fmt.Errorf("FleetClusters keep being created (%s); "+
+		"stop what applies them, such as an automated sync, and run this again", problem.Names(names))
 }
 
 // releaseAll takes one step for all FleetClusters before the next, so that no deletion goes on for longer than it must.

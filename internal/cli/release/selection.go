@@ -36,7 +36,12 @@ type Selection struct {
 // Select finds what the names stand for or, without any, all in the namespace. An empty namespace is the whole hub.
 // A name may start with its kind, as in fleetclusterset/prod.
 func Select(ctx context.Context, hub client.Reader, namespace string, names []string) (*Selection, error) {
-	s := &Selection{namespace: namespace, all: len(names) == 0, named: sets.New[types.NamespacedName](), setKeys: sets.New[types.NamespacedName]()}
+	s := &Selection{
+		namespace: namespace,
+		all:       len(names) == 0,
+		named:     sets.New[types.NamespacedName](),
+		setKeys:   sets.New[types.NamespacedName](),
+	}
 	var list v1alpha1.FleetClusterSetList
 	err := hub.List(ctx, &list, client.InNamespace(namespace))
 	// Someone who may write only FleetClusters can still name them.
@@ -82,13 +87,15 @@ func (s *Selection) add(argument string, existing []v1alpha1.FleetClusterSet, fl
 	}
 	switch {
 	case isFleetCluster && isSet:
-		return fmt.Errorf("%s is both a FleetCluster and a FleetClusterSet; write fleetcluster/%[1]s or fleetclusterset/%[1]s", name)
+		return fmt.Errorf("%s is both a FleetCluster and a FleetClusterSet; "+
+			"write fleetcluster/%[1]s or fleetclusterset/%[1]s", name)
 	case isFleetCluster:
 		s.named.Insert(key)
 	case isSet:
 		s.setKeys.Insert(key)
 	default:
-		return fmt.Errorf("namespace %s has no FleetCluster or FleetClusterSet %q; check the name and --namespace", s.namespace, argument)
+		return fmt.Errorf("namespace %s has no FleetCluster or FleetClusterSet %q; check the name and --namespace",
+			s.namespace, argument)
 	}
 	return nil
 }
@@ -107,7 +114,9 @@ func (s *Selection) find(ctx context.Context, hub client.Reader) ([]v1alpha1.Fle
 func (s *Selection) list(ctx context.Context, hub client.Reader) ([]v1alpha1.FleetCluster, error) {
 	var list v1alpha1.FleetClusterList
 	err := hub.List(ctx, &list)
-	reachesFurther := slices.ContainsFunc(s.Sets, func(set v1alpha1.FleetClusterSet) bool { return set.Spec.NamespaceSelector != nil })
+	reachesFurther := slices.ContainsFunc(s.Sets, func(set v1alpha1.FleetClusterSet) bool {
+		return set.Spec.NamespaceSelector != nil
+	})
 	if apierrors.IsForbidden(err) && !reachesFurther {
 		err = hub.List(ctx, &list, client.InNamespace(s.namespace))
 	}
@@ -135,7 +144,9 @@ func (s *Selection) checkNoSetRemains(ctx context.Context, hub client.Reader) (r
 		// A deletion that is under way is the risk that release is there to end, so it is never refused.
 		if fc.DeletionTimestamp.IsZero() && set.DeletionTimestamp.IsZero() && !noLongerSelects(&set, fc.Key()) {
 			refusals = errors.Join(refusals, fmt.Errorf("FleetCluster %s belongs to FleetClusterSet %s, which would make it again; "+
-				"release the whole set with 'fleetcluster release fleetclusterset/%s -n %s', or first make the set stop selecting its object",
+				""+
+				"release the whole set with 'fleetcluster release fleetclusterset/%s -n %s', "+
+				"or first make the set stop selecting its object",
 				fc.Key(), key, key.Name, key.Namespace))
 		}
 	}
@@ -143,7 +154,10 @@ func (s *Selection) checkNoSetRemains(ctx context.Context, hub client.Reader) (r
 }
 
 func noLongerSelects(set *v1alpha1.FleetClusterSet, fc types.NamespacedName) bool {
-	return set.Status.ObservedGeneration == set.Generation && slices.ContainsFunc(set.Status.Problems, func(p v1alpha1.ClusterProblem) bool {
+	if set.Status.ObservedGeneration != set.Generation {
+		return false
+	}
+	return slices.ContainsFunc(set.Status.Problems, func(p v1alpha1.ClusterProblem) bool {
 		return p.Cluster == fc.String() && (p.Reason == v1alpha1.ReasonObjectMissing || p.Reason == v1alpha1.ReasonObjectMoved)
 	})
 }

@@ -39,9 +39,11 @@ const (
 	Healthy State = "Healthy"
 )
 
-func (s State) rank() int {
-	return slices.Index([]State{Held, Expired, Unregistered, Unreachable, Expiring, NotReady, Pending, Draining, Drained, Suspended, Healthy}, s)
+var worstFirst = []State{
+	Held, Expired, Unregistered, Unreachable, Expiring, NotReady, Pending, Draining, Drained, Suspended, Healthy,
 }
+
+func (s State) rank() int { return slices.Index(worstFirst, s) }
 
 // Cluster is one FleetCluster.
 type Cluster struct {
@@ -74,62 +76,86 @@ type seen struct {
 
 // evaluate describes a FleetCluster. Status stands still while the operator is down, so the clock and the Secret count too.
 func evaluate(fc *v1alpha1.FleetCluster, secret seen, now time.Time) Cluster {
-	status, issued := fc.Status, secret.issued
 	cluster := Cluster{
-		Namespace: fc.Namespace, Name: fc.Name, Set: fc.Annotations[v1alpha1.SetAnnotation], State: Healthy, Server: status.Server,
-		KubernetesVersion: status.KubernetesVersion, AuthType: status.AuthType, CredentialsExpireAt: status.CredentialsExpireAt, Removal: status.Removal,
-		Waits: status.Waits,
+		Namespace:           fc.Namespace,
+		Name:                fc.Name,
+		Set:                 fc.Annotations[v1alpha1.SetAnnotation],
+		State:               Healthy,
+		Server:              fc.Status.Server,
+		KubernetesVersion:   fc.Status.KubernetesVersion,
+		AuthType:            fc.Status.AuthType,
+		CredentialsExpireAt: fc.Status.CredentialsExpireAt,
+		Removal:             fc.Status.Removal,
+		Waits:               fc.Status.Waits,
 	}
-	note := func(state State, reason, message string) {
-		cluster.Problems = append(cluster.Problems, Problem{Reason: reason, Message: message})
-		if state.rank() < cluster.State.rank() {
-			cluster.State = state
-		}
+	conditions := fc.Status.Conditions
+	if secret.gone && meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionRegistered) {
+		cluster.note(Unregistered, v1alpha1.ReasonSecretAbsent,
+			"its Argo CD Secret is gone, and status does not say so; check that the operator runs")
 	}
-
-	if secret.gone && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionRegistered) {
-		note(Unregistered, v1alpha1.ReasonSecretAbsent, "its Argo CD Secret is gone, and status does not say so; check that the operator runs")
+	cluster.noteExpiry(fc, secret.issued, now)
+	cluster.noteReadiness(fc)
+	if drained := meta.FindStatusCondition(conditions, v1alpha1.ConditionDrained); drained != nil {
+		cluster.note(drainState(drained), drained.Reason, drained.Message)
 	}
-	if expiry := status.CredentialsExpireAt; expiry != nil {
-		if status.LastRotationTime != nil {
-			issued = cmp.Or(issued, status.LastRotationTime.Time)
-		}
-		switch at := expiry.UTC().Format(time.RFC3339); {
-		case !now.Before(expiry.Time):
-			note(Expired, "LockedOut", "Argo CD cannot log in since "+at+"; "+renewal(fc))
-		case overdue(cmp.Or(issued, fc.CreationTimestamp.Time), expiry.Time, now):
-			note(Expiring, "RenewalOverdue", "the credential that Argo CD holds expires at "+at+"; "+renewal(fc))
-		}
-	}
-
-	switch ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady); {
-	case isHeld(ready, &status):
-		note(Held, ready.Reason, ready.Message)
-	case ready == nil || ready.ObservedGeneration < fc.Generation:
-		note(Pending, "NotObserved", "the operator has not reported on this spec; if that lasts, check that it runs and watches namespace "+fc.Namespace)
-	case ready.Status == metav1.ConditionTrue:
-		if fc.Spec.Suspend {
-			note(Suspended, v1alpha1.ReasonSuspended, "nothing is rotated or repaired; remove spec.suspend to resume")
-		}
-	case !meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionRegistered):
-		note(Unregistered, ready.Reason, ready.Message)
-	case ready.Reason == v1alpha1.ReasonSuspended:
-		note(Suspended, ready.Reason, ready.Message)
-	default:
-		note(NotReady, ready.Reason, ready.Message)
-	}
-
-	if drained := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionDrained); drained != nil {
-		note(drainState(drained), drained.Reason, drained.Message)
-	}
-	if reachable := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReachable); reachable != nil && reachable.Status == metav1.ConditionFalse {
-		note(Unreachable, reachable.Reason, reachable.Message)
+	reachable := meta.FindStatusCondition(conditions, v1alpha1.ConditionReachable)
+	if reachable != nil && reachable.Status == metav1.ConditionFalse {
+		cluster.note(Unreachable, reachable.Reason, reachable.Message)
 	}
 	return cluster
 }
 
+// note adds a problem, and keeps the worst state.
+func (c *Cluster) note(state State, reason, message string) {
+	c.Problems = append(c.Problems, Problem{Reason: reason, Message: message})
+	if state.rank() < c.State.rank() {
+		c.State = state
+	}
+}
+
+func (c *Cluster) noteExpiry(fc *v1alpha1.FleetCluster, issued, now time.Time) {
+	expiry := fc.Status.CredentialsExpireAt
+	if expiry == nil {
+		return
+	}
+	if rotated := fc.Status.LastRotationTime; rotated != nil {
+		issued = cmp.Or(issued, rotated.Time)
+	}
+	at := expiry.UTC().Format(time.RFC3339)
+	switch {
+	case !now.Before(expiry.Time):
+		c.note(Expired, "LockedOut", "Argo CD cannot log in since "+at+"; "+renewal(fc))
+	case overdue(cmp.Or(issued, fc.CreationTimestamp.Time), expiry.Time, now):
+		c.note(Expiring, "RenewalOverdue", "the credential that Argo CD holds expires at "+at+"; "+renewal(fc))
+	}
+}
+
+func (c *Cluster) noteReadiness(fc *v1alpha1.FleetCluster) {
+	ready := meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReady)
+	switch {
+	case isHeld(ready, &fc.Status):
+		c.note(Held, ready.Reason, ready.Message)
+	case ready == nil || ready.ObservedGeneration < fc.Generation:
+		c.note(Pending, "NotObserved",
+			"the operator has not reported on this spec; if that lasts, check that it runs and watches namespace "+fc.Namespace)
+	case ready.Status == metav1.ConditionTrue:
+		if fc.Spec.Suspend {
+			c.note(Suspended, v1alpha1.ReasonSuspended, "nothing is rotated or repaired; remove spec.suspend to resume")
+		}
+	case !meta.IsStatusConditionTrue(fc.Status.Conditions, v1alpha1.ConditionRegistered):
+		c.note(Unregistered, ready.Reason, ready.Message)
+	case ready.Reason == v1alpha1.ReasonSuspended:
+		c.note(Suspended, ready.Reason, ready.Message)
+	default:
+		c.note(NotReady, ready.Reason, ready.Message)
+	}
+}
+
 func isHeld(ready *metav1.Condition, status *v1alpha1.FleetClusterStatus) bool {
-	return ready != nil && ready.Status == metav1.ConditionFalse && (ready.Reason == v1alpha1.ReasonRemovalHeld || status.NeedsApproval())
+	if ready == nil || ready.Status != metav1.ConditionFalse {
+		return false
+	}
+	return ready.Reason == v1alpha1.ReasonRemovalHeld || status.NeedsApproval()
 }
 
 func drainState(drained *metav1.Condition) State {

@@ -33,8 +33,8 @@ func (d Detail) WriteText(out io.Writer, now time.Time) error {
 	}
 
 	for _, field := range d.fields(now) {
-		if field[1] != "" {
-			row(field[0]+":", field[1])
+		if field.value != "" {
+			row(field.name+":", field.value)
 		}
 	}
 	section("Problems", true, len(d.Problems))
@@ -65,14 +65,19 @@ func (d Detail) WriteText(out io.Writer, now time.Time) error {
 	return table.Flush()
 }
 
-func (d Detail) fields(now time.Time) [][2]string {
-	source, inventory, written := "the spec", "", ""
+// field is a line at the top of the text. One without a value is left out.
+type field struct{ name, value string }
+
+func (d Detail) fields(now time.Time) []field {
+	source := "the spec"
 	if d.Source != nil {
 		source = "Secret " + d.Source.Secret + prefixed(", key ", d.Source.Key) + prefixed(", context ", d.Source.Context)
 	}
+	inventory := ""
 	if d.Inventory != nil {
 		inventory = "ConfigMap " + d.Namespace + "/" + d.Inventory.Name + prefixed(", key ", d.Inventory.Key)
 	}
+	written := ""
 	if d.LastRotationTime != nil {
 		written = ", written " + duration.HumanDuration(now.Sub(d.LastRotationTime.Time)) + " ago"
 	}
@@ -88,11 +93,17 @@ func (d Detail) fields(now time.Time) [][2]string {
 			ready = ""
 		}
 	}
-	return [][2]string{
-		{"FleetCluster", d.Namespace + "/" + d.Name}, {"Set", d.Set}, {"State", string(d.State) + prefixed(": ", ready)},
+	return []field{
+		{"FleetCluster", d.Namespace + "/" + d.Name},
+		{"Set", d.Set},
+		{"State", string(d.State) + prefixed(": ", ready)},
 		{"In Argo CD", cmp.Or(d.ArgoCDName, "not registered") + prefixed(", in Secret ", d.ArgoCDSecret)},
-		{"Server", d.Server}, {"Version", d.KubernetesVersion}, {"Source", source},
-		{"Login", string(d.AuthType) + written}, {"Expires", expires}, {"Inventory", inventory},
+		{"Server", d.Server},
+		{"Version", d.KubernetesVersion},
+		{"Source", source},
+		{"Login", string(d.AuthType) + written},
+		{"Expires", expires},
+		{"Inventory", inventory},
 	}
 }
 

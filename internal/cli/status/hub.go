@@ -27,7 +27,8 @@ type Hub struct {
 // Managers returns, by the UID of each Secret that has one, the FleetCluster that manages it.
 // An owner that is out of sight is taken to exist.
 func (h Hub) Managers() map[types.UID]types.NamespacedName {
-	exists, inStatus := map[types.NamespacedName]bool{}, map[types.UID]types.NamespacedName{}
+	exists := map[types.NamespacedName]bool{}
+	inStatus := map[types.UID]types.NamespacedName{}
 	for i := range h.FleetClusters {
 		fc := &h.FleetClusters[i]
 		exists[fc.Key()] = true
@@ -75,7 +76,9 @@ func (h Hub) Report(namespace string, selector labels.Selector, program string, 
 	}
 	for i := range h.FleetClusters {
 		fc := &h.FleetClusters[i]
-		if secret := secrets[fc.Key()]; (namespace == "" || fc.Namespace == namespace) && selector.Matches(allLabels(fc, secret)) {
+		secret := secrets[fc.Key()]
+		inScope := namespace == "" || fc.Namespace == namespace
+		if inScope && selector.Matches(allLabels(fc, secret)) {
 			report.Clusters = append(report.Clusters, h.evaluate(fc, secret, now))
 		}
 	}

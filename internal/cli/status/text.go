@@ -34,7 +34,10 @@ func (r Report) WriteText(out io.Writer, now time.Time) error {
 		row([]string{"NAMESPACE", "NAME", "STATE", "SERVER", "VERSION", "LOGIN", "EXPIRES", "SET"}[:columns]...)
 	}
 	for _, c := range r.Clusters {
-		row([]string{c.Namespace, c.Name, string(c.State), c.Server, c.KubernetesVersion, string(c.AuthType), c.expires(now), c.Set}[:columns]...)
+		cells := []string{
+			c.Namespace, c.Name, string(c.State), c.Server, c.KubernetesVersion, string(c.AuthType), c.expires(now), c.Set,
+		}
+		row(cells[:columns]...)
 	}
 	for _, c := range r.Clusters {
 		if len(c.Problems) > 0 {

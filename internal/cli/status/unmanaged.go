@@ -43,7 +43,8 @@ func describeUnmanaged(secret *corev1.Secret, program string) Unmanaged {
 	switch {
 	case offered:
 		cluster.Origin = Offered
-		cluster.Message = fmt.Sprintf("it waits for FleetCluster %s to adopt it; create that, or fix what its status says", adopter)
+		cluster.Message = fmt.Sprintf("it waits for FleetCluster %s to adopt it; create that, or fix what its status says",
+			adopter)
 	case hadOwner && clustersecret.IsOrphaned(secret):
 		cluster.Origin = Orphaned
 		cluster.Message = fmt.Sprintf("FleetCluster %s left it behind; create that again to take it back", owner)
@@ -53,7 +54,8 @@ func describeUnmanaged(secret *corev1.Secret, program string) Unmanaged {
 			"and then delete it if the cluster should go", owner)
 	default:
 		cluster.Origin = Foreign
-		cluster.Message = fmt.Sprintf("take it over with '%s import %s --argocd-namespace=%s'", program, secret.Name, secret.Namespace)
+		cluster.Message = fmt.Sprintf("take it over with '%s import %s --argocd-namespace=%s'",
+			program, secret.Name, secret.Namespace)
 	}
 	return cluster
 }

@@ -25,7 +25,8 @@ func FromConfigMap(data map[string]string, binaryData map[string][]byte, key str
 	if file, ok := binaryData[key]; ok {
 		return Parse(file, labelGlobs...)
 	}
-	return Inventory{}, invalid("the inventory ConfigMap has no key %s; set inventoryRef.key to one of %s", quote(key), list(keys))
+	return Inventory{}, invalid("the inventory ConfigMap has no key %s; set inventoryRef.key to one of %s",
+		quote(key), list(keys))
 }
 
 func list(names []string) string { return problem.List(names, quote) }

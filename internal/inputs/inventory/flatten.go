@@ -46,7 +46,8 @@ func flatten(root *yamlfile.Node, labelGlobs []string) (*flattener, error) {
 		}
 	}
 	if apivalidation.ValidateAnnotationsSize(f.annotations) != nil {
-		return nil, invalid("the inventory's annotations come to more than the %d KiB that Kubernetes allows; move large values elsewhere",
+		return nil, invalid("the inventory's annotations come to more than the %d KiB that Kubernetes allows; "+
+			"move large values elsewhere",
 			apivalidation.TotalAnnotationSizeLimitB>>10)
 	}
 	return f, nil

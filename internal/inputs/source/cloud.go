@@ -41,14 +41,16 @@ func awsLogin(auth v1alpha1.AWSAuth, plugin *pluginSettings, omitted *omissions)
 		Profile:     cmp.Or(auth.Profile, plugin.take("--profile"), plugin.take("AWS_PROFILE")),
 	}
 	if login.ClusterName == "" {
-		return connection.Credential{}, badSpec("the source has no exec plugin that names the EKS cluster; set auth.aws.clusterName")
+		return connection.Credential{}, badSpec("the source has no exec plugin that names the EKS cluster; " +
+			"set auth.aws.clusterName")
 	}
 	if auth.Region != "" && !connection.IsAWSRegion(auth.Region) {
 		return connection.Credential{}, badSpec("auth.aws.region is not the name of a region; write it as in eu-west-1")
 	}
 	plugin.take("--output", "-o", "--cache", "AWS_STS_REGIONAL_ENDPOINTS")
 	if plugin.take("--external-id", "-e") != "" {
-		omitted.add("Argo CD cannot send the external ID that the source's exec has; let the role trust Argo CD's identity without one")
+		omitted.add("Argo CD cannot send the external ID that the source's exec has; " +
+			"let the role trust Argo CD's identity without one")
 	}
 	// The region is not taken from the source, as that would change the Secrets of earlier releases.
 	if region := plugin.take("--region", "AWS_REGION", "AWS_DEFAULT_REGION"); region != "" && auth.Region == "" {
@@ -83,7 +85,8 @@ func azureLogin(auth v1alpha1.AzureAuth, plugin *pluginSettings) (connection.Cre
 func checkIdentifiers(field string, values ...string) error {
 	for _, value := range values {
 		if value != "" && !cloudIdentifier.MatchString(value) {
-			return invalid("an argument of the source's exec plugin is not a name, an ID or an ARN; set the fields of %s instead", field)
+			return invalid("an argument of the source's exec plugin is not a name, an ID or an ARN; "+
+				"set the fields of %s instead", field)
 		}
 	}
 	return nil

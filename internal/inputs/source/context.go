@@ -52,7 +52,8 @@ func contextName(root *yamlfile.Node, wanted string) (string, error) {
 	case current != "":
 		return current, nil
 	case len(names) > 1:
-		return "", invalid("the kubeconfig has several contexts and no current-context; set spec.context to one of %s", list(names))
+		return "", invalid("the kubeconfig has several contexts and no current-context; set spec.context to one of %s",
+			list(names))
 	default:
 		return names[0], nil
 	}

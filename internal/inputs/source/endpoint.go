@@ -30,11 +30,13 @@ func readEndpoint(src format, o Overrides, omitted *omissions) (connection.Conne
 	}
 	c.TLSServerName, err = checkTLSServerName(c.TLSServerName)
 	if err != nil {
-		return connection.Connection{}, invalid("the source's tls-server-name %v; correct it, or set connection.tlsServerName", err)
+		return connection.Connection{}, invalid("the source's tls-server-name %v; "+
+			"correct it, or set connection.tlsServerName", err)
 	}
 	c.ProxyURL, err = connection.CheckProxy(c.ProxyURL)
 	if err != nil {
-		return connection.Connection{}, invalid("the source's proxy-url %v; correct it, or set connection.proxyURL or connection.noProxy", err)
+		return connection.Connection{}, invalid("the source's proxy-url %v; "+
+			"correct it, or set connection.proxyURL or connection.noProxy", err)
 	}
 	if c.Insecure && len(c.CAData) > 0 {
 		return connection.Connection{}, invalid("the source has both a CA and insecure-skip-tls-verify, which Argo CD rejects; " +

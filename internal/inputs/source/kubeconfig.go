@@ -59,7 +59,8 @@ func checkIsKubeconfig(root *yamlfile.Node) error {
 	case kind == "Secret" || kind == "SealedSecret":
 		return errors.New("it is the manifest of a Secret; store the kubeconfig itself")
 	case kind != "" && kind != "Config", version != "" && version != "v1":
-		return errors.New("it is not of apiVersion v1 and kind Config; store the output of `kubectl config view --minify --flatten`")
+		return errors.New("it is not of apiVersion v1 and kind Config; " +
+			"store the output of `kubectl config view --minify --flatten`")
 	case len(root.Get("clusters").Items()) == 0:
 		return errors.New("it lists no clusters; store the whole output of `kubectl config view --minify --flatten`")
 	}

@@ -16,7 +16,8 @@ import (
 
 const (
 	flattenFix     = "names a file, which is never opened; embed it with `kubectl config view --minify --flatten`"
-	impersonateFix = "asks for impersonation, which Argo CD cannot do, and dropping it would raise privilege; use a credential of that identity"
+	impersonateFix = "asks for impersonation, which Argo CD cannot do, and dropping it would raise privilege; " +
+		"use a credential of that identity"
 )
 
 // Every other field of clientcmd's types is carried over. A test fails when client-go gains one.
@@ -47,7 +48,8 @@ func load[T any](kind string, body *yamlfile.Node, skipped map[string]bool, omit
 	}
 	config, err := clientcmd.Load(fmt.Appendf(nil, `{"%[1]ss":[{%[1]q:%[2]s}]}`, kind, object))
 	if err != nil {
-		return nil, invalid("the kubeconfig's %s has a value that client-go cannot read; remove any unprintable character from it", kind)
+		return nil, invalid("the kubeconfig's %s has a value that client-go cannot read; "+
+			"remove any unprintable character from it", kind)
 	}
 	return config, nil
 }
@@ -65,7 +67,8 @@ func fieldsOf(object reflect.Type) map[string]reflect.Type {
 // objectJSON checks a map against one of clientcmd's v1 types, while there are still line numbers to report.
 func objectJSON(node *yamlfile.Node, object reflect.Type, skipped map[string]bool, omitted *omissions) (json.RawMessage, error) {
 	if !node.IsMap() && !node.IsEmpty() {
-		return nil, invalidAt(node.Line, "`field: value` lines are expected here; check the indentation, and the space after each colon")
+		return nil, invalidAt(node.Line, "`field: value` lines are expected here; "+
+			"check the indentation, and the space after each colon")
 	}
 	known := fieldsOf(object)
 	fields := map[string]json.RawMessage{}

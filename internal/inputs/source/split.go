@@ -15,16 +15,17 @@ import (
 // splitDetails is a source with a key for each value: Crossplane's connection details, or a service account's token.
 type splitDetails map[string][]byte
 
-func isSplitKey(key string) bool {
-	return slices.Contains([]string{"endpoint", "port", "clusterCA", "ca.crt", "clientCert", "clientKey", "token", "username", "password"}, key)
-}
+var splitKeys = []string{"endpoint", "port", "clusterCA", "ca.crt", "clientCert", "clientKey", "token", "username", "password"}
+
+func isSplitKey(key string) bool { return slices.Contains(splitKeys, key) }
 
 func (s splitDetails) endpoint(o Overrides, _ *omissions) (connection.Connection, error) {
 	if o.Server != "" {
 		return connection.Connection{CAData: s.ca()}, nil
 	}
 	if _, present := s["endpoint"]; !present {
-		return connection.Connection{}, invalid("the source has no kubeconfig and no key \"endpoint\", so it names no server; set connection.server")
+		return connection.Connection{}, invalid("the source has no kubeconfig and no key \"endpoint\", so it names no server; " +
+			"set connection.server")
 	}
 	endpoint, endpointErr := s.unwrapped("endpoint", isURL)
 	port, portErr := s.unwrapped("port", connection.IsPort)
@@ -76,7 +77,8 @@ func (s splitDetails) text(key string) (string, error) {
 	return strings.Trim(text, "\n"), nil
 }
 
-// unwrapped trims and unquotes a key's value. A token can be base64 in its own right, so that is undone only where the result is recognised.
+// unwrapped trims and unquotes a key's value.
+// A token can be base64 in its own right, so that is undone only where the result is recognised.
 func (s splitDetails) unwrapped(key string, recognised func(string) bool) (string, error) {
 	text, err := s.text(key)
 	if err != nil {
@@ -116,7 +118,8 @@ func joinServer(endpoint, port string) (string, error) {
 	case !connection.IsPort(port):
 		return "", invalid("key \"port\" of the source is not a number from 1 to 65535; correct it, or set connection.server")
 	case server.Port() != "":
-		return "", invalid("keys \"endpoint\" and \"port\" of the source give different ports; correct one, or set connection.server")
+		return "", invalid("keys \"endpoint\" and \"port\" of the source give different ports; " +
+			"correct one, or set connection.server")
 	}
 	server.Host = net.JoinHostPort(server.Hostname(), port)
 	return server.String(), nil

@@ -36,7 +36,8 @@ func checkTopLevel(root *yamlfile.Node, omitted *omissions) error {
 		switch {
 		case value.IsEmpty():
 		case slices.Contains(decisiveFields, key.Value) && !slices.Contains(execFields, key.Value):
-			return invalidAt(key.Line, "%s is at the top level, where it has no effect; indent it under its cluster or user", key.Value)
+			return invalidAt(key.Line, "%s is at the top level, where it has no effect; indent it under its cluster or user",
+				key.Value)
 		case topLevelFields[key.Value] == nil:
 			omitted.addUnknown(key)
 		}

@@ -51,7 +51,8 @@ func explain(text string, err error) error {
 	if match := parserLine.FindStringSubmatch(err.Error()); match != nil {
 		line = match[1]
 	}
-	return fmt.Errorf("it is not valid YAML or JSON near line %s; check the indentation and quotes, and that the file is whole", line)
+	return fmt.Errorf("it is not valid YAML or JSON near line %s; "+
+		"check the indentation and quotes, and that the file is whole", line)
 }
 
 func hasControl(line string) bool {

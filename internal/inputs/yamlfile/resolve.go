@@ -25,9 +25,11 @@ func (r *resolver) resolve(node *Node, depth, aliasLine int) error {
 	tooDeep := (node.IsMap() || node.IsList()) && depth >= r.limits.Depth
 	switch {
 	case aliasLine > 0 && r.size > r.limits.Bytes:
-		return fmt.Errorf("by line %d, aliases expand it past the limit of %d KiB; use fewer of them", aliasLine, r.limits.Bytes>>10)
+		return fmt.Errorf("by line %d, aliases expand it past the limit of %d KiB; use fewer of them",
+			aliasLine, r.limits.Bytes>>10)
 	case aliasLine > 0 && tooDeep:
-		return fmt.Errorf("line %d has an alias inside its own anchor, or one that nests more than %d levels deep; write the value out",
+		return fmt.Errorf("line %d has an alias inside its own anchor, or one that nests more than %d levels deep; "+
+			"write the value out",
 			aliasLine, r.limits.Depth)
 	case tooDeep:
 		return fmt.Errorf("line %d is nested more than %d levels deep; flatten it", node.Line, r.limits.Depth)

@@ -21,7 +21,8 @@ var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
 func Text(file []byte) (string, error) {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
 	if bytes.ContainsRune(decoded, 0) {
-		return "", errors.New("it has zero bytes, so it is binary, UTF-32, or UTF-16 without a byte-order mark; save the file as UTF-8")
+		return "", errors.New("it has zero bytes, so it is binary, UTF-32, or UTF-16 without a byte-order mark; " +
+			"save the file as UTF-8")
 	}
 	if err != nil || replacementCharacters(decoded) > replacementCharacters(file) {
 		return "", errors.New("it is damaged UTF-16; save the file as UTF-8")
