@@ -42,51 +42,77 @@ const (
 	maxNoteBytes = 1024
 )
 
-// announceDecision tells what was written to the Argo CD Secret, and the decision's other events.
-func (r *reconciler) announceDecision(ctx context.Context, s *scope) {
-	if s.decision.Action != registration.ActionNone {
-		reason, note := describeWrite(s)
+// announceWrite tells what was written to the Argo CD Secret, and the decision's other events.
+func (r *reconciler) announceWrite(ctx context.Context, o registration.Observation, d registration.Decision, stored *corev1.Secret) {
+	if d.Action != registration.ActionNone {
+		reason, note := describeWrite(o, d)
 		if reason == eventRotated {
-			r.metrics.countRotation(s.fc.Key())
+			r.metrics.countRotation(o.FleetCluster.Key())
 		}
 		// Without the Secret's version, the recorder would fold the next write into this event, and drop its text.
-		r.emitAbout(ctx, s.fc, cmp.Or(s.decision.Secret, s.observed.Current), corev1.EventTypeNormal, reason, note)
+		r.emitAbout(ctx, o.FleetCluster, cmp.Or(stored, o.Current), corev1.EventTypeNormal, reason, note)
 	}
-	for _, event := range s.decision.Events {
-		r.emit(ctx, s.fc, event.Type, event.Reason, event.Message)
+	for _, event := range d.Events {
+		r.emit(ctx, o.FleetCluster, event.Type, event.Reason, event.Message)
 	}
 }
 
-func describeWrite(s *scope) (reason, note string) {
-	before, after := s.observed.Current, s.decision.Secret
+func describeWrite(o registration.Observation, d registration.Decision) (reason, note string) {
+	before := o.Current
+	after := d.Secret
 	secret := client.ObjectKeyFromObject(cmp.Or(after, before))
-	labels := ""
-	if s.decision.Action == registration.ActionUpdate {
-		labels = clustersecret.DescribeLabelChanges(before, after)
-	}
 	switch {
-	case s.decision.Action == registration.ActionDelete:
+	case d.Action == registration.ActionDelete:
 		return eventUnregistered, fmt.Sprintf("Deleted Secret %s", secret)
-	case s.decision.Action == registration.ActionOrphan:
+	case d.Action == registration.ActionOrphan:
 		return eventOrphaned, fmt.Sprintf("Left Secret %s in place", secret)
 	case !clustersecret.IsCluster(before):
-		return eventRegistered, fmt.Sprintf("Registered %s as %q, in Secret %s", clustersecret.Printable(clustersecret.Server(after)), clustersecret.Name(after), secret)
-	case s.observed.Own() == nil || clustersecret.IsOrphaned(before):
+		server := clustersecret.Printable(clustersecret.Server(after))
+		return eventRegistered, fmt.Sprintf("Registered %s as %q, in Secret %s", server, clustersecret.Name(after), secret)
+	}
+
+	diff := clustersecret.Changes(before, after)
+	labels := describeLabels(diff.Of(clustersecret.FieldLabels))
+	switch {
+	case o.Own() == nil || clustersecret.IsOrphaned(before):
 		return eventAdopted, fmt.Sprintf("Took over Secret %s%s", secret, labels)
 	case clustersecret.Rotates(before, after):
 		return eventRotated, fmt.Sprintf("Wrote a new credential to Secret %s%s", secret, labels)
 	default:
-		return eventUpdated, fmt.Sprintf("Updated %s in Secret %s%s", strings.Join(clustersecret.Changes(before, after), ", "), secret, labels)
+		return eventUpdated, fmt.Sprintf("Updated %s in Secret %s%s", strings.Join(diff.Fields(), ", "), secret, labels)
 	}
 }
 
+// describeLabels returns a clause, with its semicolon, for each way in which labels change.
+func describeLabels(diff clustersecret.Diff) string {
+	var removed, changed, added []string
+	for _, change := range diff {
+		switch {
+		case change.Dropped:
+			removed = append(removed, change.Key)
+		case change.Added:
+			added = append(added, change.Key+"="+change.After)
+		default:
+			changed = append(changed, fmt.Sprintf("%s from %q to %q", change.Key, change.Before, change.After))
+		}
+	}
+	clause := func(verb string, labels []string) string {
+		if len(labels) == 0 {
+			return ""
+		}
+		return fmt.Sprintf("; labels %s: %s", verb, strings.Join(labels, ", "))
+	}
+	// Removals come first, as an event's text is cut.
+	return clause("removed", removed) + clause("changed", changed) + clause("added", added)
+}
+
 // announceReady tells when a problem appears, changes its reason, or ends.
-func (r *reconciler) announceReady(ctx context.Context, s *scope, after *v1alpha1.FleetCluster) {
-	was := meta.FindStatusCondition(s.fc.Status.Conditions, v1alpha1.ConditionReady)
+func (r *reconciler) announceReady(ctx context.Context, before, after *v1alpha1.FleetCluster, onlyWaits bool) {
+	was := meta.FindStatusCondition(before.Status.Conditions, v1alpha1.ConditionReady)
 	is := meta.FindStatusCondition(after.Status.Conditions, v1alpha1.ConditionReady)
 	switch {
 	case was != nil && was.Reason == is.Reason, is.Reason == v1alpha1.ReasonConnecting:
-	case !s.decision.OnlyWaits(after.Status.ArgoCDSecretRef != nil):
+	case !onlyWaits:
 		r.emit(ctx, after, corev1.EventTypeWarning, is.Reason, is.Message)
 	case was != nil || is.Status == metav1.ConditionFalse:
 		r.emit(ctx, after, corev1.EventTypeNormal, is.Reason, is.Message)

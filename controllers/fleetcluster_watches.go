@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -23,12 +24,14 @@ import (
 
 // declarationChanged passes all changes to a FleetCluster but those that we make ourselves.
 var declarationChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-	before, after := e.ObjectOld.(*v1alpha1.FleetCluster), e.ObjectNew.(*v1alpha1.FleetCluster)
-	lostFinalizer := controllerutil.ContainsFinalizer(before, v1alpha1.Finalizer) && !controllerutil.ContainsFinalizer(after, v1alpha1.Finalizer)
-	return before.UID != after.UID || before.Generation != after.Generation || !maps.Equal(before.Labels, after.Labels) ||
-		before.Annotations[v1alpha1.ApproveRemovalAnnotation] != after.Annotations[v1alpha1.ApproveRemovalAnnotation] ||
-		before.Annotations[v1alpha1.ObjectGoneAnnotation] != after.Annotations[v1alpha1.ObjectGoneAnnotation] ||
-		lostFinalizer || len(after.Status.Conditions) < len(before.Status.Conditions)
+	before := e.ObjectOld.(*v1alpha1.FleetCluster)
+	after := e.ObjectNew.(*v1alpha1.FleetCluster)
+	annotated := func(key string) bool { return before.Annotations[key] != after.Annotations[key] }
+
+	edited := before.UID != after.UID || before.Generation != after.Generation || !maps.Equal(before.Labels, after.Labels)
+	lostFinalizer := slices.Contains(before.Finalizers, v1alpha1.Finalizer) && !slices.Contains(after.Finalizers, v1alpha1.Finalizer)
+	lostStatus := len(after.Status.Conditions) < len(before.Status.Conditions)
+	return edited || lostFinalizer || lostStatus || annotated(v1alpha1.ApproveRemovalAnnotation) || annotated(v1alpha1.ObjectGoneAnnotation)
 }}
 
 // indexInputs indexes FleetClusters by all that they refer to.
@@ -70,18 +73,13 @@ func (s syncingSource) WaitForSync(ctx context.Context) error { return s.waitFor
 type requestQueue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
 // watchInputs queues a FleetCluster when its source, its inventory or the consent of a Namespace may have changed.
-func watchInputs(cache cache.Cache, clusterWide bool) source.SyncingSource {
-	kinds := []string{kindSecret, kindConfigMap}
-	if clusterWide {
-		kinds = append(kinds, kindNamespace)
+func (r *reconciler) watchInputs(cache cache.Cache) source.SyncingSource {
+	watches := []source.SyncingSource{
+		watchInput(cache, kindSecret, r.queue.wakeToRotate),
+		watchInput(cache, kindConfigMap, r.queue.wake),
 	}
-	var watches []source.SyncingSource
-	for _, kind := range kinds {
-		var input client.Object = metadataOf(kind)
-		// The first list is no news: every FleetCluster is reconciled once it is in, and reads its inputs live.
-		watches = append(watches, source.Kind(cache, input, handler.EnqueueRequestsFromMapFunc(usersOf(cache, kind)), predicate.Funcs{
-			CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList },
-		}))
+	if r.inputs.WatchNamespaces.ClusterWide() {
+		watches = append(watches, watchInput(cache, kindNamespace, r.queue.wake))
 	}
 	return syncingSource{
 		// The index is added here, not at set-up, where it would start the informer before the election.
@@ -101,26 +99,33 @@ func watchInputs(cache cache.Cache, clusterWide bool) source.SyncingSource {
 	}
 }
 
-func usersOf(cache client.Reader, kind string) handler.MapFunc {
-	return func(ctx context.Context, input client.Object) []ctrl.Request {
+// watchInput wakes the users of each object of a kind that changes.
+func watchInput(cache cache.Cache, kind string, wake func(types.NamespacedName)) source.SyncingSource {
+	wakeUsers := func(ctx context.Context, input client.Object) {
 		var users v1alpha1.FleetClusterList
 		byInput := client.MatchingFields{indexInputs: inputID(kind, client.ObjectKeyFromObject(input))}
 		if err := cache.List(ctx, &users, byInput, client.UnsafeDisableDeepCopy); err != nil {
 			ctrl.LoggerFrom(ctx).Error(err, "Cannot find the FleetClusters that use an input", "kind", kind)
-			return nil
 		}
-		requests := make([]ctrl.Request, len(users.Items))
 		for i := range users.Items {
-			requests[i].NamespacedName = users.Items[i].Key()
+			wake(users.Items[i].Key())
 		}
-		return requests
 	}
+	return source.Kind[client.Object](cache, metadataOf(kind), handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, _ requestQueue) {
+			// The first list is no news: every FleetCluster is reconciled once it is in, and reads its inputs live.
+			if !e.IsInInitialList {
+				wakeUsers(ctx, e.Object)
+			}
+		},
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, _ requestQueue) { wakeUsers(ctx, e.ObjectNew) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, _ requestQueue) { wakeUsers(ctx, e.Object) },
+	})
 }
 
 // watchSecrets queues the FleetClusters that a Secret in an Argo CD namespace names, or conflicts with.
 func (r *reconciler) watchSecrets() source.SyncingSource {
-	enqueue := func(queue requestQueue, object client.Object, isNew bool) {
-		secret := object.(*corev1.Secret)
+	enqueue := func(queue requestQueue, secret *corev1.Secret, isNew bool) {
 		for key := range sets.New(r.secrets.Notice(secret)...) {
 			if r.inputs.WatchNamespaces.Has(key.Namespace) && (!isNew || !r.secrets.WasExpected(key, secret)) {
 				queue.Add(ctrl.Request{NamespacedName: key})
@@ -129,17 +134,19 @@ func (r *reconciler) watchSecrets() source.SyncingSource {
 	}
 	concerned := handler.Funcs{
 		CreateFunc: func(_ context.Context, e event.CreateEvent, queue requestQueue) {
-			enqueue(queue, e.Object, true)
+			enqueue(queue, e.Object.(*corev1.Secret), true)
 			r.applications.ClusterChanged()
 		},
 		DeleteFunc: func(_ context.Context, e event.DeleteEvent, queue requestQueue) {
-			enqueue(queue, e.Object, false)
+			enqueue(queue, e.Object.(*corev1.Secret), false)
 			r.applications.ClusterChanged()
 		},
 		UpdateFunc: func(_ context.Context, e event.UpdateEvent, queue requestQueue) {
-			enqueue(queue, e.ObjectOld, false)
-			enqueue(queue, e.ObjectNew, false)
-			if clustersecret.ChangesMoreThanConfig(e.ObjectOld.(*corev1.Secret), e.ObjectNew.(*corev1.Secret)) {
+			before := e.ObjectOld.(*corev1.Secret)
+			after := e.ObjectNew.(*corev1.Secret)
+			enqueue(queue, before, false)
+			enqueue(queue, after, false)
+			if clustersecret.Changes(before, after).BeyondConfig() {
 				r.applications.ClusterChanged()
 			}
 		},

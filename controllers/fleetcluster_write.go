@@ -13,71 +13,75 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
-// write carries out the decision. A write that fails becomes one more hold.
-func (r *reconciler) write(ctx context.Context, s *scope) error {
-	err := r.prepareWrite(ctx, s)
-	if change := s.decision.RecordRemoval; err == nil && change != "" {
-		if err = r.guard.Record(ctx, s.argoCD, s.fc.Key(), change, s.observed.Now); err != nil && !errors.Is(err, problem.ErrOutdated) {
-			return r.writeWithoutRemoval(ctx, s, err)
+// errUncached keeps a finalizer: our claims end with it, and then only the cache protects an orphan's server.
+var errUncached = errors.New("the operator's cache does not show the Secret yet")
+
+// write carries out a decision. A write that fails is part of the outcome. The only error is problem.ErrOutdated.
+func (r *reconciler) write(ctx context.Context, o registration.Observation, d registration.Decision) (registration.Outcome, error) {
+	var outcome registration.Outcome
+	outcome.Stored, outcome.Err = r.writeSecret(ctx, o, d)
+	if outcome.Err != nil && d.SpendsBudget {
+		r.refundBudget(ctx, o, outcome.Err)
+	}
+	if outcome.Err == nil {
+		r.announceWrite(ctx, o, d, outcome.Stored)
+		outcome.OtherErr = r.updateDuplicate(ctx, o.FleetCluster, d.Duplicate)
+	}
+	if errors.Is(outcome.Err, problem.ErrOutdated) || errors.Is(outcome.OtherErr, problem.ErrOutdated) {
+		return outcome, problem.ErrOutdated
+	}
+	if d.RemoveFinalizer && !r.secrets.IsCached(d.Secret) {
+		outcome.Err = errUncached
+	}
+	return outcome, nil
+}
+
+// writeSecret returns the Secret as it was stored, if it wrote one.
+func (r *reconciler) writeSecret(ctx context.Context, o registration.Observation, d registration.Decision) (*corev1.Secret, error) {
+	key := o.FleetCluster.Key()
+	// From here on, no other worker can decide on the same server or name.
+	if err := r.secrets.Reserve(key, o.Current, d.Claims, o.Conflicts); err != nil {
+		return nil, err
+	}
+	if err := r.prepareWrite(ctx, o, d); err != nil {
+		return nil, err
+	}
+	switch d.Action {
+	case registration.ActionCreate:
+		if d.IsComplete() {
+			r.secrets.ExpectCreation(key, d.Secret)
 		}
+		return r.secrets.Create(ctx, key, d.Secret)
+	case registration.ActionUpdate, registration.ActionOrphan:
+		return r.secrets.Update(ctx, key, d.Secret)
+	case registration.ActionDelete:
+		return nil, r.secrets.Delete(ctx, key, o.Current)
+	default:
+		return nil, nil
 	}
-	if err == nil {
-		err = r.writeSecret(ctx, s)
-		r.refundIfFailed(ctx, s, err)
-	}
-	if errors.Is(err, problem.ErrOutdated) {
-		return err
-	} else if err != nil {
-		s.decision = s.decision.Failed(s.observed, err)
-	}
-	r.announceDecision(ctx, s)
-	if err == nil && s.decision.Duplicate != nil {
-		if err := r.updateDuplicate(ctx, s); errors.Is(err, problem.ErrOutdated) {
-			return err
-		} else if err != nil {
-			s.decision.Hold(registration.PartNone, err)
-		}
-	}
-	if s.observed.CurrentErr == nil {
-		r.secrets.ReleaseExcept(s.fc.Key(), s.decision.Claims)
-	}
-	return nil
 }
 
 // prepareWrite adds the finalizer, or else makes sure that the FleetCluster is the live one. Inputs are read live, and
 // beside them an older spec must not make us create, move or delete a Secret, or drop a key that has just moved into the spec.
-func (r *reconciler) prepareWrite(ctx context.Context, s *scope) error {
-	switch action := s.decision.Action; {
-	case s.decision.NeedsFinalizer() && !controllerutil.ContainsFinalizer(s.fc, v1alpha1.Finalizer):
-		return r.fleetClusters.AddFinalizer(ctx, s.fc) // Under resourceVersion, so this confirms too.
-	case s.observed.Deleting(), s.decision.Duplicate != nil, action == registration.ActionCreate,
-		action == registration.ActionUpdate && clustersecret.ChangesMoreThanConfig(s.observed.Current, s.decision.Secret):
-		return r.fleetClusters.Confirm(ctx, s.fc)
-	default:
+func (r *reconciler) prepareWrite(ctx context.Context, o registration.Observation, d registration.Decision) error {
+	fc := o.FleetCluster
+	if d.NeedsFinalizer() && !controllerutil.ContainsFinalizer(fc, v1alpha1.Finalizer) {
+		return r.fleetClusters.AddFinalizer(ctx, fc) // Under resourceVersion, so this confirms too.
+	}
+	reshapes := d.Action == registration.ActionUpdate && clustersecret.Changes(o.Current, d.Secret).BeyondConfig()
+	if reshapes || d.Action == registration.ActionCreate || d.Duplicate != nil || o.Deleting() {
+		return r.fleetClusters.Confirm(ctx, fc)
+	}
+	return nil
+}
+
+func (r *reconciler) updateDuplicate(ctx context.Context, fc *v1alpha1.FleetCluster, duplicate *corev1.Secret) error {
+	if duplicate == nil {
 		return nil
 	}
-}
-
-func (r *reconciler) writeSecret(ctx context.Context, s *scope) (err error) {
-	switch d := &s.decision; d.Action {
-	case registration.ActionCreate:
-		if len(d.Holds) == 0 && d.Drained == nil && d.Removal == nil && len(d.Waits) == 0 { // Nothing is left for the next reconcile.
-			r.secrets.ExpectCreation(s.fc.Key(), d.Secret)
-		}
-		d.Secret, err = r.secrets.Create(ctx, s.fc.Key(), d.Secret)
-	case registration.ActionUpdate, registration.ActionOrphan:
-		d.Secret, err = r.secrets.Update(ctx, s.fc.Key(), d.Secret)
-	case registration.ActionDelete:
-		err = r.secrets.Delete(ctx, s.fc.Key(), s.observed.Current)
-	case registration.ActionNone:
+	if _, err := r.secrets.Update(ctx, fc.Key(), duplicate); err != nil {
+		return err
 	}
-	return err
-}
-
-func (r *reconciler) updateDuplicate(ctx context.Context, s *scope) error {
-	stored, err := r.secrets.Update(ctx, s.fc.Key(), s.decision.Duplicate)
-	if err == nil {
-		r.emit(ctx, s.fc, corev1.EventTypeNormal, eventUpdated, "Updated the duplicate, Secret "+stored.Namespace+"/"+stored.Name)
-	}
-	return err
+	r.emit(ctx, fc, corev1.EventTypeNormal, eventUpdated, "Updated the duplicate, Secret "+duplicate.Namespace+"/"+duplicate.Name)
+	return nil
 }

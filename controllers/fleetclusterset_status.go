@@ -35,7 +35,7 @@ func (r *setReconciler) report(ctx context.Context, stored *v1alpha1.FleetCluste
 		status.Found, status.Ready, status.Waiting, status.Problems = decision.Found, decision.Ready, decision.Waiting, nil
 		slices.SortStableFunc(decision.Problems, func(a, b v1alpha1.ClusterProblem) int { return cmp.Compare(a.Cluster, b.Cluster) })
 		for _, each := range decision.Problems[:min(len(decision.Problems), maxProblems)] {
-			each.Cluster, each.Message = truncate(each.Cluster, maxClusterLength), truncate(each.Message, maxProblemLength)
+			each.Cluster, each.Message = problem.Truncate(each.Cluster, maxClusterLength), problem.Truncate(each.Message, maxProblemLength)
 			status.Problems = append(status.Problems, each)
 		}
 	}
@@ -66,6 +66,6 @@ func setReadyCondition(decision discovery.Decision, failure error) metav1.Condit
 	default:
 		ready.Status, ready.Reason, ready.Message = metav1.ConditionTrue, v1alpha1.ReasonReconciled, "each cluster that its producer has finished has a FleetCluster"
 	}
-	ready.Message = truncate(ready.Message, maxMessageLength)
+	ready.Message = problem.Truncate(ready.Message, problem.MaxMessageLength)
 	return ready
 }

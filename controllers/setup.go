@@ -2,21 +2,16 @@ package controllers
 
 import (
 	"context"
-	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/util/workqueue"
-	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/appcache"
-	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/argocd/secretstore"
 	"fleetcluster.dev/fleetcluster/internal/guard"
 	"fleetcluster.dev/fleetcluster/internal/hub/fleetclusterstore"
@@ -34,13 +29,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, flags options.Controller) erro
 	if _, err := mgr.GetRESTMapper().RESTMapping(v1alpha1.GroupVersion.WithKind(v1alpha1.Kind).GroupKind()); err != nil {
 		return err
 	}
-	queue := priorityqueue.New(controllerName, func(o *priorityqueue.Opts[ctrl.Request]) {
-		o.Log = mgr.GetLogger().WithValues("controller", controllerName)
-		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](10*time.Millisecond, 30*time.Second)
-	})
-	r, err := newReconciler(ctx, mgr, flags, func(key types.NamespacedName) {
-		queue.Add(ctrl.Request{NamespacedName: key})
-	})
+	r, err := newReconciler(ctx, mgr, flags)
 	if err != nil {
 		return err
 	}
@@ -56,35 +45,40 @@ func Setup(ctx context.Context, mgr ctrl.Manager, flags options.Controller) erro
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: flags.Concurrency,
 			NewQueue: func(string, workqueue.TypedRateLimiter[ctrl.Request]) workqueue.TypedRateLimitingInterface[ctrl.Request] {
-				return queue
+				return r.queue
 			},
 		}).
-		WatchesRawSource(watchInputs(mgr.GetCache(), flags.WatchNamespaces.ClusterWide())).
+		WatchesRawSource(r.watchInputs(mgr.GetCache())).
 		WatchesRawSource(r.watchSecrets()).
 		WatchesRawSource(r.watchApplications()).
 		Complete(r)
 }
 
-func newReconciler(ctx context.Context, mgr ctrl.Manager, flags options.Controller, wake func(types.NamespacedName)) (*reconciler, error) {
+func newReconciler(ctx context.Context, mgr ctrl.Manager, flags options.Controller) (*reconciler, error) {
 	core, err := corev1client.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return nil, err
 	}
-	dialer := remote.Dialer{AllowLoopback: flags.Rules.AllowLoopbackServers}
+	rules := flags.Rules
+	clusterWide := flags.WatchNamespaces.ClusterWide()
+	queue := newClusterQueue(mgr.GetLogger().WithValues("controller", controllerName))
+	secrets := secretstore.New(core, rules.ArgoCDNamespaces, rules.ApplicationWait, queue.wake)
+	dialer := remote.Dialer{AllowLoopback: rules.AllowLoopbackServers}
+	monitorCtx := ctrl.LoggerInto(ctx, mgr.GetLogger().WithName("monitor"))
+
 	r := &reconciler{
+		rules:         rules,
 		fleetClusters: &fleetclusterstore.Store{Hub: mgr.GetClient(), Live: mgr.GetAPIReader()},
-		crd:           fleetclusterstore.NewCRD(ctx, core.RESTClient(), flags.WatchNamespaces.ClusterWide(), wake),
-		inputs:        inputs.Reader{Hub: mgr.GetAPIReader(), Rules: flags.Rules, WatchNamespaces: flags.WatchNamespaces},
-		secrets:       secretstore.New(core, flags.Rules, wake),
-		applications:  appcache.New(core, appcache.Options{ArgoCDNamespaces: flags.Rules.ArgoCDNamespaces, ClusterWide: flags.WatchNamespaces.ClusterWide()}, wake),
-		monitor:       remote.NewMonitor(ctrl.LoggerInto(ctx, mgr.GetLogger().WithName("monitor")), dialer, flags.ProbeInterval, flags.GoneAfter, wake),
+		crd:           fleetclusterstore.NewCRD(ctx, core.RESTClient(), clusterWide, queue.wake),
+		inputs:        inputs.Reader{Hub: mgr.GetAPIReader(), Rules: rules, WatchNamespaces: flags.WatchNamespaces},
+		secrets:       secrets,
+		applications:  appcache.New(core, appcache.Options{ArgoCDNamespaces: rules.ArgoCDNamespaces, ClusterWide: clusterWide}, queue.wake),
+		guard:         &guard.Guard{Rules: rules, Hub: mgr.GetClient(), Live: mgr.GetAPIReader(), Clusters: secrets.GuardedClusters, Wake: queue.wake},
+		judge:         guard.NewJudge(rules, queue.wake),
+		monitor:       remote.NewMonitor(monitorCtx, dialer, flags.ProbeInterval, flags.GoneAfter, queue.wakeForCheck),
+		queue:         queue,
 		events:        mgr.GetEventRecorder(controllerName),
 		metrics:       newFleetMetrics(),
-		clock:         clock.RealClock{},
-	}
-	r.guard = &guard.Guard{
-		Rules: flags.Rules, Hub: mgr.GetClient(), Live: mgr.GetAPIReader(), Wake: wake,
-		Clusters: func(argoCD string) int { return clustersecret.CountGuarded(r.secrets.Clusters(argoCD)) },
 	}
 	return r, metrics.Registry.Register(r.metrics)
 }

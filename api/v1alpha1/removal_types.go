@@ -33,6 +33,12 @@ type Removal struct {
 	// +optional
 	Since metav1.Time `json:"since,omitzero"`
 
+	// kinds are the kinds of change that wait: Register, Unregister, Drain, Cluster, Server, Project, Label or Annotation.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=16
+	Kinds []RemovalKind `json:"kinds,omitempty"`
+
 	// changes say what waits, such as "label env is dropped". A long list is cut.
 	// +optional
 	// +listType=atomic
@@ -58,6 +64,31 @@ type Removal struct {
 	// +kubebuilder:validation:MaxLength=16
 	Unrestorable string `json:"unrestorable,omitempty"`
 }
+
+// RemovalKind is a kind of change that a removal makes.
+//
+// +kubebuilder:validation:MaxLength=32
+type RemovalKind string
+
+// The kinds of change.
+const (
+	// RemovalKindRegister gives Argo CD's own cluster a Secret, which replaces the implicit one.
+	RemovalKindRegister RemovalKind = "Register"
+	// RemovalKindUnregister deletes the Argo CD Secret.
+	RemovalKindUnregister RemovalKind = "Unregister"
+	// RemovalKindDrain takes the operator's labels off.
+	RemovalKindDrain RemovalKind = "Drain"
+	// RemovalKindCluster is a connection that leads to another cluster.
+	RemovalKindCluster RemovalKind = "Cluster"
+	// RemovalKindServer changes the server.
+	RemovalKindServer RemovalKind = "Server"
+	// RemovalKindProject changes the project.
+	RemovalKindProject RemovalKind = "Project"
+	// RemovalKindLabel adds, changes or drops a label.
+	RemovalKindLabel RemovalKind = "Label"
+	// RemovalKindAnnotation adds, changes or drops an annotation.
+	RemovalKindAnnotation RemovalKind = "Annotation"
+)
 
 // RemovalState is what a removal waits for.
 //

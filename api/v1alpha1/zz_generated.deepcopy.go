@@ -582,6 +582,11 @@ func (in *InventoryReference) DeepCopy() *InventoryReference {
 func (in *Removal) DeepCopyInto(out *Removal) {
 	*out = *in
 	in.Since.DeepCopyInto(&out.Since)
+	if in.Kinds != nil {
+		in, out := &in.Kinds, &out.Kinds
+		*out = make([]RemovalKind, len(*in))
+		copy(*out, *in)
+	}
 	if in.Changes != nil {
 		in, out := &in.Changes, &out.Changes
 		*out = make([]string, len(*in))

@@ -60,7 +60,7 @@ func finished(i int, source *corev1.Secret) (*corev1.Secret, error) {
 	rules := registration.Rules{ArgoCDNamespaces: []string{testenv.ArgoCDNamespace}, AllowLoopbackServers: true}
 	var in registration.Inputs
 	in.Connection, _, in.ConnectionErr = rules.Connect(fleetCluster(i), source.Data)
-	decision := rules.Decide(registration.Observation{FleetCluster: fleetCluster(i), Inputs: in, Now: time.Now()})
+	decision := rules.Preview(registration.Observation{FleetCluster: fleetCluster(i), Inputs: in, Now: time.Now()})
 	return decision.Secret, decision.Err()
 }
 

@@ -83,7 +83,7 @@ func (c *convertCommand) run(cmd *cobra.Command, file string) error {
 	if err != nil {
 		return err
 	}
-	decision := c.rules.Decide(registration.Observation{FleetCluster: fc, Inputs: in, Now: time.Now()})
+	decision := c.rules.Preview(registration.Observation{FleetCluster: fc, Inputs: in, Now: time.Now()})
 	if err := decision.Err(); err != nil {
 		return errors.New(asFlags.Replace(err.Error()))
 	}

@@ -1,10 +1,10 @@
-// Package guard keeps the removal budget of each Argo CD: what is pending, in memory, and what was carried out, in a ConfigMap.
+// Package guard is the state behind removals: the budget of each Argo CD, and the judgements that are under way.
+// What has been asked for is in memory, and what has been carried out is in a ConfigMap.
 package guard
 
 import (
 	"context"
 	"fmt"
-	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -27,7 +27,7 @@ type Guard struct {
 	Live client.Reader
 	// Clusters counts those of an Argo CD that the budget is a share of.
 	Clusters func(argoCD string) int
-	// Wake is called for a FleetCluster whose removal another's has put on hold.
+	// Wake is called for a FleetCluster whose removal another's has put over budget.
 	Wake func(types.NamespacedName)
 
 	// storing puts the writes to the ConfigMap in order. Every reconcile takes mu, so no request is made under that.
@@ -37,33 +37,32 @@ type Guard struct {
 	ledgers map[string]*budget.Ledger
 }
 
-// Verdict returns where a FleetCluster's removal stands.
-func (g *Guard) Verdict(argoCD string, fc types.NamespacedName) budget.Verdict {
+// Standing returns where a FleetCluster's removal stands.
+func (g *Guard) Standing(argoCD string, fc types.NamespacedName) budget.Standing {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if ledger := g.ledgers[argoCD]; ledger != nil {
-		return ledger.Verdict(fc.String())
+		return ledger.Standing(fc.String())
 	}
-	return budget.Verdict{}
+	return budget.Standing{}
 }
 
 // Request counts a FleetCluster's removal against the budget, and returns where it stands.
-func (g *Guard) Request(ctx context.Context, argoCD string, fc types.NamespacedName, request budget.Request, now time.Time) (budget.Verdict, error) {
-	clusters := g.Clusters(argoCD)
-	ledger, err := g.ledger(ctx, argoCD, clusters, now)
+func (g *Guard) Request(ctx context.Context, argoCD string, fc types.NamespacedName, request budget.Request, now time.Time) (budget.Standing, error) {
+	ledger, err := g.ledger(ctx, argoCD, now)
 	if err != nil {
-		return budget.Verdict{}, err
+		return budget.Standing{}, err
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	for _, held := range ledger.Request(fc.String(), request, clusters, now) {
-		namespace, name, _ := strings.Cut(held, "/")
+	for _, overBudget := range ledger.Request(fc.String(), request, g.Clusters(argoCD), now) {
+		namespace, name, _ := strings.Cut(overBudget, "/")
 		g.Wake(types.NamespacedName{Namespace: namespace, Name: name})
 	}
-	return ledger.Verdict(fc.String()), nil
+	return ledger.Standing(fc.String()), nil
 }
 
-// Withdraw stops counting a FleetCluster's removal as pending.
+// Withdraw stops counting a FleetCluster's removal as waiting.
 func (g *Guard) Withdraw(fc types.NamespacedName) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -72,52 +71,54 @@ func (g *Guard) Withdraw(fc types.NamespacedName) {
 	}
 }
 
-// Record stores a removal that is about to be carried out. It fails with problem.ErrOutdated if that has been held meanwhile.
-func (g *Guard) Record(ctx context.Context, argoCD string, fc types.NamespacedName, change string, now time.Time) error {
+// Spend stores a removal that is about to be carried out. It fails with problem.ErrOutdated if that has been held meanwhile.
+func (g *Guard) Spend(ctx context.Context, argoCD string, fc types.NamespacedName, change string, now time.Time) error {
 	g.storing.Lock()
 	defer g.storing.Unlock()
-	recorded, allowed := g.change(argoCD, func(ledger *budget.Ledger) bool { return ledger.Record(fc.String(), change, now) })
+	spent, allowed := g.edit(argoCD, func(ledger *budget.Ledger) bool { return ledger.Spend(fc.String(), change, now) })
 	if !allowed {
 		return problem.ErrOutdated
 	}
-	if err := store(ctx, g.Hub, argoCD, recorded); err != nil {
-		g.change(argoCD, func(ledger *budget.Ledger) bool { return ledger.Refund(fc.String()) })
+	if err := store(ctx, g.Hub, argoCD, spent); err != nil {
+		g.edit(argoCD, func(ledger *budget.Ledger) bool { return ledger.Refund(fc.String()) })
 		return err
 	}
-	logr.FromContextOrDiscard(ctx).Info("Recorded a removal, which is within the budget", "configMap", argoCD+"/"+ConfigMap, "clustersInWindow", len(recorded))
+	logr.FromContextOrDiscard(ctx).Info("Recorded a removal, which is within the budget",
+		"configMap", argoCD+"/"+ConfigMap, "clustersInWindow", len(spent))
 	return nil
 }
 
-// Refund takes back what Record stored, as the removal was not carried out.
+// Refund takes back what Spend stored, as the removal was not carried out.
 func (g *Guard) Refund(ctx context.Context, argoCD string, fc types.NamespacedName) error {
 	g.storing.Lock()
 	defer g.storing.Unlock()
-	recorded, refunded := g.change(argoCD, func(ledger *budget.Ledger) bool { return ledger.Refund(fc.String()) })
+	spent, refunded := g.edit(argoCD, func(ledger *budget.Ledger) bool { return ledger.Refund(fc.String()) })
 	if !refunded {
 		return nil
 	}
-	return store(ctx, g.Hub, argoCD, recorded)
+	return store(ctx, g.Hub, argoCD, spent)
 }
 
-// change returns what is recorded after an edit of a ledger, if the edit was made.
-func (g *Guard) change(argoCD string, edit func(*budget.Ledger) bool) (recorded map[string]time.Time, changed bool) {
+// edit returns what has been spent after an edit of a ledger, if the edit was made.
+func (g *Guard) edit(argoCD string, edit func(*budget.Ledger) bool) (spent map[string]time.Time, edited bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if ledger := g.ledgers[argoCD]; ledger != nil && edit(ledger) {
-		return maps.Clone(ledger.Recorded), true
+	ledger := g.ledgers[argoCD]
+	if ledger == nil || !edit(ledger) {
+		return nil, false
 	}
-	return nil, false
+	return ledger.Spent(), true
 }
 
 // ledger starts from the API: the ConfigMap, and the removals that wait in status, whose delay begins again.
-func (g *Guard) ledger(ctx context.Context, argoCD string, clusters int, now time.Time) (*budget.Ledger, error) {
+func (g *Guard) ledger(ctx context.Context, argoCD string, now time.Time) (*budget.Ledger, error) {
 	g.mu.Lock()
 	loaded := g.ledgers[argoCD]
 	g.mu.Unlock()
 	if loaded != nil {
 		return loaded, nil
 	}
-	recorded, err := Recorded(ctx, g.Live, argoCD)
+	spent, err := Spent(ctx, g.Live, argoCD)
 	if err != nil {
 		return nil, err
 	}
@@ -131,12 +132,13 @@ func (g *Guard) ledger(ctx context.Context, argoCD string, clusters int, now tim
 	if err := g.Hub.List(ctx, &fleet, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("listing the removals that wait: %w", err)
 	}
-	ledger := budget.NewLedger(g.Rules.Budget, recorded)
+	ledger := budget.NewLedger(g.Rules.Budget, spent)
 	for i := range fleet.Items {
 		fc := &fleet.Items[i]
 		namespace, _ := g.Rules.Namespace(fc) // It is empty for one that is not ours.
-		if request, counts := registration.BudgetRequest(fc.Status.Removal); counts && namespace == argoCD {
-			ledger.Request(fc.Key().String(), request, clusters, now)
+		request, counts := registration.BudgetRequest(fc.Status.Removal)
+		if counts && namespace == argoCD {
+			ledger.Request(fc.Key().String(), request, g.Clusters(argoCD), now)
 			g.Wake(fc.Key()) // It may have been reverted while no one led.
 		}
 	}

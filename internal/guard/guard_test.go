@@ -33,24 +33,24 @@ func (h slowHub) Update(context.Context, client.Object, ...client.UpdateOption) 
 
 func (slowHub) List(context.Context, client.ObjectList, ...client.ListOption) error { return nil }
 
-func TestARequestForTheRecordDelaysNoOtherCluster(t *testing.T) {
+func TestARequestForTheConfigMapDelaysNoOtherCluster(t *testing.T) {
 	g, now := NewWithT(t), time.Now()
 	removed, other := types.NamespacedName{Name: "removed"}, types.NamespacedName{Name: "other"}
 	shared, requests := &guard.Guard{Clusters: func(string) int { return 2 }}, 0
 	g.Expect(shared.Rules.Budget.Limit.Set("1")).To(Succeed())
 	hub := slowHub{during: func() {
 		requests++
-		reconciled := make(chan budget.Verdict, 1)
+		reconciled := make(chan budget.Standing, 1)
 		go func() {
 			shared.Withdraw(other)
-			reconciled <- shared.Verdict("argocd", other)
+			reconciled <- shared.Standing("argocd", other)
 		}()
 		g.Eventually(reconciled, time.Minute).Should(Receive(BeZero()))
 	}}
 	shared.Hub, shared.Live = hub, hub
 
-	g.Expect(shared.Request(t.Context(), "argocd", removed, budget.Request{Change: "drop"}, now)).To(HaveField("Held", false))
-	g.Expect(shared.Record(t.Context(), "argocd", removed, "drop", now)).To(Succeed())
+	g.Expect(shared.Request(t.Context(), "argocd", removed, budget.Request{Change: "drop"}, now)).To(HaveField("OverBudget", false))
+	g.Expect(shared.Spend(t.Context(), "argocd", removed, "drop", now)).To(Succeed())
 
 	g.Expect(requests).To(Equal(2))
 }

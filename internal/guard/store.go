@@ -19,8 +19,8 @@ const ConfigMap = "fleetcluster-removals"
 // dataKey holds a JSON object: a time for each FleetCluster's namespace/name.
 const dataKey = "removals.json"
 
-// Recorded returns when the clusters of an Argo CD last had a removal. Some can be older than the window.
-func Recorded(ctx context.Context, hub client.Reader, argoCD string) (map[string]time.Time, error) {
+// Spent returns when the clusters of an Argo CD last had a removal. Some can be older than the window.
+func Spent(ctx context.Context, hub client.Reader, argoCD string) (map[string]time.Time, error) {
 	key := types.NamespacedName{Namespace: argoCD, Name: ConfigMap}
 	var configMap corev1.ConfigMap
 	if err := hub.Get(ctx, key, &configMap); apierrors.IsNotFound(err) {
@@ -28,16 +28,16 @@ func Recorded(ctx context.Context, hub client.Reader, argoCD string) (map[string
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the removals in ConfigMap %s: %w", key, err)
 	}
-	var recorded map[string]time.Time
-	if json.Unmarshal([]byte(configMap.Data[dataKey]), &recorded) != nil {
+	var spent map[string]time.Time
+	if json.Unmarshal([]byte(configMap.Data[dataKey]), &spent) != nil {
 		return nil, fmt.Errorf("ConfigMap %s is damaged, so the removal budget is not known; delete it, which refills the budget", key)
 	}
-	return recorded, nil
+	return spent, nil
 }
 
 // store writes without a resourceVersion: the leader is the only writer, and its memory is the newer.
-func store(ctx context.Context, hub client.Writer, argoCD string, recorded map[string]time.Time) error {
-	data, err := json.MarshalIndent(recorded, "", " ")
+func store(ctx context.Context, hub client.Writer, argoCD string, spent map[string]time.Time) error {
+	data, err := json.MarshalIndent(spent, "", " ")
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,8 @@ func store(ctx context.Context, hub client.Writer, argoCD string, recorded map[s
 		ObjectMeta: metav1.ObjectMeta{Namespace: argoCD, Name: ConfigMap, Labels: map[string]string{"app.kubernetes.io/managed-by": "fleetcluster"}},
 		Data:       map[string]string{dataKey: string(data)},
 	}
-	if err = hub.Update(ctx, configMap); apierrors.IsNotFound(err) {
+	err = hub.Update(ctx, configMap)
+	if apierrors.IsNotFound(err) {
 		err = hub.Create(ctx, configMap)
 	}
 	if err != nil {

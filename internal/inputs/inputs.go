@@ -36,12 +36,14 @@ func (r Reader) Read(ctx context.Context, fc *v1alpha1.FleetCluster) registratio
 		in.Connection, in.SourceOmissions, in.ConnectionErr = r.Rules.Connect(fc, nil)
 		return in
 	}
-	var data map[string][]byte
-	if data, in.ConnectionErr = r.source(ctx, key, fc.Namespace); in.ConnectionErr != nil {
+	data, err := r.source(ctx, key, fc.Namespace)
+	if err != nil {
+		in.ConnectionErr = err
 		return in
 	}
-	if in.Connection, in.SourceOmissions, in.ConnectionErr = r.Rules.Connect(fc, data); in.ConnectionErr != nil {
-		in.ConnectionErr = fmt.Errorf("source Secret %s: %w", key, in.ConnectionErr)
+	in.Connection, in.SourceOmissions, err = r.Rules.Connect(fc, data)
+	if err != nil {
+		in.ConnectionErr = fmt.Errorf("source Secret %s: %w", key, err)
 	}
 	if fc.ServiceAccount() != nil {
 		in.Admin = in.Connection

@@ -19,64 +19,84 @@ const (
 	defaultTokenLifetime = 24 * time.Hour
 	// maxAccounts is the CRD's limit for status.serviceAccounts.
 	maxAccounts = 16
-	// placeholderToken stands in, for the commands, for a token that does not exist yet.
+	// placeholderToken stands in, in a preview, for a token that does not exist yet.
 	placeholderToken = "unknown"
 )
 
-// accountToken returns the token for Argo CD under auth.serviceAccount, or "" after adding a hold.
-func (d *decider) accountToken() string {
-	fc, source := d.FleetCluster, d.Inputs.Connection
-	setup := check.AccountSetup{Source: source, Account: accountOf(fc, *declaredAccount(fc))}
+// offerAccount offers the token of a service account, which the source's own credential sets up.
+func (c *cluster) offerAccount(f *Findings) offer {
+	fc := c.FleetCluster
+	o := offer{accounts: fc.Status.ServiceAccounts}
+	setup := c.accountSetup()
 	// upToDate is whether, for all that the hub can tell, nothing is due.
-	var upToDate bool
-	if d.Current != nil {
-		scope, present := clustersecret.ScopeOf(d.Current), TargetOf(d.Current).Connection
-		setup.Account.FormerGrants = grantsFor(scope)
-		// No token but this account's, from this very server, may be shown to the server.
-		if token := present.Credential.Token; sameEndpoint(present, source) && setup.Account.Issued(token) {
-			setup.Token, upToDate = token, scope.Equal(ScopeOf(fc)) && d.Now.Before(check.RenewAt(token))
-			d.Recheck(check.RenewAt(token), d.Now)
-		}
+	upToDate := false
+	if setup.Token != "" {
+		renewAt := check.RenewAt(setup.Token)
+		upToDate = clustersecret.ScopeOf(c.Current).Equal(scopeOf(fc)) && c.Now.Before(renewAt)
+		f.recheck(renewAt, c.Now)
 	}
 
+	switch expired := c.checkUnexpired(); {
+	case c.suspended() && upToDate:
+		return o.withToken(setup, setup.Token)
+	case c.suspended():
+		f.hold(PartConnection, problem.New(v1alpha1.ReasonSuspended, "the service account is due to be set up or renewed; remove spec.suspend"))
+		return o
+	case expired != nil:
+		f.hold(PartConnection, expired)
+		return o
+	case c.preview:
+		return o.withToken(setup, cmp.Or(setup.Token, placeholderToken))
+	}
+	f.recheck(setup.Source.Credential.Validity().Until, c.Now) // To tell of a stale source before a renewal needs it.
+	o.setup = &setup
+	o.accounts = withDeclaredAccount(fc, o.accounts)
+
+	result, done := c.Checks.Setup.For(setup)
+	wasReady := meta.IsStatusConditionTrue(fc.Status.Conditions, v1alpha1.ConditionReady)
 	switch {
-	case fc.Spec.Suspend && upToDate:
-		return setup.Token
-	case fc.Spec.Suspend:
-		d.Hold(PartConnection, problem.New(v1alpha1.ReasonSuspended, "the service account is due to be set up or renewed; remove spec.suspend"))
-		return ""
-	case d.holdIfExpired(source.Credential):
-		return ""
-	case d.Checks == nil:
-		return cmp.Or(setup.Token, placeholderToken)
-	}
-	d.Recheck(source.Credential.Validity().Until, d.Now) // To tell of a stale source before a renewal needs it.
-	d.Requests.Setup, d.Accounts = &setup, withDeclaredAccount(fc, d.Accounts)
-
-	switch result, done := d.Checks.Setup.For(setup); {
-	case upToDate && (result.Unreachable || !done && meta.IsStatusConditionTrue(fc.Status.Conditions, v1alpha1.ConditionReady)):
-		return setup.Token
+	case upToDate && (result.Unreachable || !done && wasReady):
+		return o.withToken(setup, setup.Token)
 	case !done:
-		d.holdForCheck(time.Time{})
-		return ""
+		holdForCheck(f)
+		return o
 	case result.Token == "":
-		d.Hold(PartConnection, result.Err)
-		return ""
+		f.hold(PartConnection, result.Err)
+		return o
 	default:
-		d.Hold(PartScope, result.Err) // Only a role has failed, and the other namespaces still need the token.
-		return result.Token
+		// An error is now only that of a role, and the other namespaces still need the token.
+		f.hold(PartScope, result.Err)
+		o.holdsScope = result.Err != nil
+		return o.withToken(setup, result.Token)
 	}
 }
 
-// IsAccountToken reports whether a token belongs to one of the accounts in a FleetCluster's status.
-func IsAccountToken(fc *v1alpha1.FleetCluster, token string) bool {
-	return slices.ContainsFunc(fc.Status.ServiceAccounts, func(ref v1alpha1.ServiceAccountReference) bool { return accountOf(fc, ref).Issued(token) })
+func (o offer) withToken(setup check.AccountSetup, token string) offer {
+	o.connection = setup.Source
+	o.connection.Credential = connection.Credential{Token: token}
+	o.isReady = true
+	return o
 }
 
-// sameEndpoint reports whether the same server answers on two connections.
-func sameEndpoint(a, b connection.Connection) bool {
-	a.Credential = b.Credential
-	return a.Equal(b)
+// accountSetup describes the declared account, and what Argo CD has of it.
+func (c *cluster) accountSetup() check.AccountSetup {
+	fc := c.FleetCluster
+	setup := check.AccountSetup{Source: c.Inputs.Connection, Account: accountOf(fc, *declaredAccount(fc))}
+	if c.Current == nil {
+		return setup
+	}
+	setup.Account.FormerGrants = grantsFor(clustersecret.ScopeOf(c.Current))
+	// No token but this account's, from this very server, may be shown to the server.
+	present := connectionOf(c.Current)
+	if sameEndpoint(present, setup.Source) && setup.Account.Issued(present.Credential.Token) {
+		setup.Token = present.Credential.Token
+	}
+	return setup
+}
+
+// issuerOf returns the index of the account that a token belongs to, or -1.
+func issuerOf(token string, fc *v1alpha1.FleetCluster, accounts []v1alpha1.ServiceAccountReference) int {
+	return slices.IndexFunc(accounts, func(ref v1alpha1.ServiceAccountReference) bool { return accountOf(fc, ref).Issued(token) })
 }
 
 // withDeclaredAccount adds the account that the spec asks for, which a crash can have kept out of status.
@@ -102,7 +122,11 @@ func declaredAccount(fc *v1alpha1.FleetCluster) *v1alpha1.ServiceAccountReferenc
 
 func accountOf(fc *v1alpha1.FleetCluster, ref v1alpha1.ServiceAccountReference) check.Account {
 	account := check.Account{
-		Namespace: ref.Namespace, Name: ref.Name, Owner: fc.Key().String(), TokenLifetime: defaultTokenLifetime, Grants: grantsFor(ScopeOf(fc)),
+		Namespace:     ref.Namespace,
+		Name:          ref.Name,
+		Owner:         fc.Key().String(),
+		TokenLifetime: defaultTokenLifetime,
+		Grants:        grantsFor(scopeOf(fc)),
 	}
 	if declared := fc.ServiceAccount(); declared != nil && declared.TokenLifetime != nil {
 		account.TokenLifetime = declared.TokenLifetime.Duration

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
 // The reasons of the events about a wait.
@@ -25,75 +26,62 @@ type riskyStep struct {
 	since   time.Time
 	// why says what is waited for.
 	why string
+	// stallsAfter is when a person is asked. warns is whether an event tells of that.
+	stallsAfter time.Duration
+	warns       bool
 }
 
-// waitState is how far the wait before a riskyStep has come.
-type waitState int
+// forApplications returns a step that waits for Argo CD's Applications.
+func (c *cluster) forApplications(step v1alpha1.WaitStep, subject string, since time.Time, why string) riskyStep {
+	return riskyStep{step: step, subject: subject, since: since, why: why, stallsAfter: c.rules.ApplicationWait, warns: true}
+}
 
-const (
-	waitRunning waitState = iota
-	waitStalled
-	waitApproved
-)
-
-// await puts a step in status.waits.
-func (d *decider) await(risky riskyStep) waitState {
-	fc := d.FleetCluster
+// await puts a step in status.waits, and returns how it stands there.
+func (c *cluster) await(f *Findings, risky riskyStep) v1alpha1.Wait {
+	fc := c.FleetCluster
+	limit := risky.since.Add(risky.stallsAfter)
 	wait := v1alpha1.Wait{
 		ID:      fmt.Sprintf("%.9x", sha256.Sum256(fmt.Appendln(nil, fc.UID, risky.step, risky.subject, risky.since.Unix()))),
 		Step:    risky.step,
-		Message: fmt.Sprintf("%.*s", maxListedText, risky.why),
-	}
-	limit := risky.since.Add(d.ApplicationWait)
-	if risky.step == v1alpha1.WaitStepRotate {
-		limit = risky.since.Add(outageTimeout)
+		Message: problem.Truncate(risky.why, maxListedText),
 	}
 	wait.Approved = fc.IsApproved(wait.ID)
-	wait.Stalled = !wait.Approved && !d.Now.Before(limit)
-	if !slices.ContainsFunc(d.Waits, func(other v1alpha1.Wait) bool { return other.ID == wait.ID }) {
-		d.Waits = append(slices.Clip(d.Waits), wait)
-		d.announceWait(wait)
+	wait.Stalled = !wait.Approved && !c.Now.Before(limit)
+	if !wait.Approved {
+		f.recheck(limit, c.Now)
 	}
-
-	switch {
-	case wait.Approved:
-		return waitApproved
-	case wait.Stalled:
-		return waitStalled
-	default:
-		d.Recheck(limit, d.Now)
-		return waitRunning
+	if slices.ContainsFunc(f.Waits, func(other v1alpha1.Wait) bool { return other.ID == wait.ID }) {
+		return wait
 	}
-}
+	f.Waits = append(f.Waits, wait)
 
-func (d *decider) announceWait(wait v1alpha1.Wait) {
-	told := slices.ContainsFunc(d.FleetCluster.Status.Waits, func(last v1alpha1.Wait) bool {
+	told := slices.ContainsFunc(fc.Status.Waits, func(last v1alpha1.Wait) bool {
 		return last.ID == wait.ID && last.Stalled == wait.Stalled && last.Approved == wait.Approved
 	})
-	forApplications := wait.Step != v1alpha1.WaitStepRotate && wait.Step != v1alpha1.WaitStepLeaveServiceAccount
 	switch {
 	case told:
 	case wait.Approved:
-		d.Events = append(d.Events, Event{corev1.EventTypeNormal, eventWaitApproved, fmt.Sprintf("Wait %s was ended by approval: %s", wait.ID, wait.Message)})
-	case wait.Stalled && forApplications:
-		d.Events = append(d.Events, Event{corev1.EventTypeWarning, eventWaitTimedOut, fmt.Sprintf("Still waiting after %s: %s", d.ApplicationWait, wait.Message)})
+		f.tell(corev1.EventTypeNormal, eventWaitApproved, fmt.Sprintf("Wait %s was ended by approval: %s", wait.ID, wait.Message))
+	case wait.Stalled && risky.warns:
+		f.tell(corev1.EventTypeWarning, eventWaitTimedOut, fmt.Sprintf("Still waiting after %s: %s", risky.stallsAfter, wait.Message))
 	}
+	return wait
 }
 
 // holdUntilApproved adds a hold for a step, and returns true, unless a person has approved it.
-func (d *decider) holdUntilApproved(part Part, reason string, risky riskyStep) bool {
-	state := d.await(risky)
-	if state == waitApproved {
+func (c *cluster) holdUntilApproved(f *Findings, part Part, reason string, risky riskyStep) bool {
+	wait := c.await(f, risky)
+	if wait.Approved {
 		return false
 	}
-	hold := Hold{Part: part, Reason: reason, Message: risky.why}
-	if state == waitStalled {
-		hold.Message += "; to go ahead all the same, run " + d.approveCommand()
+	message := risky.why
+	if wait.Stalled {
+		message += "; to go ahead all the same, run " + c.approveCommand()
 	}
-	d.Holds = append(d.Holds, hold)
+	f.hold(part, problem.New(reason, "%s", message))
 	return true
 }
 
-func (o Observation) approveCommand() string {
-	return fmt.Sprintf("'fleetcluster approve %s -n %s'", o.FleetCluster.Name, o.FleetCluster.Namespace)
+func (c *cluster) approveCommand() string {
+	return fmt.Sprintf("'fleetcluster approve %s -n %s'", c.FleetCluster.Name, c.FleetCluster.Namespace)
 }

@@ -1,78 +1,127 @@
 package registration
 
 import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
-	"fleetcluster.dev/fleetcluster/internal/inputs/source"
 	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
-// Connect returns the permitted connection that a FleetCluster declares, given the data of its source, and what it leaves out.
-// Under auth.serviceAccount, its credential is the operator's to use, and must never reach Argo CD.
-func (r Rules) Connect(fc *v1alpha1.FleetCluster, data map[string][]byte) (connection.Connection, []string, error) {
-	policy := r.policy(fc)
-	if fc.Spec.InCluster {
-		if !policy.InCluster {
-			return connection.Connection{}, nil, problem.New(v1alpha1.ReasonNotAllowed,
-				"inCluster hands out Argo CD's own identity; to permit that from this namespace, "+
-					"start the operator with --allow-in-cluster=%s", fc.Namespace)
-		}
-		return connection.Connection{Server: connection.InClusterServer}, nil, nil
-	}
-	conn, omissions, err := read(fc, data)
-	switch {
-	case err != nil:
-	case fc.Spec.Auth == nil:
-		err = policy.Check(conn)
-	case fc.ServiceAccount() == nil:
-		err = policy.CheckCloudLogin(conn)
-	case !conn.Credential.IsStatic():
-		err = problem.New(v1alpha1.ReasonSourceInvalid, "auth.serviceAccount needs a token or a client certificate in the source, "+
-			"as the operator runs no exec plugin; add one, or use auth.aws, auth.gcp or auth.azure")
-	default:
-		err = policy.CheckEndpoint(conn)
-	}
-	if err != nil {
-		return connection.Connection{}, nil, err
-	}
-	return conn, omissions, nil
+// declaredConnection is the result of the second step.
+type declaredConnection struct {
+	// draft is nil if Argo CD may not have the server and the name that the Secret would end up with.
+	draft *corev1.Secret
+	// isHeld is whether the draft lacks the declared connection, or the declared scope.
+	isHeld bool
+	// otherCluster is set if the draft's connection leads to another cluster.
+	otherCluster *otherCluster
+
+	status   v1alpha1.ConnectionStatus
+	accounts []v1alpha1.ServiceAccountReference
+	requests check.Requests
 }
 
-// AdminConnection returns the connection that sets up service accounts, or that did: a cloud login in the spec
-// would hide its credential. It is zero if the source gives none.
-func (r Rules) AdminConnection(fc *v1alpha1.FleetCluster, data map[string][]byte) connection.Connection {
-	asBefore := *fc
-	asBefore.Spec.Auth = &v1alpha1.Auth{ServiceAccount: &v1alpha1.ServiceAccountAuth{}}
-	conn, _, _ := r.Connect(&asBefore, data)
-	return conn
-}
+// declareConnection puts the declared connection in the draft, unless something holds it.
+// It is the only way from a source to a Secret, so it is here that an administrator's credential is kept from Argo CD.
+func (c *cluster) declareConnection(f *Findings, draft *corev1.Secret) declaredConnection {
+	result := declaredConnection{isHeld: true, status: c.known, accounts: c.FleetCluster.Status.ServiceAccounts}
+	if err := c.checkSource(clustersecret.Name(draft)); err != nil {
+		result.draft = c.keepConnection(draft, c.admit(f, draft, clustersecret.Server(draft)))
+		f.hold(PartConnection, err)
+		return result
+	}
 
-func read(fc *v1alpha1.FleetCluster, data map[string][]byte) (connection.Connection, []string, error) {
-	options := readOptions(fc.Spec)
-	if fc.Spec.SecretRef == nil && data == nil {
-		return source.WithoutSource(options)
-	}
-	return source.Read(data, options)
-}
+	server := c.Inputs.Connection.Server
+	admission := c.admit(f, draft, server)
+	// A cluster with a conflict is not dialled. One that waits is, so that the two delays do not add up.
+	if admission != admissionConflicts {
+		offer := c.offer(f)
+		rotation := c.rotate(f, offer)
+		result.status = rotation.status
+		result.accounts = offer.accounts
+		result.requests = check.Requests{Setup: offer.setup, Rotation: rotation.request}
 
-func readOptions(spec v1alpha1.FleetClusterSpec) source.Options {
-	options := source.Options{Context: spec.Context}
-	if spec.SecretRef != nil {
-		options.Key = spec.SecretRef.Key
-	}
-	if spec.Auth != nil && spec.Auth.ServiceAccount == nil {
-		options.CloudAuth = spec.Auth
-	}
-	if c := spec.Connection; c != nil {
-		options.Overrides = source.Overrides{
-			Server:             c.Server,
-			CAData:             c.CAData,
-			TLSServerName:      c.TLSServerName,
-			ProxyURL:           c.ProxyURL,
-			NoProxy:            c.NoProxy,
-			Insecure:           c.InsecureSkipTLSVerify,
-			DisableCompression: c.DisableCompression,
+		if rotation.isChosen && admission == admitted {
+			result.draft = c.takeConnection(draft, rotation.chosen, offer.holdsScope)
+			result.isHeld = offer.holdsScope
+			result.otherCluster = rotation.otherCluster
+			result.status = c.statusOnceWritten(rotation, TargetOf(draft))
+			return result
 		}
 	}
-	return options
+
+	// The cluster stays with its old server, but may need its label or its name repaired.
+	if c.own != nil && server != clustersecret.Server(draft) {
+		admission = c.admit(f, draft, clustersecret.Server(draft))
+	}
+	result.draft = c.keepConnection(draft, admission)
+	return result
+}
+
+func (c *cluster) takeConnection(draft *corev1.Secret, conn connection.Connection, holdsScope bool) *corev1.Secret {
+	clustersecret.SetConnection(draft, conn)
+	if !holdsScope {
+		clustersecret.SetScope(draft, scopeOf(c.FleetCluster))
+	}
+	c.markAsOurs(draft)
+	return draft
+}
+
+// keepConnection returns nil if there is no connection of ours to keep, or if Argo CD may not have it.
+func (c *cluster) keepConnection(draft *corev1.Secret, admission admission) *corev1.Secret {
+	if c.own == nil || admission != admitted {
+		return nil
+	}
+	c.markAsOurs(draft)
+	return draft
+}
+
+// offer is the connection that the inputs have for Argo CD.
+type offer struct {
+	connection connection.Connection
+	// isReady is false if there is none now. A hold says why.
+	isReady bool
+	// holdsScope is whether the credential may not work in a new scope.
+	holdsScope bool
+
+	// setup and accounts are for auth.serviceAccount.
+	setup    *check.AccountSetup
+	accounts []v1alpha1.ServiceAccountReference
+}
+
+func (c *cluster) offer(f *Findings) offer {
+	if c.FleetCluster.ServiceAccount() != nil {
+		return c.offerAccount(f)
+	}
+	err := c.checkUnexpired()
+	f.hold(PartConnection, err)
+	return offer{connection: c.Inputs.Connection, isReady: err == nil, accounts: c.FleetCluster.Status.ServiceAccounts}
+}
+
+// checkUnexpired refuses a source's credential that has expired, so that it never replaces one that has not.
+func (c *cluster) checkUnexpired() error {
+	validity := c.Inputs.Connection.Credential.Validity()
+	if !validity.Expired(c.Now) {
+		return nil
+	}
+	return problem.New(v1alpha1.ReasonCredentialsExpired,
+		"the source's credential expired at %s; have its producer issue a new one", validity.Until.UTC().Format(time.RFC3339))
+}
+
+// holdForCheck holds the connection until a check has a result, which brings another reconcile.
+func holdForCheck(f *Findings) {
+	if !f.HeldBy(v1alpha1.ReasonWaitingToRegister) {
+		f.hold(PartConnection, problem.New(v1alpha1.ReasonConnecting, "waiting for the cluster to answer"))
+	}
+}
+
+// sameEndpoint reports whether the same server answers on two connections.
+func sameEndpoint(a, b connection.Connection) bool {
+	a.Credential = b.Credential
+	return a.Equal(b)
 }

@@ -2,16 +2,15 @@ package registration_test
 
 import (
 	"cmp"
-	"errors"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/registration"
@@ -30,8 +29,8 @@ func TestAPastedInventoryGivesNoLabelsWhileTheOtherSecretIsAway(t *testing.T) {
 	own := registered(g, fc, inputs("t", pairs{"workloads.mine": "x"}))
 	in := inputs("t", pairs{"workloads.theirs": "x"})
 	in.Inventory.ClusterName = "other"
-	d := rules.Decide(registration.Observation{FleetCluster: fc, Inputs: in, Current: own, Now: now, Conflicts: []registration.Conflict{{
-		Claim: registration.Claim{Namespace: "argocd", Kind: registration.ClaimName, Value: "other"}, FleetCluster: types.NamespacedName{Namespace: "team", Name: "other"}}}})
+	d := rules.Decide(registration.Observation{FleetCluster: fc, Inputs: in, Current: own, Now: now, Conflicts: []clustersecret.Conflict{{
+		Claim: clustersecret.Claim{Namespace: "argocd", Kind: clustersecret.ClaimName, Value: "other"}, FleetCluster: types.NamespacedName{Namespace: "team", Name: "other"}}}})
 	g.Expect(d.Secret.Labels).To(HaveKey("workloads.mine"))
 
 	fc.Status.ForeignInventory = d.ForeignInventory
@@ -54,53 +53,7 @@ func TestAnAdoptionRemembersARejection(t *testing.T) {
 	o := registration.Observation{FleetCluster: fc, Inputs: inputs("bad", nil), Now: now, Current: hand}
 	d := answered(&o, works, rejected)
 	g.Expect(d.Action).To(Equal(registration.ActionNone))
-	g.Expect(answered(&o, noVerdict, noVerdict).Action).To(Equal(registration.ActionNone))
-}
-
-func TestOurDeletedSecretInACacheReleasesNoFinalizer(t *testing.T) {
-	g, fc := NewWithT(t), fleetCluster()
-	stale := registered(g, fc, inputs("t", nil))
-	fc.DeletionTimestamp = new(metav1.NewTime(now))
-	fc.Status = v1alpha1.FleetClusterStatus{Name: "prod", Server: prod, ArgoCDSecretRef: &v1alpha1.ArgoCDSecretReference{Namespace: "argocd", Name: stale.Name}}
-	o := registration.Observation{FleetCluster: fc, Inputs: inputs("t", nil), Now: now, Applications: going}
-	g.Expect(patient.Decide(o).RemoveFinalizer).To(BeFalse(), "without it")
-	o.Conflicts = []registration.Conflict{{Claim: registration.ClaimsOf(stale)[0], Secret: stale, FleetCluster: fc.Key()}}
-	g.Expect(patient.Decide(o).RemoveFinalizer).To(BeFalse(), "with it")
-}
-
-func TestADeletionThatStatusKnowsNothingOfGoesByTheSource(t *testing.T) {
-	theirs := registration.Conflict{Claim: registration.Claim{Namespace: "argocd", Kind: registration.ClaimServer, Value: prod}, FleetCluster: types.NamespacedName{Name: "other"}}
-	for name, test := range map[string]struct {
-		edit     func(*registration.Observation)
-		released bool
-	}{
-		"an Application is going": {func(*registration.Observation) {}, false},
-		"the source was not read": {func(o *registration.Observation) { o.Inputs.ConnectionErr = errors.New("timeout") }, false},
-		"the source is gone": {func(o *registration.Observation) {
-			o.Inputs.ConnectionErr = problem.New(v1alpha1.ReasonSourceNotFound, "gone")
-		}, true},
-		"the server is another's":    {func(o *registration.Observation) { o.Conflicts = []registration.Conflict{theirs} }, true},
-		"no Application is going":    {func(o *registration.Observation) { o.Applications = applications.View{} }, true},
-		"it was never seen to exist": {func(o *registration.Observation) { o.Applications = applications.View{Hidden: errors.New("hidden")} }, true},
-	} {
-		fc := fleetCluster()
-		fc.DeletionTimestamp = new(metav1.NewTime(now))
-		o := registration.Observation{FleetCluster: fc, Inputs: inputs("t", nil), Now: now, Applications: going}
-		test.edit(&o)
-		NewWithT(t).Expect(patient.Decide(o).RemoveFinalizer).To(Equal(test.released), name)
-	}
-}
-
-func TestAnAccountIsRemovedDuringTheWait(t *testing.T) {
-	g, fc := NewWithT(t), fleetCluster()
-	own := registered(g, fc, inputs("t", nil))
-	fc.DeletionTimestamp, fc.Spec.Auth = new(metav1.NewTime(now)), &v1alpha1.Auth{ServiceAccount: &v1alpha1.ServiceAccountAuth{}}
-	fc.Status.ServiceAccounts = []v1alpha1.ServiceAccountReference{{Namespace: "kube-system", Name: "a"}}
-	in := inputs("admin", nil)
-	in.Admin = in.Connection
-	d := patient.Decide(registration.Observation{FleetCluster: fc, Inputs: in, Current: own, Now: now, Applications: going, Checks: &check.Results{}})
-	g.Expect(d.Action).To(Equal(registration.ActionDelete))
-	g.Expect(d.Requests.Removal).NotTo(BeNil())
+	g.Expect(answered(&o, noAnswer, noAnswer).Action).To(Equal(registration.ActionNone))
 }
 
 func TestARestoredSecretIsNotGivenAnUnverifiedCredential(t *testing.T) {
@@ -108,8 +61,8 @@ func TestARestoredSecretIsNotGivenAnUnverifiedCredential(t *testing.T) {
 	own, restored := registered(g, fc, inputs("bad", nil)), registered(g, fc, inputs("good", nil))
 	restored.Name = "adopted"
 	o := registration.Observation{FleetCluster: fc, Inputs: inputs("bad", nil), Current: own, Now: now,
-		Conflicts: []registration.Conflict{{Claim: registration.ClaimsOf(own)[0], Secret: restored, FleetCluster: fc.Key()}}}
-	o.Checks = &check.Results{Probing: true, Probe: check.Result[connection.ProbeResult]{Subject: check.Probe(registration.TargetOf(own)).Subject(), Done: true, Value: connection.ProbeResult{Reason: rejected}}}
+		Conflicts: []clustersecret.Conflict{{Claim: clustersecret.ClaimsOf(own)[0], Secret: restored, FleetCluster: fc.Key()}}}
+	o.Checks = check.Results{Probing: true, Probe: check.Result[connection.ProbeResult]{Subject: check.Probe(registration.TargetOf(own)).Subject(), Done: true, Value: connection.ProbeResult{Reason: rejected}}}
 	g.Expect(tokenOf(cmp.Or(rules.Decide(o).Duplicate, restored))).To(Equal("good"))
 
 	o.Checks.Probe.Value.Reason = works
@@ -120,10 +73,10 @@ func TestAnOldOutageDoesNotCountTowardsANewOne(t *testing.T) {
 	g, fc := NewWithT(t), fleetCluster()
 	o := registration.Observation{FleetCluster: fc, Inputs: inputs("a", nil), Now: now, Current: registered(g, fc, inputs("good", nil))}
 	fc.Status.Connection = &v1alpha1.ConnectionStatus{Verified: true}
-	answered(&o, noVerdict, noVerdict)
+	answered(&o, noAnswer, noAnswer)
 	o.Now, o.Inputs.ConnectionErr = now.Add(time.Hour), problem.New(v1alpha1.ReasonSourceNotFound, "gone")
 	o.Checks.Probe = check.Result[connection.ProbeResult]{Subject: check.Probe(registration.TargetOf(o.Current)).Subject(), Done: true, Value: connection.ProbeResult{Reason: works}}
 	fc.Status.Connection = new(rules.Decide(o).Connection)
 	o.Inputs = inputs("b", nil)
-	g.Expect(answered(&o, noVerdict, noVerdict).Action).To(Equal(registration.ActionNone))
+	g.Expect(answered(&o, noAnswer, noAnswer).Action).To(Equal(registration.ActionNone))
 }

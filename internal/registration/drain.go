@@ -1,100 +1,99 @@
 package registration
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/glob"
+	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 )
 
+// drainedDraft is the result of the third step.
+type drainedDraft struct {
+	draft *corev1.Secret
+	// uncertain is whether it is not known which labels can come off. Those that are off already then stay off.
+	uncertain bool
+}
+
+func (o Observation) drainIsActive() bool {
+	drain := o.FleetCluster.Spec.Drain
+	return drain != nil && drain.Active
+}
+
 // wantsDrain reports whether the spec asks for a drain, now or on deletion.
-func (o Observation) wantsDrain() bool {
-	spec := o.FleetCluster.Spec
-	return spec.Drain != nil && spec.Drain.Active || o.Deleting() && spec.DeletionPolicy == v1alpha1.DeletionPolicyDrain
+func (c *cluster) wantsDrain() bool {
+	return c.drainIsActive() || c.phase == PhaseLeaving && c.FleetCluster.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDrain
 }
 
 // draining reports whether our labels are to be off the Secret. A deletion takes them off once it is allowed.
-func (d *decider) draining() bool {
-	drain := d.FleetCluster.Spec.Drain
-	begun := d.Own() != nil && len(clustersecret.RecordOf(d.Current).Drained) > 0
-	return drain != nil && drain.Active || d.wantsDrain() && (d.deletion == deletionAllowed || begun)
+func (c *cluster) draining() bool {
+	return c.drainIsActive() || c.wantsDrain() && (c.deletion == deletionAllowed || len(c.drainedLabels()) > 0)
 }
 
-// StartsDrain reports whether going from one Secret to the other takes labels off for a drain.
-func StartsDrain(before, after *corev1.Secret) bool {
-	return slices.ContainsFunc(clustersecret.RecordOf(after).Drained, func(key string) bool {
-		_, had := before.Labels[key]
-		return had
-	})
-}
-
-// drain takes our labels off a Secret, but for those that are to be kept, and those that something staying depends on.
-func (d *decider) drain(secret *corev1.Secret) {
-	full := undrained(secret)
-	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(clustersecret.OriginsOf(full).Labels())), d.keepsLabel)
-	without := func(keys []string) *corev1.Secret {
-		drained := full.DeepCopy()
-		clustersecret.SetDrained(drained, keys)
-		return drained
+func (c *cluster) drainedLabels() []string {
+	if c.own == nil {
+		return nil
 	}
-	if d.Fleet != nil && len(keys) > 0 {
-		p := d.predict(full, without(keys))
-		if d.fleet.Err != nil {
-			keys = clustersecret.RecordOf(cmp.Or(d.Own(), &corev1.Secret{})).Drained // Nothing changes until the sets are known.
-		} else if d.disturbs(p, without(keys)) {
-			// A label may be needed only while another is there, so those that are left get a second try.
-			var taken []string
-			for _, key := range slices.Concat(keys, keys) {
-				next := append(slices.Clip(taken), key)
-				if !slices.Contains(taken, key) && !d.disturbs(d.predict(full, without(next)), without(next)) {
-					taken = next
-				}
-			}
-			keys = taken
-		}
-	}
-	secret.ObjectMeta = without(keys).ObjectMeta
+	return clustersecret.RecordOf(c.own).Drained
 }
 
-// dateDrain notes when labels were last taken off.
-func (d *decider) dateDrain(secret *corev1.Secret) {
-	record := clustersecret.RecordOf(secret)
-	if len(record.Drained) == 0 {
+// drain takes our labels off the draft, if that is asked for, and notes when labels were last taken off.
+func (c *cluster) drain(f *Findings, draft *corev1.Secret) drainedDraft {
+	result := drainedDraft{draft: draft}
+	if c.draining() {
+		result = c.withoutLabels(f, draft)
+	}
+	record := clustersecret.RecordOf(result.draft)
+	switch {
+	case len(record.Drained) == 0:
 		record.DrainedAt = time.Time{}
-	} else if record.DrainedAt.IsZero() || d.Current != nil && StartsDrain(d.Current, secret) {
-		record.DrainedAt = d.Now.UTC().Truncate(time.Second)
+	case record.DrainedAt.IsZero() || c.Current != nil && startsDrain(c.Current, result.draft):
+		record.DrainedAt = c.Now.UTC().Truncate(time.Second)
 	}
-	clustersecret.SetRecord(secret, record)
+	clustersecret.SetRecord(result.draft, record)
+	return result
 }
 
-func undrained(secret *corev1.Secret) *corev1.Secret {
-	full := secret.DeepCopy()
-	clustersecret.SetOrigins(full, clustersecret.OriginsOf(full))
-	return full
+// withoutLabels returns a copy of a Secret without our labels, but for those that are to be kept, and those that
+// something which stays depends on.
+func (c *cluster) withoutLabels(f *Findings, secret *corev1.Secret) drainedDraft {
+	full := clustersecret.Undrained(secret)
+	result := drainedDraft{draft: full.DeepCopy()}
+	keys := c.labelsToDrain(full)
+	if len(keys) == 0 {
+		return result
+	}
+	keys, judged := c.judgeDrain(f, removal.Drain{Secret: full, Labels: keys, KeepLabels: c.keepLabels()})
+	result.uncertain = !judged || c.Judgements.Err != nil
+	if result.uncertain {
+		keys = c.drainedLabels()
+	}
+	clustersecret.SetDrained(result.draft, keys)
+	return result
 }
 
-func (o Observation) keepsLabel(key string) bool {
-	drain := o.FleetCluster.Spec.Drain
-	return drain != nil && glob.Matches(key, drain.KeepLabels...)
+// labelsToDrain returns the keys of our labels that keepLabels does not match, in order.
+func (c *cluster) labelsToDrain(secret *corev1.Secret) []string {
+	keys := slices.Sorted(maps.Keys(clustersecret.OriginsOf(secret).Labels()))
+	return slices.DeleteFunc(keys, func(key string) bool { return glob.Matches(key, c.keepLabels()...) })
 }
 
-// disturbs reports whether taking labels off a Secret adds an Application, breaks a set, or alters an Application that stays.
-func (d *decider) disturbs(p prediction, drained *corev1.Secret) bool {
-	unkept := maps.Clone(drained.Labels)
-	maps.DeleteFunc(unkept, func(key, _ string) bool { return key != clustersecret.SecretTypeLabel && d.keepsLabel(key) })
-	return slices.ContainsFunc(p.effects, func(e impact.SetEffect) bool {
-		// Of a set that keepLabels is there to keep, what cannot be evaluated is not risked either.
-		kept := e.Set.Selects(drained.Labels) && !e.Set.Selects(unkept)
-		return slices.ContainsFunc(e.Unknown, func(unknown impact.Unknown) bool { return unknown.Fails || kept }) ||
-			slices.ContainsFunc(e.Applications, func(change impact.ApplicationChange) bool {
-				return change.Action == impact.Added || change.Action == impact.Updated && (kept || !change.Goes)
-			})
+func (c *cluster) keepLabels() []string {
+	if drain := c.FleetCluster.Spec.Drain; drain != nil {
+		return drain.KeepLabels
+	}
+	return nil
+}
+
+// startsDrain reports whether going from one Secret to the other takes labels off for a drain.
+func startsDrain(before, after *corev1.Secret) bool {
+	return slices.ContainsFunc(clustersecret.RecordOf(after).Drained, func(key string) bool {
+		return metav1.HasLabel(before.ObjectMeta, key)
 	})
 }

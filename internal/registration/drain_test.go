@@ -17,7 +17,8 @@ import (
 
 // remove plays Argo CD, which deletes the first Application that is left.
 func (c *guardedCluster) remove() {
-	c.sets.Sets[len(c.sets.Sets)-len(c.Applications.Targeting)].Applications = impact.LiveApplications{}
+	set := &c.sets.Sets[len(c.sets.Sets)-len(c.Applications.Targeting)]
+	*set = impact.NewLiveSet(set.Set, nil)
 	c.Applications.Targeting = c.Applications.Targeting[1:]
 }
 

@@ -1,177 +1,186 @@
 package registration
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strings"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
+	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 )
 
-// guardChange returns the Secret to write: desired, or, while a removal waits, as much of that as is harmless.
-func (d *decider) guardChange(desired *corev1.Secret) *corev1.Secret {
-	// A suspended FleetCluster writes nothing, so it asks for no removal. It can still revert one.
-	suspended := d.FleetCluster.Spec.Suspend && d.deletion != deletionHeld
-	if d.deletion == deletionAllowed || suspended && d.Removal == nil {
-		return desired
-	}
-	if d.repeatsUnrestorable(desired) {
-		if suspended || d.permit(PartExistence, proposalOf(d.Removal)) {
-			return desired
-		}
-		d.Connection = d.recallVerdicts()
-		return nil
-	}
-	before, cost := d.assess(desired)
-	if cost.harmless() && d.otherCluster == nil {
-		if d.deletion != deletionHeld && !d.mayHideRemoval() {
-			d.Removal = nil
-		}
-		return desired
-	}
-	if suspended {
-		return desired
-	}
-	return d.guardRemoval(before, desired, cost)
+// guardInput is what the fourth step needs.
+type guardInput struct {
+	desired      *corev1.Secret
+	otherCluster *otherCluster
+	// waiting is the removal that has been asked for already, if any.
+	waiting *v1alpha1.Removal
+	// labelsUncertain and connectionIsHeld say where desired may only seem to have reverted that removal.
+	labelsUncertain, connectionIsHeld bool
 }
 
-// guardRemoval returns desired if it is permitted, and otherwise the part that can be written meanwhile, or nil.
-func (d *decider) guardRemoval(before, desired *corev1.Secret, cost cost) *corev1.Secret {
-	kept := d.harmlessPart(before, desired)
+// guardResult is the result of the fourth step.
+type guardResult struct {
+	// draft is the desired Secret or, while a removal waits, as much of that as is harmless. It is nil if nothing may be written.
+	draft *corev1.Secret
+	// holdsConnection is whether the desired connection is among what waits.
+	holdsConnection bool
+	removal         *v1alpha1.Removal
+	spendsBudget    bool
+}
+
+// guard keeps back what a removal would change, until that is permitted.
+func (c *cluster) guard(f *Findings, in guardInput) guardResult {
+	passes := guardResult{draft: in.desired, removal: in.waiting}
+	// A suspended FleetCluster writes nothing, so it asks for no removal. It can still revert one.
+	asksNothing := c.suspended() && c.deletion != deletionHeld
+	switch {
+	case c.deletion == deletionAllowed, asksNothing && in.waiting == nil:
+		return passes
+	case c.repeatsUnrestorable(in) && asksNothing:
+		return passes
+	case c.repeatsUnrestorable(in):
+		return c.follow(f, c.permitAgain(f, *in.waiting), in.desired, nil)
+	}
+
+	before := c.lastDeclared(in)
+	judgement, judged := c.judgeIfGuarded(f, before, in.desired)
+	if judged && judgement.Cost.IsHarmless() && in.otherCluster == nil {
+		if c.deletion != deletionHeld && !mayHideRemoval(in) {
+			passes.removal = nil
+		}
+		return passes
+	}
+	if asksNothing {
+		return passes
+	}
+
+	harmless := c.harmlessPart(f, before, in, judgement)
 	part := PartMetadata
-	if kept == nil {
+	if harmless == nil {
 		part = PartExistence
 	}
 	// A change waits with a deletion that is held.
-	if d.deletion != deletionHeld && d.permit(part, d.describeRemoval(kept, desired, cost)) {
-		return desired
+	p := permission{removal: in.waiting}
+	switch {
+	case c.deletion == deletionHeld:
+	case !f.IsJudged():
+		p = c.awaitJudgement(f, part)
+	default:
+		p = c.permit(f, part, proposeChange(harmless, in.desired, in.otherCluster != nil, judgement.Cost))
 	}
-	if d.otherCluster != nil {
-		d.Connection = d.recallVerdicts()
-		d.Connection.OtherCluster = d.otherCluster.remembered
-	}
-	if kept == nil || !d.mayWriteMeanwhile(kept, desired) {
-		return nil
-	}
-	return kept
+	return c.follow(f, p, in.desired, harmless)
 }
 
-// describeRemoval returns what waits of a change. kept is nil for a cluster that arrives.
-func (d *decider) describeRemoval(kept, desired *corev1.Secret, cost cost) proposal {
-	p := proposal{cost: cost, changes: []string{"the cluster is registered"}, changesCluster: d.otherCluster != nil}
-	if kept != nil {
-		p.changes, p.keptLabels = describeChanges(kept, desired), labelsLost(kept, desired)
+// follow returns the desired Secret if that is permitted, and otherwise the harmless part, which can be nil.
+func (c *cluster) follow(f *Findings, p permission, desired, harmless *corev1.Secret) guardResult {
+	result := guardResult{removal: p.removal, spendsBudget: p.spendsBudget}
+	switch {
+	case p.granted:
+		result.draft = desired
+	case harmless == nil, c.Current != nil && c.own == nil: // An adoption is whole or not at all.
+		result.holdsConnection = true
+	default:
+		result.holdsConnection = !clustersecret.SameConnection(connectionOf(harmless), connectionOf(desired))
+		server := clustersecret.Server(harmless)
+		if server == clustersecret.Server(desired) || c.admit(f, harmless, server) == admitted {
+			result.draft = harmless
+		}
 	}
-	if kept != nil && unlabelledDigest(kept) != unlabelledDigest(desired) {
-		p.unrestorable = unlabelledDigest(desired)
-	}
-	fingerprint := fmt.Sprint(p.changes, newValues(desired.Annotations, kept))
-	if kept != nil && StartsDrain(kept, desired) {
-		p.changes = slices.Insert(p.changes, 0, changeDrain)
-	}
-	if p.changesCluster {
-		p.changes = slices.Insert(p.changes, 0, changeCluster)
-		fingerprint += endpointDigest(TargetOf(desired).Connection)
-	}
-	p.change = changeID(fingerprint)
-	return p
+	return result
 }
 
-// repeatsUnrestorable reports whether recreating a deleted Secret would carry out the removal that waits. Status keeps only the old labels.
-func (d *decider) repeatsUnrestorable(desired *corev1.Secret) bool {
-	return d.Current == nil && d.Removal != nil && d.Removal.Unrestorable == unlabelledDigest(desired)
+// guarded reports whether removals from this cluster may have to wait.
+func (c *cluster) guarded() bool {
+	last := c.FleetCluster.Status.Removal
+	wasHeld := last.IsHeld() && last.State != v1alpha1.RemovalStateClusterChanged
+	return c.rules.Budget.Limit.IsSet() || c.protected() || wasHeld
 }
 
-// mayWriteMeanwhile reports whether the harmless part of a change can be written: the Secret must be ours, and its server admitted.
-func (d *decider) mayWriteMeanwhile(kept, desired *corev1.Secret) bool {
-	if d.Current != nil && d.Own() == nil {
-		return false
-	}
-	if clustersecret.Server(kept) == clustersecret.Server(desired) {
-		return true
-	}
-	if d.otherCluster == nil {
-		d.Connection = d.recallVerdicts()
-	}
-	return d.admit(kept, clustersecret.Server(kept)) == admitted
-}
-
-// assess returns the Secret that a guarded change starts from, and what the change costs.
-func (d *decider) assess(desired *corev1.Secret) (*corev1.Secret, cost) {
-	if !d.guarded() && d.otherCluster == nil {
-		return nil, cost{}
-	}
-	before := d.lastDeclared(desired)
+// judgeIfGuarded needs no judgement to find a change harmless that no ApplicationSet can see, such as a rotation.
+func (c *cluster) judgeIfGuarded(f *Findings, before, after *corev1.Secret) (removal.ChangeJudgement, bool) {
 	// A cluster that arrives takes nothing away, unless it replaces Argo CD's own.
-	if before != nil && len(describeChanges(before, desired)) > 0 || before == nil && clustersecret.Server(desired) == connection.InClusterServer {
-		return before, d.costOf(before, desired)
+	isVisible := clustersecret.Server(after) == connection.InClusterServer
+	if before != nil {
+		isVisible = len(clustersecret.Changes(before, after).SeenByGenerators()) > 0
 	}
-	return before, cost{}
-}
-
-// mayHideRemoval reports whether the removal in status may only seem reverted, as the input that brought it is faulty now.
-func (d *decider) mayHideRemoval() bool {
-	if d.Removal == nil {
-		return false
+	if !isVisible || !c.guarded() {
+		return removal.ChangeJudgement{}, true
 	}
-	moves := slices.ContainsFunc(d.Removal.Changes, func(change string) bool {
-		return change == changeCluster || strings.HasPrefix(change, fieldServer) || strings.HasPrefix(change, fieldProject)
-	})
-	drainUnknown := d.draining() && d.fleet != nil && d.fleet.Err != nil
-	return d.metadataHeld || drainUnknown || moves && (d.holds(PartConnection) || d.holds(PartScope))
-}
-
-// guardDuplicate has a second Secret of this FleetCluster wait with a removal, and follow a drain.
-func (d *decider) guardDuplicate(desired *corev1.Secret) {
-	conflict, found := d.duplicateOf(desired)
-	if !found || conflict.FleetCluster != d.FleetCluster.Key() || conflict.Claim.Kind != ClaimServer || d.FleetCluster.Spec.Suspend {
-		return
-	}
-	synced := cmp.Or(d.Duplicate, conflict.Secret).DeepCopy()
-	if d.HoldsRemoval() || d.Removal != nil && d.Removal.State != v1alpha1.RemovalStateAllowed {
-		synced.ObjectMeta = *conflict.Secret.ObjectMeta.DeepCopy()
-	} else if drained := clustersecret.RecordOf(desired).Drained; len(drained) > 0 {
-		clustersecret.SetDrained(synced, drained)
-	}
-	if d.Duplicate = nil; len(clustersecret.Changes(conflict.Secret, synced)) > 0 {
-		d.Duplicate = synced
-	}
+	return c.judgeChange(f, before, after)
 }
 
 // lastDeclared returns the Secret as it was last declared: the current one, repaired. So no repair counts as a change.
-func (d *decider) lastDeclared(desired *corev1.Secret) *corev1.Secret {
-	if d.Current == nil {
-		if d.Removal == nil || len(d.Removal.KeptLabels) == 0 {
-			return nil
-		}
-		before, origins := desired.DeepCopy(), clustersecret.OriginsOf(desired)
-		clustersecret.SetOrigins(before, clustersecret.Origins{Spec: clustersecret.Metadata{Labels: plain(d.Removal.KeptLabels)}}.Over(origins))
-		return before
+// It is nil for a cluster that arrives.
+func (c *cluster) lastDeclared(in guardInput) *corev1.Secret {
+	if c.Current == nil {
+		return restored(in.desired, in.waiting)
 	}
-	before, _ := d.base(d.Observation) // It fails only for a new Secret.
+	before := c.newDraft()
 	drained := clustersecret.RecordOf(before).Drained
 	clustersecret.SetOrigins(before, clustersecret.OriginsOf(before))
 	clustersecret.SetDrained(before, drained)
-	clustersecret.SetName(before, clustersecret.Name(desired))
-	clustersecret.SetShard(before, clustersecret.Shard(desired))
-	if clustersecret.Server(before) == clustersecret.Server(desired) && d.otherCluster == nil {
-		takeConnection(before, desired)
+	clustersecret.SetName(before, clustersecret.Name(in.desired))
+	clustersecret.SetShard(before, clustersecret.Shard(in.desired))
+	if clustersecret.Server(before) == clustersecret.Server(in.desired) && in.otherCluster == nil {
+		clustersecret.CopyConnection(before, in.desired)
 	}
-	markAsOurs(before, d.FleetCluster, d.Current, d.Now)
+	c.markAsOurs(before)
 	return before
 }
 
-// takeConnection gives a Secret another's connection and scope, but for the project.
-func takeConnection(secret, from *corev1.Secret) {
-	if !sameConnection(TargetOf(secret).Connection, TargetOf(from).Connection) {
-		clustersecret.SetConnection(secret, TargetOf(from).Connection)
+// restored stands in for a Secret that was deleted while a removal waited, if status has kept its labels.
+func restored(desired *corev1.Secret, waiting *v1alpha1.Removal) *corev1.Secret {
+	if waiting == nil || len(waiting.KeptLabels) == 0 {
+		return nil
 	}
-	scope := clustersecret.ScopeOf(from)
-	scope.Project = clustersecret.ScopeOf(secret).Project
-	clustersecret.SetScope(secret, scope)
+	before := desired.DeepCopy()
+	kept := clustersecret.Origins{Spec: clustersecret.Metadata{Labels: plain(waiting.KeptLabels)}}
+	clustersecret.SetOrigins(before, kept.Over(clustersecret.OriginsOf(desired)))
+	return before
+}
+
+// repeatsUnrestorable reports whether recreating a deleted Secret would carry out the removal that waits.
+// Status keeps only the old labels.
+func (c *cluster) repeatsUnrestorable(in guardInput) bool {
+	return c.Current == nil && in.waiting != nil && in.waiting.Unrestorable == unlabelledDigest(in.desired)
+}
+
+// mayHideRemoval reports whether the removal that waits may only seem reverted, as the input that brought it is faulty now.
+func mayHideRemoval(in guardInput) bool {
+	moves := hasKind(in.waiting, v1alpha1.RemovalKindCluster, v1alpha1.RemovalKindServer, v1alpha1.RemovalKindProject)
+	return in.labelsUncertain || moves && in.connectionIsHeld
+}
+
+// harmlessPart returns what can be written while a removal waits, or nil for a cluster that arrives.
+// The judgement is that of the whole change.
+func (c *cluster) harmlessPart(f *Findings, before *corev1.Secret, in guardInput, judgement removal.ChangeJudgement) *corev1.Secret {
+	if before == nil || in.otherCluster != nil && c.Current == nil {
+		return nil
+	}
+	desired := in.desired
+	if in.otherCluster != nil {
+		desired = c.withPresentConnection(desired)
+		var judged bool
+		judgement, judged = c.judgeIfGuarded(f, before, desired)
+		if judged && judgement.Cost.IsHarmless() {
+			return desired
+		}
+	}
+	harmless := removal.Apply(judgement.HarmlessPart, before, desired)
+	c.markAsOurs(harmless)
+	return harmless
+}
+
+// withPresentConnection returns a copy of a Secret that keeps the connection and the scope which Argo CD holds.
+func (c *cluster) withPresentConnection(desired *corev1.Secret) *corev1.Secret {
+	secret := desired.DeepCopy()
+	secret.Data = c.Current.DeepCopy().Data
+	clustersecret.SetName(secret, clustersecret.Name(desired))
+	clustersecret.SetShard(secret, clustersecret.Shard(desired))
+	record := clustersecret.RecordOf(secret)
+	record.RotatedAt = clustersecret.RecordOf(c.Current).RotatedAt
+	clustersecret.SetRecord(secret, record)
+	c.markAsOurs(secret)
+	return secret
 }

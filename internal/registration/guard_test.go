@@ -50,7 +50,6 @@ func TestAChangeIsNotCountedOrWrittenWhileTheSetsAreBeingListed(t *testing.T) {
 
 	c.Expect(d.Removal).To(BeNil())
 	c.Expect(d.HeldBy(v1alpha1.ReasonRemovalPending)).To(BeTrue())
-	c.Expect(d.RecheckAt).To(BeTemporally(">", c.Now))
 	c.Expect(tokenOf(d.Secret)).To(Equal("rotated"))
 	c.Expect(d.Secret.Labels).To(HaveKey("web"))
 	c.Expect(d.Duplicate.Labels).To(HaveKey("web"))

@@ -8,16 +8,16 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/guard/budget"
+	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 	"fleetcluster.dev/fleetcluster/internal/registration"
-	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
 // guardedCluster is a registered cluster with the labels web and lb, for each of which a set has made an Application.
@@ -26,18 +26,17 @@ type guardedCluster struct {
 	registration.Observation
 	rules registration.Rules
 	sets  applications.SetsView
+	// others are the other clusters of its Argo CD.
+	others []*corev1.Secret
 }
 
 func newGuardedCluster(t *testing.T) *guardedCluster {
 	t.Helper()
 	c := &guardedCluster{WithT: NewWithT(t), rules: patient}
 	c.rules.Budget = budget.Budget{Window: time.Hour, Delay: 30 * time.Second}
-	c.FleetCluster, c.Inputs, c.Now, c.Checks = fleetCluster(), inputs("t", nil), now, &check.Results{}
+	c.Observation = registration.Observation{FleetCluster: fleetCluster(), Inputs: inputs("t", nil), Now: now, GuardedClusters: 1}
 	c.FleetCluster.Labels = pairs{"web": "on", "lb": "on"}
 	c.Current = registered(c, c.FleetCluster, c.Inputs)
-	c.Fleet = func() registration.Fleet {
-		return registration.Fleet{SetsView: c.sets, Clusters: []*corev1.Secret{c.Current}}
-	}
 	for _, label := range []string{"web", "lb"} {
 		set := setSelecting(label)
 		c.sets.Sets = append(c.sets.Sets, impact.NewLiveSet(set, []impact.LiveApplication{
@@ -57,23 +56,27 @@ func setSelecting(label string) *generate.Set {
 		"template": {"metadata": {"name": "%[1]s-{{name}}"}, "spec": {"destination": {"server": "{{server}}"}}}}}`, label))
 }
 
+// decide makes the judgements, and then the decision.
+func (c *guardedCluster) decide() registration.Decision {
+	o := c.Observation
+	o.Judgements = c.rules.Judge(o, removal.Fleet{SetsView: c.sets, Clusters: impact.IndexClusters(append(c.others, c.Current))})
+	return c.rules.Decide(o)
+}
+
 // reconcile decides, and keeps what the controller would store.
 func (c *guardedCluster) reconcile() registration.Decision {
-	d, status := c.rules.Decide(c.Observation), &c.FleetCluster.Status
+	return c.store(c.decide())
+}
+
+// reconcileUnjudged is reconcile while the judgements are under way.
+func (c *guardedCluster) reconcileUnjudged() registration.Decision {
+	return c.store(c.rules.Decide(c.Observation))
+}
+
+func (c *guardedCluster) store(d registration.Decision) registration.Decision {
+	c.FleetCluster.Status = c.rules.Report(c.Observation, d, registration.Outcome{}).Status
 	if d.Action != registration.ActionNone {
 		c.Current = d.Secret
-	}
-	status.Removal, status.Waits = d.Removal, d.Waits
-	status.UnprotectedSince, status.ExpendableSince = nil, nil
-	if !d.ExpendableSince.IsZero() {
-		status.ExpendableSince = new(metav1.NewMicroTime(d.ExpendableSince))
-	}
-	if !d.UnprotectedSince.IsZero() {
-		status.UnprotectedSince = new(metav1.NewMicroTime(d.UnprotectedSince))
-	}
-	if d.Drained != nil {
-		d.Drained.LastTransitionTime = metav1.NewTime(c.Now)
-		meta.SetStatusCondition(&status.Conditions, *d.Drained)
 	}
 	return d
 }
@@ -81,9 +84,9 @@ func (c *guardedCluster) reconcile() registration.Decision {
 // reconcileOverBudget has the budget hold the removal that is due, and then forget it, as in a restart.
 func (c *guardedCluster) reconcileOverBudget() {
 	c.Expect(c.rules.Budget.Limit.Set("1")).To(Succeed())
-	c.Verdict.Held = true
+	c.Budget.OverBudget = true
 	c.Expect(c.reconcile().Removal).To(HaveField("State", v1alpha1.RemovalStateOverBudget))
-	c.Verdict.Held = false
+	c.Budget.OverBudget = false
 }
 
 func (c *guardedCluster) delete(policy v1alpha1.DeletionPolicy) {
@@ -91,10 +94,10 @@ func (c *guardedCluster) delete(policy v1alpha1.DeletionPolicy) {
 }
 
 // withDuplicate adds a second Secret of the FleetCluster, as a restore can.
-func (c *guardedCluster) withDuplicate() *registration.Conflict {
+func (c *guardedCluster) withDuplicate() *clustersecret.Conflict {
 	restored := c.Current.DeepCopy()
 	restored.Name = "restored"
-	c.Conflicts = []registration.Conflict{{Claim: registration.ClaimsOf(restored)[0], Secret: restored, FleetCluster: c.FleetCluster.Key()}}
+	c.Conflicts = []clustersecret.Conflict{{Claim: clustersecret.ClaimsOf(restored)[0], Secret: restored, FleetCluster: c.FleetCluster.Key()}}
 	return &c.Conflicts[0]
 }
 

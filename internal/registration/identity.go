@@ -2,6 +2,7 @@ package registration
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,9 +16,9 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
-// NameInForce returns the name that a FleetCluster is registered under, or "" if it never was.
+// nameInForce returns the name that a FleetCluster is registered under, or "" if it never was.
 // Status outranks the Secret that it describes, so that a rename by hand is undone.
-func NameInForce(fc *v1alpha1.FleetCluster, current *corev1.Secret) string {
+func nameInForce(fc *v1alpha1.FleetCluster, current *corev1.Secret) string {
 	if current == nil || !clustersecret.OwnedBy(current, fc) {
 		return fc.Status.Name
 	}
@@ -27,8 +28,9 @@ func NameInForce(fc *v1alpha1.FleetCluster, current *corev1.Secret) string {
 	return cmp.Or(clustersecret.Name(current), fc.Status.Name)
 }
 
-func nameFor(fc *v1alpha1.FleetCluster, in Inputs, current *corev1.Secret) string {
-	return cmp.Or(NameInForce(fc, current), declaredName(fc, in, in.Connection.Server))
+// name returns the name that Argo CD should know the cluster by.
+func (o Observation) name() string {
+	return cmp.Or(nameInForce(o.FleetCluster, o.Current), declaredName(o.FleetCluster, o.Inputs, o.Inputs.Connection.Server))
 }
 
 func declaredName(fc *v1alpha1.FleetCluster, in Inputs, server string) string {
@@ -39,24 +41,32 @@ func declaredName(fc *v1alpha1.FleetCluster, in Inputs, server string) string {
 	return cmp.Or(fc.Spec.Name, in.Inventory.ClusterName, fallback)
 }
 
-func checkReservedName(name, server string) error {
-	if name != clustersecret.InClusterName || server == connection.InClusterServer {
-		return nil
+// checkSource returns why the source's connection cannot be used under a name, or nil.
+func (c *cluster) checkSource(name string) error {
+	if c.Inputs.ConnectionErr != nil {
+		return c.Inputs.ConnectionErr
 	}
-	return problem.New(v1alpha1.ReasonNotAllowed, "Argo CD reserves the name %q for the server %s; register %s under another spec.name",
-		name, connection.InClusterServer, server)
+	server := c.Inputs.Connection.Server
+	if name == clustersecret.InClusterName && server != connection.InClusterServer {
+		return problem.New(v1alpha1.ReasonNotAllowed, "Argo CD reserves the name %q for the server %s; register %s under another spec.name",
+			name, connection.InClusterServer, server)
+	}
+	return nil
 }
 
 // checkUnmoved reports a name or an Argo CD namespace that is declared, but is not the one in force.
-func (r Rules) checkUnmoved(fc *v1alpha1.FleetCluster, in Inputs, secret *corev1.Secret) error {
-	if declared := r.declaredNamespace(fc); declared != secret.Namespace {
+func (c *cluster) checkUnmoved(in Inputs, secret *corev1.Secret) error {
+	fc := c.FleetCluster
+	if declared := c.rules.declaredNamespace(fc); declared != secret.Namespace {
 		return problem.New(v1alpha1.ReasonMoveRefused,
 			"the cluster stays with the Argo CD in %q, though the default is now %q; put --argocd-namespace=%s first again, "+
 				"or orphan this FleetCluster and create it again with that argocdNamespace",
 			secret.Namespace, declared, secret.Namespace)
 	}
-	known := fc.Spec.Name != "" || in.InventoryErr == nil
-	if name, declared := clustersecret.Name(secret), declaredName(fc, in, clustersecret.Server(secret)); known && name != declared {
+	name := clustersecret.Name(secret)
+	declared := declaredName(fc, in, clustersecret.Server(secret))
+	isKnown := fc.Spec.Name != "" || in.InventoryErr == nil
+	if isKnown && name != declared {
 		return problem.New(v1alpha1.ReasonMoveRefused,
 			"the cluster keeps the name %q, not %q, as a rename can make Argo CD delete workloads; set spec.name: %s",
 			name, declared, name)
@@ -64,18 +74,33 @@ func (r Rules) checkUnmoved(fc *v1alpha1.FleetCluster, in Inputs, secret *corev1
 	return nil
 }
 
-// checkOwnInventory notices an inventoryRef that was pasted from another FleetCluster.
+// checkOwnInventory notices an inventoryRef that was pasted from another FleetCluster, and returns that cluster's name.
 // A cluster that is not registered yet takes its name from the inventory, and has a conflict over that.
-func (d *decider) checkOwnInventory(namespace, name string) error {
-	other := d.Inputs.Inventory.ClusterName
+func (c *cluster) checkOwnInventory(namespace, name string) (string, error) {
+	other := c.Inputs.Inventory.ClusterName
+	if other == "" || other == name || c.FleetCluster.Spec.Name != "" {
+		return "", nil
+	}
 	// The other cluster's Secret may be away for a while, so what was once seen is remembered.
-	_, taken := d.conflictOver(Claim{namespace, ClaimName, other})
-	if d.ForeignInventory = ""; other == "" || other == name || d.FleetCluster.Spec.Name != "" || !taken && d.FleetCluster.Status.ForeignInventory != other {
+	_, taken := c.conflictOver(clustersecret.Claim{Namespace: namespace, Kind: clustersecret.ClaimName, Value: other})
+	if !taken && c.FleetCluster.Status.ForeignInventory != other {
+		return "", nil
+	}
+	return other, problem.New(v1alpha1.ReasonInventoryInvalid, "the inventory's cluster.name is %q, which is another cluster's, "+
+		"so %q keeps its labels; fix spec.inventoryRef, or set spec.name: %[2]s to use that inventory", other, name)
+}
+
+// checkArrival returns why a FleetCluster that has no Secret cannot create or adopt one, or nil.
+func (c *cluster) checkArrival(metadata declaredMetadata) error {
+	if c.own != nil {
 		return nil
 	}
-	d.ForeignInventory = other
-	return problem.New(v1alpha1.ReasonInventoryInvalid, "the inventory's cluster.name is %q, which is another cluster's, "+
-		"so %q keeps its labels; fix spec.inventoryRef, or set spec.name: %[2]s to use that inventory", other, name)
+	name := clustersecret.Name(metadata.draft)
+	err := errors.Join(c.checkSource(name), metadata.err)
+	if err != nil || c.Current == nil {
+		return err
+	}
+	return checkAdoption(c.Current, c.Inputs.Connection.Server, name, scopeOf(c.FleetCluster))
 }
 
 // checkAdoption refuses to take over a Secret if that would change which cluster it is, or who may deploy there.

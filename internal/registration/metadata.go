@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -14,29 +13,44 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/glob"
 	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
 	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/toolkeys"
 )
 
-// trackingLabels are the keys by which deployment tools track what they made. On our Secret, one would get it pruned
-// by whatever deploys the FleetCluster.
-var trackingLabels = []string{
-	"app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "argocd.argoproj.io/instance", "applications.argoproj.io/*",
-	"helm.sh/*", "*.toolkit.fluxcd.io/*", "tanka.dev/*", "kapp.k14s.io/*", "applyset.kubernetes.io/*", "crossplane.io/*",
-	"clusterctl.cluster.x-k8s.io/*", v1alpha1.Prefix + "*",
+// maxAnnotationSize leaves room, within the API server's limit, for our own annotations and for Argo CD's.
+const maxAnnotationSize = apivalidation.TotalAnnotationSizeLimitB - 2048
+
+// declaredMetadata is the result of the first step.
+type declaredMetadata struct {
+	draft *corev1.Secret
+	// err says which origins are faulty.
+	err error
+	// foreignInventory is the other cluster whose inventory this one refers to, if it does. inputs then has that as an error.
+	foreignInventory string
+	inputs           Inputs
 }
 
-// describingLabels are not copied either, as tools act on them. A person may have meant one for the Secret, so status names it.
-var describingLabels = []string{"app.kubernetes.io/part-of", "argocd.argoproj.io/*", "cluster.x-k8s.io/*"}
-
-// annotationBudget leaves room, within the API server's limit, for our own annotations and for Argo CD's.
-const annotationBudget = apivalidation.TotalAnnotationSizeLimitB - 2048
+// declareMetadata begins the draft, with its name, shard, labels and annotations.
+func (c *cluster) declareMetadata() declaredMetadata {
+	fc := c.FleetCluster
+	m := declaredMetadata{draft: c.newDraft(), inputs: c.Inputs, foreignInventory: fc.Status.ForeignInventory}
+	name := c.name()
+	clustersecret.SetName(m.draft, name)
+	clustersecret.SetShard(m.draft, fc.Spec.Shard)
+	if m.inputs.InventoryErr == nil {
+		m.foreignInventory, m.inputs.InventoryErr = c.checkOwnInventory(m.draft.Namespace, name)
+	}
+	m.err = c.rules.setMetadata(m.draft, fc, m.inputs)
+	return m
+}
 
 // setMetadata puts the declared labels and annotations on a Secret. A faulty origin keeps what it last gave.
 func (r Rules) setMetadata(secret *corev1.Secret, fc *v1alpha1.FleetCluster, in Inputs) error {
 	if in.InventoryErr == nil && fc.Spec.InventoryRef != nil {
 		in.InventoryErr = cmp.Or(
-			in.Inventory.CheckSections(SectionsGiven(fc, secret)),
+			in.Inventory.CheckSections(sectionsGiven(fc, secret)),
 			in.Inventory.CheckLabels(clustersecret.RecordOf(secret).Inventory.Labels, fc.Spec.InventoryRef.LabelGlobs()),
 		)
 	}
@@ -65,7 +79,7 @@ func (r Rules) setMetadata(secret *corev1.Secret, fc *v1alpha1.FleetCluster, in 
 	record := clustersecret.RecordOf(secret)
 	record.InventoryUnknown = unknown
 	clustersecret.SetRecord(secret, record)
-	if size := annotationSize(secret); size > annotationBudget {
+	if size := annotationSize(secret); size > maxAnnotationSize {
 		secret.ObjectMeta = *before
 		return errors.Join(in.InventoryErr, specErr, oversized(fc, size))
 	}
@@ -76,17 +90,13 @@ func (r Rules) setMetadata(secret *corev1.Secret, fc *v1alpha1.FleetCluster, in 
 func (r Rules) CopiedLabels(labels map[string]string) map[string]string {
 	copied := maps.Clone(labels)
 	maps.DeleteFunc(copied, func(key, _ string) bool {
-		return matchesPath(key, trackingLabels) || matchesPath(key, describingLabels) || matchesPath(key, r.IgnoreLabels)
+		return toolkeys.IsTrackingLabel(key) || toolkeys.IsDescribingLabel(key) || r.ignoresLabel(key)
 	})
 	return copied
 }
 
-// matchesPath is for the globs of --ignore-label, in which a * matches no slash.
-func matchesPath(key string, patterns []string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matched, _ := path.Match(pattern, key) // Patterns are checked where they are given.
-		return matched
-	})
+func (r Rules) ignoresLabel(key string) bool {
+	return glob.MatchesExplicitPrefix(key, r.IgnoreLabels...)
 }
 
 // checkSpecMetadata checks keys, which a CRD cannot; and all else, for the commands that run without an API server.
@@ -134,11 +144,11 @@ func oversized(fc *v1alpha1.FleetCluster, size int) error {
 		reason = v1alpha1.ReasonInventoryInvalid
 	}
 	return problem.New(reason, "the Secret's annotations would take %d KiB, and %d KiB fit; shorten the inventory or spec.annotations",
-		size>>10, annotationBudget>>10)
+		size>>10, maxAnnotationSize>>10)
 }
 
-// SectionsGiven returns the sections of the inventory that the cluster has labels from.
-func SectionsGiven(fc *v1alpha1.FleetCluster, secret *corev1.Secret) []string {
+// sectionsGiven returns the sections of the inventory that the cluster has labels from.
+func sectionsGiven(fc *v1alpha1.FleetCluster, secret *corev1.Secret) []string {
 	if !inventoryRecorded(secret) {
 		return fc.Status.InventorySections
 	}

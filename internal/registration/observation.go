@@ -10,6 +10,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/guard/budget"
+	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
 	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
@@ -18,28 +19,37 @@ import (
 type Observation struct {
 	FleetCluster *v1alpha1.FleetCluster
 	Inputs       Inputs
-	// Current is the Secret that the FleetCluster owns or is offered for adoption, if any. CurrentErr is why that is not known.
-	Current    *corev1.Secret
+	Now          time.Time
+
+	// Current is the Secret that the FleetCluster owns or is offered for adoption, if any.
+	Current *corev1.Secret
+	// CurrentErr is why that is not known.
 	CurrentErr error
 	// Conflicts has an entry for each of Rules.PossibleClaims that someone else has.
-	Conflicts []Conflict
+	Conflicts []clustersecret.Conflict
 	// ServerSeen is whether some Secret has had the declared server within Rules.ApplicationWait.
 	ServerSeen bool
+
 	// Applications are those that target the Destinations.
 	Applications applications.View
-	// Fleet is called at most once, and only for a guarded change or a drain. It is nil where there is no Argo CD to ask.
-	Fleet func() Fleet
-	// InClusterDisabled is whether Argo CD refuses to deploy to its own cluster. It and its error are looked up only for that cluster.
+	// InClusterDisabled is whether Argo CD refuses to deploy to its own cluster. It is looked up only if IsInCluster.
 	InClusterDisabled bool
 	InClusterErr      error
 	// CRDDeleted is whether the FleetCluster is being deleted along with its CRD.
 	CRDDeleted bool
-	// Verdict is the budget's on the removal that the FleetCluster last asked for.
-	Verdict budget.Verdict
-	// Checks is nil for the commands, which dial nothing and ask where the operator ends up if every check passes
-	// and every removal is approved.
-	Checks *check.Results
-	Now    time.Time
+
+	// Checks are what the fleet cluster has answered.
+	Checks check.Results
+	// Judgements are what the fleet's ApplicationSets make of this cluster's change. They come from Rules.Judge.
+	Judgements removal.Judgements
+	// Budget is where the removal that was last asked for stands. BudgetErr is why the budget cannot be used.
+	Budget    budget.Standing
+	BudgetErr error
+	// GuardedClusters is how many clusters the budget is a share of.
+	GuardedClusters int
+
+	// preview is set by Rules.Preview.
+	preview bool
 }
 
 // Inputs is what a FleetCluster's source and inventory gave. Each fails on its own.
@@ -53,6 +63,40 @@ type Inputs struct {
 	// Inventory is zero if the FleetCluster has none.
 	Inventory    inventory.Inventory
 	InventoryErr error
+}
+
+// Phase is where a cluster is in its life.
+type Phase string
+
+// The phases.
+const (
+	// PhaseNew is before the first registration, or the adoption.
+	PhaseNew Phase = "New"
+	// PhaseRegistered is while Argo CD has the FleetCluster's Secret.
+	PhaseRegistered Phase = "Registered"
+	// PhaseDraining is the same, under spec.drain.active.
+	PhaseDraining Phase = "Draining"
+	// PhaseReturning is after someone has deleted the Secret, or taken off the label by which Argo CD finds it.
+	PhaseReturning Phase = "Returning"
+	// PhaseLeaving is from the FleetCluster's deletion until its finalizer goes.
+	PhaseLeaving Phase = "Leaving"
+)
+
+// Phase returns where the cluster is in its life.
+func (o Observation) Phase() Phase {
+	inArgoCD := clustersecret.IsCluster(o.Own())
+	switch {
+	case o.Deleting():
+		return PhaseLeaving
+	case inArgoCD && o.drainIsActive():
+		return PhaseDraining
+	case inArgoCD:
+		return PhaseRegistered
+	case o.wasRegistered():
+		return PhaseReturning
+	default:
+		return PhaseNew
+	}
 }
 
 // Own returns the current Secret if it is the FleetCluster's already, else nil.
@@ -70,5 +114,11 @@ func (o Observation) Deleting() bool {
 
 // IsInCluster reports whether the FleetCluster has, or declares, the cluster that Argo CD runs on.
 func (o Observation) IsInCluster() bool {
-	return o.Inputs.Connection.Server == connection.InClusterServer || o.Own() != nil && clustersecret.Server(o.Own()) == connection.InClusterServer
+	own := o.Own()
+	has := own != nil && clustersecret.Server(own) == connection.InClusterServer
+	return has || o.Inputs.Connection.Server == connection.InClusterServer
+}
+
+func (o Observation) wasRegistered() bool {
+	return o.FleetCluster.Status.ArgoCDSecretRef != nil || o.Own() != nil
 }

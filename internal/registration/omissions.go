@@ -2,35 +2,46 @@ package registration
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/toolkeys"
 )
 
-// reportOmissions names what the inputs have, and the Secret does not get.
-func (d *decider) reportOmissions() {
-	d.Omissions = slices.Concat(d.Inputs.SourceOmissions, d.Inputs.Inventory.Omissions)
-	fc := d.FleetCluster
-	uncopied := slices.DeleteFunc(slices.Collect(maps.Keys(fc.Labels)), func(key string) bool {
-		_, declared := fc.Spec.Labels[key]
-		return declared || key == clustersecret.SecretTypeLabel || !matchesPath(key, describingLabels) || matchesPath(key, trackingLabels) || matchesPath(key, d.IgnoreLabels)
-	})
-	if len(uncopied) > 0 {
-		d.Omissions = append(d.Omissions, fmt.Sprintf("metadata.labels does not pass on %s; to have that on the Secret, put it in spec.labels", problem.Names(uncopied)))
+// omissions names what the inputs have, and the Secret does not get.
+func (c *cluster) omissions(secret *corev1.Secret) []string {
+	omissions := slices.Concat(c.Inputs.SourceOmissions, c.Inputs.Inventory.Omissions)
+	if keys := c.uncopiedLabels(); len(keys) > 0 {
+		omissions = append(omissions, fmt.Sprintf(
+			"metadata.labels does not pass on %s; to have that on the Secret, put it in spec.labels", problem.Names(keys)))
 	}
-	d.reportUnknownConfig(d.Secret)
+	if keys := c.unknownConfigKeys(secret); len(keys) > 0 {
+		omissions = append(omissions, fmt.Sprintf(
+			"the Secret's config has %s, which the next change of the connection drops", problem.Names(keys)))
+	}
+	return omissions
 }
 
-func (d *decider) reportUnknownConfig(secret *corev1.Secret) {
+// uncopiedLabels are those of metadata.labels that stay behind, though a person may have meant them for the Secret.
+func (c *cluster) uncopiedLabels() []string {
+	var keys []string
+	for key := range c.FleetCluster.Labels {
+		_, declared := c.FleetCluster.Spec.Labels[key]
+		expected := declared || key == clustersecret.SecretTypeLabel || toolkeys.IsTrackingLabel(key) || c.rules.ignoresLabel(key)
+		if toolkeys.IsDescribingLabel(key) && !expected {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func (c *cluster) unknownConfigKeys(secret *corev1.Secret) []string {
 	// A config that has just been rendered has no such key.
-	if secret == nil || d.Current == nil || slices.Contains(clustersecret.Changes(d.Current, secret), "config") {
-		return
+	if secret == nil || c.Current == nil || clustersecret.Changes(c.Current, secret).Has(clustersecret.FieldConfig) {
+		return nil
 	}
-	if unknown := clustersecret.UnknownConfigKeys(secret); len(unknown) > 0 {
-		d.Omissions = append(d.Omissions, fmt.Sprintf("the Secret's config has %s, which the next change of the connection drops", problem.Names(unknown)))
-	}
+	return clustersecret.UnknownConfigKeys(secret)
 }

@@ -8,7 +8,6 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/connection"
-	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
@@ -19,60 +18,54 @@ type otherCluster struct {
 	remembered string
 }
 
-// noteCluster tells the guard if a new connection leads to another cluster. It reports whether the connection may go on to the guard.
-func (d *decider) noteCluster(request check.Rotation, result check.RotationResult) bool {
-	if !d.leadsToOtherCluster(request, result) {
-		return true
-	}
+// otherClusterOf returns nil unless the new connection leads to another cluster.
+func (c *cluster) otherClusterOf(request check.Rotation, result check.RotationResult, status v1alpha1.ConnectionStatus) *otherCluster {
 	offered := request.New.Connection
-	d.otherCluster = &otherCluster{}
 	switch {
-	case d.wasHeldAsOtherCluster(offered, result.New.ClusterUID):
-		d.otherCluster.remembered = d.Connection.OtherCluster
-	case !d.stoppedAnswering(result.Present):
-		d.otherCluster.remembered = endpointDigest(offered) + "/" + uidDigest(result.New.ClusterUID)
+	case !c.leadsToOtherCluster(request, result, status):
+		return nil
+	case wasHeldAsOtherCluster(status, offered, result.New.ClusterUID):
+		return &otherCluster{remembered: status.OtherCluster}
+	case stoppedAnswering(status, result.Present):
+		return &otherCluster{}
+	default:
+		return &otherCluster{remembered: endpointDigest(offered) + "/" + uidDigest(result.New.ClusterUID)}
 	}
-	if d.Deleting() {
-		d.Connection.OtherCluster = d.otherCluster.remembered
-		d.Hold(PartConnection, problem.New(v1alpha1.ReasonDeleting, "the source leads to another cluster now, so Argo CD keeps its present connection"))
-		return false
-	}
-	return true
 }
 
 // leadsToOtherCluster is false for a new address of the same cluster, and for the successor of one that no longer works.
-func (d *decider) leadsToOtherCluster(request check.Rotation, result check.RotationResult) bool {
-	present, offered := request.Present.Connection, request.New.Connection
+func (c *cluster) leadsToOtherCluster(request check.Rotation, result check.RotationResult, status v1alpha1.ConnectionStatus) bool {
+	present := request.Present.Connection
+	offered := request.New.Connection
 	switch {
 	case result.Present.ClusterUID != "" && result.New.ClusterUID != "":
 		return result.Present.ClusterUID != result.New.ClusterUID
-	case d.wasHeldAsOtherCluster(offered, result.New.ClusterUID):
+	case wasHeldAsOtherCluster(status, offered, result.New.ClusterUID):
 		return true
-	case result.Present.Rejected(), present.Credential.Validity().Expired(d.Now):
+	case result.Present.Rejected(), present.Credential.Validity().Expired(c.Now):
 		return false
-	case result.New.Works() && d.stoppedAnswering(result.Present):
+	case result.New.Works() && stoppedAnswering(status, result.Present):
 		return false
-	case result.New.Works() && !d.Connection.Verified && !d.mayBeInUse():
+	case result.New.Works() && !status.Verified && !c.mayBeInUse():
 		return false // A wrong first source is being mended.
 	default:
 		return present.Server != offered.Server && !bytes.Equal(present.CAData, offered.CAData)
 	}
 }
 
-func (d *decider) stoppedAnswering(present connection.ProbeResult) bool {
-	return present.Silent() && (d.Connection.Verified || d.Connection.Answered)
+func stoppedAnswering(status v1alpha1.ConnectionStatus, present connection.ProbeResult) bool {
+	return present.Silent() && (status.Verified || status.Answered)
 }
 
 // wasHeldAsOtherCluster goes by the UID too, where both are known: a proxy can lead each token to a cluster of its own.
-func (d *decider) wasHeldAsOtherCluster(offered connection.Connection, uid string) bool {
-	endpoint, heldUID, _ := strings.Cut(d.Connection.OtherCluster, "/")
+func wasHeldAsOtherCluster(status v1alpha1.ConnectionStatus, offered connection.Connection, uid string) bool {
+	endpoint, heldUID, _ := strings.Cut(status.OtherCluster, "/")
 	return endpoint == endpointDigest(offered) && (heldUID == "" || uid == "" || heldUID == uidDigest(uid))
 }
 
 // mayBeInUse is false only if no Application targets the cluster as Argo CD knows it.
-func (d *decider) mayBeInUse() bool {
-	d.pollApplications()
-	return d.Own() == nil || d.Applications.Err != nil || d.Applications.Hidden != nil || len(d.targeting(d.leaving())) > 0
+func (c *cluster) mayBeInUse() bool {
+	return c.own == nil || c.unseenApplications() != nil || len(c.targeting(c.leaving())) > 0
 }
 
 // endpointDigest tells one server and CA from another. Neither is a secret.

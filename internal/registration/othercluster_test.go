@@ -29,9 +29,7 @@ func (c *guardedCluster) offer(present, offered probed) registration.Decision {
 	if request := c.rules.Decide(c.Observation).Requests.Rotation; request != nil {
 		c.Checks.Rotation = check.Result[check.RotationResult]{Subject: request.Subject(), Done: true, Value: check.RotationResult{Present: present, New: offered}}
 	}
-	d := c.reconcile()
-	c.FleetCluster.Status.Connection = &d.Connection
-	return d
+	return c.reconcile()
 }
 
 func newServer(c *guardedCluster) { c.Inputs.Connection.Server = "https://other.example.com" }
@@ -42,7 +40,7 @@ func TestWhichConnectionLeadsToAnotherCluster(t *testing.T) {
 	var (
 		one, two   = probed{Reason: works, ClusterUID: "1"}, probed{Reason: works, ClusterUID: "2"}
 		unnamed    = probed{Reason: works}
-		silent     = probed{Reason: noVerdict}
+		silent     = probed{Reason: noAnswer}
 		held       = func(c *guardedCluster) { c.offer(one, two) }
 		gone       = func(c *guardedCluster) { c.Checks.Liveness = check.LivenessGone }
 		neverWorks = func(c *guardedCluster) { c.FleetCluster.Status.Connection.Verified = false }
@@ -137,10 +135,10 @@ func TestAnUnverifiedEditWaitsForApprovalIfApplicationsNeedTheCluster(t *testing
 	c.FleetCluster.Spec.Connection = &v1alpha1.Connection{Server: c.Inputs.Connection.Server}
 	c.Applications = going
 
-	held := c.offer(probed{Reason: works}, probed{Reason: noVerdict})
+	held := c.offer(probed{Reason: works}, probed{Reason: noAnswer})
 	c.Expect(held.Action).To(Equal(registration.ActionNone))
 	c.Expect(held.Waits).To(ConsistOf(HaveField("Step", v1alpha1.WaitStepRotate)))
 
 	c.Applications.Targeting = nil
-	c.Expect(clustersecret.Server(c.offer(probed{Reason: works}, probed{Reason: noVerdict}).Secret)).To(Equal(c.Inputs.Connection.Server))
+	c.Expect(clustersecret.Server(c.offer(probed{Reason: works}, probed{Reason: noAnswer}).Secret)).To(Equal(c.Inputs.Connection.Server))
 }

@@ -13,58 +13,64 @@ import (
 // Lifting spec.protected and setting spec.expendable both loosen the guard. Each takes effect only once --removal-delay
 // has passed with no removal waiting, so that one commit cannot both make the edit and use it.
 
-// Protected is true for a while after spec.protected is unset.
-func (o Observation) Protected() bool {
-	return o.FleetCluster.Spec.Protected || o.Current != nil && clustersecret.IsProtected(o.Current) || o.heldForProtection()
+// protected is true for a while after spec.protected is unset.
+func (c *cluster) protected() bool {
+	last := c.FleetCluster.Status.Removal
+	// Status stands in for the annotation, which Argo CD can wipe.
+	heldAsProtected := last != nil && last.State == v1alpha1.RemovalStateProtected
+	return c.FleetCluster.Spec.Protected || heldAsProtected || c.Current != nil && clustersecret.IsProtected(c.Current)
 }
 
-// heldForProtection stands in for the annotation, which Argo CD can wipe.
-func (o Observation) heldForProtection() bool {
-	removal := o.FleetCluster.Status.Removal
-	return removal != nil && removal.State == v1alpha1.RemovalStateProtected
+// expendable is false for a while after spec.expendable is set.
+func (c *cluster) expendable() bool {
+	return c.FleetCluster.Spec.Expendable && c.own != nil && clustersecret.IsExpendable(c.own)
 }
 
-func (d *decider) recordProtection(secret *corev1.Secret) {
-	protected := d.Protected()
-	d.UnprotectedSince = time.Time{}
-	if protected && !d.FleetCluster.Spec.Protected {
-		var lifted bool
-		d.UnprotectedSince, lifted = d.loosen(d.FleetCluster.Status.UnprotectedSince)
-		protected = !lifted
+// protection is the result of the fifth step. Each time is since when a delay has run, or zero.
+type protection struct {
+	draft                             *corev1.Secret
+	unprotectedSince, expendableSince time.Time
+}
+
+// protect annotates the draft as protected, or as expendable, or as neither.
+func (c *cluster) protect(f *Findings, draft *corev1.Secret, hasRemoval bool) protection {
+	fc := c.FleetCluster
+	result := protection{draft: draft}
+	// A fault could hide a removal.
+	isCalm := !hasRemoval && !f.hasProblems() && c.phase != PhaseLeaving
+
+	protected := c.protected()
+	if protected && !fc.Spec.Protected && isCalm {
+		result.unprotectedSince = c.delayStart(fc.Status.UnprotectedSince)
+		protected = !c.delayIsOver(f, result.unprotectedSince)
 	}
-	delete(secret.Annotations, v1alpha1.ProtectedAnnotation)
+	expendable := c.expendable()
+	if !expendable && fc.Spec.Expendable && isCalm {
+		result.expendableSince = c.delayStart(fc.Status.ExpendableSince)
+		expendable = c.delayIsOver(f, result.expendableSince)
+	}
+
+	delete(draft.Annotations, v1alpha1.ProtectedAnnotation)
+	delete(draft.Annotations, v1alpha1.ExpendableAnnotation)
 	if protected {
-		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.ProtectedAnnotation, "true")
+		metav1.SetMetaDataAnnotation(&draft.ObjectMeta, v1alpha1.ProtectedAnnotation, "true")
+	} else if expendable {
+		metav1.SetMetaDataAnnotation(&draft.ObjectMeta, v1alpha1.ExpendableAnnotation, "true")
 	}
+	return result
 }
 
-// Expendable is false for a while after spec.expendable is set.
-func (o Observation) Expendable() bool {
-	return o.FleetCluster.Spec.Expendable && o.Own() != nil && clustersecret.IsExpendable(o.Current)
+func (c *cluster) delayStart(inStatus *metav1.MicroTime) time.Time {
+	if inStatus != nil && inStatus.Time.Before(c.Now) {
+		return inStatus.Time
+	}
+	return c.Now
 }
 
-// recordExpendable comes after recordProtection: a cluster is never both.
-func (d *decider) recordExpendable(secret *corev1.Secret) {
-	expendable := d.Expendable()
-	if d.FleetCluster.Spec.Expendable && !expendable {
-		d.ExpendableSince, expendable = d.loosen(d.FleetCluster.Status.ExpendableSince)
-	}
-	delete(secret.Annotations, v1alpha1.ExpendableAnnotation)
-	if expendable && !clustersecret.IsProtected(secret) {
-		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.ExpendableAnnotation, "true")
-	}
-}
-
-// loosen returns since when the delay has run, which is zero while a removal waits or a fault could hide one, and whether it is over.
-func (d *decider) loosen(recorded *metav1.MicroTime) (since time.Time, over bool) {
-	if d.Removal != nil || len(d.Problems()) > 0 || d.Deleting() {
-		return time.Time{}, false
-	}
-	since = d.Now
-	if recorded != nil && recorded.Time.Before(d.Now) {
-		since = recorded.Time
-	}
-	end := since.Add(d.Budget.Delay)
-	d.Recheck(end, d.Now)
-	return since, !d.Now.Before(end) || d.Checks == nil
+// delayIsOver is false while a judgement is lacking, as that may yet find a removal.
+func (c *cluster) delayIsOver(f *Findings, since time.Time) bool {
+	end := since.Add(c.rules.Budget.Delay)
+	f.recheck(end, c.Now)
+	isJudged := f.IsJudged() && c.Judgements.Err == nil
+	return c.preview || isJudged && !c.Now.Before(end)
 }

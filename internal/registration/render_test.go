@@ -48,7 +48,7 @@ func inputs(token string, labels pairs) registration.Inputs {
 
 // render returns the Secret that the FleetCluster ends up with, and what is not as declared.
 func render(fc *v1alpha1.FleetCluster, in registration.Inputs, current *corev1.Secret, at time.Time) (*corev1.Secret, error) {
-	decision := rules.Decide(registration.Observation{FleetCluster: fc, Inputs: in, Current: current, Now: at})
+	decision := rules.Preview(registration.Observation{FleetCluster: fc, Inputs: in, Current: current, Now: at})
 	return decision.Secret, decision.Err()
 }
 
@@ -163,9 +163,9 @@ func TestACopyOfOurSecretIsNotOurs(t *testing.T) {
 	original := registered(g, fc, inputs("t", nil))
 	duplicate := original.DeepCopy()
 	duplicate.Name = "a-copy"
-	g.Expect(registration.Choose(fc, "argocd", []*corev1.Secret{duplicate, original})).To(BeIdenticalTo(original))
-	g.Expect(registration.Choose(fc, "argocd", []*corev1.Secret{duplicate})).To(BeNil())
+	g.Expect(clustersecret.Choose(fc, "argocd", []*corev1.Secret{duplicate, original})).To(BeIdenticalTo(original))
+	g.Expect(clustersecret.Choose(fc, "argocd", []*corev1.Secret{duplicate})).To(BeNil())
 
 	original.Annotations[v1alpha1.OwnerAnnotation] = "other/prod"
-	g.Expect(registration.Choose(fc, "argocd", []*corev1.Secret{original})).To(BeNil())
+	g.Expect(clustersecret.Choose(fc, "argocd", []*corev1.Secret{original})).To(BeNil())
 }

@@ -3,8 +3,6 @@ package registration
 import (
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
@@ -13,133 +11,124 @@ import (
 )
 
 const (
-	// checkTimeout is how long a rotation waits for a verdict, however often the source changes meanwhile.
+	// checkTimeout is how long a rotation waits for its check, however often the source changes meanwhile.
 	checkTimeout = 10 * time.Second
-	// expiryMargin is how close to its expiry a credential gives way to one that has no verdict.
+	// expiryMargin is how close to its expiry a credential gives way to one that could not be verified.
 	expiryMargin = 5 * time.Minute
-	// outageTimeout is how long a new connection waits for a verdict before a person is asked.
+	// outageTimeout is how long a new connection stays unverified before a person is asked.
 	outageTimeout = 15 * time.Minute
 )
 
-// TargetOf returns the connection in a Secret, and where it is meant to work.
-func TargetOf(secret *corev1.Secret) connection.Target {
-	conn, _ := clustersecret.ConnectionOf(secret)
-	return connection.Target{Connection: conn, Namespaces: clustersecret.ScopeOf(secret).Namespaces}
+// rotation is the choice between the connection in the current Secret and the one on offer.
+type rotation struct {
+	// chosen is the connection that Argo CD should hold now. If none isChosen, the present one stays, with its scope.
+	chosen   connection.Connection
+	isChosen bool
+	// otherCluster is set if the chosen connection leads to another cluster.
+	otherCluster *otherCluster
+
+	// request is the check of both connections, if one is wanted, and result what is known of it.
+	request *check.Rotation
+	result  check.RotationResult
+	status  v1alpha1.ConnectionStatus
 }
 
-// chooseConnection returns the connection that Argo CD should hold now, or false after adding a hold.
-// It is the only way from a source to a Secret, so it is here that an administrator's credential is kept from Argo CD.
-func (d *decider) chooseConnection() (connection.Connection, bool) {
-	offered := d.Inputs.Connection
-	if d.FleetCluster.ServiceAccount() != nil {
-		if offered.Credential = (connection.Credential{Token: d.accountToken()}); offered.Credential.IsZero() {
-			return offered, false
-		}
-	} else if d.holdIfExpired(offered.Credential) {
-		return offered, false
-	}
-	if d.FleetCluster.Spec.Suspend || d.Checks == nil {
-		return offered, true
-	}
-	if d.Current == nil {
-		if d.wasHeldAsOtherCluster(offered, "") {
-			d.otherCluster = &otherCluster{remembered: d.Connection.OtherCluster} // The deletion of the Secret approves nothing.
-		}
-		return offered, true
-	}
-	return d.rotate(offered)
+func (r rotation) choose(conn connection.Connection) rotation {
+	r.chosen = conn
+	r.isChosen = true
+	return r
 }
 
-// rotate decides between the connection in the current Secret and the one on offer.
-func (d *decider) rotate(offered connection.Connection) (connection.Connection, bool) {
-	request := check.Rotation{Present: TargetOf(d.Current), New: connection.Target{Connection: offered, Namespaces: d.FleetCluster.Spec.Namespaces}}
+// rotate chooses the connection. One that works is not replaced by one that fails, or by one to another cluster.
+func (c *cluster) rotate(f *Findings, offer offer) rotation {
+	r := rotation{status: c.known}
+	offered := offer.connection
+	switch {
+	case !offer.isReady:
+		return r
+	case c.suspended(), c.preview:
+		return r.choose(offered)
+	case c.Current == nil:
+		if wasHeldAsOtherCluster(c.known, offered, "") {
+			r.otherCluster = &otherCluster{remembered: c.known.OtherCluster} // The deletion of the Secret approves nothing.
+		}
+		return r.choose(offered)
+	}
+
+	request := check.Rotation{
+		Present: TargetOf(c.Current),
+		New:     connection.Target{Connection: offered, Namespaces: c.FleetCluster.Spec.Namespaces},
+	}
 	present := request.Present.Connection
-	if sameConnection(present, offered) {
-		return offered, true
-	}
-	// Without a credential there is nothing to try: Argo CD uses its own identity.
-	if present.Credential.IsZero() || offered.Credential.IsZero() {
-		return offered, d.noteCluster(request, check.RotationResult{})
-	}
-	if d.holds(PartScope) {
+	switch {
+	case clustersecret.SameConnection(present, offered):
+		return r.choose(offered)
+	case present.Credential.IsZero() || offered.Credential.IsZero():
+		// Without a credential there is nothing to try: Argo CD uses its own identity.
+		return c.chooseNew(f, r, request)
+	case offer.holdsScope:
 		request.New.Namespaces = request.Present.Namespaces
 	}
-	return d.checkRotation(request)
+	return c.rotateOnceChecked(f, request)
 }
 
-// checkRotation asks for a check of both connections, and goes by its result.
-func (d *decider) checkRotation(request check.Rotation) (connection.Connection, bool) {
-	present, offered := request.Present.Connection, request.New.Connection
-	d.Requests.Rotation = &request
-	result, done := d.Checks.Rotation.For(request)
-	d.newWorks = result.New.Works()
-	d.rememberVerdicts(request, result)
-	d.noteEdit(request)
+// rotateOnceChecked asks for a check of both connections, and goes by its result.
+func (c *cluster) rotateOnceChecked(f *Findings, request check.Rotation) rotation {
+	present := request.Present.Connection
+	offered := request.New.Connection
+	result, done := c.Checks.Rotation.For(request)
+	r := rotation{request: &request, result: result, status: c.statusAfterCheck(request, result)}
 
-	needsVerdict := d.checksRotations() && !present.Credential.Validity().Expired(d.Now)
+	mustVerify := c.checksRotations() && !present.Credential.Validity().Expired(c.Now)
 	// Even a connection that need not work must not lead to another cluster.
-	needsResult := needsVerdict || d.Checks.Probing && present.Server != offered.Server
-	if needsResult && !done && d.Checks.Rotation.PendingFor(d.Now) < checkTimeout {
-		return d.awaitCheck(present, offered)
+	needsResult := mustVerify || c.Checks.Probing && present.Server != offered.Server
+	if needsResult && !done && c.Checks.Rotation.PendingFor(c.Now) < checkTimeout {
+		if c.holdForInterval(f, offered) {
+			return r.choose(present)
+		}
+		holdForCheck(f)
+		f.recheck(c.Now.Add(checkTimeout), c.Now)
+		return r
 	}
 	if !done {
-		result.Present, _ = d.Checks.Probe.For(check.Probe(request.Present))
-		result.New.Message = "the check has not finished"
+		r.result.Present, _ = c.Checks.Probe.For(check.Probe(request.Present))
+		r.result.New.Message = "the check has not finished"
 	}
-	verdict := rotationVerdict{}
-	if needsVerdict {
-		verdict = d.judge(request, result)
+
+	var objection *objection
+	if mustVerify {
+		objection = c.objectionTo(r)
 	}
-	if !result.Present.Rejected() && verdict.reason != v1alpha1.ReasonCredentialsRejected && d.holdForInterval(offered) {
-		return present, true
+	anyRejected := r.result.Present.Rejected() || objection.isRejection()
+	if !anyRejected && c.holdForInterval(f, offered) {
+		return r.choose(present)
 	}
-	if needsVerdict && verdict.reason == "" && result.Present.Works() && d.holdEditedCredential() {
-		return offered, false
+	if mustVerify && objection == nil && r.result.Present.Works() && c.holdEditedCredential(f, r.status) {
+		return r
 	}
-	return offered, !d.holdConnection(verdict, offered) && d.noteCluster(request, result)
+	if objection != nil {
+		r.status.UnansweredSince = objection.unansweredSince
+		if c.holdForObjection(f, *objection, offered) {
+			return r
+		}
+	}
+	return c.chooseNew(f, r, request)
 }
 
-func (d *decider) awaitCheck(present, offered connection.Connection) (connection.Connection, bool) {
-	if d.holdForInterval(offered) {
-		return present, true
+// chooseNew takes the new connection. One to another cluster goes on to the guard, unless the FleetCluster is leaving.
+func (c *cluster) chooseNew(f *Findings, r rotation, request check.Rotation) rotation {
+	other := c.otherClusterOf(request, r.result, r.status)
+	if other != nil && c.phase == PhaseLeaving {
+		r.status.OtherCluster = other.remembered
+		f.hold(PartConnection, problem.New(v1alpha1.ReasonDeleting,
+			"the source leads to another cluster now, so Argo CD keeps its present connection"))
+		return r
 	}
-	d.holdForCheck(d.Now.Add(checkTimeout))
-	return offered, false
+	r.otherCluster = other
+	return r.choose(request.New.Connection)
 }
 
-func (d *decider) holdForInterval(offered connection.Connection) bool {
-	due := d.rotationDue(offered)
-	if due.After(d.Now) {
-		d.holdUntil(due, PartConnection, problem.New(v1alpha1.ReasonReconciled, "rotation.minInterval delays the new credential"))
-	}
-	return due.After(d.Now)
-}
-
-func (o Observation) checksRotations() bool {
-	rotation := o.FleetCluster.Spec.Rotation
-	return o.Checks != nil && o.Checks.Probing && (rotation == nil || !rotation.SkipCheck)
-}
-
-var errChecking = problem.New(v1alpha1.ReasonConnecting, "waiting for the cluster to answer")
-
-// holdForCheck holds the connection until a check has a result, which brings another reconcile.
-func (d *decider) holdForCheck(recheckAt time.Time) {
-	if !d.HeldBy(v1alpha1.ReasonWaitingToRegister) {
-		d.holdUntil(recheckAt, PartConnection, errChecking)
-	}
-}
-
-// holdIfExpired refuses a source's credential that has expired, so that it never replaces one that has not.
-func (d *decider) holdIfExpired(offered connection.Credential) bool {
-	validity := offered.Validity()
-	if validity.Expired(d.Now) {
-		d.Hold(PartConnection, problem.New(v1alpha1.ReasonCredentialsExpired,
-			"the source's credential expired at %s; have its producer issue a new one", validity.Until.UTC().Format(time.RFC3339)))
-	}
-	return validity.Expired(d.Now)
-}
-
-// sameConnection compares as clustersecret.SetConnection does.
-func sameConnection(a, b connection.Connection) bool {
-	return a.Server == b.Server && clustersecret.ConfigFor(a).Equal(clustersecret.ConfigFor(b))
+func (c *cluster) checksRotations() bool {
+	rotation := c.FleetCluster.Spec.Rotation
+	return c.Checks.Probing && (rotation == nil || !rotation.SkipCheck)
 }

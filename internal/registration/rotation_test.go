@@ -15,15 +15,15 @@ import (
 )
 
 const (
-	works     = v1alpha1.ReasonAuthenticated
-	rejected  = v1alpha1.ReasonUnauthorized
-	noVerdict = v1alpha1.ReasonTimeout
-	written   = "written"
+	works    = v1alpha1.ReasonAuthenticated
+	rejected = v1alpha1.ReasonUnauthorized
+	noAnswer = v1alpha1.ReasonTimeout
+	written  = "written"
 )
 
 // answered decides as the controller does: once to learn what to check, and again with the answer.
 func answered(o *registration.Observation, present, offered string) registration.Decision {
-	o.Checks = &check.Results{Probing: true}
+	o.Checks = check.Results{Probing: true}
 	if request := rules.Decide(*o).Requests.Rotation; request != nil {
 		o.Checks.Rotation = check.Result[check.RotationResult]{Subject: request.Subject(), Done: true, Value: check.RotationResult{
 			Present: connection.ProbeResult{Reason: present}, New: connection.ProbeResult{Reason: offered},
@@ -39,10 +39,10 @@ func TestWhichConnectionArgoCDGets(t *testing.T) {
 	var (
 		hasWorked      = func(o *registration.Observation) { o.FleetCluster.Status.Connection.Verified = true }
 		rejectedBefore = func(o *registration.Observation) { answered(o, works, rejected) }
-		unanswered     = func(o *registration.Observation) { answered(o, noVerdict, noVerdict) }
+		unanswered     = func(o *registration.Observation) { answered(o, noAnswer, noAnswer) }
 		approved       = func(o *registration.Observation) {
 			o.FleetCluster.Status.Connection.Verified = true
-			approve(o.FleetCluster, answered(o, noVerdict, noVerdict).Waits)
+			approve(o.FleetCluster, answered(o, noAnswer, noAnswer).Waits)
 		}
 		anotherToken  = func(o *registration.Observation) { o.Inputs.Connection.Credential.Token = "another" }
 		movedBySource = func(o *registration.Observation) { o.Inputs.Connection.Server += "/moved" }
@@ -68,29 +68,29 @@ func TestWhichConnectionArgoCDGets(t *testing.T) {
 		given            []setUp
 		want             string
 	}{
-		"the new one works":                  {noVerdict, works, []setUp{rejectedBefore}, written},
+		"the new one works":                  {noAnswer, works, []setUp{rejectedBefore}, written},
 		"the new one is a cloud login":       {works, v1alpha1.ReasonConnectionOnly, nil, written},
 		"the present one is rejected":        {rejected, rejected, []setUp{hasWorked}, written},
-		"the present one has expired":        {noVerdict, rejected, []setUp{hasWorked, expired}, written},
+		"the present one has expired":        {noAnswer, rejected, []setUp{hasWorked, expired}, written},
 		"the new one is rejected":            {works, rejected, nil, v1alpha1.ReasonCredentialsRejected},
 		"and the present one is near expiry": {works, rejected, []setUp{nearExpiry}, v1alpha1.ReasonCredentialsRejected},
-		"no verdict near expiry":             {works, noVerdict, []setUp{nearExpiry}, written},
-		"no verdict on the new one":          {works, noVerdict, nil, v1alpha1.ReasonCredentialsUnverified},
-		"the source moves":                   {works, noVerdict, []setUp{movedBySource}, v1alpha1.ReasonCredentialsUnverified},
-		"a person moves it":                  {works, noVerdict, []setUp{movedByHand}, written},
-		"a person removes an override":       {works, noVerdict, []setUp{overrideRemoved}, written},
-		"an edit beside a wrong CA":          {works, noVerdict, []setUp{movedByHand, wrongCA}, v1alpha1.ReasonCredentialsUnverified},
-		"an edit beside a rejected token":    {works, noVerdict, []setUp{rejectedBefore, movedByHand}, v1alpha1.ReasonCredentialsUnverified},
-		"an outage, and rejected now":        {noVerdict, rejected, []setUp{hasWorked}, v1alpha1.ReasonCredentialsRejected},
-		"an outage, and rejected before":     {noVerdict, noVerdict, []setUp{rejectedBefore, unanswered, after(30 * time.Minute)}, v1alpha1.ReasonCredentialsRejected},
-		"an outage of 50 minutes":            {noVerdict, noVerdict, []setUp{hasWorked, unanswered, after(50 * time.Minute)}, v1alpha1.ReasonCredentialsUnverified},
-		"an outage, and an approval":         {noVerdict, noVerdict, []setUp{hasWorked, approved}, written},
-		"no verdict, and an approval":        {works, noVerdict, []setUp{approved}, written},
-		"an approval, and then a move":       {works, noVerdict, []setUp{approved, movedBySource}, v1alpha1.ReasonCredentialsUnverified},
+		"no answer near expiry":              {works, noAnswer, []setUp{nearExpiry}, written},
+		"no answer on the new one":           {works, noAnswer, nil, v1alpha1.ReasonCredentialsUnverified},
+		"the source moves":                   {works, noAnswer, []setUp{movedBySource}, v1alpha1.ReasonCredentialsUnverified},
+		"a person moves it":                  {works, noAnswer, []setUp{movedByHand}, written},
+		"a person removes an override":       {works, noAnswer, []setUp{overrideRemoved}, written},
+		"an edit beside a wrong CA":          {works, noAnswer, []setUp{movedByHand, wrongCA}, v1alpha1.ReasonCredentialsUnverified},
+		"an edit beside a rejected token":    {works, noAnswer, []setUp{rejectedBefore, movedByHand}, v1alpha1.ReasonCredentialsUnverified},
+		"an outage, and rejected now":        {noAnswer, rejected, []setUp{hasWorked}, v1alpha1.ReasonCredentialsRejected},
+		"an outage, and rejected before":     {noAnswer, noAnswer, []setUp{rejectedBefore, unanswered, after(30 * time.Minute)}, v1alpha1.ReasonCredentialsRejected},
+		"an outage of 50 minutes":            {noAnswer, noAnswer, []setUp{hasWorked, unanswered, after(50 * time.Minute)}, v1alpha1.ReasonCredentialsUnverified},
+		"an outage, and an approval":         {noAnswer, noAnswer, []setUp{hasWorked, approved}, written},
+		"no answer, and an approval":         {works, noAnswer, []setUp{approved}, written},
+		"an approval, and then a move":       {works, noAnswer, []setUp{approved, movedBySource}, v1alpha1.ReasonCredentialsUnverified},
 		"an approval, and then a rejection":  {works, rejected, []setUp{approved}, v1alpha1.ReasonCredentialsRejected},
-		"with a token after a rejected one":  {noVerdict, noVerdict, []setUp{rejectedBefore, anotherToken, approved}, written},
-		"an outage right after an upgrade":   {noVerdict, noVerdict, []setUp{upgraded}, v1alpha1.ReasonCredentialsUnverified},
-		"it has never worked from here":      {noVerdict, rejected, nil, written},
+		"with a token after a rejected one":  {noAnswer, noAnswer, []setUp{rejectedBefore, anotherToken, approved}, written},
+		"an outage right after an upgrade":   {noAnswer, noAnswer, []setUp{upgraded}, v1alpha1.ReasonCredentialsUnverified},
+		"it has never worked from here":      {noAnswer, rejected, nil, written},
 		"skipCheck":                          {works, rejected, []setUp{skipCheck}, written},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -122,12 +122,12 @@ func TestWhichConnectionArgoCDGets(t *testing.T) {
 
 // The probe goes on through the repair with the same result, so nothing would bring a second look.
 func TestARecreatedSecretKeepsTheVerdictOfItsProbe(t *testing.T) {
-	for reason, want := range map[string]bool{works: true, rejected: false, noVerdict: false} {
+	for reason, want := range map[string]bool{works: true, rejected: false, noAnswer: false} {
 		g := NewWithT(t)
 		fc, in := fleetCluster(), inputs("token", nil)
 		probe := check.Probe(registration.TargetOf(registered(g, fc, in)))
 
-		decision := rules.Decide(registration.Observation{FleetCluster: fc, Inputs: in, Now: now, Checks: &check.Results{
+		decision := rules.Decide(registration.Observation{FleetCluster: fc, Inputs: in, Now: now, Checks: check.Results{
 			Probing: true,
 			Probe:   check.Result[connection.ProbeResult]{Subject: probe.Subject(), Done: true, Value: connection.ProbeResult{Reason: reason}},
 		}})
@@ -141,10 +141,10 @@ func TestAnUnverifiedConnectionStallsAfterFifteenMinutes(t *testing.T) {
 	g, fc := NewWithT(t), fleetCluster()
 	o := registration.Observation{FleetCluster: fc, Inputs: inputs("new", nil), Now: now, Current: registered(g, fc, inputs("old", nil))}
 	fc.Status.Connection = &v1alpha1.ConnectionStatus{Verified: true}
-	g.Expect(answered(&o, noVerdict, noVerdict).RecheckAt).To(Equal(now.Add(15 * time.Minute)))
+	g.Expect(answered(&o, noAnswer, noAnswer).RecheckAt).To(Equal(now.Add(15 * time.Minute)))
 
 	o.Now = now.Add(15 * time.Minute)
-	decision := answered(&o, noVerdict, noVerdict)
+	decision := answered(&o, noAnswer, noAnswer)
 
 	g.Expect(decision.Stalled()).To(BeTrue())
 	g.Expect(decision.Err()).To(MatchError(ContainSubstring("fleetcluster approve")))

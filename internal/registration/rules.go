@@ -1,5 +1,5 @@
 // Package registration decides what to do about a FleetCluster, given what was observed. Start at Rules.Decide.
-// It knows no client, so the controller and the commands share it and cannot disagree.
+// It knows no client and no clock, so the controller and the commands share it and cannot disagree.
 package registration
 
 import (
@@ -18,7 +18,7 @@ import (
 type Rules struct {
 	// ArgoCDNamespaces is not empty. The first is the default.
 	ArgoCDNamespaces []string
-	// IgnoreLabels are patterns, for path.Match, of keys in metadata.labels that are not copied.
+	// IgnoreLabels are globs of the keys in metadata.labels that are not copied.
 	IgnoreLabels         []string
 	AllowLoopbackServers bool
 	AllowInsecureTLS     bool

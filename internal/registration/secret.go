@@ -8,44 +8,57 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/connection"
 )
 
-// base returns a copy of the current Secret, or an empty one in the right place.
-func (r Rules) base(o Observation) (*corev1.Secret, error) {
-	if o.Current == nil {
-		namespace, err := r.Namespace(o.FleetCluster)
+// newDraft returns a copy of the current Secret, or an empty one in the right place.
+func (c *cluster) newDraft() *corev1.Secret {
+	if c.Current == nil {
+		namespace, _ := c.rules.Namespace(c.FleetCluster) // Its error is CurrentErr.
 		return &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: clustersecret.SecretName(o.FleetCluster.Key())},
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: clustersecret.SecretName(c.FleetCluster.Key())},
 			Type:       corev1.SecretTypeOpaque,
-		}, err
+		}
 	}
-	secret := o.Current.DeepCopy()
-	if o.Own() == nil {
+	draft := c.Current.DeepCopy()
+	if c.own == nil {
 		// An adopted Secret keeps its labels, even those that an earlier owner set.
-		delete(secret.Annotations, v1alpha1.RecordAnnotation)
-		delete(secret.Annotations, v1alpha1.AdoptAnnotation)
+		delete(draft.Annotations, v1alpha1.RecordAnnotation)
+		delete(draft.Annotations, v1alpha1.AdoptAnnotation)
 	}
-	return secret, nil
+	return draft
 }
 
-// ScopeOf returns the scope that a FleetCluster declares.
-func ScopeOf(fc *v1alpha1.FleetCluster) clustersecret.Scope {
-	return clustersecret.Scope{Project: fc.Spec.Project, Namespaces: fc.Spec.Namespaces, ClusterResources: fc.Spec.ClusterResources}
-}
+// markAsOurs makes a draft a cluster to Argo CD, and the FleetCluster's.
+func (c *cluster) markAsOurs(draft *corev1.Secret) {
+	fc := c.FleetCluster
+	metav1.SetMetaDataLabel(&draft.ObjectMeta, clustersecret.SecretTypeLabel, clustersecret.SecretTypeCluster)
+	metav1.SetMetaDataAnnotation(&draft.ObjectMeta, v1alpha1.OwnerAnnotation, fc.Key().String())
+	delete(draft.Annotations, v1alpha1.OrphanedAnnotation)
 
-// markAsOurs makes the Secret a cluster to Argo CD, and the FleetCluster's.
-func markAsOurs(secret *corev1.Secret, fc *v1alpha1.FleetCluster, current *corev1.Secret, now time.Time) {
-	metav1.SetMetaDataLabel(&secret.ObjectMeta, clustersecret.SecretTypeLabel, clustersecret.SecretTypeCluster)
-	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.OwnerAnnotation, fc.Key().String())
-	delete(secret.Annotations, v1alpha1.OrphanedAnnotation)
-
-	record := clustersecret.RecordOf(secret)
-	record.Secret = secret.Name
+	record := clustersecret.RecordOf(draft)
+	record.Secret = draft.Name
 	switch {
-	case current == nil || clustersecret.Rotates(current, secret):
-		record.RotatedAt = now.UTC().Truncate(time.Second)
+	case c.Current == nil || clustersecret.Rotates(c.Current, draft):
+		record.RotatedAt = c.Now.UTC().Truncate(time.Second)
 	case record.RotatedAt.IsZero() && fc.Status.LastRotationTime != nil:
 		record.RotatedAt = fc.Status.LastRotationTime.UTC()
 	}
-	clustersecret.SetRecord(secret, record)
+	clustersecret.SetRecord(draft, record)
+}
+
+// scopeOf returns the scope that a FleetCluster declares.
+func scopeOf(fc *v1alpha1.FleetCluster) clustersecret.Scope {
+	return clustersecret.Scope{Project: fc.Spec.Project, Namespaces: fc.Spec.Namespaces, ClusterResources: fc.Spec.ClusterResources}
+}
+
+// TargetOf returns the connection in a Secret, and where it is meant to work.
+func TargetOf(secret *corev1.Secret) connection.Target {
+	return connection.Target{Connection: connectionOf(secret), Namespaces: clustersecret.ScopeOf(secret).Namespaces}
+}
+
+// connectionOf has only the server if the Secret's config is damaged.
+func connectionOf(secret *corev1.Secret) connection.Connection {
+	conn, _ := clustersecret.ConnectionOf(secret)
+	return conn
 }

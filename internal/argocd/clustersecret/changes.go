@@ -2,8 +2,7 @@ package clustersecret
 
 import (
 	"bytes"
-	"fmt"
-	"maps"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -12,63 +11,121 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
 
-// Changes names the parts in which a Secret differs from the copy of it that this package's setters were used on:
-// the data keys, "labels" and "annotations". It is empty when there is nothing to write.
-func Changes(before, after *corev1.Secret) []string {
-	var changed []string
-	for _, key := range []string{keyName, keyServer, keyConfig, keyProject, keyNamespaces, keyClusterResources, keyShard} {
-		if !bytes.Equal(before.Data[key], after.Data[key]) {
-			changed = append(changed, key)
+// Field is a key of a cluster Secret's data, or its labels, or its annotations.
+type Field string
+
+// The fields.
+const (
+	FieldName             Field = keyName
+	FieldServer           Field = keyServer
+	FieldConfig           Field = keyConfig
+	FieldProject          Field = keyProject
+	FieldNamespaces       Field = keyNamespaces
+	FieldClusterResources Field = keyClusterResources
+	FieldShard            Field = keyShard
+	FieldLabels           Field = "labels"
+	FieldAnnotations      Field = "annotations"
+)
+
+var dataFields = []Field{FieldName, FieldServer, FieldConfig, FieldProject, FieldNamespaces, FieldClusterResources, FieldShard}
+
+// Change is one difference between two versions of a Secret.
+type Change struct {
+	Field Field
+	// Key is that of the label or the annotation.
+	Key string
+	// Before and After are empty for the config, which holds the credential.
+	Before, After string
+	// Added and Dropped are for a label or an annotation that only one version has.
+	Added, Dropped bool
+}
+
+// Diff is all the changes between two versions of a Secret, by field and then by key.
+type Diff []Change
+
+// Changes compares a Secret with a copy of it on which this package's setters were used.
+// The result is empty when there is nothing to write.
+func Changes(before, after *corev1.Secret) Diff {
+	var diff Diff
+	for _, field := range dataFields {
+		was, is := before.Data[string(field)], after.Data[string(field)]
+		switch {
+		case bytes.Equal(was, is):
+		case field == FieldConfig:
+			diff = append(diff, Change{Field: field})
+		default:
+			diff = append(diff, Change{Field: field, Before: string(was), After: string(is)})
 		}
 	}
-	if !maps.Equal(before.Labels, after.Labels) {
-		changed = append(changed, "labels")
-	}
-	was, is := before.Annotations, after.Annotations
-	if len(changed) > 0 {
+	diff = append(diff, keyChanges(FieldLabels, before.Labels, after.Labels)...)
+
+	annotations := keyChanges(FieldAnnotations, before.Annotations, after.Annotations)
+	if len(diff) > 0 {
 		// The record follows from those changes. It also holds a time, and the answer must not depend on the clock.
-		was, is = maps.Clone(was), maps.Clone(is)
-		delete(was, v1alpha1.RecordAnnotation)
-		delete(is, v1alpha1.RecordAnnotation)
+		annotations = annotations.Where(func(change Change) bool { return change.Key != v1alpha1.RecordAnnotation })
 	}
-	if !maps.Equal(was, is) {
-		changed = append(changed, "annotations")
-	}
-	return changed
+	return append(diff, annotations...)
 }
 
-// DescribeLabelChanges returns a clause, with its semicolon, for each way in which labels differ.
-func DescribeLabelChanges(before, after *corev1.Secret) (text string) {
-	var removed, changed, added []string
-	for _, key := range slices.Sorted(maps.Keys(before.Labels)) {
-		if is, kept := after.Labels[key]; !kept {
-			removed = append(removed, key)
-		} else if was := before.Labels[key]; was != is {
-			changed = append(changed, fmt.Sprintf("%s from %q to %q", key, was, is))
+func keyChanges(field Field, before, after map[string]string) Diff {
+	var diff Diff
+	for key, was := range before {
+		if is, kept := after[key]; !kept || is != was {
+			diff = append(diff, Change{Field: field, Key: key, Before: was, After: is, Dropped: !kept})
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(after.Labels)) {
-		if _, had := before.Labels[key]; !had {
-			added = append(added, key+"="+after.Labels[key])
+	for key, is := range after {
+		if _, had := before[key]; !had {
+			diff = append(diff, Change{Field: field, Key: key, After: is, Added: true})
 		}
 	}
-	// Removals come first, as an event's text is cut.
-	for i, labels := range [][]string{removed, changed, added} {
-		if len(labels) > 0 {
-			text += fmt.Sprintf("; labels %s: %s", []string{"removed", "changed", "added"}[i], strings.Join(labels, ", "))
-		}
-	}
-	return text
+	slices.SortFunc(diff, func(a, b Change) int { return cmp.Compare(a.Key, b.Key) })
+	return diff
 }
 
-// ChangesMoreThanConfig reports whether anything changes but how Argo CD connects to the same server.
-func ChangesMoreThanConfig(before, after *corev1.Secret) bool {
-	return slices.ContainsFunc(Changes(before, after), func(part string) bool { return part != keyConfig })
+// Where returns the changes for which keep is true.
+func (d Diff) Where(keep func(Change) bool) Diff {
+	return slices.DeleteFunc(slices.Clone(d), func(change Change) bool { return !keep(change) })
+}
+
+// Of returns the changes to some fields.
+func (d Diff) Of(fields ...Field) Diff {
+	return d.Where(func(change Change) bool { return slices.Contains(fields, change.Field) })
+}
+
+// Has reports whether a field changes.
+func (d Diff) Has(field Field) bool {
+	return slices.ContainsFunc(d, func(change Change) bool { return change.Field == field })
+}
+
+// Fields returns the names of the fields that change.
+func (d Diff) Fields() []string {
+	var fields []string
+	for _, change := range d {
+		fields = append(fields, string(change.Field))
+	}
+	return slices.Compact(fields)
+}
+
+// BeyondConfig reports whether anything changes but how Argo CD connects to the same server.
+func (d Diff) BeyondConfig() bool {
+	return slices.ContainsFunc(d, func(change Change) bool { return change.Field != FieldConfig })
+}
+
+// SeenByGenerators returns the changes that can alter what an ApplicationSet generates. Our own annotations are left out.
+func (d Diff) SeenByGenerators() Diff {
+	visible := d.Of(FieldName, FieldServer, FieldProject, FieldLabels, FieldAnnotations)
+	return visible.Where(func(change Change) bool { return !change.IsOurs() })
+}
+
+// IsOurs reports whether the key is one of the operator's own.
+func (c Change) IsOurs() bool {
+	return strings.HasPrefix(c.Key, v1alpha1.Prefix)
 }
 
 // Rotates reports whether going from one Secret to the other replaces the credential.
 func Rotates(before, after *corev1.Secret) bool {
-	if !slices.Contains(Changes(before, after), keyConfig) {
+	if bytes.Equal(before.Data[keyConfig], after.Data[keyConfig]) {
 		return false
 	}
 	have, _ := ConfigOf(before)
@@ -79,6 +136,7 @@ func Rotates(before, after *corev1.Secret) bool {
 // credential returns c without the settings that only say how to reach the server.
 func (c Config) credential() Config {
 	c.TLS = TLSConfig{CertData: c.TLS.CertData, KeyData: c.TLS.KeyData}
-	c.ProxyURL, c.DisableCompression = "", false
+	c.ProxyURL = ""
+	c.DisableCompression = false
 	return c
 }

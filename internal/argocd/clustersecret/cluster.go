@@ -68,7 +68,8 @@ func (s Scope) Equal(other Scope) bool {
 func ScopeOf(secret *corev1.Secret) Scope {
 	var namespaces []string
 	for namespace := range strings.SplitSeq(string(secret.Data[keyNamespaces]), ",") {
-		if namespace = strings.TrimSpace(namespace); namespace != "" {
+		namespace = strings.TrimSpace(namespace)
+		if namespace != "" {
 			namespaces = append(namespaces, namespace)
 		}
 	}

@@ -123,8 +123,8 @@ func TestTheRecordCountsAsAChangeOnlyByItself(t *testing.T) {
 	rotated := before.DeepCopy()
 	rotated.Data["config"], rotated.Annotations = []byte(`{"bearerToken":"new"}`), map[string]string{v1alpha1.RecordAnnotation: "{}"}
 	g := NewWithT(t)
-	g.Expect(clustersecret.ChangesMoreThanConfig(before, rotated)).To(BeFalse())
-	g.Expect(clustersecret.Changes(before, rotated)).To(ConsistOf("config"))
+	g.Expect(clustersecret.Changes(before, rotated).BeyondConfig()).To(BeFalse())
+	g.Expect(clustersecret.Changes(before, rotated)).To(ConsistOf(clustersecret.Change{Field: clustersecret.FieldConfig}))
 
 	for _, change := range []func(*corev1.Secret){
 		func(s *corev1.Secret) { s.Data["server"] = []byte("https://b.example.com") },
@@ -135,6 +135,6 @@ func TestTheRecordCountsAsAChangeOnlyByItself(t *testing.T) {
 	} {
 		after := rotated.DeepCopy()
 		change(after)
-		g.Expect(clustersecret.ChangesMoreThanConfig(before, after)).To(BeTrue(), "%v", clustersecret.Changes(before, after))
+		g.Expect(clustersecret.Changes(before, after).BeyondConfig()).To(BeTrue(), "%v", clustersecret.Changes(before, after))
 	}
 }

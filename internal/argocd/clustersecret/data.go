@@ -29,6 +29,23 @@ func SetConnection(secret *corev1.Secret, conn connection.Connection) {
 	}
 }
 
+// SameConnection reports whether two connections mean the same in a Secret.
+func SameConnection(a, b connection.Connection) bool {
+	return a.Server == b.Server && ConfigFor(a).Equal(ConfigFor(b))
+}
+
+// CopyConnection gives a Secret another's connection and scope, but for the project.
+func CopyConnection(secret, from *corev1.Secret) {
+	have, _ := ConnectionOf(secret)
+	want, _ := ConnectionOf(from)
+	if !SameConnection(have, want) {
+		SetConnection(secret, want)
+	}
+	scope := ScopeOf(from)
+	scope.Project = ScopeOf(secret).Project
+	SetScope(secret, scope)
+}
+
 // SetScope sets the project, the namespaces and the access to cluster-scoped resources.
 func SetScope(secret *corev1.Secret, scope Scope) {
 	have := ScopeOf(secret)

@@ -76,13 +76,8 @@ func IsExpendable(secret *corev1.Secret) bool {
 	return secret.Annotations[v1alpha1.ExpendableAnnotation] == "true"
 }
 
-// CountGuarded returns the clusters of which the removal budget is a share: those that a FleetCluster manages, and that are not
-// expendable. Many previews would otherwise make room for a commit that reaches every other cluster.
-func CountGuarded(secrets []*corev1.Secret) (count int) {
-	for _, secret := range secrets {
-		if IsCluster(secret) && secret.Annotations[v1alpha1.OwnerAnnotation] != "" && !IsOrphaned(secret) && !IsExpendable(secret) {
-			count++
-		}
-	}
-	return count
+// IsGuarded reports whether a cluster is one of those of which the removal budget is a share: a FleetCluster manages it,
+// and it is not expendable. Many previews would otherwise make room for a commit that reaches every other cluster.
+func IsGuarded(secret *corev1.Secret) bool {
+	return IsCluster(secret) && secret.Annotations[v1alpha1.OwnerAnnotation] != "" && !IsOrphaned(secret) && !IsExpendable(secret)
 }

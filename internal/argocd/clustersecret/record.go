@@ -130,26 +130,38 @@ func SetDrained(secret *corev1.Secret, keys []string) {
 	SetRecord(secret, record)
 }
 
+// Undrained returns a copy of a Secret that has the labels which a drain took off.
+func Undrained(secret *corev1.Secret) *corev1.Secret {
+	full := secret.DeepCopy()
+	SetOrigins(full, OriginsOf(full))
+	return full
+}
+
 // Labels returns all that the origins give.
 func (o Origins) Labels() map[string]string {
 	return o.Spec.over(o.Metadata.over(o.Inventory)).Labels
 }
 
-// CopyKey gives a Secret what another's origins have under a key, as a label or an annotation that it lacks.
-func CopyKey(secret, from *corev1.Secret, key string) {
-	only := func(values, have map[string]string) map[string]string {
-		_, had := have[key]
-		if value, given := values[key]; given && !had {
-			return map[string]string{key: value}
+// CopyKeys gives a Secret what another's origins have under some keys, as labels or annotations that it lacks.
+func CopyKeys(secret, from *corev1.Secret, keys []string) {
+	lacking := func(given, have map[string]string) map[string]string {
+		picked := map[string]string{}
+		for _, key := range keys {
+			_, had := have[key]
+			if value, found := given[key]; found && !had {
+				picked[key] = value
+			}
 		}
-		return nil
+		return picked
 	}
 	pick := func(m Metadata) Metadata {
-		return Metadata{Labels: only(m.Labels, secret.Labels), Annotations: only(m.Annotations, secret.Annotations)}
+		return Metadata{Labels: lacking(m.Labels, secret.Labels), Annotations: lacking(m.Annotations, secret.Annotations)}
 	}
-	origins, drained := OriginsOf(from), RecordOf(secret).Drained
-	SetOrigins(secret, Origins{pick(origins.Inventory), pick(origins.Metadata), pick(origins.Spec)}.Over(OriginsOf(secret)))
-	SetDrained(secret, slices.DeleteFunc(drained, func(other string) bool { return other == key }))
+	given := OriginsOf(from)
+	picked := Origins{Inventory: pick(given.Inventory), Metadata: pick(given.Metadata), Spec: pick(given.Spec)}
+	drained := slices.DeleteFunc(RecordOf(secret).Drained, func(key string) bool { return slices.Contains(keys, key) })
+	SetOrigins(secret, picked.Over(OriginsOf(secret)))
+	SetDrained(secret, drained)
 }
 
 func (m Metadata) record(secret *corev1.Secret) OriginRecord {

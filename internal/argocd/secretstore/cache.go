@@ -7,47 +7,50 @@ import (
 	"maps"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/hub/informers"
-	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
 // cache holds the Secrets of one Argo CD namespace. Each has its own, so that one that we may not read stops no other.
 type cache struct {
 	namespace string
 	informer  toolscache.SharedIndexInformer
-	// forbidden is the API server's last refusal to list.
+	// forbidden is the API server's last refusal to list. refused is closed at the first.
 	forbidden atomic.Pointer[apierrors.StatusError]
+	refused   chan struct{}
+	// guarded counts the Secrets that are clustersecret.IsGuarded, once counting has synced.
+	guarded  atomic.Int64
+	counting toolscache.ResourceEventHandlerRegistration
 }
 
 // indexFleetCluster indexes Secrets by owner and adopter. The other indexes are named for a kind of claim.
 const indexFleetCluster = "fleetCluster"
 
 func newCache(secrets corev1client.SecretInterface, namespace string) *cache {
-	c := &cache{namespace: namespace}
+	c := &cache{namespace: namespace, refused: make(chan struct{})}
 	c.informer = informers.Paged(&toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			return secrets.List(ctx, options)
 		},
 		WatchFuncWithContext: secrets.Watch,
 	}, &corev1.Secret{}, toolscache.Indexers{
-		string(registration.ClaimServer): indexClusters(clustersecret.Server),
-		string(registration.ClaimName):   indexClusters(clustersecret.Name),
-		indexFleetCluster:                indexFleetClusters,
+		string(clustersecret.ClaimServer): indexClusters(clustersecret.Server),
+		string(clustersecret.ClaimName):   indexClusters(clustersecret.Name),
+		indexFleetCluster:                 indexFleetClusters,
 	}, trim)
-	_ = c.informer.SetWatchErrorHandlerWithContext(c.watchFailed) // It fails only once the informer runs.
+	// Neither can fail before the informer has run.
+	_ = c.informer.SetWatchErrorHandlerWithContext(c.watchFailed)
+	c.counting, _ = c.informer.AddEventHandler(c.countGuarded())
 	return c
 }
 
@@ -63,14 +66,15 @@ func (s *Store) Start(ctx context.Context) []toolscache.SharedIndexInformer {
 
 // WaitForSync returns once each cache is filled, or is known to be forbidden.
 func (s *Store) WaitForSync(ctx context.Context) error {
-	return wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, func(context.Context) (bool, error) {
-		for _, cache := range s.caches {
-			if !cache.informer.HasSynced() && cache.forbidden.Load() == nil {
-				return false, nil
-			}
+	for _, cache := range s.caches {
+		select {
+		case <-cache.counting.HasSyncedChecker().Done():
+		case <-cache.refused:
+		case <-ctx.Done():
+			return ctx.Err()
 		}
-		return true, nil
-	})
+	}
+	return nil
 }
 
 // trim keeps the data of cluster Secrets only. Any other is read live before it is written.
@@ -117,14 +121,17 @@ func fleetClustersNamedBy(secret *corev1.Secret) []types.NamespacedName {
 
 func (c *cache) watchFailed(ctx context.Context, reflector *toolscache.Reflector, err error) {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsForbidden(err) {
-		c.forbidden.Store(status)
+		earlier := c.forbidden.Swap(status)
+		if earlier == nil {
+			close(c.refused)
+		}
 	}
 	toolscache.DefaultWatchErrorHandler(ctx, reflector, err)
 }
 
 // err returns why the cache cannot be trusted, or nil.
 func (c *cache) err() error {
-	if c.informer.HasSynced() {
+	if c.counting.HasSynced() {
 		return nil
 	}
 	return fmt.Errorf("listing the Secrets in %s: %w", c.namespace, c.forbidden.Load())
@@ -135,8 +142,8 @@ func (c *cache) naming(fc types.NamespacedName) []*corev1.Secret {
 	return c.byIndex(indexFleetCluster, fc.String())
 }
 
-func (c *cache) claiming(claim registration.Claim) []*corev1.Secret {
-	if claim.Kind == registration.ClaimSecret {
+func (c *cache) claiming(claim clustersecret.Claim) []*corev1.Secret {
+	if claim.Kind == clustersecret.ClaimSecret {
 		return c.named(claim.Value)
 	}
 	return c.byIndex(string(claim.Kind), claim.Value)

@@ -39,14 +39,18 @@ func (s *Store) ExpectCreation(fc types.NamespacedName, secret *corev1.Secret) {
 // WasExpected reports whether a Secret that has just appeared is exactly as a FleetCluster created it.
 func (s *Store) WasExpected(fc types.NamespacedName, secret *corev1.Secret) bool {
 	sent := s.created.take(fc)
-	return sent != nil && sent.Namespace == secret.Namespace && sent.Name == secret.Name && len(clustersecret.Changes(sent, secret)) == 0
+	if sent == nil || sent.Namespace != secret.Namespace || sent.Name != secret.Name {
+		return false
+	}
+	return len(clustersecret.Changes(sent, secret)) == 0
 }
 
 func (c *creations) take(fc types.NamespacedName) *corev1.Secret {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	taken, found := c.pending[fc]
-	if delete(c.pending, fc); found {
+	delete(c.pending, fc)
+	if found {
 		taken.retry.Stop()
 	}
 	return taken.secret

@@ -12,22 +12,17 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
-	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
 // Find returns the Secret that a FleetCluster owns, else the one that it is offered, else nil.
 // It trusts the cache only for a healthy Secret that status knows of, and never for a deletion.
-func (s *Store) Find(ctx context.Context, fc *v1alpha1.FleetCluster) (*corev1.Secret, error) {
-	namespace, err := s.rules.Namespace(fc)
-	if err != nil {
-		return nil, err
-	}
+func (s *Store) Find(ctx context.Context, fc *v1alpha1.FleetCluster, namespace string) (*corev1.Secret, error) {
 	// An empty cache would hide both our own Secret and those that conflict with it.
 	if err := s.caches[namespace].err(); err != nil {
 		return nil, err
 	}
 	cached := s.candidates(fc, namespace)
-	switch secret := registration.Choose(fc, namespace, cached); {
+	switch secret := clustersecret.Choose(fc, namespace, cached); {
 	case !fc.DeletionTimestamp.IsZero():
 	case secret == nil && fc.Status.ArgoCDSecretRef == nil && !s.written.Pending(fc.Key()):
 		return nil, nil // If this is wrong, the create fails.
@@ -40,9 +35,9 @@ func (s *Store) Find(ctx context.Context, fc *v1alpha1.FleetCluster) (*corev1.Se
 	if err != nil {
 		return nil, err
 	}
-	secret := registration.Choose(fc, namespace, live)
+	secret := clustersecret.Choose(fc, namespace, live)
 	if secret != nil {
-		s.written.Record(fc.Key(), secret, nil)
+		s.written.Note(fc.Key(), secret, nil)
 	} else {
 		s.written.Invalidate(fc.Key()) // The cache may still show one.
 	}
@@ -65,8 +60,11 @@ func (s *Store) FindAbandoned(ctx context.Context, fc types.NamespacedName) ([]*
 
 // IsCached reports whether the cache has caught up with a Secret's server. It has, if there is none.
 func (s *Store) IsCached(secret *corev1.Secret) bool {
-	return !clustersecret.IsCluster(secret) || slices.ContainsFunc(s.caches[secret.Namespace].byIndex(string(registration.ClaimServer), clustersecret.Server(secret)),
-		func(cached *corev1.Secret) bool { return cached.Name == secret.Name })
+	if !clustersecret.IsCluster(secret) {
+		return true
+	}
+	cached := s.caches[secret.Namespace].Get(secret.Name)
+	return cached != nil && clustersecret.Server(cached) == clustersecret.Server(secret)
 }
 
 // namespacesToSearch returns where a FleetCluster's Secret can be. Without status, a reordered flag could hide it.
@@ -74,7 +72,7 @@ func (s *Store) namespacesToSearch(fc *v1alpha1.FleetCluster, namespace string) 
 	if fc.Status.ArgoCDSecretRef != nil || fc.Spec.ArgoCDNamespace != "" {
 		return []string{namespace}
 	}
-	return slices.DeleteFunc(slices.Clone(s.rules.ArgoCDNamespaces), func(other string) bool { return s.caches[other].err() != nil })
+	return slices.DeleteFunc(slices.Clone(s.namespaces), func(other string) bool { return s.caches[other].err() != nil })
 }
 
 // candidates returns the cached Secrets that a FleetCluster may own or be offered.
@@ -107,7 +105,8 @@ func (s *Store) readLive(ctx context.Context, keys []types.NamespacedName) ([]*c
 		if slices.Contains(keys[:i], key) {
 			continue
 		}
-		if secret, err := s.hub.Secrets(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{}); err == nil {
+		secret, err := s.hub.Secrets(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+		if err == nil {
 			secrets = append(secrets, secret)
 		} else if !apierrors.IsNotFound(err) {
 			return nil, fmt.Errorf("looking for the Argo CD Secret: %w", err)
@@ -128,15 +127,4 @@ func keysOf(secrets []*corev1.Secret) []types.NamespacedName {
 func (s *Store) IsUnchanged(ctx context.Context, secret *corev1.Secret) bool {
 	live, _ := s.readLive(ctx, keysOf([]*corev1.Secret{secret}))
 	return len(live) == 1 && live[0].ResourceVersion == secret.ResourceVersion
-}
-
-// Clusters returns the cached cluster Secrets of an Argo CD.
-func (s *Store) Clusters(namespace string) []*corev1.Secret {
-	var clusters []*corev1.Secret
-	for _, object := range s.caches[namespace].informer.GetStore().List() {
-		if secret := object.(*corev1.Secret); clustersecret.IsCluster(secret) {
-			clusters = append(clusters, secret)
-		}
-	}
-	return clusters
 }

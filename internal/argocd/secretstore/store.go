@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,13 +16,13 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/hub/informers"
 	"fleetcluster.dev/fleetcluster/internal/problem"
-	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
 // Store holds the Secrets of every Argo CD that the operator serves. Those that it returns are shared: copy before changing.
 type Store struct {
-	rules registration.Rules
-	hub   corev1client.SecretsGetter
+	hub corev1client.SecretsGetter
+	// namespaces are those of the Argo CDs.
+	namespaces []string
 	// caches is by Argo CD namespace.
 	caches  map[string]*cache
 	written informers.WriteLog
@@ -29,11 +30,12 @@ type Store struct {
 	created creations
 }
 
-// New returns a Store, which is empty until Start. It calls wake for a FleetCluster when a claim that it wants is released.
-func New(hub corev1client.SecretsGetter, rules registration.Rules, wake func(types.NamespacedName)) *Store {
-	s := &Store{rules: rules, hub: hub, caches: map[string]*cache{}, claims: newClaims(wake)}
+// New returns a Store, which is empty until Start. A server that leaves Argo CD is remembered for as long as memory says.
+// It calls wake for a FleetCluster when a claim that it wants is released.
+func New(hub corev1client.SecretsGetter, namespaces []string, memory time.Duration, wake func(types.NamespacedName)) *Store {
+	s := &Store{hub: hub, namespaces: namespaces, caches: map[string]*cache{}, claims: newClaims(memory, wake)}
 	s.created.pending = map[types.NamespacedName]creation{}
-	for _, namespace := range rules.ArgoCDNamespaces {
+	for _, namespace := range namespaces {
 		s.caches[namespace] = newCache(hub.Secrets(namespace), namespace)
 	}
 	return s
@@ -42,19 +44,25 @@ func New(hub corev1client.SecretsGetter, rules registration.Rules, wake func(typ
 // Create creates a FleetCluster's Secret, and returns it as stored.
 func (s *Store) Create(ctx context.Context, fc types.NamespacedName, secret *corev1.Secret) (*corev1.Secret, error) {
 	stored, err := s.hub.Secrets(secret.Namespace).Create(ctx, secret, metav1.CreateOptions{})
-	if s.written.Record(fc, stored, err); err != nil {
+	s.written.Note(fc, stored, err)
+	if err != nil {
 		s.created.take(fc)
+		return nil, failedWrite("creating", secret, err)
 	}
-	return stored, failedWrite("creating", secret, err)
+	return stored, nil
 }
 
 // Update replaces a FleetCluster's Secret unless it has changed since it was read, and returns it as stored.
 func (s *Store) Update(ctx context.Context, fc types.NamespacedName, secret *corev1.Secret) (*corev1.Secret, error) {
 	stored, err := s.hub.Secrets(secret.Namespace).Update(ctx, secret, metav1.UpdateOptions{})
-	if s.written.Record(fc, stored, err); apierrors.IsNotFound(err) {
+	s.written.Note(fc, stored, err)
+	if apierrors.IsNotFound(err) {
 		return nil, problem.ErrOutdated
 	}
-	return stored, failedWrite("updating", secret, err)
+	if err != nil {
+		return nil, failedWrite("updating", secret, err)
+	}
+	return stored, nil
 }
 
 // Delete deletes a FleetCluster's Secret unless it has changed since it was read.

@@ -46,7 +46,7 @@ func adopt(proposal Proposal, secret *corev1.Secret) *corev1.Secret {
 	fc, rules := proposal.FleetCluster, rulesWith(permitsFor(proposal.FleetCluster, secret), secret.Namespace)
 	var in registration.Inputs
 	in.Connection, _, in.ConnectionErr = rules.Connect(fc, cmp.Or(proposal.Source, &corev1.Secret{}).Data)
-	return rules.Decide(registration.Observation{FleetCluster: fc, Inputs: in, Current: secret, Now: time.Now()}).Secret
+	return rules.Preview(registration.Observation{FleetCluster: fc, Inputs: in, Current: secret, Now: time.Now()}).Secret
 }
 
 func plugin(command, rest string) string {

@@ -3,7 +3,6 @@ package importer
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -22,7 +21,7 @@ func prove(fc *v1alpha1.FleetCluster, source map[string][]byte, secret *corev1.S
 	permits := permitsFor(fc, secret)
 	rules := rulesWith(permits, secret.Namespace)
 	conn, omissions, err := rules.Connect(fc, source)
-	decision := rules.Decide(registration.Observation{
+	decision := rules.Preview(registration.Observation{
 		FleetCluster: fc, Inputs: registration.Inputs{Connection: conn, ConnectionErr: err}, Current: secret, Now: now,
 	})
 	if err := decision.Err(); err != nil {
@@ -74,10 +73,17 @@ func rulesWith(permits []permit, argocdNamespace string) registration.Rules {
 
 // changesOfMeaning is clustersecret.Changes, without our own annotations and without what Argo CD would not notice.
 func changesOfMeaning(before, after *corev1.Secret) []string {
-	return slices.DeleteFunc(clustersecret.Changes(before, after), func(part string) bool {
-		return part == "config" && effectiveConfig(before).Equal(effectiveConfig(after)) ||
-			part == "annotations" && maps.Equal(withoutOurs(before.Annotations), withoutOurs(after.Annotations))
-	})
+	sameConfig := effectiveConfig(before).Equal(effectiveConfig(after))
+	return clustersecret.Changes(before, after).Where(func(change clustersecret.Change) bool {
+		switch change.Field {
+		case clustersecret.FieldConfig:
+			return !sameConfig
+		case clustersecret.FieldAnnotations:
+			return !change.IsOurs()
+		default:
+			return true
+		}
+	}).Fields()
 }
 
 // effectiveConfig spells a Secret's config in one way for each client that Argo CD can build from it.
@@ -87,10 +93,4 @@ func effectiveConfig(secret *corev1.Secret) clustersecret.Config {
 		c = connection.Connection{ProxyURL: c.ProxyURL, DisableCompression: c.DisableCompression}
 	}
 	return clustersecret.ConfigFor(c)
-}
-
-func withoutOurs(annotations map[string]string) map[string]string {
-	rest := maps.Clone(annotations)
-	maps.DeleteFunc(rest, func(key, _ string) bool { return strings.HasPrefix(key, v1alpha1.Prefix) })
-	return rest
 }

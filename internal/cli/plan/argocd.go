@@ -10,7 +10,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
-	"fleetcluster.dev/fleetcluster/internal/registration"
+	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 )
 
 // argoCD is one Argo CD's cluster Secrets.
@@ -19,11 +19,16 @@ type argoCD struct {
 	// before and after are by name. after has what is planned so far, and shares the Secrets that do not change.
 	before, after map[string]*corev1.Secret
 	// byClaim and byUser index after. A user is the key of a FleetCluster that a Secret names, or the Secret's UID.
-	byClaim map[registration.Claim][]*corev1.Secret
+	byClaim map[clustersecret.Claim][]*corev1.Secret
 	byUser  map[string][]*corev1.Secret
 	// reported has the report's entries by Secret name.
 	reported map[string]*Cluster
-	guarded  []guardedChange
+	// guarded counts those of before that the removal budget is a share of.
+	guarded int
+	// removals are the changes that the operator's guard would have wait.
+	removals []plannedRemoval
+	// fleet is filled on first use.
+	fleet *removal.Fleet
 }
 
 func (r *run) argoCD(ctx context.Context, namespace string) (*argoCD, error) {
@@ -36,12 +41,16 @@ func (r *run) argoCD(ctx context.Context, namespace string) (*argoCD, error) {
 	}
 	argo := &argoCD{
 		namespace: namespace, after: map[string]*corev1.Secret{}, reported: map[string]*Cluster{},
-		byClaim: map[registration.Claim][]*corev1.Secret{}, byUser: map[string][]*corev1.Secret{},
+		byClaim: map[clustersecret.Claim][]*corev1.Secret{}, byUser: map[string][]*corev1.Secret{},
 	}
 	for _, secret := range secrets {
 		argo.put(secret.Name, secret)
+		if clustersecret.IsGuarded(secret) {
+			argo.guarded++
+		}
 	}
-	argo.before, r.argoCDs[namespace] = maps.Clone(argo.after), argo
+	argo.before = maps.Clone(argo.after)
+	r.argoCDs[namespace] = argo
 	return argo, nil
 }
 
@@ -51,10 +60,12 @@ func (a *argoCD) put(name string, secret *corev1.Secret) {
 	if old == secret {
 		return
 	}
-	reindex(a.byClaim, old, secret, registration.ClaimsOf)
+	reindex(a.byClaim, old, secret, clustersecret.ClaimsOf)
 	reindex(a.byUser, old, secret, usersOf)
-	if a.after[name] = secret; secret == nil {
+	if secret == nil {
 		delete(a.after, name)
+	} else {
+		a.after[name] = secret
 	}
 }
 
@@ -67,7 +78,7 @@ func reindex[K comparable](index map[K][]*corev1.Secret, old, secret *corev1.Sec
 	}
 }
 
-// usersOf only narrows the search. registration.Choose decides.
+// usersOf only narrows the search. clustersecret.Choose decides.
 func usersOf(secret *corev1.Secret) []string {
 	if secret == nil {
 		return nil
@@ -87,10 +98,10 @@ func (a *argoCD) candidatesFor(fc *v1alpha1.FleetCluster) []*corev1.Secret {
 }
 
 // conflicts returns who else has any of the claims, once what is planned so far is done.
-func (a *argoCD) conflicts(own *corev1.Secret, claims []registration.Claim) []registration.Conflict {
-	var conflicts []registration.Conflict
+func (a *argoCD) conflicts(own *corev1.Secret, claims []clustersecret.Claim) []clustersecret.Conflict {
+	var conflicts []clustersecret.Conflict
 	for _, claim := range claims {
-		if conflict, found := registration.ConflictAmong(a.byClaim[claim], claim, own); found {
+		if conflict, found := clustersecret.ConflictAmong(a.byClaim[claim], claim, own); found {
 			conflicts = append(conflicts, conflict)
 		}
 	}
@@ -100,7 +111,28 @@ func (a *argoCD) conflicts(own *corev1.Secret, claims []registration.Claim) []re
 // changesClusters reports whether anything changes that a generator can read. It cannot read a credential.
 func (a *argoCD) changesClusters() bool {
 	return !maps.EqualFunc(a.before, a.after, func(was, is *corev1.Secret) bool {
-		return was == is || clustersecret.Name(was) == clustersecret.Name(is) && clustersecret.Server(was) == clustersecret.Server(is) &&
-			clustersecret.ScopeOf(was).Project == clustersecret.ScopeOf(is).Project && maps.Equal(metadataOf(was), metadataOf(is))
+		return was == is || len(clustersecret.Changes(was, is).SeenByGenerators()) == 0
 	})
+}
+
+// plannedClusters are an Argo CD's cluster Secrets, with what is planned so far.
+type plannedClusters struct{ *argoCD }
+
+func (p plannedClusters) All() []*corev1.Secret {
+	return slices.DeleteFunc(slices.Collect(maps.Values(p.after)), func(secret *corev1.Secret) bool { return !clustersecret.IsCluster(secret) })
+}
+
+func (p plannedClusters) Get(secretName string) *corev1.Secret {
+	if secret := p.after[secretName]; clustersecret.IsCluster(secret) {
+		return secret
+	}
+	return nil
+}
+
+func (p plannedClusters) WithName(name string) []*corev1.Secret {
+	return p.byClaim[clustersecret.Claim{Namespace: p.namespace, Kind: clustersecret.ClaimName, Value: name}]
+}
+
+func (p plannedClusters) WithServer(server string) []*corev1.Secret {
+	return p.byClaim[clustersecret.Claim{Namespace: p.namespace, Kind: clustersecret.ClaimServer, Value: server}]
 }

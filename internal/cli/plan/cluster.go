@@ -13,6 +13,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 	"fleetcluster.dev/fleetcluster/internal/inputs"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/registration"
@@ -77,8 +78,9 @@ func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) er
 	if err != nil {
 		return err
 	}
-	result.Note, result.Unknown = after.note, after.unknown
-	decision := operator.Rules.Decide(after.Observation)
+	result.Note = after.note
+	result.Unknown = after.unknown
+	decision := after.preview(operator)
 
 	var existing []registration.Hold
 	if live != nil && len(decision.Problems()) > 0 {
@@ -86,7 +88,7 @@ func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) er
 		if err != nil {
 			return err
 		}
-		existing = operator.Rules.Decide(before.Observation).Holds
+		existing = before.preview(operator).Holds
 	}
 	result.explain(decision.Problems(), existing, operator)
 	result.Omissions = decision.Omissions
@@ -100,7 +102,7 @@ func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) er
 		if decision.Action == registration.ActionUpdate && after.Own() == nil {
 			result.Action = ActionAdopt
 		}
-		after.argo.noteChange(result, operator, fc, desired.Name)
+		after.argo.noteRemoval(result, operator, decision.Removal)
 	}
 	return nil
 }
@@ -108,28 +110,43 @@ func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) er
 // observation is what the operator would observe, as far as a plan can tell.
 type observation struct {
 	registration.Observation
-	argo *argoCD
+	argo  *argoCD
+	fleet removal.Fleet
 	// note and unknown say why the source's connection is made up.
 	note, unknown string
 }
 
+// preview returns where the operator ends up.
+func (o observation) preview(operator Operator) registration.Decision {
+	return operator.Rules.PreviewIn(o.fleet, o.Observation)
+}
+
+// observeArgoCD returns what the operator would find in an Argo CD.
+func (r *run) observeArgoCD(ctx context.Context, namespace string, fc *v1alpha1.FleetCluster) (observation, error) {
+	argo, err := r.argoCD(ctx, namespace)
+	if err != nil {
+		return observation{}, err
+	}
+	o := observation{argo: argo, Observation: registration.Observation{
+		FleetCluster:    fc,
+		Now:             r.now,
+		Current:         clustersecret.Choose(fc, namespace, argo.candidatesFor(fc)),
+		GuardedClusters: argo.guarded,
+	}}
+	o.fleet, err = r.fleetOf(ctx, argo)
+	return o, err
+}
+
 // observe returns what the operator would find on a hub.
 func (r *run) observe(ctx context.Context, operator Operator, hub client.Reader, fc *v1alpha1.FleetCluster, sameConnection bool) (observation, error) {
-	o := observation{Observation: registration.Observation{FleetCluster: fc, Now: r.now}}
-	var namespace string
-	if namespace, o.CurrentErr = operator.Rules.Namespace(fc); o.CurrentErr != nil {
-		return o, nil //nolint:nilerr // The decision reports it.
+	namespace, notServed := operator.Rules.Namespace(fc)
+	if notServed != nil {
+		o := registration.Observation{FleetCluster: fc, Now: r.now, CurrentErr: notServed}
+		return observation{Observation: o}, nil
 	}
-	var err error
-	if o.argo, err = r.argoCD(ctx, namespace); err != nil {
+	o, err := r.observeArgoCD(ctx, namespace, fc)
+	if err != nil {
 		return o, err
-	}
-	o.Current = registration.Choose(fc, namespace, o.argo.candidatesFor(fc))
-
-	if drain := fc.Spec.Drain; drain != nil && drain.Active {
-		if o.Fleet, err = r.fleetOf(ctx, o.argo); err != nil {
-			return o, err
-		}
 	}
 
 	reader := inputs.Reader{Hub: hub, Rules: operator.Rules, WatchNamespaces: operator.WatchNamespaces}

@@ -17,39 +17,52 @@ func (r *run) planDeletion(ctx context.Context, fc *v1alpha1.FleetCluster) error
 	if ref == nil {
 		return nil
 	}
-	argo, err := r.argoCD(ctx, ref.Namespace)
+	deleted := fc.DeepCopy()
+	deleted.DeletionTimestamp = new(metav1.NewTime(r.now))
+	o, err := r.observeArgoCD(ctx, ref.Namespace, deleted)
+	if err != nil || o.Own() == nil {
+		return err
+	}
+	destination := applications.Destination{Name: clustersecret.Name(o.Current), Server: clustersecret.Server(o.Current)}
+	targeted, err := r.before.isTargeted(ctx, ref.Namespace, destination)
 	if err != nil {
 		return err
 	}
-	o := registration.Observation{FleetCluster: fc.DeepCopy(), Current: registration.Choose(fc, ref.Namespace, argo.candidatesFor(fc)), Now: r.now}
-	if o.Own() == nil {
-		return nil
+	if targeted {
+		o.Applications.Targeting = []applications.Targeting{{Destination: destination}}
 	}
-	o.FleetCluster.DeletionTimestamp = new(metav1.NewTime(o.Now))
 	operator, _ := r.operatorOf(fc)
+	decision := o.preview(operator)
 
-	result := r.add(Cluster{FleetCluster: fc.Key().String(), Name: clustersecret.Name(o.Current), Action: ActionOrphan})
-	argo.reported[o.Current.Name] = result
+	secretName := o.Current.Name
+	result := r.add(Cluster{FleetCluster: fc.Key().String(), Name: destination.Name, Action: ActionOrphan})
+	o.argo.reported[secretName] = result
 	switch {
+	case decision.Action != registration.ActionDelete:
+		return nil
 	case fc.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDrain:
 		// The drain is what deletes workloads, so it is what the sets are asked about.
-		draining := fc.DeepCopy()
-		draining.Spec.Suspend, draining.Spec.Drain = false, cmp.Or(draining.Spec.Drain, &v1alpha1.Drain{})
-		draining.Spec.Drain.Active = true
-		drained, err := r.observe(ctx, operator, r.before, draining, true)
+		drained, err := r.observe(ctx, operator, r.before, draining(fc), true)
 		if err != nil {
 			return err
 		}
-		argo.put(o.Current.Name, cmp.Or(operator.Rules.Decide(drained.Observation).Secret, o.Current))
-		result.describe(argo, o.Current.Name)
-		result.Action, result.Note = ActionUnregister, "it is drained first, as shown; the Applications that are left then lose their cluster, and their workloads stay"
-	case operator.Rules.Decide(o).Action == registration.ActionDelete:
-		argo.put(o.Current.Name, nil)
-		result.describe(argo, o.Current.Name)
+		o.argo.put(secretName, cmp.Or(drained.preview(operator).Secret, o.Current))
+		result.describe(o.argo, secretName)
+		result.Action = ActionUnregister
+		result.Note = "it is drained first, as shown; the Applications that are left then lose their cluster, and their workloads stay"
 	default:
-		return nil
+		o.argo.put(secretName, nil)
+		result.describe(o.argo, secretName)
 	}
-	result.strands, err = r.before.isTargeted(ctx, ref.Namespace, applications.Destination{Name: result.Name, Server: clustersecret.Server(o.Current)})
-	argo.noteChange(result, operator, fc, o.Current.Name)
-	return err
+	o.argo.noteRemoval(result, operator, decision.Removal)
+	return nil
+}
+
+// draining returns a FleetCluster as its deletion would drain it.
+func draining(fc *v1alpha1.FleetCluster) *v1alpha1.FleetCluster {
+	draining := fc.DeepCopy()
+	draining.Spec.Suspend = false
+	draining.Spec.Drain = cmp.Or(draining.Spec.Drain, &v1alpha1.Drain{})
+	draining.Spec.Drain.Active = true
+	return draining
 }

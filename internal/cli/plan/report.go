@@ -52,9 +52,6 @@ type Cluster struct {
 	Note    string `json:"note,omitempty"`
 	// Omissions say what its inputs have that its Secret would not get.
 	Omissions []string `json:"omissions,omitempty"`
-
-	// strands is whether it is unregistered while Applications target it.
-	strands bool
 }
 
 // Action is what would happen to an Argo CD Secret.
@@ -87,9 +84,6 @@ type SetEffect struct {
 	Spared           string              `json:"spared,omitempty"`
 	Unknown          string              `json:"unknown,omitempty"`
 	Applications     []ApplicationChange `json:"applications,omitempty"`
-
-	// changes are the Applications as the guard judges them.
-	changes []impact.ApplicationChange
 }
 
 // ApplicationChange is what would happen to one Application.

@@ -44,7 +44,6 @@ func (r *run) reportEffect(argo *argoCD, set string, effect impact.Effect, delet
 }
 
 func (e *SetEffect) add(change impact.ApplicationChange, deletes bool) {
-	e.changes = append(e.changes, change)
 	switch change.Action {
 	case impact.Added:
 		e.Joined = append(e.Joined, change.Name)

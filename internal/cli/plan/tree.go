@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/registration"
@@ -38,7 +39,8 @@ func (r *run) settleBase(ctx context.Context) error {
 		manifests: r.Base,
 		settled:   map[types.NamespacedName]*v1alpha1.FleetCluster{}, secrets: map[string][]*corev1.Secret{}, faults: map[types.NamespacedName]string{},
 	}
-	r.before, r.changes = r.tree, r.input.without(r.Base)
+	r.before = r.tree
+	r.changes = r.input.without(r.Base)
 
 	base := &run{Planner: r.Planner, now: r.now, before: r.tree, tree: r.tree, input: r.Base, changes: r.Base, argoCDs: map[string]*argoCD{}}
 	if err := cmp.Or(base.expandFleetClusterSets(ctx), base.planClusterSecrets(ctx)); err != nil {
@@ -78,14 +80,15 @@ func (r *run) settle(ctx context.Context, fc *v1alpha1.FleetCluster) error {
 		o.Now = validity.Until.AddDate(0, 0, -1)
 	}
 
-	decision := operator.Rules.Decide(o.Observation)
+	decision := o.preview(operator)
 	secret := decision.Secret
 	if secret == nil {
 		r.tree.faults[fc.Key()] = decision.Err().Error()
 		return nil
 	}
 	o.argo.put(secret.Name, secret)
-	fc.Status.Name, fc.Status.Server = clustersecret.Name(secret), clustersecret.Server(secret)
+	fc.Status.Name = clustersecret.Name(secret)
+	fc.Status.Server = clustersecret.Server(secret)
 	fc.Status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{Namespace: secret.Namespace, Name: secret.Name}
 	return nil
 }
@@ -153,10 +156,10 @@ func (*tree) isTargeted(context.Context, string, applications.Destination) (bool
 }
 
 func (t *tree) sets(_ context.Context, argoCD settings) (existingSets, error) {
-	found := existingSets{sets: map[types.NamespacedName]applications.LiveSet{}}
+	found := existingSets{sets: map[types.NamespacedName]impact.LiveSet{}}
 	for key, set := range t.manifests.sets {
 		if argoCD.Serves(key.Namespace) {
-			found.sets[key] = applications.LiveSet{Set: set.Set}
+			found.sets[key] = impact.NewLiveSet(set.Set, nil)
 		}
 	}
 	return found, nil

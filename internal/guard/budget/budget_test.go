@@ -58,7 +58,7 @@ func TestTheBudgetHolds(t *testing.T) {
 			maps.Copy(counted, asked)
 			for _, held := range ledger.Request(fc, stored[fc], fleet, now) {
 				g.Expect(len(counted)).To(BeNumerically(">", b.Limit.Of(fleet)), "held within the budget")
-				stored[held] = budget.Request{Change: stored[held].Change, Held: true}
+				stored[held] = budget.Request{Change: stored[held].Change, OverBudget: true}
 			}
 		}
 		withdraw := func(fc string) {
@@ -73,7 +73,7 @@ func TestTheBudgetHolds(t *testing.T) {
 				if stored[fc].Change != change {
 					asked[fc] = now
 				}
-				stored[fc] = budget.Request{Change: change, Held: stored[fc].Held}
+				stored[fc] = budget.Request{Change: change, OverBudget: stored[fc].OverBudget}
 				request(fc)
 			},
 			"approve or revert": func(t *rapid.T) { withdraw(cluster.Draw(t, "cluster")) },
@@ -81,7 +81,7 @@ func TestTheBudgetHolds(t *testing.T) {
 				now = now.Add(rapid.SampledFrom([]time.Duration{10 * time.Second, 30 * time.Second, 40 * time.Minute}).Draw(t, "time"))
 			},
 			"restart": func(*rapid.T) {
-				ledger = budget.NewLedger(b, ledger.Recorded)
+				ledger = budget.NewLedger(b, ledger.Spent())
 				for fc := range stored {
 					asked[fc] = now
 					request(fc)
@@ -90,8 +90,8 @@ func TestTheBudgetHolds(t *testing.T) {
 			"act": func(t *rapid.T) {
 				fc := cluster.Draw(t, "cluster")
 				wanted, waiting := stored[fc]
-				allowed := waiting && ledger.Record(fc, wanted.Change, now)
-				g.Expect(allowed).To(Equal(waiting && !wanted.Held && now.Sub(asked[fc]) >= b.Delay))
+				allowed := waiting && ledger.Spend(fc, wanted.Change, now)
+				g.Expect(allowed).To(Equal(waiting && !wanted.OverBudget && now.Sub(asked[fc]) >= b.Delay))
 				if allowed {
 					removed[fc] = now
 					withdraw(fc)
@@ -106,14 +106,14 @@ func TestTheBudgetHolds(t *testing.T) {
 	})
 }
 
-func TestARefundRestoresTheEarlierRecord(t *testing.T) {
+func TestARefundRestoresTheEarlierRemoval(t *testing.T) {
 	g, start := NewWithT(t), time.Unix(1e9, 0)
 	ledger := budget.NewLedger(budget.Budget{Limit: limit(g, "2"), Window: time.Hour}, map[string]time.Time{"before": start})
 	for _, fc := range []string{"before", "first"} {
 		ledger.Request(fc, budget.Request{Change: "x"}, 10, start)
-		g.Expect(ledger.Record(fc, "x", start.Add(time.Minute))).To(BeTrue())
-		g.Expect(ledger.Record(fc, "x", start.Add(2*time.Minute))).To(BeTrue())
+		g.Expect(ledger.Spend(fc, "x", start.Add(time.Minute))).To(BeTrue())
+		g.Expect(ledger.Spend(fc, "x", start.Add(2*time.Minute))).To(BeTrue())
 		g.Expect(ledger.Refund(fc)).To(BeTrue())
 	}
-	g.Expect(ledger.Recorded).To(Equal(map[string]time.Time{"before": start}))
+	g.Expect(ledger.Spent()).To(Equal(map[string]time.Time{"before": start}))
 }

@@ -35,7 +35,7 @@ func (s *Store) Get(ctx context.Context, key types.NamespacedName) (*v1alpha1.Fl
 	} else if err == nil && !s.written.SeenBy(key, fc) {
 		fc = &v1alpha1.FleetCluster{}
 		err = s.Live.Get(ctx, key, fc)
-		s.written.Record(key, fc, err)
+		s.written.Note(key, fc, err)
 	}
 	return fc, err
 }
@@ -82,8 +82,10 @@ func (s *Store) patchFinalizers(ctx context.Context, fc *v1alpha1.FleetCluster, 
 	edited := before.DeepCopy()
 	edit(edited, v1alpha1.Finalizer)
 	err := s.Hub.Patch(ctx, edited, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-	if s.written.Record(fc.Key(), edited, err); err == nil {
-		fc.Finalizers, fc.ResourceVersion = edited.Finalizers, edited.ResourceVersion
+	s.written.Note(fc.Key(), edited, err)
+	if err == nil {
+		fc.Finalizers = edited.Finalizers
+		fc.ResourceVersion = edited.ResourceVersion
 		ctrl.LoggerFrom(ctx).Info(logMessage)
 	}
 	return err
@@ -92,7 +94,8 @@ func (s *Store) patchFinalizers(ctx context.Context, fc *v1alpha1.FleetCluster, 
 // UpdateStatus writes status, unless the FleetCluster has changed since it was read.
 func (s *Store) UpdateStatus(ctx context.Context, fc *v1alpha1.FleetCluster) error {
 	err := s.Hub.Status().Update(ctx, fc)
-	if s.written.Record(fc.Key(), fc, err); err != nil {
+	s.written.Note(fc.Key(), fc, err)
+	if err != nil {
 		return problem.FailedWrite("writing status", client.IgnoreNotFound(err))
 	}
 	var conditions []string

@@ -16,8 +16,8 @@ type WriteLog struct {
 	versions map[types.NamespacedName]string
 }
 
-// Record notes the result of a request that filled object. A failed write may have been carried out all the same.
-func (w *WriteLog) Record(key types.NamespacedName, object metav1.Object, err error) {
+// Note takes the result of a request that filled object. A failed write may have been carried out all the same.
+func (w *WriteLog) Note(key types.NamespacedName, object metav1.Object, err error) {
 	if err != nil {
 		w.Invalidate(key)
 		return
@@ -39,12 +39,12 @@ func (w *WriteLog) set(key types.NamespacedName, version string) {
 	w.versions[key] = version
 }
 
-// SeenBy reports whether a cached object is at least as new as all that was recorded.
+// SeenBy reports whether a cached object is at least as new as all that was noted.
 func (w *WriteLog) SeenBy(key types.NamespacedName, cached metav1.Object) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	version, recorded := w.versions[key]
-	if !recorded {
+	version, noted := w.versions[key]
+	if !noted {
 		return true
 	}
 	if order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), version); err != nil || order < 0 {
@@ -54,15 +54,15 @@ func (w *WriteLog) SeenBy(key types.NamespacedName, cached metav1.Object) bool {
 	return true
 }
 
-// Pending reports whether anything is recorded that no cache has shown yet.
+// Pending reports whether anything is noted that no cache has shown yet.
 func (w *WriteLog) Pending(key types.NamespacedName) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	_, recorded := w.versions[key]
-	return recorded
+	_, noted := w.versions[key]
+	return noted
 }
 
-// Forget drops what is recorded for a FleetCluster.
+// Forget drops what is noted for a FleetCluster.
 func (w *WriteLog) Forget(key types.NamespacedName) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -43,7 +43,7 @@ func render(g Gomega, d declaration, current *corev1.Secret) *corev1.Secret {
 	fc := d.fleetCluster()
 	connection, _, err := rules.Connect(fc, d.source)
 	g.Expect(err).NotTo(HaveOccurred())
-	decision := rules.Decide(registration.Observation{
+	decision := rules.Preview(registration.Observation{
 		FleetCluster: fc, Inputs: registration.Inputs{Connection: connection}, Current: current, Now: time.Now(),
 	})
 	g.Expect(decision.Holds).To(BeEmpty())

@@ -1,4 +1,4 @@
-package registration
+package clustersecret
 
 import (
 	"cmp"
@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
 // The ways in which a Secret can be a FleetCluster's, the surest first.
@@ -40,15 +39,15 @@ func Choose(fc *v1alpha1.FleetCluster, namespace string, secrets []*corev1.Secre
 
 func relation(fc *v1alpha1.FleetCluster, namespace string, secret *corev1.Secret) int {
 	ref := fc.Status.ArgoCDSecretRef
-	adopter, _ := clustersecret.Adopter(secret)
-	switch owned := clustersecret.OwnedBy(secret, fc); {
+	adopter, _ := Adopter(secret)
+	switch owned := OwnedBy(secret, fc); {
 	case owned && ref != nil && ref.UID == secret.UID:
 		return namedInStatus
-	case owned && secret.Name == clustersecret.SecretName(fc.Key()):
+	case owned && secret.Name == SecretName(fc.Key()):
 		return createdByIt
 	case owned:
 		return annotatedForIt
-	case adopter == fc.Key() && secret.Namespace == namespace && clustersecret.IsCluster(secret):
+	case adopter == fc.Key() && secret.Namespace == namespace && IsCluster(secret):
 		return offeredToIt
 	default:
 		return unrelated

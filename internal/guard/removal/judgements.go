@@ -1,0 +1,79 @@
+// Package removal judges whether a change to a cluster Secret takes something from Applications, and which labels a
+// drain can take off. It knows no client and no clock.
+//
+// Judging can take long, so a decision only asks for it with a Request, and reads the answer from Judgements.
+package removal
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+)
+
+// Fleet is what could be seen of one Argo CD. The zero value has no ApplicationSet.
+type Fleet struct {
+	applications.SetsView
+	Clusters impact.Clusters
+}
+
+// HasSameSets reports whether a judgement of one fleet still holds for the ApplicationSets of the other.
+func (f Fleet) HasSameSets(other Fleet) bool {
+	sameSight := (f.Err == nil) == (other.Err == nil) && (f.Hidden == nil) == (other.Hidden == nil)
+	sameSet := func(a, b impact.LiveSet) bool { return a.Set == b.Set }
+	return sameSight && reflect.DeepEqual(f.ArgoCD, other.ArgoCD) && slices.EqualFunc(f.Sets, other.Sets, sameSet)
+}
+
+func (f Fleet) effects(before, after *corev1.Secret) []impact.SetEffect {
+	if len(f.Sets) == 0 {
+		return nil
+	}
+	return impact.Fleet{ArgoCD: f.ArgoCD, Sets: f.Sets, Clusters: f.Clusters}.Judge(before, after)
+}
+
+// Request is a Change or a Drain.
+type Request interface {
+	judge(Fleet, *Judgements)
+}
+
+// Judgements are the answers to the requests about one cluster. The zero value has none.
+type Judgements struct {
+	// ArgoCD, Err and Hidden are as in the Fleet that was asked.
+	ArgoCD      generate.ArgoCD
+	Err, Hidden error
+
+	changes []ChangeJudgement
+	drains  []drainJudgement
+}
+
+// With returns the judgements, and one more.
+func (j Judgements) With(fleet Fleet, request Request) Judgements {
+	more := Judgements{
+		ArgoCD:  fleet.ArgoCD,
+		Err:     fleet.Err,
+		Hidden:  fleet.Hidden,
+		changes: slices.Clip(j.changes),
+		drains:  slices.Clip(j.drains),
+	}
+	request.judge(fleet, &more)
+	return more
+}
+
+// Unseen is why some ApplicationSets may have been missed, or nil.
+func (j Judgements) Unseen() error {
+	return cmp.Or(j.Err, j.Hidden)
+}
+
+// lookAlike reports whether generators see the same in two Secrets. So a judgement outlasts a rotation.
+func lookAlike(a, b *corev1.Secret) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return len(clustersecret.Changes(a, b).SeenByGenerators()) == 0
+}

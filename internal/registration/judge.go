@@ -1,0 +1,43 @@
+package registration
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"fleetcluster.dev/fleetcluster/internal/guard/removal"
+)
+
+// Judge makes all the judgements that Decide needs for an observation. It is pure too, but it can take long.
+func (r Rules) Judge(o Observation, fleet removal.Fleet) removal.Judgements {
+	judgements, _ := r.decideJudging(o, fleet)
+	return judgements
+}
+
+// decideJudging takes a few rounds, as what one judgement finds can call for the next.
+func (r Rules) decideJudging(o Observation, fleet removal.Fleet) (removal.Judgements, Decision) {
+	o.Judgements = removal.Judgements{}
+	decision := r.Decide(o)
+	for !decision.IsJudged() {
+		o.Judgements = o.Judgements.With(fleet, decision.unjudged)
+		decision = r.Decide(o)
+	}
+	return o.Judgements, decision
+}
+
+// judgeChange returns what a write does to the fleet's Applications, or asks for that and returns false.
+func (c *cluster) judgeChange(f *Findings, before, after *corev1.Secret) (removal.ChangeJudgement, bool) {
+	change := removal.Change{Before: before, After: after, Protected: c.protected(), Expendable: c.expendable()}
+	judgement, judged := c.Judgements.OfChange(change)
+	if !judged {
+		f.ask(change)
+	}
+	return judgement, judged
+}
+
+// judgeDrain returns the labels that can come off, or asks for that and returns false.
+func (c *cluster) judgeDrain(f *Findings, drain removal.Drain) ([]string, bool) {
+	keys, judged := c.Judgements.OfDrain(drain)
+	if !judged {
+		f.ask(drain)
+	}
+	return keys, judged
+}
