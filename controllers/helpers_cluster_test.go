@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
@@ -31,8 +32,9 @@ type cluster struct {
 type edit = func(*v1alpha1.FleetCluster)
 
 // newCluster picks a name and a server, and creates nothing.
-func newCluster() *cluster {
-	name := uniqueName("cluster")
+func newCluster() *cluster { return clusterNamed(uniqueName("cluster")) }
+
+func clusterNamed(name string) *cluster {
 	return &cluster{namespace: namespace, name: name, server: "https://" + name + ".fleet.test", sourceNamespace: namespace}
 }
 
@@ -87,6 +89,12 @@ func (c *cluster) update(change edit) {
 	Expect(c.tryUpdate(change)).To(Succeed())
 }
 
+// patch applies a merge patch that is written in YAML.
+func (c *cluster) patch(change string) {
+	GinkgoHelper()
+	patch(c.manifest(), change)
+}
+
 func (c *cluster) tryUpdate(change edit) error { return modify(c.key(), change) }
 
 // delete asks for the FleetCluster's deletion, and does not wait for it.
@@ -122,6 +130,17 @@ func (c *cluster) reports(reason string) (message string) {
 func (c *cluster) becomesReady() {
 	GinkgoHelper()
 	c.reports(v1alpha1.ReasonReconciled)
+}
+
+// condition returns a condition, or an empty one until status describes the present generation.
+func (c *cluster) condition(conditionType string) metav1.Condition {
+	GinkgoHelper()
+	fc := c.get()
+	condition := meta.FindStatusCondition(fc.Status.Conditions, conditionType)
+	if condition == nil || fc.Status.ObservedGeneration != fc.Generation {
+		return metav1.Condition{}
+	}
+	return *condition
 }
 
 func (c *cluster) isRegistered() bool {
@@ -196,6 +215,13 @@ func (c *cluster) provideInventory(file string) {
 
 func withInventory(fc *v1alpha1.FleetCluster) {
 	fc.Spec.InventoryRef = &v1alpha1.InventoryReference{Name: fc.Name}
+}
+
+// withSpec sets the fields of the spec that are given, as the inside of a YAML mapping.
+func withSpec(fields string) edit {
+	return func(fc *v1alpha1.FleetCluster) {
+		Expect(yaml.UnmarshalStrict([]byte("{"+fields+"}"), &fc.Spec)).To(Succeed())
+	}
 }
 
 func withName(name string) edit { return func(fc *v1alpha1.FleetCluster) { fc.Spec.Name = name } }

@@ -12,11 +12,17 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
 
-// createDeployingSet creates a set that makes the Application NAME-CLUSTER for each cluster that a selector matches.
+// deployingSet is the manifest of a set that makes the Application NAME-CLUSTER for each cluster that its generator gives.
+// fields are the rest of its spec.
+func deployingSet(name, generator, fields string) string {
+	const spec = `{generators: [%s], template: {metadata: {name: "%s-{{name}}"}, spec: {destination: {server: "{{server}}"}}}, %s}`
+	return fmt.Sprintf(argoObject, "ApplicationSet", name, "", fmt.Sprintf(spec, generator, name, fields))
+}
+
+// createDeployingSet creates such a set for the clusters that a selector matches.
 func createDeployingSet(name, selector string, edits ...argoEdit) client.Object {
 	GinkgoHelper()
-	return createEdited(edits, argoObject, "ApplicationSet", name, "", fmt.Sprintf(
-		`{generators: [{clusters: {selector: %s}}], template: {metadata: {name: "%s-{{name}}"}, spec: {destination: {server: "{{server}}"}}}}`, selector, name))
+	return createEdited(edits, "%s", deployingSet(name, "{clusters: {selector: "+selector+"}}", ""))
 }
 
 // generatedBy creates the Application that such a set would.

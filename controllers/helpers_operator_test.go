@@ -26,14 +26,16 @@ var (
 // launch starts an operator that serves both Argo CDs, unless the flags choose.
 func launch(options testenv.OperatorOptions) *testenv.Operator {
 	GinkgoHelper()
+	return must(hub.StartOperator(ctx, withBaseFlags(options)))
+}
+
+func withBaseFlags(options testenv.OperatorOptions) testenv.OperatorOptions {
 	flags := slices.Clone(baseFlags)
 	if !strings.Contains(strings.Join(options.Flags, " "), "--argocd-namespace") {
 		flags = append(flags, "--argocd-namespace="+firstArgoCD, "--argocd-namespace="+secondArgoCD)
 	}
 	options.Flags = append(flags, options.Flags...)
-	started, err := hub.StartOperator(ctx, options)
-	Expect(err).NotTo(HaveOccurred())
-	return started
+	return options
 }
 
 // startOperator starts the operator with these flags, in place of any that runs.
@@ -45,8 +47,16 @@ func startOperator(flags ...string) {
 
 func startOperatorWith(options testenv.OperatorOptions) {
 	GinkgoHelper()
+	replaceOperator(withBaseFlags(options))
+}
+
+// replaceOperator is startOperatorWith for a spec that gives every flag itself.
+func replaceOperator(options testenv.OperatorOptions) {
+	GinkgoHelper()
 	stopOperator()
-	operator, operatorIsDefault, logStart = launch(options), false, 0
+	operator = must(hub.StartOperator(ctx, options))
+	operatorIsDefault = false
+	logStart = 0
 }
 
 func useDefaultOperator() {

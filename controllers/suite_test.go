@@ -40,6 +40,8 @@ var (
 	core = Label("core")
 	// ownHub marks the specs that call startOwnHub. They are given no namespace and no operator.
 	ownHub = Label("own-hub")
+	// fromRelease marks the specs that build a release from Git's history.
+	fromRelease = Label("release")
 )
 
 func TestControllers(t *testing.T) {
@@ -112,7 +114,7 @@ func startControlPlane(flags ...string) *testenv.ControlPlane {
 	return plane
 }
 
-// startOwnHub points every helper at an empty API server, until the calling node ends. It is both the hub and the fleet.
+// startOwnHub points every helper at an empty API server, as the hub and as the fleet, until the calling node ends.
 func startOwnHub() {
 	GinkgoHelper()
 	stopOperator()

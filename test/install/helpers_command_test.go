@@ -1,9 +1,7 @@
 package install_test
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -26,15 +24,10 @@ func read(path string) string { return string(must(os.ReadFile(path))) }
 
 // run runs a program from the top of the repository, out of reach of the user's own clusters.
 func run(program string, args ...string) (string, error) {
-	var stderr bytes.Buffer
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Stderr = inRepository("."), &stderr
+	cmd.Dir = inRepository(".")
 	cmd.Env = append(cmd.Environ(), "KUBECONFIG="+os.DevNull)
-	out, err := cmd.Output()
-	if err != nil {
-		err = fmt.Errorf("%s %s: %w: %s", program, strings.Join(args, " "), err, &stderr)
-	}
-	return string(out), err
+	return testenv.Output(cmd)
 }
 
 func helm(args ...string) (string, error) { return run(inRepository("bin/helm"), args...) }

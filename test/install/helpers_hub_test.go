@@ -3,15 +3,11 @@ package install_test
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/guard"
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
@@ -25,24 +21,21 @@ type hub struct {
 // startHub returns a hub that has only Argo CD's namespace and the given ones.
 func startHub(namespaces ...string) *hub {
 	GinkgoHelper()
-	h := &hub{ControlPlane: must(testenv.Start(ctx, testenv.Options{Audit: true}))}
-	DeferCleanup(h.Stop)
-	h.Client = h.clientFor("")
+	plane := must(testenv.Start(ctx, testenv.Options{Audit: true}))
+	DeferCleanup(plane.Stop)
+	h := &hub{plane, plane.Client}
 	for _, namespace := range append(namespaces, argocd) {
 		Expect(h.CreateNamespace(ctx, namespace)).To(Succeed())
 	}
 	return h
 }
 
-// clientFor returns a client that acts as user, or as an administrator if that is empty.
+// clientFor returns a client that acts as user.
 func (h *hub) clientFor(user string) client.Client {
 	GinkgoHelper()
-	scheme := runtime.NewScheme()
-	Expect(clientgoscheme.AddToScheme(scheme)).To(Succeed())
-	Expect(v1alpha1.AddToScheme(scheme)).To(Succeed())
 	config := rest.CopyConfig(h.Config)
 	config.Impersonate.UserName = user
-	return must(client.New(config, client.Options{Scheme: scheme}))
+	return must(client.New(config, client.Options{Scheme: h.Scheme()}))
 }
 
 func (h *hub) kubectl(args ...string) string {
@@ -64,12 +57,7 @@ func (h *hub) install(release, from, values string) {
 
 func (h *hub) may(user, verb, group, resource, namespace, name string) bool {
 	GinkgoHelper()
-	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User:               user,
-		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Group: group, Resource: resource, Namespace: namespace, Name: name},
-	}}
-	Expect(h.Create(ctx, review)).To(Succeed())
-	return review.Status.Allowed
+	return must(h.Allows(ctx, user, testenv.Access{Verb: verb, Group: group, Resource: resource, Namespace: namespace, Name: name}))
 }
 
 // mayFollowApplications checks, for each namespace, whether user may list and watch Applications and ApplicationSets.

@@ -7,10 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
@@ -31,7 +29,6 @@ func TestInstall(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(30 * time.Second)
 	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
-	log.SetLogger(logr.Discard())
 	RunSpecs(t, "Installation")
 }
 

@@ -1,38 +1,25 @@
-// These tests describe the public surface of the release and of today's tree, and fail on whatever only the release has.
-package compat_test
+package controllers_test
 
 import (
-	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"testing"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"fleetcluster.dev/fleetcluster/test/upgrade/hubtest"
-	"fleetcluster.dev/fleetcluster/test/upgrade/release"
+	"fleetcluster.dev/fleetcluster/test/release"
 )
 
-var ctx = context.Background()
+// These specs describe the public surface of the release and of today's tree, and fail on whatever only the release has.
+var _ = Describe("The release's public surface", ownHub, fromRelease, Ordered, ContinueOnFailure, func() {
+	var released surface
 
-func TestCompatibility(t *testing.T) {
-	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(time.Minute)
-	SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
-	RunSpecs(t, "Compatibility with the release")
-}
+	BeforeAll(func() { released = surfaceOf(releasedTree(release.Latest)) })
 
-var released surface
-
-var _ = BeforeSuite(func() { released = surfaceOf(hubtest.Must(release.Released(ctx, release.Latest))) })
-
-var _ = Describe("The release's public surface", func() {
 	It("is all in today's tree", func() {
-		if lost := released.lostIn(surfaceOf(hubtest.Must(release.Current(ctx)))); len(lost) > 0 {
+		if lost := released.lostIn(surfaceOf(todaysTree())); len(lost) > 0 {
 			Fail("Today's tree breaks these; see docs/compatibility.md:\n" + strings.Join(lost, "\n"))
 		}
 	})
@@ -106,7 +93,7 @@ func editedRelease(oldAndNew ...string) release.Tree {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		return os.WriteFile(path, []byte(replacer.Replace(string(hubtest.Must(os.ReadFile(path))))), 0o600)
+		return os.WriteFile(path, []byte(replacer.Replace(string(must(os.ReadFile(path))))), 0o600)
 	})).To(Succeed())
-	return hubtest.Must(release.Build(ctx, dir))
+	return must(release.Build(ctx, dir))
 }

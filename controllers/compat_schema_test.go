@@ -1,4 +1,4 @@
-package compat_test
+package controllers_test
 
 import (
 	"bytes"
@@ -10,13 +10,13 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// schema is the part of a JSON schema that can be compared. Patterns and CEL rules cannot.
-type schema struct {
+// apiSchema is the part of a JSON schema that can be compared. Patterns and CEL rules cannot.
+type apiSchema struct {
 	Type                    string
 	Default                 json.RawMessage
 	Enum, Required          []string
-	Properties, Definitions map[string]schema
-	Items                   *schema
+	Properties, Definitions map[string]apiSchema
+	Items                   *apiSchema
 	// AdditionalProperties is a schema or a boolean.
 	AdditionalProperties json.RawMessage
 
@@ -25,7 +25,7 @@ type schema struct {
 }
 
 // narrowedIn returns what s accepts and next refuses, or reads in another way.
-func (s schema) narrowedIn(next schema, path string) []string {
+func (s apiSchema) narrowedIn(next apiSchema, path string) []string {
 	var lost []string
 	check := func(kept bool, what string) {
 		if !kept {
@@ -66,15 +66,15 @@ func (s schema) narrowedIn(next schema, path string) []string {
 }
 
 // members returns the schemas within s, by their step in a path.
-func (s schema) members() map[string]schema {
-	members := map[string]schema{}
+func (s apiSchema) members() map[string]apiSchema {
+	members := map[string]apiSchema{}
 	for name, property := range s.Properties {
 		members["."+name] = property
 	}
 	for name, definition := range s.Definitions {
 		members["#"+name] = definition
 	}
-	var values schema
+	var values apiSchema
 	if s.Items != nil || json.Unmarshal(s.AdditionalProperties, &values) == nil {
 		members["[]"] = ptr.Deref(s.Items, values)
 	}
@@ -82,7 +82,7 @@ func (s schema) members() map[string]schema {
 }
 
 // withoutRequired is for a chart, whose values.yaml gives whatever its schema requires.
-func (s schema) withoutRequired() schema {
+func (s apiSchema) withoutRequired() apiSchema {
 	s.Required = nil
 	for name, property := range s.Properties {
 		s.Properties[name] = property.withoutRequired()

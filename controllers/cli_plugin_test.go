@@ -1,4 +1,4 @@
-package cli_test
+package controllers_test
 
 import (
 	"os"
@@ -6,23 +6,27 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 var _ = Describe("As a kubectl plugin", func() {
-	withPlugin := func(args ...string) result {
+	withPlugin := func(args ...string) testenv.Result {
 		GinkgoHelper()
 		plugins := GinkgoT().TempDir()
 		for _, name := range []string{"kubectl-fleetcluster", "kubectl_complete-fleetcluster"} {
-			Expect(os.Symlink(binary, filepath.Join(plugins, name))).To(Succeed())
+			Expect(os.Symlink(must(testenv.BuildOperator(ctx)), filepath.Join(plugins, name))).To(Succeed())
 		}
-		return run(hub.KubectlPath(), plugins, args...)
+		cmd := hub.Command(ctx, hub.KubectlPath(), args...)
+		cmd.Env = append(cmd.Env, "PATH="+plugins)
+		return execute(cmd)
 	}
 
 	It("calls itself kubectl fleetcluster", func() {
 		Expect(withPlugin("fleetcluster", "status", "--help").Stdout).To(And(
 			ContainSubstring("Usage:\n  kubectl fleetcluster status"), ContainSubstring("  kubectl fleetcluster status -A"),
 		))
-		registerWithToken("prod")
+		applyWithToken("prod")
 		Expect(withPlugin("fleetcluster", "status").Stdout).To(ContainSubstring("'kubectl fleetcluster import cluster-prod"))
 	})
 

@@ -1,4 +1,4 @@
-package compat_test
+package controllers_test
 
 import (
 	"fmt"
@@ -14,9 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
+	"fleetcluster.dev/fleetcluster/test/release"
 	"fleetcluster.dev/fleetcluster/test/testenv"
-	"fleetcluster.dev/fleetcluster/test/upgrade/hubtest"
-	"fleetcluster.dev/fleetcluster/test/upgrade/release"
 )
 
 // surface is what one version offers.
@@ -25,13 +24,13 @@ type surface struct {
 	// goAPI is the path of apidiff's description.
 	goAPI string
 	// schemas are those of each CRD version and of the chart's values.
-	schemas map[string]schema
+	schemas map[string]apiSchema
 	// facts are all the rest, such as "fleetcluster status: flag -A".
 	facts sets.Set[string]
 }
 
 func surfaceOf(tree release.Tree) surface {
-	s := surface{tree: tree, goAPI: filepath.Join(GinkgoT().TempDir(), "api"), schemas: map[string]schema{}, facts: sets.New[string]()}
+	s := surface{tree: tree, goAPI: filepath.Join(GinkgoT().TempDir(), "api"), schemas: map[string]apiSchema{}, facts: sets.New[string]()}
 	apidiff(tree.Dir, "-w", s.goAPI, "./api/v1alpha1")
 	s.addCRDs()
 	s.addChart()
@@ -56,17 +55,17 @@ func (s surface) add(format string, args ...any) { s.facts.Insert(fmt.Sprintf(fo
 
 func apidiff(dir string, args ...string) string {
 	GinkgoHelper()
-	program := filepath.Join(hubtest.Must(testenv.Root()), "bin", "apidiff")
+	program := filepath.Join(must(testenv.Root()), "bin", "apidiff")
 	Expect(program).To(BeARegularFile(), "run 'make bin/apidiff'")
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Stderr = dir, GinkgoWriter
-	return string(hubtest.Must(cmd.Output()))
+	return string(must(cmd.Output()))
 }
 
 func readYAML[T any](path string) T {
 	GinkgoHelper()
 	var value T
-	Expect(yaml.Unmarshal(hubtest.Must(os.ReadFile(path)), &value)).To(Succeed())
+	Expect(yaml.Unmarshal(must(os.ReadFile(path)), &value)).To(Succeed())
 	return value
 }
 
@@ -81,12 +80,12 @@ func (s surface) addCRDs() {
 			Versions []struct {
 				Name                     string
 				Served                   bool
-				Schema                   struct{ OpenAPIV3Schema schema }
+				Schema                   struct{ OpenAPIV3Schema apiSchema }
 				AdditionalPrinterColumns []struct{ Name string }
 			}
 		}
 	}
-	for _, path := range hubtest.Must(filepath.Glob(filepath.Join(s.tree.Dir, "config", "crd", "*_*.yaml"))) {
+	for _, path := range must(filepath.Glob(filepath.Join(s.tree.Dir, "config", "crd", "*_*.yaml"))) {
 		spec := readYAML[crd](path).Spec
 		for _, version := range spec.Versions {
 			name := fmt.Sprintf("CRD %s/%s %s", spec.Group, version.Name, spec.Names.Kind)
@@ -105,7 +104,7 @@ func (s surface) addCRDs() {
 func (s surface) addChart() {
 	chart := filepath.Join(s.tree.Dir, "charts", "fleetcluster")
 	s.addJSON("chart values: ", "", readYAML[any](filepath.Join(chart, "values.yaml")))
-	s.schemas["chart schema"] = readYAML[schema](filepath.Join(chart, "values.schema.json")).withoutRequired()
+	s.schemas["chart schema"] = readYAML[apiSchema](filepath.Join(chart, "values.schema.json")).withoutRequired()
 }
 
 var (
@@ -115,7 +114,7 @@ var (
 
 // addFlags reads the help of a command, and of those below it.
 func (s surface) addFlags(command ...string) {
-	help := string(hubtest.Must(exec.Command(s.tree.Binary, append(slices.Clone(command), "--help")...).Output()))
+	help := string(must(exec.Command(s.tree.Binary, append(slices.Clone(command), "--help")...).Output()))
 	name := strings.Join(append([]string{"fleetcluster"}, command...), " ")
 	for _, flag := range flagLine.FindAllStringSubmatch(help, -1) {
 		s.add("%s: flag %s (takes a value: %t)", name, flag[2], flag[3] != "")
