@@ -4,6 +4,7 @@ SHELL := bash
 
 BIN := $(CURDIR)/bin
 FUZZTIME ?= 10m
+OLDEST_KUBERNETES := 1.30.3
 ARGOCD_VERSIONS ?= v2 v3
 # Argo CD 3.6 needs a newer Go than the operator does. The go command fetches it.
 ARGOCD_V3_GO := go1.27.3
@@ -46,9 +47,18 @@ demo-argocd: bin/argocd-v3 ## Watch real Argo CD deploy to a new cluster (Linux)
 	@go -C test/e2e build -o $(BIN)/demo-argocd ./demo
 	@bin/demo-argocd
 
+# The specs mostly wait, so several run at once. Each process has API servers of its own.
+PROCS ?= 3
+SPECS = bin/ginkgo $(if $(RACE),-race) -procs=$(PROCS) -timeout=45m -silence-skips
+
 .PHONY: test
-test: ## Run the unit tests and the envtest suite (RACE=1, KUBERNETES_VERSION=1.30.3)
-	go test -count=1 -timeout=45m $(if $(RACE),-race) $$(go list ./... | grep -Ev '/test/(install|monitoring|upgrade|compat)')
+test: bin/ginkgo ## Run the unit tests, a short run under faults, and the controller suite (RACE=1, PROCS=3)
+	go test -count=1 -timeout=20m $(if $(RACE),-race) $$(go list ./... | grep -Ev '/(controllers|test/(install|monitoring|release))$$')
+	$(SPECS) -label-filter='!release' ./controllers
+
+.PHONY: test-oldest
+test-oldest: bin/ginkgo ## Run the core of the controller suite on the oldest Kubernetes that is supported
+	KUBEBUILDER_ASSETS= KUBERNETES_VERSION=$(OLDEST_KUBERNETES) $(SPECS) -label-filter=core ./controllers
 
 .PHONY: test-install
 test-install: bin/helm bin/image bin/bundle bin/promtool ## Test the chart, config/default, the admission policies, the alerts and what `make dist` builds
@@ -56,8 +66,9 @@ test-install: bin/helm bin/image bin/bundle bin/promtool ## Test the chart, conf
 	go test -count=1 -timeout=30m ./test/install ./test/monitoring
 
 .PHONY: test-upgrade
-test-upgrade: bin/apidiff ## Test an upgrade from the release, and that its public surface is kept (needs the full Git history)
-	go test -count=1 -timeout=30m ./test/upgrade/... ./test/compat
+test-upgrade: bin/ginkgo bin/apidiff ## Test an upgrade from the release, and that its public surface is kept (needs the full Git history)
+	go test -count=1 ./test/release
+	$(SPECS) -label-filter=release ./controllers
 
 .PHONY: test-e2e
 test-e2e: argocd producers bin/actionlint bin/helm ## Test against Argo CD's parser, Argo CD 3.6 with real producers, and the core on 2.14 (Linux; E2E_TRIES=20)
@@ -125,6 +136,9 @@ verify: ## Fail if a generated file or go.mod is stale
 	go mod tidy -diff
 	go -C hack/image mod tidy -diff
 	go -C hack/bundle mod tidy -diff
+
+bin/ginkgo: go.mod
+	go build -o $(BIN)/ github.com/onsi/ginkgo/v2/ginkgo
 
 bin/apidiff: hack/apidiff/go.mod
 	go -C hack/apidiff build -o $(BIN)/ golang.org/x/exp/cmd/apidiff

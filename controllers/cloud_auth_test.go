@@ -50,7 +50,7 @@ var _ = Describe("Cloud authentication", func() {
 	})
 })
 
-var _ = DescribeTable("The CRD refuses",
+var _ = DescribeTable("The CRD refuses", core,
 	func(spec string) {
 		manifest := "apiVersion: fleetcluster.dev/v1alpha1\nkind: FleetCluster\nmetadata: {name: refused}\nspec: " + spec
 		Expect(hub.Apply(ctx, manifest, "--dry-run=server")).To(MatchError(ContainSubstring("is invalid")))

@@ -9,7 +9,7 @@ import (
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
-var _ = Describe("Deleting a FleetCluster", func() {
+var _ = Describe("Deleting a FleetCluster", core, func() {
 	It("removes its Secret, and no other", func() {
 		c, neighbour := registeredCluster(), registeredCluster()
 

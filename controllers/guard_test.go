@@ -13,7 +13,7 @@ import (
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
-var _ = Describe("The removal guard", Ordered, ContinueOnFailure, func() {
+var _ = Describe("The removal guard", core, Ordered, ContinueOnFailure, func() {
 	const delay = 2 * time.Second
 	var (
 		fleet    []*cluster

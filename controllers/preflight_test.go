@@ -16,7 +16,7 @@ import (
 )
 
 // These specs break the install, so each has a hub of its own.
-var _ = Describe("The check at start-up", ownHub, func() {
+var _ = Describe("The check at start-up", core, ownHub, func() {
 	const (
 		fleetClusterCRD = "crd/fleetclusters.fleetcluster.dev"
 		setCRD          = "crd/fleetclustersets.fleetcluster.dev"

@@ -74,7 +74,8 @@ var _ = Describe("Probing", func() {
 		}).Should(BeNil())
 	})
 
-	It("holds up no other cluster for 200 that accept connections and never answer", func() {
+	// It is Serial because it keeps two cores busy under the race detector, which would starve the specs beside it.
+	It("holds up no other cluster for 200 that accept connections and never answer", Serial, func() {
 		const silent = 200
 		server, open := silentServer()
 		var hung []*cluster

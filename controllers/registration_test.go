@@ -12,7 +12,7 @@ import (
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
-var _ = Describe("Registration", func() {
+var _ = Describe("Registration", core, func() {
 	It("turns a kubeconfig into one Argo CD cluster Secret", func() {
 		c := registeredCluster()
 

@@ -11,7 +11,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
 
-var _ = Describe("Rotation", func() {
+var _ = Describe("Rotation", core, func() {
 	var c *cluster
 
 	BeforeEach(func() { c = registeredCluster() })

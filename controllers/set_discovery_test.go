@@ -13,7 +13,7 @@ import (
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
-var _ = Describe("A FleetClusterSet, while its objects exist,", Ordered, ContinueOnFailure, func() {
+var _ = Describe("A FleetClusterSet, while its objects exist,", core, Ordered, ContinueOnFailure, func() {
 	var c *cluster
 
 	BeforeAll(capiKind.install)

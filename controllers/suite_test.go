@@ -47,7 +47,9 @@ var (
 func TestControllers(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(20 * time.Second)
-	SetDefaultEventuallyPollingInterval(15 * time.Millisecond)
+	// Faster polling takes the CPU from the operator that is being waited for.
+	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
+	SetDefaultConsistentlyPollingInterval(50 * time.Millisecond)
 	RunSpecs(t, "FleetCluster controller")
 }
 
@@ -95,7 +97,9 @@ func emptyTheHub() {
 		var all v1alpha1.FleetClusterList
 		g.Expect(k8s.List(ctx, &all)).To(Succeed())
 		for _, fc := range all.Items {
-			g.Expect(client.IgnoreNotFound(k8s.Delete(ctx, &fc))).To(Succeed())
+			if fc.DeletionTimestamp == nil {
+				g.Expect(client.IgnoreNotFound(k8s.Delete(ctx, &fc))).To(Succeed())
+			}
 		}
 		g.Expect(all.Items).To(BeEmpty())
 	}).WithTimeout(2 * time.Minute).Should(Succeed())

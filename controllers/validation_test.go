@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-var _ = Describe("The CRD", func() {
+var _ = Describe("The CRD", core, func() {
 	const source = "secretRef: {name: source}, "
 
 	DescribeTable("refuses",

@@ -132,7 +132,7 @@ var _ = Describe("A server that has left Argo CD", Ordered, ContinueOnFailure, f
 		Eventually(c.token).Should(Equal("second-token"))
 	})
 
-	Context("or is to leave, under WaitForApplications,", func() {
+	Context("or is to leave, under WaitForApplications,", core, func() {
 		BeforeEach(func() { c.update(waitingForApplications) })
 
 		It("keeps rotating while Applications that would outlast its Secret target it, and lists them", func() {
@@ -160,7 +160,7 @@ var _ = Describe("A server that has left Argo CD", Ordered, ContinueOnFailure, f
 		})
 	})
 
-	Context("with a generated Application", func() {
+	Context("with a generated Application", core, func() {
 		var application client.Object
 
 		BeforeEach(func() { application = createApplication(byServer(), createApplicationSet(clusterGenerator)) })
