@@ -6,7 +6,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -50,21 +49,13 @@ func fleetToken(namespaces ...string) (string, testenv.Account) {
 	token := must(fleet.Token(ctx, account))
 	for _, namespace := range namespaces {
 		makeAdmin(account, namespace)
-		Eventually(listWith).WithArguments(token, namespace).Should(Succeed())
 	}
 	return token, account
 }
 
 func makeAdmin(account testenv.Account, namespace string) {
 	GinkgoHelper()
-	name := metav1.ObjectMeta{Name: account.Name}
-	role := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "cluster-admin"}
-	subjects := []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: account.User()}}
-	if rbac := fleet.Clientset.RbacV1(); namespace == "" {
-		must(rbac.ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{ObjectMeta: name, RoleRef: role, Subjects: subjects}, metav1.CreateOptions{}))
-	} else {
-		must(rbac.RoleBindings(namespace).Create(ctx, &rbacv1.RoleBinding{ObjectMeta: name, RoleRef: role, Subjects: subjects}, metav1.CreateOptions{}))
-	}
+	Expect(fleet.MakeAdmin(ctx, account, namespace)).To(Succeed())
 }
 
 // listWith lists ConfigMaps on the fleet cluster with a token.

@@ -1,12 +1,12 @@
 package controllers_test
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -282,17 +282,8 @@ WORKLOADS WOULD BE DELETED: see the lines marked !.
 	Context("with few permissions", func() {
 		// grant is across the hub for the namespace "".
 		grant := func(namespace, verb, resource string) {
-			kind, name := "Role", uniqueName("plan")
-			if namespace == "" {
-				kind = "ClusterRole"
-			}
-			createForSpec(`{apiVersion: rbac.authorization.k8s.io/v1, kind: %s, metadata: {namespace: %q, name: %s},
-				rules: [{apiGroups: ["*"], verbs: [%s], resources: [%s]}]}`, kind, namespace, name, verb, resource)
-			createForSpec(`{apiVersion: rbac.authorization.k8s.io/v1, kind: %[1]sBinding, metadata: {namespace: %[2]q, name: %[3]s},
-				roleRef: {apiGroup: rbac.authorization.k8s.io, kind: %[1]s, name: %[3]s}, subjects: [{kind: User, name: %[4]q}]}`, kind, namespace, name, account.User())
-			Eventually(func() (string, error) {
-				return hub.Kubectl(ctx, "auth", "can-i", verb, resource, "--namespace="+cmp.Or(namespace, "default"), "--as="+account.User())
-			}).Should(ContainSubstring("yes"))
+			rule := rbacv1.PolicyRule{APIGroups: []string{"*"}, Verbs: []string{verb}, Resources: []string{resource}}
+			Expect(hub.Grant(ctx, account.User(), namespace, rule)).To(Succeed())
 		}
 		BeforeEach(func() {
 			account, expectingForbidden = testenv.Account{Namespace: namespace, Name: "planner"}, true

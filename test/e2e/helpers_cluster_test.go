@@ -6,7 +6,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -82,14 +81,7 @@ func (c *cluster) provideCertificate() {
 func (c *cluster) provideToken(namespace string) testenv.Account {
 	GinkgoHelper()
 	account := testenv.Account{Namespace: metav1.NamespaceDefault, Name: uniqueName("deployer")}
-	name := metav1.ObjectMeta{Name: account.Name}
-	role := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "cluster-admin"}
-	subjects := []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: account.User()}}
-	if rbac := c.plane.Clientset.RbacV1(); namespace == "" {
-		must(rbac.ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{ObjectMeta: name, RoleRef: role, Subjects: subjects}, metav1.CreateOptions{}))
-	} else {
-		must(rbac.RoleBindings(namespace).Create(ctx, &rbacv1.RoleBinding{ObjectMeta: name, RoleRef: role, Subjects: subjects}, metav1.CreateOptions{}))
-	}
+	Expect(c.plane.MakeAdmin(ctx, account, namespace)).To(Succeed())
 	c.provide(must(c.plane.TokenKubeconfig(must(c.plane.Token(ctx, account)))))
 	return account
 }

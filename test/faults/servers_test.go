@@ -2,7 +2,6 @@ package faults
 
 import (
 	"encoding/json"
-	"encoding/pem"
 	"io"
 	"log"
 	"net/http"
@@ -12,6 +11,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/version"
+
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // outage is how a fleet cluster's API server fails.
@@ -29,7 +30,8 @@ func (f *fleet) startServers() *httptest.Server {
 	server := httptest.NewUnstartedServer(f)
 	server.Config.ErrorLog = log.New(io.Discard, "", 0) // Every kill breaks a connection.
 	server.StartTLS()
-	f.url, f.ca = server.URL, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	f.url = server.URL
+	f.ca = testenv.CAOf(server)
 	return server
 }
 

@@ -4,7 +4,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -94,15 +93,8 @@ func (h *hub) mayRecordRemovals(user, argoCD, elsewhere string) {
 	Expect(h.may(user, "create", "", "configmaps", elsewhere, "")).To(BeFalse())
 }
 
-// grant gives user a permission in a namespace, and waits until it holds.
+// grant gives user a permission in a namespace, or everywhere for "", and waits until it holds.
 func (h *hub) grant(user, namespace string, rule rbacv1.PolicyRule) {
 	GinkgoHelper()
-	role := &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: user + "-"}, Rules: []rbacv1.PolicyRule{rule}}
-	Expect(h.Create(ctx, role)).To(Succeed())
-	h.kubectl("create", "rolebinding", role.Name, "--namespace="+namespace, "--role="+role.Name, "--user="+user)
-	name := ""
-	if len(rule.ResourceNames) > 0 {
-		name = rule.ResourceNames[0]
-	}
-	Eventually(h.may).WithArguments(user, rule.Verbs[0], rule.APIGroups[0], rule.Resources[0], namespace, name).Should(BeTrue())
+	Expect(h.Grant(ctx, user, namespace, rule)).To(Succeed())
 }

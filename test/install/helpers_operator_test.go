@@ -87,7 +87,7 @@ func newFleetCluster(namespace string) *v1alpha1.FleetCluster {
 func (h *hub) provideSource(fc *v1alpha1.FleetCluster) string {
 	GinkgoHelper()
 	account := testenv.Account{Namespace: "default", Name: "admin-" + rand.String(5)}
-	must(member.Kubectl(ctx, "create", "clusterrolebinding", account.Name, "--clusterrole=cluster-admin", "--user="+account.User()))
+	Expect(member.MakeAdmin(ctx, account, "")).To(Succeed())
 	token := must(member.Token(ctx, account))
 	source := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: fc.Namespace, Name: fc.Spec.SecretRef.Name}}
 	must(controllerutil.CreateOrUpdate(ctx, h.Client, source, func() error {

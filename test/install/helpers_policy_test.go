@@ -32,16 +32,17 @@ func (h *hub) newAuthor(user, namespace string) author {
 	return author{h.clientFor(user), kubeconfig}
 }
 
-func (a author) change(fc *v1alpha1.FleetCluster, change string, options ...client.PatchOption) error {
-	return a.Patch(ctx, fc.DeepCopy(), client.RawPatch(types.MergePatchType, must(yaml.YAMLToJSON([]byte(change)))), options...)
+func (a author) change(object client.Object, change string, options ...client.PatchOption) error {
+	patch := client.RawPatch(types.MergePatchType, must(yaml.YAMLToJSON([]byte(change))))
+	return a.Patch(ctx, object.DeepCopyObject().(client.Object), patch, options...)
 }
 
-func (a author) tryChange(fc *v1alpha1.FleetCluster, change string) error {
-	return a.change(fc, change, client.DryRunAll)
+func (a author) tryChange(object client.Object, change string) error {
+	return a.change(object, change, client.DryRunAll)
 }
 
-func (a author) tryCreate(fc *v1alpha1.FleetCluster) error {
-	return a.Create(ctx, fc.DeepCopy(), client.DryRunAll)
+func (a author) tryCreate(object client.Object) error {
+	return a.Create(ctx, object.DeepCopyObject().(client.Object), client.DryRunAll)
 }
 
 // canWindDown checks the writes that no policy may block, on a FleetCluster that the author could not create.

@@ -90,17 +90,17 @@ var _ = Describe("The admission policies, at the bounds of the CRDs,", Ordered, 
 		closed.Spec.Project, closed.Spec.SecretRef.Namespace = "shop", "closed"
 		Eventually(tenant.tryCreate).WithArguments(closed).Should(beRefused("must be able to get Secret closed/"))
 		Eventually(tenant.tryCreate).WithArguments(newFleetCluster("shop")).Should(beRefused("allowed-projects"))
-		Eventually(tenant.tryCreateSet).WithArguments(newSet("shop")).Should(beRefused("allowed-projects"))
-		Eventually(tenant.tryCreateSet).WithArguments(fullSet("closed")).Should(beRefused("Secrets in shop and closed;"))
+		Eventually(tenant.tryCreate).WithArguments(newSet("shop")).Should(beRefused("allowed-projects"))
+		Eventually(tenant.tryCreate).WithArguments(fullSet("closed")).Should(beRefused("Secrets in shop and closed;"))
 	})
 
 	It("admit a set, and each edit of it, whichever namespaces its Secrets come from", func() {
 		set := fullSet("infra")
 		Expect(tenant.Create(ctx, set)).To(Succeed())
 
-		Expect(tenant.tryChangeSet(set, "spec: {selector: {matchLabels: {a: b}}}")).To(Succeed())
-		Expect(tenant.tryChangeSet(set, takeSecretsFrom("other"))).To(Succeed())
-		Expect(tenant.tryChangeSet(set, takeSecretsFrom("shop"))).To(Succeed())
+		Expect(tenant.tryChange(set, "spec: {selector: {matchLabels: {a: b}}}")).To(Succeed())
+		Expect(tenant.tryChange(set, takeSecretsFrom("other"))).To(Succeed())
+		Expect(tenant.tryChange(set, takeSecretsFrom("shop"))).To(Succeed())
 	})
 
 	It("still ask about each of those namespaces, and about each label", func() {
@@ -108,9 +108,9 @@ var _ = Describe("The admission policies, at the bounds of the CRDs,", Ordered, 
 		Expect(h.Create(ctx, set)).To(Succeed())
 		Expect(h.Create(ctx, former)).To(Succeed())
 
-		Expect(tenant.tryChangeSet(set, takeSecretsFrom("closed"))).To(beRefused("Secrets in shop and closed and infra;"))
-		Expect(tenant.tryChangeSet(former, takeSecretsFrom("infra"))).To(beRefused("Secrets in shop and infra and closed;"))
-		Expect(tenant.tryChangeSet(set, "spec: {copyLabels: [tier]}")).To(beRefused("remove the label tier "))
+		Expect(tenant.tryChange(set, takeSecretsFrom("closed"))).To(beRefused("Secrets in shop and closed and infra;"))
+		Expect(tenant.tryChange(former, takeSecretsFrom("infra"))).To(beRefused("Secrets in shop and infra and closed;"))
+		Expect(tenant.tryChange(set, "spec: {copyLabels: [tier]}")).To(beRefused("remove the label tier "))
 	})
 
 	It("admit the largest FleetCluster that such a set makes, and a change of its source", func() {

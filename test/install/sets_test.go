@@ -10,9 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -44,14 +42,6 @@ func (h *hub) newSetAuthor(user, namespace string, rules ...rbacv1.PolicyRule) a
 	return author{Client: h.clientFor(user)}
 }
 
-func (a author) tryCreateSet(set *v1alpha1.FleetClusterSet) error {
-	return a.Create(ctx, set.DeepCopy(), client.DryRunAll)
-}
-
-func (a author) tryChangeSet(set *v1alpha1.FleetClusterSet, change string) error {
-	return a.Patch(ctx, set.DeepCopy(), client.RawPatch(types.MergePatchType, must(yaml.YAMLToJSON([]byte(change)))), client.DryRunAll)
-}
-
 var _ = Describe("For FleetClusterSets", Ordered, ContinueOnFailure, func() {
 	const inventory = `{source: {preset: Inventory}, selector: {}, template: {spec: {project: shop, secretRef: {name: kubeconfig, namespace: %q}}}}`
 	var (
@@ -78,31 +68,29 @@ var _ = Describe("For FleetClusterSets", Ordered, ContinueOnFailure, func() {
 		reader = h.newSetAuthor("reader", "team", getSecrets, listClusters)
 		outsider = h.newSetAuthor("outsider", "team", oneSecret, listClusters)
 		tenant = h.newSetAuthor("tenant", "shop", rule("*", "*", "*"))
-		Eventually(outsider.tryCreateSet).WithArguments(newSet("team")).Should(beRefused("outsider must be able to get all Secrets in team;"))
-		Eventually(tenant.tryCreateSet).WithArguments(newSet("shop")).Should(beRefused("allowed-projects: [shop]"))
+		Eventually(outsider.tryCreate).WithArguments(newSet("team")).Should(beRefused("outsider must be able to get all Secrets in team;"))
+		Eventually(tenant.tryCreate).WithArguments(newSet("shop")).Should(beRefused("allowed-projects: [shop]"))
 	})
 
 	Context("the source-access policy", func() {
 		It("asks for both permissions in every namespace, given a namespaceSelector", func() {
 			wide := newSet("team", "namespaceSelector: {matchLabels: {a: b}}")
-			Expect(reader.tryCreateSet(newSet("team"))).To(Succeed())
-			Expect(reader.tryCreateSet(wide)).To(beRefused("get all Secrets in every namespace"))
+			Expect(reader.tryCreate(newSet("team"))).To(Succeed())
+			Expect(reader.tryCreate(wide)).To(beRefused("get all Secrets in every namespace"))
 
 			admin := h.newSetAuthor("platform", "team")
-			h.kubectl("create", "clusterrole", "secrets", "--verb=get", "--resource=secrets")
-			h.kubectl("create", "clusterrolebinding", "secrets", "--clusterrole=secrets", "--user=platform")
-			Eventually(admin.tryCreateSet).WithArguments(wide).Should(beRefused("list clusters.cluster.x-k8s.io in every namespace"))
-			Expect(h.Create(ctx, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "clusters"}, Rules: []rbacv1.PolicyRule{listClusters}})).To(Succeed())
-			h.kubectl("create", "clusterrolebinding", "clusters", "--clusterrole=clusters", "--user=platform")
-			Eventually(admin.tryCreateSet).WithArguments(wide).Should(Succeed())
+			h.grant("platform", "", getSecrets)
+			Expect(admin.tryCreate(wide)).To(beRefused("list clusters.cluster.x-k8s.io in every namespace"))
+			h.grant("platform", "", listClusters)
+			Expect(admin.tryCreate(wide)).To(Succeed())
 		})
 
 		DescribeTable("asks for list on a kind that the set names", func(apiVersion, kind, resource string) {
 			set := newSet("team", fmt.Sprintf("source: {preset: Crossplane, apiVersion: %s, kind: %s}", apiVersion, kind))
-			Expect(reader.tryCreateSet(set)).To(beRefused("reader must be able to list " + resource + " in team;"))
+			Expect(reader.tryCreate(set)).To(beRefused("reader must be able to list " + resource + " in team;"))
 			plural, group, _ := strings.Cut(resource, ".")
 			h.grant("reader", "team", rule("list", group, plural))
-			Expect(reader.tryCreateSet(set)).To(Succeed())
+			Expect(reader.tryCreate(set)).To(Succeed())
 		},
 			Entry(nil, "example.com/v1", "XCluster", "xclusters.example.com"),
 			Entry(nil, "example.com/v1", "Colony", "colonies.example.com"),
@@ -112,34 +100,34 @@ var _ = Describe("For FleetClusterSets", Ordered, ContinueOnFailure, func() {
 		)
 
 		It("asks about the namespace that an inventory's template takes Secrets from", func() {
-			Expect(reader.tryCreateSet(newSet("team", "{source: {preset: Secret}, selector: {}}"))).To(beRefused("list secrets in team"))
-			Expect(reader.tryCreateSet(newSet("team", fmt.Sprintf(inventory, "team")))).To(beRefused("list configmaps in team"))
+			Expect(reader.tryCreate(newSet("team", "{source: {preset: Secret}, selector: {}}"))).To(beRefused("list secrets in team"))
+			Expect(reader.tryCreate(newSet("team", fmt.Sprintf(inventory, "team")))).To(beRefused("list configmaps in team"))
 			h.grant("reader", "team", rule("list", "", "configmaps"))
-			Expect(reader.tryCreateSet(newSet("team", fmt.Sprintf(inventory, "infra")))).To(beRefused("Secrets in team and infra;"))
+			Expect(reader.tryCreate(newSet("team", fmt.Sprintf(inventory, "infra")))).To(beRefused("Secrets in team and infra;"))
 			h.grant("reader", "infra", getSecrets)
-			Expect(reader.tryCreateSet(newSet("team", fmt.Sprintf(inventory, "infra")))).To(Succeed())
-			Expect(reader.tryCreateSet(newSet("team", fmt.Sprintf(inventory, "{{.name}}")))).To(beRefused("every namespace"))
+			Expect(reader.tryCreate(newSet("team", fmt.Sprintf(inventory, "infra")))).To(Succeed())
+			Expect(reader.tryCreate(newSet("team", fmt.Sprintf(inventory, "{{.name}}")))).To(beRefused("every namespace"))
 		})
 
 		It("judges a change of spec by the former reach too, and blocks no other change", func() {
 			wide := newSet("team", "namespaceSelector: {}")
 			Expect(h.Create(ctx, wide)).To(Succeed())
-			Expect(reader.tryChangeSet(wide, "spec: {namespaceSelector: null}")).To(beRefused("every namespace"))
-			Expect(outsider.tryChangeSet(wide, "spec: {template: {spec: {connection: {server: 'https://other.example.com'}}}}")).To(beRefused("get all Secrets"))
-			Expect(outsider.tryChangeSet(wide, "metadata: {labels: {a: b}, finalizers: [example.com/hold]}")).To(Succeed())
+			Expect(reader.tryChange(wide, "spec: {namespaceSelector: null}")).To(beRefused("every namespace"))
+			Expect(outsider.tryChange(wide, "spec: {template: {spec: {connection: {server: 'https://other.example.com'}}}}")).To(beRefused("get all Secrets"))
+			Expect(outsider.tryChange(wide, "metadata: {labels: {a: b}, finalizers: [example.com/hold]}")).To(Succeed())
 			Expect(outsider.Delete(ctx, wide)).To(Succeed())
 		})
 	})
 
 	Context("the tenant-limits policy", func() {
-		DescribeTable("admits", func(change string) { Expect(tenant.tryCreateSet(inShop(change))).To(Succeed()) },
+		DescribeTable("admits", func(change string) { Expect(tenant.tryCreate(inShop(change))).To(Succeed()) },
 			Entry("its own namespace as the project", "template: {spec: {project: '{{.namespace}}'}}"),
 			Entry("listed keys and narrower globs", "{copyLabels: [env, shop.example.com/a*], labelsFrom: {shop.example.com/region: .spec.region}}"),
 			Entry("a template within the lists", `template: {metadata: {labels: {env: prod}},
   spec: {project: shop, labels: {env: prod}, auth: {serviceAccount: {}}, argocdNamespace: argocd-teams}}`),
 		)
 
-		DescribeTable("refuses", func(change, message string) { Expect(tenant.tryCreateSet(inShop(change))).To(beRefused(message)) },
+		DescribeTable("refuses", func(change, message string) { Expect(tenant.tryCreate(inShop(change))).To(beRefused(message)) },
 			Entry("another project", "template: {spec: {project: platform}}", "project must be set"),
 			Entry("a project that an object's name chooses", "template: {spec: {project: '{{.name}}'}}", "project must be set"),
 			Entry("another auth mode", "template: {spec: {project: shop, auth: {gcp: {}}}}", "auth mode is gcp"),
@@ -158,7 +146,7 @@ var _ = Describe("For FleetClusterSets", Ordered, ContinueOnFailure, func() {
 		It("judges a change of spec", func() {
 			set := inShop("{}")
 			Expect(tenant.Create(ctx, set)).To(Succeed())
-			Expect(tenant.tryChangeSet(set, "spec: {copyLabels: ['*']}")).To(beRefused("remove the label * "))
+			Expect(tenant.tryChange(set, "spec: {copyLabels: ['*']}")).To(beRefused("remove the label * "))
 			Expect(tenant.Delete(ctx, set)).To(Succeed())
 		})
 	})
@@ -198,7 +186,7 @@ var _ = Describe("For FleetClusterSets", Ordered, ContinueOnFailure, func() {
 				component := overlay(strings.ToLower(preset), "")
 				Expect(as[rbacv1.ClusterRole](component.only("ClusterRole")).Rules).To(ConsistOf(want))
 				Expect(as[rbacv1.ClusterRoleBinding](component.only("ClusterRoleBinding")).RoleRef.Name).To(Equal(component.only("ClusterRole").GetName()))
-				Expect(stranger.tryCreateSet(set)).To(beRefused("list " + strings.TrimSuffix(want.Resources[0]+"."+source.Group, ".") + " in team"))
+				Expect(stranger.tryCreate(set)).To(beRefused("list " + strings.TrimSuffix(want.Resources[0]+"."+source.Group, ".") + " in team"))
 			}
 		})
 

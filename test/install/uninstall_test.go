@@ -1,8 +1,6 @@
 package install_test
 
 import (
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -65,10 +63,8 @@ var _ = Describe("Uninstalling as documented", func() {
 		operator = must(h.StartOperator(ctx, testenv.OperatorOptions{Flags: []string{"--probe-interval=0"}}))
 		DeferCleanup(operator.Kill)
 		for _, name := range []string{"by-hand", "found"} {
-			kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
 			source := sourcetest.Kubeconfig(sourcetest.Cluster{Server: "https://" + name + ".fleet.test"}, sourcetest.User{Token: "token"})
-			Expect(os.WriteFile(kubeconfig, source, 0o600)).To(Succeed())
-			h.kubectl("create", "secret", "generic", name, "--namespace=fleet", "--from-file="+kubeconfig)
+			h.kubectl("create", "secret", "generic", name, "--namespace=fleet", "--from-literal=kubeconfig="+string(source))
 		}
 		h.kubectl("label", "secret", "found", "--namespace=fleet", "fleet=yes")
 		fc := newFleetCluster("fleet")

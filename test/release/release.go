@@ -95,8 +95,6 @@ func treeIn(dir string) Tree { return Tree{Dir: dir, Binary: filepath.Join(dir, 
 func run(ctx context.Context, dir, program string, args ...string) error {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = dir
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", cmd, err, out)
-	}
-	return nil
+	_, err := testenv.Output(cmd)
+	return err
 }

@@ -2,10 +2,8 @@ package testenv
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 
-	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,7 +41,7 @@ func (c *ControlPlane) Install(ctx context.Context) error {
 	if _, err := c.Kubectl(ctx, "apply", "--kustomize=config/rbac"); err != nil {
 		return err
 	}
-	return c.awaitAccess(ctx, OperatorAccount, "create", ArgoCDNamespace, true)
+	return c.awaitAccess(ctx, OperatorAccount.User(), onSecrets("create", ArgoCDNamespace), true)
 }
 
 // CreateNamespace creates a namespace, unless it exists.
@@ -68,7 +66,7 @@ func (c *ControlPlane) RevokeArgoCD(ctx context.Context, account Account, namesp
 	if err != nil {
 		return err
 	}
-	return c.awaitAccess(ctx, account, "create", namespace, false)
+	return c.awaitAccess(ctx, account.User(), onSecrets("create", namespace), false)
 }
 
 // GrantWatch gives account, in namespace alone, the rules that config/rbac grants cluster-wide.
@@ -81,48 +79,25 @@ func (c *ControlPlane) GrantWatch(ctx context.Context, account Account, namespac
 	return c.grant(ctx, account, namespace, role.Name, role.Rules, "get")
 }
 
-// grant binds account to rules, and waits until it may use verb on Secrets.
+// grant binds account to a Role of these rules, and waits until it may use verb on Secrets.
 func (c *ControlPlane) grant(ctx context.Context, account Account, namespace, role string, rules []rbacv1.PolicyRule, verb string) error {
 	if err := c.CreateNamespace(ctx, namespace); err != nil {
 		return err
 	}
-	_, err := c.Clientset.RbacV1().Roles(namespace).Create(ctx,
-		&rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Name: role}, Rules: rules}, metav1.CreateOptions{})
+	err := c.Client.Create(ctx, &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: role}, Rules: rules})
 	if client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
-	_, err = c.Clientset.RbacV1().RoleBindings(namespace).Create(ctx, &rbacv1.RoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Name: bindingName(role, account)},
-		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: role},
-		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name}},
-	}, metav1.CreateOptions{})
+	binding := metav1.ObjectMeta{Namespace: namespace, Name: bindingName(role, account)}
+	err = c.bind(ctx, binding, account.User(), rbacv1.RoleRef{Kind: "Role", Name: role})
 	if client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
-	return c.awaitAccess(ctx, account, verb, namespace, true)
+	return c.awaitAccess(ctx, account.User(), onSecrets(verb, namespace), true)
 }
 
-// Access is what a user may be allowed to do.
-type Access = authorizationv1.ResourceAttributes
-
-// Allows asks the authorizer. It works from a cache, and so lags a little behind a change of roles.
-func (c *ControlPlane) Allows(ctx context.Context, user string, access Access) (bool, error) {
-	review := &authorizationv1.SubjectAccessReview{
-		Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: &access},
-	}
-	err := c.Client.Create(ctx, review)
-	return review.Status.Allowed, err
-}
-
-// awaitAccess waits for the authorizer to allow or deny verb on Secrets.
-func (c *ControlPlane) awaitAccess(ctx context.Context, account Account, verb, namespace string, want bool) error {
-	return retry(ctx, func(ctx context.Context) error {
-		allowed, err := c.Allows(ctx, account.User(), Access{Verb: verb, Resource: "secrets", Namespace: namespace})
-		if err == nil && allowed != want {
-			return fmt.Errorf("the permission of %s to %s Secrets in %s is still %t", account.User(), verb, namespace, allowed)
-		}
-		return err
-	})
+func onSecrets(verb, namespace string) Access {
+	return Access{Verb: verb, Resource: "secrets", Namespace: namespace}
 }
 
 func bindingName(role string, account Account) string {

@@ -39,7 +39,9 @@ func StartProcess(cmd *exec.Cmd, logDir string) (*Process, error) {
 		return nil, err
 	}
 	defer log.Close()
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, childAttributes()
+	cmd.Stdout = log
+	cmd.Stderr = log
+	cmd.SysProcAttr = childAttributes()
 
 	p := &Process{LogFile: log.Name(), cmd: cmd, exited: make(chan struct{})}
 	started := make(chan error)

@@ -198,7 +198,8 @@ func (a *ArgoCD) kill() {
 	for _, process := range a.processes {
 		process.Kill()
 	}
-	a.processes, a.apiServer = nil, ""
+	a.processes = nil
+	a.apiServer = ""
 }
 
 func (a *ArgoCD) stop() {

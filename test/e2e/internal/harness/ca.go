@@ -37,11 +37,13 @@ func (w *World) StartClusterWithCA(ctx context.Context) (*ClusterWithCA, error) 
 		return nil, err
 	}
 	c := &ClusterWithCA{}
-	if c.Authority, err = writeCA(dir); err != nil {
+	c.Authority, err = writeCA(dir)
+	if err != nil {
 		return nil, err
 	}
 	sni := "--tls-sni-cert-key=" + filepath.Join(dir, corev1.TLSCertKey) + "," + filepath.Join(dir, corev1.TLSPrivateKeyKey) + ":" + CAHost
-	if c.ControlPlane, err = testenv.Start(ctx, testenv.Options{APIServerFlags: []string{sni}}); err != nil {
+	c.ControlPlane, err = testenv.Start(ctx, testenv.Options{APIServerFlags: []string{sni}})
+	if err != nil {
 		return nil, err
 	}
 	if err := c.trustClients(ctx); err != nil {
@@ -91,10 +93,12 @@ func writeCA(dir string) (pair testenv.KeyPair, err error) {
 	if err != nil {
 		return pair, err
 	}
-	if pair.Cert, err = cert.EncodeCertificates(certificate); err != nil {
+	pair.Cert, err = cert.EncodeCertificates(certificate)
+	if err != nil {
 		return pair, err
 	}
-	if pair.Key, err = keyutil.MarshalPrivateKeyToPEM(key); err != nil {
+	pair.Key, err = keyutil.MarshalPrivateKeyToPEM(key)
+	if err != nil {
 		return pair, err
 	}
 	return pair, errors.Join(

@@ -78,7 +78,8 @@ func installArgoCD(ctx context.Context, hub *testenv.ControlPlane, version strin
 	if _, err := os.Stat(a.binary); err != nil {
 		return nil, fmt.Errorf("run 'make argocd' first: %w", err)
 	}
-	if a.Source, err = sourceOf(ctx, a.binary); err != nil {
+	a.Source, err = sourceOf(ctx, a.binary)
+	if err != nil {
 		return nil, err
 	}
 	if err := a.installTools(); err != nil {
@@ -97,7 +98,8 @@ func installArgoCD(ctx context.Context, hub *testenv.ControlPlane, version strin
 	if err := a.configure(ctx, "--patch-file=config/argocd/argocd-cm.yaml"); err != nil {
 		return nil, err
 	}
-	if a.redis, err = miniredis.Run(); err != nil {
+	a.redis, err = miniredis.Run()
+	if err != nil {
 		return nil, err
 	}
 	ctx, a.stopRequeuing = context.WithCancel(ctx)
@@ -129,7 +131,8 @@ func (a *ArgoCD) installTools() error {
 	if err != nil {
 		return err
 	}
-	if a.tools, err = os.MkdirTemp(a.hub.Dir, "tools-"); err != nil {
+	a.tools, err = os.MkdirTemp(a.hub.Dir, "tools-")
+	if err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(a.tools, name), script, 0o700)

@@ -79,7 +79,8 @@ func (w *World) installProducer(ctx context.Context, name, module, crds string) 
 	if err := w.installCRDs(ctx, filepath.Join(source, crds)); err != nil {
 		return nil, "", err
 	}
-	if certDir, err = os.MkdirTemp(w.Hub.Dir, name+"-"); err != nil {
+	certDir, err = os.MkdirTemp(w.Hub.Dir, name+"-")
+	if err != nil {
 		return nil, "", err
 	}
 	cmd = exec.Command(binary)
@@ -105,7 +106,8 @@ func (w *World) installCRDs(ctx context.Context, dir string) error {
 			return err
 		}
 		unstructured.RemoveNestedField(crd.Object, "spec", "conversion")
-		if manifest, err = crd.MarshalJSON(); err != nil {
+		manifest, err = crd.MarshalJSON()
+		if err != nil {
 			return err
 		}
 		manifests = append(manifests, string(manifest))

@@ -2,10 +2,11 @@ package harness
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // Repo is a local Git repository, with the branch main.
@@ -63,9 +64,8 @@ func writeOrRemove(path, content string) error {
 
 func (r *Repo) git(ctx context.Context, args ...string) error {
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Env = r.Dir, append(cmd.Environ(), "GIT_CONFIG_GLOBAL=/dev/null")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("git %v: %w: %s", args, err, out)
-	}
-	return nil
+	cmd.Dir = r.Dir
+	cmd.Env = append(cmd.Environ(), "GIT_CONFIG_GLOBAL=/dev/null")
+	_, err := testenv.Output(cmd)
+	return err
 }
