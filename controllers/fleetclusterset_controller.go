@@ -3,12 +3,11 @@ package controllers
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,121 +16,88 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 	"fleetcluster.dev/fleetcluster/internal/discovery/producers"
 	"fleetcluster.dev/fleetcluster/internal/options"
-	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/remote"
 )
 
-const (
-	// sourceRetry is how often a kind that is absent or forbidden, or a write that failed, is tried again.
-	sourceRetry = 5 * time.Second
-	// secretPoll is how often the cache is asked for a Secret that a cluster waits for.
-	secretPoll = time.Second
-)
+// kindRetry is how often a set that cannot read its kind is looked at again. The operator may not watch CRDs.
+const kindRetry = 5 * time.Second
 
-// setReconciler gives each cluster that a FleetClusterSet finds its FleetCluster.
-type setReconciler struct {
-	flags     options.Controller
-	hub       client.Client
-	watches   *producers.Watches
-	monitor   *remote.Monitor
-	recent    recentWrites
-	inquiries inquiries
-	events    events.EventRecorder
+// fleetClusterSetReconciler gives each cluster that a FleetClusterSet finds its FleetCluster.
+type fleetClusterSetReconciler struct {
+	flags options.Controller
+	// hub writes, and reads from the cache. live reads from the API server.
+	hub     client.Client
+	live    client.Reader
+	watches *producers.Watches
+	monitor *remote.Monitor
+	events  events.EventRecorder
+	// attempts has the attemptResult of each recent request, by attemptKey.
+	attempts *cache.Expiring
 }
 
-// setScope is one reconcile of one set.
-type setScope struct {
-	set      *discovery.Set
-	resource producers.Resource
-	observed discovery.Observation
-	decision discovery.Decision
-	// recheck is when to look again though nothing has changed. Zero is never.
-	recheck time.Duration
-	// outdated is whether a write lost to another. Status then waits, so that it tells of nothing that a restart would forget.
-	outdated bool
-}
-
-// Reconcile implements reconcile.Reconciler.
-func (r *setReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+// Reconcile observes, decides, writes and reports, for all of a set's clusters at once.
+func (r *fleetClusterSetReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	stored := &v1alpha1.FleetClusterSet{}
-	if err := r.hub.Get(ctx, req.NamespacedName, stored); apierrors.IsNotFound(err) || err == nil && !stored.DeletionTimestamp.IsZero() {
+	err := r.hub.Get(ctx, req.NamespacedName, stored)
+	if apierrors.IsNotFound(err) || !stored.DeletionTimestamp.IsZero() {
 		r.watches.Stop(req.NamespacedName)
 		return ctrl.Result{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return ctrl.Result{}, err
 	}
 
-	s := &setScope{}
-	failure := r.observe(ctx, stored, s)
-	switch {
-	case errors.Is(failure, errListing):
-		return ctrl.Result{}, nil // The end of the list wakes the set.
-	case failure == nil:
-		s.decision = s.set.Decide(s.observed)
-		outdated, err := r.isOutdated(ctx, stored, s.decision)
-		if outdated || err != nil {
-			return ctrl.Result{}, err // The change wakes the set once the cache has it.
+	set, observation, err := r.observe(ctx, stored)
+	if err != nil {
+		return r.reportFailure(ctx, stored, err)
+	}
+
+	decision := set.Decide(observation)
+
+	outdated, err := r.isOutdated(ctx, stored, decision)
+	if outdated || err != nil {
+		return ctrl.Result{}, err // The change wakes the set once the cache has it.
+	}
+	written := r.write(ctx, set, decision)
+
+	// After a write that lost to another, status waits, so that it tells of nothing that a restart would forget.
+	if !written.outdated {
+		if err := r.report(ctx, stored, discovery.Status(stored, decision, written.failures)); err != nil {
+			return ctrl.Result{}, err
 		}
-		r.write(ctx, s)
-	case problem.Reason(failure) != v1alpha1.ReasonSpecInvalid && problem.Reason(failure) != v1alpha1.ReasonNotAllowed:
-		s.recheck = sourceRetry
 	}
-	if s.outdated {
-		return ctrl.Result{RequeueAfter: settleTime}, nil
+	return requeueAt(discovery.Earliest(decision.RecheckAt, written.retryAt)), nil
+}
+
+// reportFailure is for a set that cannot be evaluated. Its FleetClusters stay as they are.
+func (r *fleetClusterSetReconciler) reportFailure(ctx context.Context, stored *v1alpha1.FleetClusterSet, failure error) (ctrl.Result, error) {
+	if errors.Is(failure, producers.ErrListing) {
+		return ctrl.Result{}, nil
 	}
-	if s.decision.AwaitsSecrets {
-		s.recheck = secretPoll
-	}
-	if err := r.report(ctx, stored, s.decision, failure); errors.Is(err, problem.ErrOutdated) {
-		s.recheck = settleTime
-	} else if err != nil {
+	err := r.report(ctx, stored, discovery.FailedStatus(stored, failure))
+	if err != nil || discovery.IsRefusal(failure) {
 		return ctrl.Result{}, err
 	}
-	return ctrl.Result{RequeueAfter: s.recheck}, nil
+	return ctrl.Result{RequeueAfter: kindRetry}, nil
 }
 
-var errListing = errors.New("the objects are being listed")
-
-// observe fails if the set cannot be evaluated. Its FleetClusters then stay as they are.
-func (r *setReconciler) observe(ctx context.Context, stored *v1alpha1.FleetClusterSet, s *setScope) (err error) {
-	if s.set, err = discovery.New(stored, r.flags.Rules); err == nil {
-		err = s.set.CheckWatched(r.flags.WatchNamespaces)
+// isOutdated reports whether a decision writes for a set that has since been changed or deleted.
+// A release deletes the set before its FleetClusters, but the caches can learn of that in either order.
+func (r *fleetClusterSetReconciler) isOutdated(ctx context.Context, cached *v1alpha1.FleetClusterSet, d discovery.Decision) (bool, error) {
+	if len(d.Writes) == 0 && len(d.Deletes) == 0 {
+		return false, nil
 	}
-	if err != nil {
-		r.watches.Stop(stored.Key())
-		return err
+	var live v1alpha1.FleetClusterSet
+	if err := r.live.Get(ctx, cached.Key(), &live); client.IgnoreNotFound(err) != nil {
+		return false, fmt.Errorf("reading the FleetClusterSet: %w", err)
 	}
-	view, err := r.watches.View(s.set)
-	if err != nil {
-		return err
-	} else if !view.Synced {
-		return errListing
-	}
-	var fleet v1alpha1.FleetClusterList
-	if err := r.hub.List(ctx, &fleet, client.UnsafeDisableDeepCopy); err != nil {
-		return err
-	}
-	s.resource, s.observed = view.Resource, discovery.Observation{
-		Clusters: view.Clusters, Deletions: view.Deletions,
-		FleetClusters:   make(map[types.NamespacedName]*v1alpha1.FleetCluster, len(fleet.Items)),
-		NamespaceLabels: func(name string) (labels.Set, bool) { return r.namespaceLabels(ctx, name) },
-		SecretExists:    func(key types.NamespacedName) bool { return r.hub.Get(ctx, key, metadataOf(kindSecret)) == nil },
-	}
-	for i := range fleet.Items {
-		s.observed.FleetClusters[fleet.Items[i].Key()] = &fleet.Items[i]
-	}
-	return nil
+	return live.UID != cached.UID || live.Generation != cached.Generation, nil
 }
 
-func (r *setReconciler) namespaceLabels(ctx context.Context, name string) (labels.Set, bool) {
-	if watched := r.flags.WatchNamespaces; !watched.ClusterWide() {
-		return watched.NameOnly(name)
+// requeueAt takes the zero time for never.
+func requeueAt(at time.Time) ctrl.Result {
+	if at.IsZero() {
+		return ctrl.Result{}
 	}
-	namespace := metadataOf(kindNamespace)
-	err := r.hub.Get(ctx, types.NamespacedName{Name: name}, namespace)
-	return namespace.Labels, err == nil
-}
-
-func metadataOf(kind string) *metav1.PartialObjectMetadata {
-	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}}
+	return ctrl.Result{RequeueAfter: max(time.Until(at), time.Millisecond)}
 }

@@ -8,175 +8,128 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
-// Observation is all that a set's decision depends on.
-type Observation struct {
-	// Clusters is complete: a list that fails leads to no decision.
-	Clusters []Cluster
-	// Deletions are those that a watch has shown, by the FleetCluster that the object stood for.
-	Deletions map[types.NamespacedName]Deletion
-	// FleetClusters are all that the operator sees, whoever's.
-	FleetClusters map[types.NamespacedName]*v1alpha1.FleetCluster
-	// NamespaceLabels returns false for a namespace that the operator does not serve.
-	NamespaceLabels func(name string) (labels.Set, bool)
-	SecretExists    func(types.NamespacedName) bool
-}
-
-// Decision is what to do about one set.
-type Decision struct {
-	Writes []Write
-	// Missing are the FleetClusters that no selected object stands for. Set.Judge says what becomes of each.
-	Missing  []Missing
-	Problems []v1alpha1.ClusterProblem
-	// Found, Ready and Waiting count objects.
-	Found, Ready, Waiting int32
-	// AwaitsSecrets is whether a cluster waits for nothing but its Secret.
-	AwaitsSecrets bool
-}
-
-// Write is a FleetCluster to create, which has no resourceVersion, or one to update.
-type Write struct {
-	*v1alpha1.FleetCluster
-	// Undone names the fields in which it undoes someone's edit.
-	Undone []string
-}
-
-// Report adds a problem with one cluster.
-func (d *Decision) Report(fc types.NamespacedName, err error) {
-	if err != nil {
-		d.Problems = append(d.Problems, v1alpha1.ClusterProblem{
-			Cluster: fc.String(), Reason: cmp.Or(problem.Reason(err), v1alpha1.ReasonRequestFailed), Message: err.Error(),
-		})
-	}
-}
-
 // Decide returns what to do about a set. It is a pure function.
 func (s *Set) Decide(o Observation) Decision {
 	var d Decision
-	byFleetCluster := map[types.NamespacedName][]Cluster{}
 	for _, c := range o.Clusters {
-		if s.reaches(o, c.FleetCluster.Namespace) {
-			d.Found, byFleetCluster[c.FleetCluster] = d.Found+1, append(byFleetCluster[c.FleetCluster], c)
-		} else if c.Object.Namespace == "" && s.Namespaces == nil {
-			d.Report(c.FleetCluster, problem.New(v1alpha1.ReasonNotAllowed,
-				"the Secret of %s is in namespace %s, not in the set's; add a namespaceSelector that matches it", c.Object, c.FleetCluster.Namespace))
-		}
+		d.add(c.FleetCluster, outcome{problem: s.checkSecretNamespace(c)})
 	}
-	byName := func(a, b types.NamespacedName) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+
+	selected := s.selected(o)
+	for _, key := range slices.SortedFunc(maps.Keys(selected), byName) {
+		clusters := slices.SortedFunc(slices.Values(selected[key]), newestFirst)
+		d.Found += int32(len(clusters))
+		d.add(key, outcome{problem: checkUnique(clusters)})
+		d.add(key, s.decideSelected(o, clusters[0]))
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(byFleetCluster), byName) {
-		// Of two ConfigMaps with one file, the newer is most likely the other's successor.
-		clusters := slices.SortedFunc(slices.Values(byFleetCluster[key]), func(a, b Cluster) int {
-			return cmp.Or(b.Created.Compare(a.Created), cmp.Compare(a.Object.String(), b.Object.String()))
-		})
-		if len(clusters) > 1 {
-			d.Report(key, problem.New(v1alpha1.ReasonConflict, "both %s and %s stand for it, and the first is used; remove or rename one", clusters[0].Object, clusters[1].Object))
-		}
-		d.Report(key, s.decideCluster(&d, o, clusters[0]))
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(o.FleetClusters), byName) {
-		if fc := o.FleetClusters[key]; byFleetCluster[key] == nil && s.owns(fc) {
-			d.Report(key, s.decideMissing(&d, o, fc))
-		}
+
+	for _, fc := range s.unselected(o, selected) {
+		d.add(fc.Key(), s.decideUnselected(o, fc))
 	}
 	return d
 }
 
-func (s *Set) reaches(o Observation, namespace string) bool {
-	if s.Namespaces == nil {
-		return namespace == s.Namespace
+// newestFirst is for two ConfigMaps with one file, of which the newer is most likely the other's successor.
+func newestFirst(a, b Cluster) int {
+	return cmp.Or(b.Created.Compare(a.Created), cmp.Compare(a.Object.String(), b.Object.String()))
+}
+
+func checkUnique(clusters []Cluster) error {
+	if len(clusters) == 1 {
+		return nil
 	}
-	namespaceLabels, served := o.NamespaceLabels(namespace)
-	return served && s.Namespaces.Matches(namespaceLabels)
+	return problem.New(v1alpha1.ReasonConflict,
+		"both %s and %s stand for it, and the first is used; remove or rename one", clusters[0].Object, clusters[1].Object)
 }
 
-// owns does not take an annotation's word for a namespace that the set could never have written to.
-func (s *Set) owns(fc *v1alpha1.FleetCluster) bool {
-	set, _ := SetOf(fc)
-	return set == s.Key() && (fc.Namespace == s.Namespace || slices.Contains(s.rules.AllowDiscovery, s.Namespace))
-}
-
-func (s *Set) decideCluster(d *Decision, o Observation, c Cluster) error {
+func (s *Set) decideSelected(o Observation, c Cluster) outcome {
 	current := o.FleetClusters[c.FleetCluster]
-	if current == nil {
-		return s.decideNew(d, o, c)
+	switch {
+	case current == nil:
+		return s.decideNew(o, c)
+	case !s.owns(current):
+		return outcome{problem: s.conflict(current, c.Object)}
+	default:
+		return s.decideExisting(c, current)
 	}
-	if !s.owns(current) {
-		return s.conflict(current, c.Object)
-	}
-	if meta.IsStatusConditionTrue(current.Status.Conditions, v1alpha1.ConditionReady) && current.Status.ObservedGeneration == current.Generation &&
-		current.DeletionTimestamp.IsZero() && !c.moving {
-		d.Ready++
-	}
-	write, err := s.decideExisting(c, current)
-	if differ(current, write.FleetCluster) {
-		d.Writes = append(d.Writes, write)
-	}
-	return cmp.Or(err, problemOf(current))
 }
 
-// decideExisting always returns a FleetCluster, since even one that is left as it is must not say that its object has gone.
-func (s *Set) decideExisting(c Cluster, current *v1alpha1.FleetCluster) (Write, error) {
-	asItIs := Write{FleetCluster: withObjectGone(current, false)}
-	switch {
-	case !current.DeletionTimestamp.IsZero():
-		return asItIs, nil
-	case c.moving:
-		return Write{FleetCluster: outliving(asItIs.FleetCluster, c.Object)}, moved(c.Object)
+// decideNew is the only place where the producer's readiness counts.
+func (s *Set) decideNew(o Observation, c Cluster) outcome {
+	given, err := s.given(c)
+	if err != nil {
+		return outcome{problem: err}
+	}
+	lacksSecret := c.AwaitedSecret != types.NamespacedName{} && !o.Secrets.Has(c.AwaitedSecret)
+	if lacksSecretName(given) || lacksSecret || !c.ready || c.deleting || c.moving {
+		return outcome{waiting: true}
+	}
+	write, err := s.render(c, given, nil)
+	return outcome{write: &write, problem: err}
+}
+
+func (s *Set) decideExisting(c Cluster, current *v1alpha1.FleetCluster) outcome {
+	write, err := s.update(c, current)
+	return outcome{
+		write:   ifChanged(write),
+		problem: cmp.Or(err, problemOf(current)),
+		ready:   isReady(current) && !c.moving,
+	}
+}
+
+// update returns a FleetCluster even with an error: one that is left as it is must not say that its object has gone.
+func (s *Set) update(c Cluster, current *v1alpha1.FleetCluster) (Write, error) {
+	asItIs := withObjectGone(current, false)
+	if !current.DeletionTimestamp.IsZero() {
+		return Write{FleetCluster: asItIs, Current: current}, nil
+	}
+	if c.moving {
+		return Write{FleetCluster: outliving(asItIs, c.Object), Current: current}, moved(c.Object)
 	}
 	given, err := s.given(c)
 	if err != nil {
-		return asItIs, err
+		return Write{FleetCluster: asItIs, Current: current}, err
 	}
 	return s.render(c, given, current)
 }
 
-func differ(a, b *v1alpha1.FleetCluster) bool {
-	return !maps.Equal(a.Labels, b.Labels) || !maps.Equal(a.Annotations, b.Annotations) || !equality.Semantic.DeepEqual(a.Spec, b.Spec)
-}
-
-// decideNew is the only place where readiness counts.
-func (s *Set) decideNew(d *Decision, o Observation, c Cluster) error {
-	given, err := s.given(c)
-	if err != nil {
-		return err
+// ifChanged returns nil for an update that would change nothing.
+func ifChanged(w Write) *Write {
+	sameMetadata := maps.Equal(w.Labels, w.Current.Labels) && maps.Equal(w.Annotations, w.Current.Annotations)
+	if sameMetadata && equality.Semantic.DeepEqual(w.Spec, w.Current.Spec) {
+		return nil
 	}
-	source, hasSource := given.SourceKey()
-	switch {
-	case lacksSecretName(given) || !c.ready || c.deleting || c.moving:
-		d.Waiting++
-	case c.awaitsSecret && hasSource && !o.SecretExists(source):
-		d.Waiting, d.AwaitsSecrets = d.Waiting+1, true
-	default:
-		write, err := s.render(c, given, nil)
-		d.Writes = append(d.Writes, write)
-		return err
-	}
-	return nil
+	return &w
 }
 
 func (s *Set) conflict(fc *v1alpha1.FleetCluster, object ObjectRef) error {
 	if other, inSet := SetOf(fc); inSet {
-		return problem.New(v1alpha1.ReasonConflict, "it belongs to FleetClusterSet %s, and is left alone; make only one set select %s", other, object)
+		return problem.New(v1alpha1.ReasonConflict,
+			"it belongs to FleetClusterSet %s, and is left alone; make only one set select %s", other, object)
 	}
-	return problem.New(v1alpha1.ReasonConflict, "it was not made by a set, and is left alone; to hand it over, annotate it with %s=%s", v1alpha1.SetAnnotation, s.Key())
+	return problem.New(v1alpha1.ReasonConflict,
+		"it was not made by a set, and is left alone; to hand it over, annotate it with %s=%s", v1alpha1.SetAnnotation, s.Key())
 }
 
-// problemOf passes on a FleetCluster's own problem, unless that ends by itself.
+func isReady(fc *v1alpha1.FleetCluster) bool {
+	return meta.IsStatusConditionTrue(fc.Status.Conditions, v1alpha1.ConditionReady) &&
+		fc.Status.ObservedGeneration == fc.Generation &&
+		fc.DeletionTimestamp.IsZero()
+}
+
+// passingReasons end by themselves.
+var passingReasons = []string{v1alpha1.ReasonConnecting, v1alpha1.ReasonWaitingToRegister, v1alpha1.ReasonRemovalPending}
+
+// problemOf passes on a FleetCluster's own problem.
 func problemOf(fc *v1alpha1.FleetCluster) error {
-	if fc == nil {
-		return nil
-	}
 	ready := meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReady)
-	if ready == nil || ready.Status == metav1.ConditionTrue ||
-		slices.Contains([]string{v1alpha1.ReasonConnecting, v1alpha1.ReasonWaitingToRegister, v1alpha1.ReasonRemovalPending}, ready.Reason) {
+	if ready == nil || ready.Status == metav1.ConditionTrue || slices.Contains(passingReasons, ready.Reason) {
 		return nil
 	}
 	return problem.New(ready.Reason, "%s", ready.Message)

@@ -86,7 +86,7 @@ func (f fields) has(name string) bool {
 // isOn reports whether a field is there, and is not false.
 func (f fields) isOn(name string) bool { return f.has(name) && f[name].value != false }
 
-// digest stands for a field's value in the record. It is empty for a field that is not there.
+// digest stands for a field's value in lastApplied. It is empty for a field that is not there.
 func (f fields) digest(name string) string {
 	if !f.has(name) {
 		return ""
@@ -104,7 +104,8 @@ func (f fields) storeOn(fc *v1alpha1.FleetCluster) {
 		last := len(each.path) - 1
 		switch {
 		case each.item:
-			parent, key := objectAt(tree, each.path[:last-1]), each.path[last-1]
+			parent := objectAt(tree, each.path[:last-1])
+			key := each.path[last-1]
 			items, _ := parent[key].([]any)
 			parent[key] = append(items, each.value)
 		case each.value == struct{}{}:
@@ -116,7 +117,9 @@ func (f fields) storeOn(fc *v1alpha1.FleetCluster) {
 	stored := v1alpha1.FleetCluster{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{}, Annotations: map[string]string{}}}
 	data, _ := json.Marshal(tree)     // It is plain data.
 	_ = json.Unmarshal(data, &stored) // Each field came from this type.
-	fc.Labels, fc.Annotations, fc.Spec = stored.Labels, stored.Annotations, stored.Spec
+	fc.Labels = stored.Labels
+	fc.Annotations = stored.Annotations
+	fc.Spec = stored.Spec
 }
 
 // objectAt makes the objects that are not there yet.

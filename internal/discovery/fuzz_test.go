@@ -80,8 +80,9 @@ func checkInvariants(g Gomega, spec v1alpha1.FleetClusterSetSpec, object *unstru
 		g.Expect(owner).To(Equal(set.Key()))
 		g.Expect(fc.Namespace).To(Equal(object.GetNamespace()), "an object cannot choose another namespace")
 	}
-	again := set.Decide(observe(clusters, written...))
-	g.Expect(again).To(And(HaveField("Writes", BeEmpty()), HaveField("Missing", BeEmpty())))
+	again := observe(clusters, written...)
+	g.Expect(set.Decide(again).Writes).To(BeEmpty())
+	g.Expect(set.Missing(again)).To(BeEmpty())
 }
 
 // allocatedBy counts garbage too, so it stands for time as well, and is the same on a busy machine.

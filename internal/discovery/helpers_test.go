@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -54,14 +55,18 @@ func read(t *testing.T, set *discovery.Set, fields string) []discovery.Cluster {
 	return set.Read(object)
 }
 
-// observe sees a hub on which every Secret exists.
+// observe sees a hub on which every namespace and Secret exists.
 func observe(clusters []discovery.Cluster, fleet ...*v1alpha1.FleetCluster) discovery.Observation {
 	o := discovery.Observation{
 		Clusters: clusters, FleetClusters: map[types.NamespacedName]*v1alpha1.FleetCluster{},
-		NamespaceLabels: func(string) (labels.Set, bool) { return nil, true },
-		SecretExists:    func(types.NamespacedName) bool { return true },
+		Namespaces: map[string]labels.Set{}, Secrets: sets.New[types.NamespacedName](),
+	}
+	for _, c := range clusters {
+		o.Namespaces[c.FleetCluster.Namespace] = nil
+		o.Secrets.Insert(c.AwaitedSecret)
 	}
 	for _, fc := range fleet {
+		o.Namespaces[fc.Namespace] = nil
 		o.FleetClusters[fc.Key()] = fc
 	}
 	return o

@@ -58,7 +58,7 @@ func valueAt(template string, object *unstructured.Unstructured) string {
 		return template
 	}
 	parsed := jsonpath.New("")
-	if parsed.Parse(template) != nil {
+	if err := parsed.Parse(template); err != nil {
 		return ""
 	}
 	parts, err := parsed.FindResults(object.Object)
@@ -67,8 +67,12 @@ func valueAt(template string, object *unstructured.Unstructured) string {
 	}
 	var value strings.Builder
 	for _, part := range parts {
-		before, part := value.Len(), part[:min(len(part), maxJoinedLength)]
-		if len(part) == 0 || part[0].Interface() == nil || parsed.PrintResults(&value, part) != nil || value.Len() == before {
+		if len(part) == 0 || part[0].Interface() == nil {
+			return ""
+		}
+		before := value.Len()
+		err := parsed.PrintResults(&value, part[:min(len(part), maxJoinedLength)])
+		if err != nil || value.Len() == before {
 			return ""
 		}
 		if value.Len() > maxJoinedLength {

@@ -10,119 +10,92 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
-// ConfirmWithin is how long the sight of an object's deletion counts as evidence, from when it first does.
-const ConfirmWithin = time.Minute
-
-// Deletion is an object as it was when a watch showed it go.
-type Deletion struct {
-	Cluster
-	At time.Time
-}
-
-// Outlived reports whether the cluster was said to live on. That evidence does not expire.
-func (d Deletion) Outlived() bool { return d.outlives }
-
-// Missing is one of a set's FleetClusters that no selected object stands for.
-type Missing struct {
-	FleetCluster *v1alpha1.FleetCluster
-	Object       ObjectRef
-	// Deletion is nil unless a watch showed the object go, which it also does when an object stops matching.
-	Deletion *Deletion
-	outlives bool
-}
-
-// ExistedAt returns a time at which the object existed.
-func (m Missing) ExistedAt() time.Time {
-	if m.Deletion != nil {
-		return m.Deletion.Created
-	}
-	return m.FleetCluster.CreationTimestamp.Time
-}
-
-// Fate is what a live read shows of an object that a set no longer selects.
-type Fate int
-
-// The fates of an object.
-const (
-	// FateExists is for one that is only unselected, or is back.
-	FateExists Fate = iota
-	// FateDeleted is for one that has gone while its kind has stayed.
-	FateDeleted
-	// FateCRDDeleting and FateCRDReplaced are for one that may have gone with its CRD, which says nothing of its cluster.
-	FateCRDDeleting
-	FateCRDReplaced
-	// FateCRDUnknown is for one that has gone, of a kind whose CRD the operator cannot read.
-	FateCRDUnknown
-)
-
-// Evidence is what has been found out about a missing object and its cluster.
-type Evidence struct {
-	Fate     Fate
-	Probing  bool
-	Liveness check.Liveness
-	// GoneAfter is --gone-after.
-	GoneAfter time.Duration
-	Now       time.Time
-}
-
-// Verdict is what becomes of a FleetCluster whose object is missing.
-type Verdict struct {
-	// Update is the FleetCluster with the annotation that tells whether its object has gone, or nil if it has that already.
-	Update *v1alpha1.FleetCluster
-	// Delete comes after the update.
-	Delete bool
-	// Problem says why the FleetCluster is kept.
-	Problem error
-	// Undecided is whether time alone can change the verdict soon.
-	Undecided bool
-}
-
-// decideMissing is for one of the set's FleetClusters that no selected object stands for.
-func (s *Set) decideMissing(d *Decision, o Observation, fc *v1alpha1.FleetCluster) error {
-	recorded := recordOf(fc)
-	if recorded.Object.Kind != s.Kind() || !s.reaches(o, fc.Namespace) {
-		if !fc.DeletionTimestamp.IsZero() {
-			return problemOf(fc)
+// Missing returns the FleetClusters about which Decide needs evidence.
+func (s *Set) Missing(o Observation) []Missing {
+	var all []Missing
+	for _, fc := range s.unselected(o, s.selected(o)) {
+		m, traced := s.trace(o, fc)
+		if traced && !m.hasUnsavedMove() {
+			all = append(all, m)
 		}
-		return problem.New(v1alpha1.ReasonObjectMissing, "the set selects no object for it, so it is kept as it is; delete it if its cluster has gone")
 	}
-	m := Missing{FleetCluster: fc, Object: recorded.Object, outlives: recorded.Outlives}
+	return all
+}
+
+// WouldDelete reports whether evidence calls for a deletion. Such evidence must be gathered afresh before it counts.
+func (s *Set) WouldDelete(m Missing, e Evidence) bool {
+	return s.decideMissing(m, e).delete != nil
+}
+
+// trace finds the object that a FleetCluster last stood for, unless the set could no longer see such an object.
+func (s *Set) trace(o Observation, fc *v1alpha1.FleetCluster) (Missing, bool) {
+	last := lastAppliedTo(fc)
+	if last.Object.Kind != s.Kind() || !s.reaches(o, fc.Namespace) {
+		return Missing{}, false
+	}
+	m := Missing{FleetCluster: fc, Object: last.Object, outlives: last.Outlives}
 	deletion, seen := o.Deletions[fc.Key()]
 	if seen && deletion.Object == m.Object {
-		m.Deletion, m.outlives = &deletion, deletion.outlives
+		m.Deletion = &deletion
+		m.outlives = deletion.outlives
 	}
-	if m.outlives && !recorded.Outlives {
-		d.Writes = append(d.Writes, Write{FleetCluster: outliving(fc, m.Object)})
-		return moved(m.Object)
-	}
-	d.Missing = append(d.Missing, m)
-	return nil
+	return m, true
 }
 
-// Judge says what becomes of a FleetCluster whose object is missing. It is a pure function.
-func (s *Set) Judge(m Missing, e Evidence) Verdict {
+// hasUnsavedMove reports whether only the operator's memory says that the cluster outlives its object.
+func (m Missing) hasUnsavedMove() bool {
+	return m.outlives && !lastAppliedTo(m.FleetCluster).Outlives
+}
+
+// decideUnselected is for one of the set's FleetClusters that no selected object stands for.
+func (s *Set) decideUnselected(o Observation, fc *v1alpha1.FleetCluster) outcome {
+	m, traced := s.trace(o, fc)
+	evidence, hasEvidence := o.Evidence[fc.Key()]
+	switch {
+	case !traced && !fc.DeletionTimestamp.IsZero():
+		return outcome{problem: problemOf(fc)}
+	case !traced:
+		return outcome{problem: problem.New(v1alpha1.ReasonObjectMissing,
+			"the set selects no object for it, so it is kept as it is; delete it if its cluster has gone")}
+	case m.hasUnsavedMove():
+		return outcome{write: &Write{FleetCluster: outliving(fc, m.Object), Current: fc}, problem: moved(m.Object)}
+	case !hasEvidence:
+		return outcome{}
+	default:
+		return s.decideMissing(m, evidence)
+	}
+}
+
+// decideMissing deletes a FleetCluster whose object and cluster have both gone, and says why it keeps any other.
+func (s *Set) decideMissing(m Missing, e Evidence) outcome {
+	if e.Err != nil {
+		return outcome{problem: e.Err, recheckAt: e.Expires}
+	}
 	fc := m.FleetCluster
 	objectGone := hasObjectGone(fc, e)
-	var v Verdict
-	if objectGone != fc.ObjectIsGone() {
-		v.Update = withObjectGone(fc, objectGone)
-	}
+	annotate := Write{FleetCluster: withObjectGone(fc, objectGone), Current: fc}
+	keep := outcome{write: ifChanged(annotate), recheckAt: e.Expires}
+
 	switch {
 	case !fc.DeletionTimestamp.IsZero():
-		v.Problem = problemOf(fc)
+		keep.problem = problemOf(fc)
 	case m.outlives:
-		v.Problem = moved(m.Object)
+		keep.problem = moved(m.Object)
 	case !objectGone:
-		v.Problem = notConfirmed(m.Object, e.Fate)
-	case !e.Probing || neverAnswered(fc, e.Liveness):
-		v.Delete, v.Undecided = s.goByDeletion(m, e)
-		v.Problem = kept(m.Object, "has gone, but nothing shows that its cluster has gone, so the FleetCluster is kept; delete it if that is so")
+		keep.problem = notConfirmed(m.Object, e.Fate)
+	case s.hasClusterGone(m, e):
+		return outcome{delete: &Delete{Write: annotate, Object: m.Object}}
+	case silenceCounts(fc, e):
+		keep.problem = kept(m.Object,
+			"has gone; the FleetCluster is kept until its cluster has been silent for "+e.GoneAfter.String()+" while most others answer")
 	default:
-		v.Delete = e.Liveness == check.LivenessGone
-		v.Undecided = e.Liveness == check.LivenessPending || e.Liveness == check.LivenessNotProbed && willBeProbed(fc)
-		v.Problem = kept(m.Object, "has gone; the FleetCluster is kept until its cluster has been silent for "+e.GoneAfter.String()+" while most others answer")
+		keep.problem = kept(m.Object,
+			"has gone, but nothing shows that its cluster has gone, so the FleetCluster is kept; delete it if that is so")
+		if from, counts := s.deletionCountsFrom(m, e); counts && from.After(e.Now) {
+			keep.recheckAt = Earliest(keep.recheckAt, from)
+		}
 	}
-	return v
+	return keep
 }
 
 // hasObjectGone reports whether an object has gone, and not with its CRD.
@@ -140,28 +113,33 @@ func hasObjectGone(fc *v1alpha1.FleetCluster, e Evidence) bool {
 	}
 }
 
-// neverAnswered is false while that is not known, as after a restart.
-func neverAnswered(fc *v1alpha1.FleetCluster, liveness check.Liveness) bool {
-	neverRegistered := fc.Status.ObservedGeneration == fc.Generation && fc.Status.ArgoCDSecretRef == nil && fc.Status.Connection == nil
-	return liveness == check.LivenessNeverAnswered || liveness == check.LivenessNotProbed && neverRegistered
+// hasClusterGone goes by the cluster's silence or, if that can show nothing, by the sight of its object's deletion.
+func (s *Set) hasClusterGone(m Missing, e Evidence) bool {
+	if silenceCounts(m.FleetCluster, e) {
+		return e.Liveness == check.LivenessGone
+	}
+	from, counts := s.deletionCountsFrom(m, e)
+	age := e.Now.Sub(from)
+	return counts && age >= 0 && age < ConfirmWithin
 }
 
-func willBeProbed(fc *v1alpha1.FleetCluster) bool {
-	secret := fc.Status.ArgoCDSecretRef
-	return secret != nil && secret.UID != "" && fc.Status.AuthType != v1alpha1.AuthTypeInCluster
+// silenceCounts is false without probes, and for a cluster that is known never to have answered one.
+func silenceCounts(fc *v1alpha1.FleetCluster, e Evidence) bool {
+	status := fc.Status
+	neverRegistered := status.ObservedGeneration == fc.Generation && status.ArgoCDSecretRef == nil && status.Connection == nil
+	neverAnswered := e.Liveness == check.LivenessNeverAnswered || e.Liveness == check.LivenessNotProbed && neverRegistered
+	return e.Probing && !neverAnswered
 }
 
-// goByDeletion is for a cluster that cannot show that it has gone. It says whether its object's deletion does, or will soon.
-func (s *Set) goByDeletion(m Missing, e Evidence) (now, soon bool) {
+// deletionCountsFrom returns from when an object's deletion shows that its cluster has gone, if it ever does.
+func (s *Set) deletionCountsFrom(m Missing, e Evidence) (time.Time, bool) {
 	if e.Fate != FateDeleted || !s.MayEndCluster(m) || m.Deletion.mayOutlive {
-		return false, false
+		return time.Time{}, false
 	}
-	countsFrom := m.Deletion.At
 	if s.Source.madeAgain() {
-		countsFrom = countsFrom.Add(e.GoneAfter)
+		return m.Deletion.At.Add(e.GoneAfter), true
 	}
-	age := e.Now.Sub(countsFrom)
-	return age >= 0 && age < ConfirmWithin, age < 0
+	return m.Deletion.At, true
 }
 
 // MayEndCluster reports whether an object was seen to go in a way that can take its cluster along.
@@ -172,13 +150,17 @@ func (s *Set) MayEndCluster(m Missing) bool {
 func notConfirmed(object ObjectRef, fate Fate) error {
 	switch fate {
 	case FateCRDDeleting:
-		return problem.New(v1alpha1.ReasonKindNotFound, "%s went with its CRD, which says nothing of its cluster, so the FleetCluster is kept", object)
+		return problem.New(v1alpha1.ReasonKindNotFound,
+			"%s went with its CRD, which says nothing of its cluster, so the FleetCluster is kept", object)
 	case FateCRDReplaced:
-		return kept(object, "may have gone with its CRD, which says nothing of its cluster, so the FleetCluster is kept; delete it if the cluster has gone")
+		return kept(object, "may have gone with its CRD, which says nothing of its cluster, "+
+			"so the FleetCluster is kept; delete it if the cluster has gone")
 	case FateCRDUnknown:
-		return kept(object, "has gone, but the operator may not get its CRD to see whether that is why, so the FleetCluster is kept until the cluster stops answering")
+		return kept(object, "has gone, but the operator may not get its CRD to see whether that is why, "+
+			"so the FleetCluster is kept until the cluster stops answering")
 	default:
-		return kept(object, "is no longer selected, so the FleetCluster is kept as it is; select the object again, or delete the FleetCluster")
+		return kept(object, "is no longer selected, "+
+			"so the FleetCluster is kept as it is; select the object again, or delete the FleetCluster")
 	}
 }
 
@@ -187,19 +169,20 @@ func kept(object ObjectRef, why string) error {
 }
 
 func moved(object ObjectRef) error {
-	return problem.New(v1alpha1.ReasonObjectMoved, "%s was moved, or its cluster outlives it, so the FleetCluster is kept as it is; "+
-		"delete it once the cluster is managed from elsewhere", object)
+	return problem.New(v1alpha1.ReasonObjectMoved, "%s was moved, or its cluster outlives it, "+
+		"so the FleetCluster is kept as it is; delete it once the cluster is managed from elsewhere", object)
 }
 
-// outliving changes only the record, so that a restart does not forget a move and take an outage for the cluster's end.
+// outliving saves a move on the FleetCluster, so that a restart does not forget it and take an outage for the cluster's end.
 func outliving(fc *v1alpha1.FleetCluster, object ObjectRef) *v1alpha1.FleetCluster {
-	recorded := recordOf(fc)
-	if recorded.Outlives {
+	last := lastAppliedTo(fc)
+	if last.Outlives {
 		return fc
 	}
+	last.Object = object
+	last.Outlives = true
 	fc = fc.DeepCopy()
-	recorded.Object, recorded.Outlives = object, true
-	recorded.storeOn(fc)
+	last.storeOn(fc)
 	return fc
 }
 

@@ -1,7 +1,6 @@
 package discovery_test
 
 import (
-	"cmp"
 	"testing"
 	"time"
 
@@ -26,20 +25,23 @@ func deletes(t *testing.T, source, lastState string, seenAgo time.Duration, e di
 	if seenAgo > 0 {
 		o.Deletions = map[types.NamespacedName]discovery.Deletion{fc.Key(): {Cluster: last, At: now.Add(-seenAgo)}}
 	}
-	decision := set.Decide(o)
-	if len(decision.Writes) > 0 { // The record is written first, and a restart then forgets the deletion.
-		decision = set.Decide(observe(nil, decision.Writes[0].FleetCluster))
+	if writes := set.Decide(o).Writes; len(writes) > 0 { // A move is saved first, and a restart then forgets the deletion.
+		o = observe(nil, writes[0].FleetCluster)
 	}
-	g.Expect(decision.Missing).To(HaveLen(1))
+	missing := set.Missing(o)
+	g.Expect(missing).To(HaveLen(1))
 
 	e.Now, e.GoneAfter = now, goneAfter
-	verdict := set.Judge(decision.Missing[0], e)
-	if verdict.Delete {
-		g.Expect(cmp.Or(verdict.Update, fc).Annotations).To(HaveKeyWithValue(v1alpha1.ObjectGoneAnnotation, "true"))
+	o.Evidence = map[types.NamespacedName]discovery.Evidence{fc.Key(): e}
+	decision := set.Decide(o)
+	deleted := len(decision.Deletes) > 0
+	if deleted {
+		g.Expect(decision.Deletes[0].ObjectIsGone()).To(BeTrue())
 	} else {
-		g.Expect(verdict.Problem).To(HaveOccurred())
+		g.Expect(decision.Problems).To(HaveLen(1))
 	}
-	return verdict.Delete
+	g.Expect(set.WouldDelete(missing[0], e)).To(Equal(deleted))
+	return deleted
 }
 
 func TestWithProbesOnlyTheClusterShowsThatItHasGone(t *testing.T) {
@@ -48,7 +50,7 @@ func TestWithProbesOnlyTheClusterShowsThatItHasGone(t *testing.T) {
 			for _, seenAgo := range []time.Duration{0, time.Second} {
 				want := liveness == check.LivenessGone && (fate == discovery.FateDeleted || fate == discovery.FateCRDUnknown) ||
 					liveness == check.LivenessNeverAnswered && fate == discovery.FateDeleted && seenAgo > 0
-				got := deletes(t, "preset: ClusterAPI", "", seenAgo, discovery.Evidence{Fate: fate, Probing: true, Liveness: liveness})
+				got := deletes(t, "preset: ClusterAPI", "", seenAgo, discovery.Evidence{Lookup: discovery.Lookup{Fate: fate}, Probing: true, Liveness: liveness})
 				NewWithT(t).Expect(got).To(Equal(want), "fate %d, liveness %d, seen %s ago", fate, liveness, seenAgo)
 			}
 		}
@@ -101,7 +103,8 @@ func TestWhatASeenDeletionShows(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
 			given := func(probing bool, liveness check.Liveness) bool {
-				return deletes(t, test.source, test.object, test.seenAgo, discovery.Evidence{Fate: discovery.FateDeleted, Probing: probing, Liveness: liveness})
+				evidence := discovery.Evidence{Lookup: discovery.Lookup{Fate: discovery.FateDeleted}, Probing: probing, Liveness: liveness}
+				return deletes(t, test.source, test.object, test.seenAgo, evidence)
 			}
 			g.Expect(given(false, check.LivenessNotProbed)).To(Equal(test.want == deleted), "without probes")
 			g.Expect(given(true, check.LivenessNeverAnswered)).To(Equal(test.want == deleted), "if it never answered")

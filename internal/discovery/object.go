@@ -41,6 +41,8 @@ type Cluster struct {
 	Created time.Time
 	// FleetCluster is the one that it should have.
 	FleetCluster types.NamespacedName
+	// AwaitedSecret must exist before that is made. It is empty where the producer's word is enough.
+	AwaitedSecret types.NamespacedName
 
 	// secretRef has no name until the producer says it. connection and context are given by few producers.
 	secretRef  v1alpha1.SecretReference
@@ -49,8 +51,8 @@ type Cluster struct {
 	// labels and annotations are those to copy. fields has the values that labelsFrom found.
 	labels, annotations, fields map[string]string
 
-	// ready is the producer's word. awaitsSecret is whether that is not enough.
-	ready, awaitsSecret bool
+	// ready is the producer's word.
+	ready bool
 	// moving is whether the object is on its way to another hub, and outlives whether the cluster stays if the object goes.
 	moving, outlives bool
 	// mayOutlive is whether only the cluster can show that it has gone with its object.
@@ -66,8 +68,7 @@ func (s *Set) Read(object *unstructured.Unstructured) []Cluster {
 	unstructured.RemoveNestedField(object.Object, "metadata", "managedFields")
 	if s.Source.IsSecret() {
 		object.Object = map[string]any{"metadata": object.Object["metadata"]}
-		// A registration carries the labels that were copied from its source, and must not be found in turn.
-		if _, ofArgoCD := object.GetLabels()[clustersecret.SecretTypeLabel]; ofArgoCD && slices.Contains(s.rules.ArgoCDNamespaces, object.GetNamespace()) {
+		if s.isRegistration(object) {
 			return nil
 		}
 	}
@@ -79,39 +80,50 @@ func (s *Set) Read(object *unstructured.Unstructured) []Cluster {
 		FleetCluster: types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()},
 		labels:       matching(s.rules.CopiedLabels(object.GetLabels()), s.Spec.CopyLabels),
 		annotations:  matching(annotations, s.Spec.CopyAnnotations),
-		fields:       map[string]string{},
-		moving:       moving, outlives: moving || anySignal(s.Source.orphans, object),
-		mayOutlive: anySignal(paused, object) || anySignal(s.Source.mayOrphan, object), isHub: anySignal(s.Source.hub, object),
-		deleting: object.GetDeletionTimestamp() != nil, drain: annotations[v1alpha1.DrainAnnotation] == "true",
+		fields:       s.readFields(object),
+		moving:       moving,
+		outlives:     moving || anySignal(s.Source.orphans, object),
+		mayOutlive:   anySignal(paused, object) || anySignal(s.Source.mayOrphan, object),
+		deleting:     object.GetDeletionTimestamp() != nil,
+		drain:        annotations[v1alpha1.DrainAnnotation] == "true",
+		isHub:        anySignal(s.Source.hub, object),
 	}
 	maps.DeleteFunc(c.annotations, func(key, _ string) bool { return toolkeys.IsUnsafeAnnotation(key) })
-	for key, path := range s.Spec.LabelsFrom {
-		if value := valueAt(templateOf(path), object); value != "" {
-			// Of a value that no label can hold, keep only enough to tell so.
-			value = strings.Clone(value[:min(len(value), validation.LabelValueMaxLength+1)])
-			c.fields[key] = strings.ReplaceAll(value, "+", "_") // No label can hold the + of v1.34.1+k3s1.
-		}
-	}
 	if s.Spec.Source.Preset == v1alpha1.PresetInventory {
 		return inventoryFiles(c, object)
 	}
-	s.readSource(&c, object)
-	return []Cluster{c}
+	return []Cluster{s.withSource(c, object)}
 }
 
 // Kind returns the source's kind with its group.
 func (s *Set) Kind() string { return strings.TrimSuffix(s.Source.Kind+"."+s.Source.Group, ".") }
 
-func (s *Set) readSource(c *Cluster, object *unstructured.Unstructured) {
-	source := s.Source
-	c.ready, c.awaitsSecret = len(source.ready) == 0 || anySignal(source.ready, object), len(source.ready) == 0
-	for i, path := range source.secretName {
-		if c.secretRef.Name == "" {
-			// A name that is only a convention proves nothing until that Secret exists.
-			c.secretRef.Name, c.awaitsSecret = shorten(valueAt(path, object), source.maxSecretName), c.awaitsSecret || i > 0
+// isRegistration finds one of Argo CD's Secrets, which has the labels of its source and must not be selected in turn.
+func (s *Set) isRegistration(secret *unstructured.Unstructured) bool {
+	_, hasType := secret.GetLabels()[clustersecret.SecretTypeLabel]
+	return hasType && slices.Contains(s.rules.ArgoCDNamespaces, secret.GetNamespace())
+}
+
+// readFields returns the values that labelsFrom finds.
+func (s *Set) readFields(object *unstructured.Unstructured) map[string]string {
+	values := map[string]string{}
+	for key, path := range s.Spec.LabelsFrom {
+		if value := valueAt(templateOf(path), object); value != "" {
+			// Of a value that no label can have, keep only enough to tell so.
+			value = strings.Clone(value[:min(len(value), validation.LabelValueMaxLength+1)])
+			values[key] = strings.ReplaceAll(value, "+", "_") // No label can have the + of v1.34.1+k3s1.
 		}
 	}
-	c.secretRef.Key, c.context, c.connection.Server = valueAt(source.secretKey, object), valueAt(source.context, object), valueAt(source.server, object)
+	return values
+}
+
+// withSource adds where a cluster's Secret is, and whether its producer has finished it.
+func (s *Set) withSource(c Cluster, object *unstructured.Unstructured) Cluster {
+	source := s.Source
+	name, byConvention := source.readSecretName(object)
+	c.secretRef = v1alpha1.SecretReference{Name: name, Key: valueAt(source.secretKey, object)}
+	c.context = valueAt(source.context, object)
+	c.connection.Server = valueAt(source.server, object)
 	if ca, err := base64.StdEncoding.DecodeString(valueAt(source.caData, object)); err == nil && len(ca) > 0 {
 		c.connection.CAData = ca
 	}
@@ -119,6 +131,33 @@ func (s *Set) readSource(c *Cluster, object *unstructured.Unstructured) {
 	if c.FleetCluster.Namespace == "" {
 		c.FleetCluster.Namespace = cmp.Or(valueAt(source.secretNamespace, object), s.Namespace)
 	}
+
+	saysWhenReady := len(source.ready) > 0
+	c.ready = !saysWhenReady || anySignal(source.ready, object)
+	if !saysWhenReady || byConvention {
+		c.AwaitedSecret = s.secretOf(c)
+	}
+	return c
+}
+
+// readSecretName also says whether the name is only a convention, which proves nothing until that Secret exists.
+func (s Source) readSecretName(object *unstructured.Unstructured) (name string, byConvention bool) {
+	for i, path := range s.secretName {
+		if name := valueAt(path, object); name != "" {
+			return shorten(name, s.maxSecretName), i > 0
+		}
+	}
+	return "", len(s.secretName) > 1
+}
+
+// secretOf returns the Secret that a cluster's FleetCluster would read, which the template can choose.
+func (s *Set) secretOf(c Cluster) types.NamespacedName {
+	given, err := s.given(c)
+	if err != nil {
+		return types.NamespacedName{} // Decide reports it, and makes no FleetCluster.
+	}
+	key, _ := given.SourceKey()
+	return key
 }
 
 // genericFileNames say nothing of their cluster, which is then named as its ConfigMap is.
@@ -134,7 +173,8 @@ func inventoryFiles(c Cluster, configMap *unstructured.Unstructured) []Cluster {
 				continue
 			}
 			file := c
-			file.Object.Key, file.ready = key, true
+			file.Object.Key = key
+			file.ready = true
 			if name := strings.ToLower(strings.TrimSuffix(key, extension)); !slices.Contains(genericFileNames, name) {
 				file.FleetCluster.Name = strings.ReplaceAll(name, "_", "-")
 			}

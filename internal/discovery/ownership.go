@@ -18,7 +18,7 @@ type merge struct {
 // merged is the result of a merge.
 type merged struct {
 	fields fields
-	// gave is for the record.
+	// gave is for lastApplied.
 	gave map[string]string
 	// undone are the fields in which the set has overruled someone.
 	undone []string
@@ -73,7 +73,8 @@ func (m *merge) result() merged {
 		}
 	}
 	for name, given := range m.give {
-		r.fields[name], r.gave[name] = given, m.give.digest(name)
+		r.fields[name] = given
+		r.gave[name] = m.give.digest(name)
 		had := m.have.digest(name)
 		if had != r.gave[name] && had != m.gave[name] {
 			r.undone = append(r.undone, name)

@@ -33,7 +33,7 @@ const (
 // RancherLocalNamespace is where Rancher keeps the Cluster that stands for the hub.
 const RancherLocalNamespace = "fleet-local"
 
-// movedByClusterctl holds for each object that clusterctl moves, of any kind.
+// movedByClusterctl shows on each object that clusterctl moves, of any kind.
 var movedByClusterctl = annotated("clusterctl.cluster.x-k8s.io/delete-for-move")
 
 // paused has the signs, in an object of any kind, that its controller would not tear the cluster down.
@@ -59,12 +59,18 @@ var presets = map[v1alpha1.Preset]Source{
 		secretName:      []string{"{.spec.writeConnectionSecretToRef.name}", "{.metadata.name}-connection"},
 		secretNamespace: "{.spec.writeConnectionSecretToRef.namespace}",
 		ready:           []signal{condition("Ready")},
-		orphans:         []signal{is("{.spec.deletionPolicy}", "Orphan"), is("{.spec.managementPolicies[*]}", `((Observe|Create|Update|LateInitialize) ?)+`)},
+		orphans: []signal{
+			is("{.spec.deletionPolicy}", "Orphan"),
+			is("{.spec.managementPolicies[*]}", `((Observe|Create|Update|LateInitialize) ?)+`),
+		},
 		// A composite, in v1 or v2, or a claim does not show the policies of its parts.
-		mayOrphan: []signal{has("spec", "resourceRefs"), has("spec", "crossplane"), has("spec", "resourceRef"), has("spec", "compositionRef")},
+		mayOrphan: []signal{
+			has("spec", "resourceRefs"), has("spec", "crossplane"), has("spec", "resourceRef"), has("spec", "compositionRef"),
+		},
 	},
 	"Kamaji": {
-		Group: "kamaji.clastix.io", Kind: "TenantControlPlane", secretName: []string{"{.status.kubeconfig.admin.secretName}"}, secretKey: "admin.conf",
+		Group: "kamaji.clastix.io", Kind: "TenantControlPlane",
+		secretName: []string{"{.status.kubeconfig.admin.secretName}"}, secretKey: "admin.conf",
 		ready: []signal{is("{.status.kubernetesResources.version.status}", "Ready")},
 	},
 	"VCluster": {
@@ -73,7 +79,8 @@ var presets = map[v1alpha1.Preset]Source{
 		Selector: "vcluster.loft.sh/service=true,!vcluster.loft.sh/managed-by",
 	},
 	"Rancher": {
-		Group: "provisioning.cattle.io", Kind: "Cluster", secretName: []string{"{.status.clientSecretName}"}, secretKey: "value",
+		Group: "provisioning.cattle.io", Kind: "Cluster",
+		secretName: []string{"{.status.clientSecretName}"}, secretKey: "value",
 		ready: []signal{is("{.status.ready}", "true")},
 		// Rancher tears down only the machines that it made. Any other Cluster also goes when it moves to another workspace.
 		mayOrphan: []signal{not(is("{.spec.rkeConfig.machinePools[*].name}", ".+"))},
@@ -82,13 +89,16 @@ var presets = map[v1alpha1.Preset]Source{
 	"Hive": {
 		Group: "hive.openshift.io", Kind: "ClusterDeployment",
 		secretName: []string{"{.spec.clusterMetadata.adminKubeconfigSecretRef.name}"}, secretKey: "kubeconfig",
-		ready:     []signal{is("{.spec.installed}", "true")},
-		moving:    []signal{is(`{.metadata.annotations.hive\.openshift\.io/relocate}`, ".*/(outgoing|complete)")},
-		orphans:   []signal{is("{.spec.preserveOnDelete}", "true")},
-		mayOrphan: []signal{has("spec", "platform", "baremetal"), has("spec", "platform", "agentBareMetal"), has("spec", "clusterInstallRef")},
+		ready:   []signal{is("{.spec.installed}", "true")},
+		moving:  []signal{is(`{.metadata.annotations.hive\.openshift\.io/relocate}`, ".*/(outgoing|complete)")},
+		orphans: []signal{is("{.spec.preserveOnDelete}", "true")},
+		mayOrphan: []signal{
+			has("spec", "platform", "baremetal"), has("spec", "platform", "agentBareMetal"), has("spec", "clusterInstallRef"),
+		},
 	},
 	"HyperShift": {
-		Group: "hypershift.openshift.io", Kind: "HostedCluster", secretName: []string{"{.status.kubeconfig.name}"}, secretKey: "kubeconfig",
+		Group: "hypershift.openshift.io", Kind: "HostedCluster",
+		secretName: []string{"{.status.kubeconfig.name}"}, secretKey: "kubeconfig",
 		ready: []signal{condition("Available")},
 	},
 	"K0smotron": {
@@ -96,7 +106,8 @@ var presets = map[v1alpha1.Preset]Source{
 		ready: []signal{condition("Available"), is("{.status.ready}", "true")},
 	},
 	"K3k": {
-		Group: "k3k.io", Kind: "Cluster", secretName: []string{"k3k-{.metadata.name}-kubeconfig"}, secretKey: "kubeconfig.yaml", maxSecretName: 63,
+		Group: "k3k.io", Kind: "Cluster",
+		secretName: []string{"k3k-{.metadata.name}-kubeconfig"}, secretKey: "kubeconfig.yaml", maxSecretName: 63,
 		ready: []signal{is("{.status.phase}", "Ready")},
 	},
 	"ClusterProfile": {

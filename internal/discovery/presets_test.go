@@ -120,8 +120,8 @@ func TestVClusterIsReadyOnceItsSecretExists(t *testing.T) {
 	g, set := NewWithT(t), newSet(t, "source: {preset: VCluster}, selector: {matchLabels: {fleet: 'yes'}}")
 	g.Expect(set.Selector.String()).To(Equal("fleet=yes,!vcluster.loft.sh/managed-by,vcluster.loft.sh/service=true"))
 	o := observe(read(t, set, "spec: {type: ClusterIP}"))
-	o.SecretExists = func(key types.NamespacedName) bool { return key.String() != "fleet/vc-prod" }
-	g.Expect(set.Decide(o)).To(Equal(discovery.Decision{Found: 1, Waiting: 1, AwaitsSecrets: true}))
+	o.Secrets.Delete(types.NamespacedName{Namespace: "fleet", Name: "vc-prod"})
+	g.Expect(set.Decide(o)).To(Equal(discovery.Decision{Found: 1, Waiting: 1}))
 	g.Expect(created(t, set, "").Spec.SecretRef).To(Equal(&v1alpha1.SecretReference{Name: "vc-prod", Key: "config"}))
 }
 

@@ -19,7 +19,8 @@ func (s *Set) given(c Cluster) (*v1alpha1.FleetCluster, error) {
 	}
 	// The producer's kubeconfig reaches the hub by an address that does not show it.
 	if c.isHub && !slices.Contains(s.rules.AllowInCluster, c.FleetCluster.Namespace) {
-		return nil, problem.New(v1alpha1.ReasonNotAllowed, "%s is the hub itself; leave it out with a selector, or start the operator with --allow-in-cluster=%s",
+		return nil, problem.New(v1alpha1.ReasonNotAllowed,
+			"%s is the hub itself; leave it out with a selector, or start the operator with --allow-in-cluster=%s",
 			c.Object, c.FleetCluster.Namespace)
 	}
 	filled, err := s.fillTemplate(c.FleetCluster.Name, c.FleetCluster.Namespace)
@@ -34,15 +35,20 @@ func (s *Set) given(c Cluster) (*v1alpha1.FleetCluster, error) {
 		}
 	}
 	maps.Copy(labels, filled.Labels)
-	filled.Namespace, filled.Name = c.FleetCluster.Namespace, c.FleetCluster.Name
-	filled.Labels, filled.Spec = labels, c.complete(filled.Spec)
+	filled.Namespace = c.FleetCluster.Namespace
+	filled.Name = c.FleetCluster.Name
+	filled.Labels = labels
+	filled.Spec = c.complete(filled.Spec)
 	return filled, nil
 }
 
 // render returns the FleetCluster that a cluster should have, starting from the one that it has, if any.
 // The error is for a field that keeps its last value. The rest is rendered all the same.
 func (s *Set) render(c Cluster, given, current *v1alpha1.FleetCluster) (Write, error) {
-	fc := cmp.Or(current.DeepCopy(), &v1alpha1.FleetCluster{ObjectMeta: metav1.ObjectMeta{Namespace: given.Namespace, Name: given.Name}})
+	fc := current.DeepCopy()
+	if fc == nil {
+		fc = &v1alpha1.FleetCluster{ObjectMeta: metav1.ObjectMeta{Namespace: given.Namespace, Name: given.Name}}
+	}
 	m := &merge{have: fieldsOf(fc), give: fieldsOf(given)}
 	m.gave = s.gaveBefore(fc, m.have, m.give)
 
@@ -60,10 +66,11 @@ func (s *Set) render(c Cluster, given, current *v1alpha1.FleetCluster) (Write, e
 	result := m.result()
 	result.fields.storeOn(fc)
 	dropNamelessReferences(&fc.Spec)
-	fc.Labels[v1alpha1.SetLabel], fc.Annotations[v1alpha1.SetAnnotation] = s.Name, s.Key().String()
+	fc.Labels[v1alpha1.SetLabel] = s.Name
+	fc.Annotations[v1alpha1.SetAnnotation] = s.Key().String()
 	delete(fc.Annotations, v1alpha1.ObjectGoneAnnotation)
-	record{Set: s.Key().String(), Object: c.Object, Fields: result.gave, Outlives: c.outlives}.storeOn(fc)
-	return Write{FleetCluster: fc, Undone: result.undone}, err
+	lastApplied{Set: s.Key().String(), Object: c.Object, Fields: result.gave, Outlives: c.outlives}.storeOn(fc)
+	return Write{FleetCluster: fc, Current: current, Undone: result.undone}, err
 }
 
 // keepLastLabels is for the fields in labelsFrom that are not found, or whose value no label can hold.
@@ -97,7 +104,8 @@ func (s *Set) keepName(m *merge, given, current *v1alpha1.FleetCluster) error {
 	if given.Spec.Name == "" || m.isOthers(field) {
 		return nil
 	}
-	return invalid("spec.template: the cluster keeps the name %s, as a rename can make Argo CD delete workloads; give it that name, or none", quote(inForce))
+	return invalid("spec.template: the cluster keeps the name %s, as a rename can make Argo CD delete workloads; "+
+		"give it that name, or none", quote(inForce))
 }
 
 // keepArgoCD leaves argocdNamespace, which the CRD does not let change. To leave it out is to spell out the default.
@@ -131,7 +139,8 @@ func isLabelValue(value string) bool { return len(validation.IsValidLabelValue(v
 func (c Cluster) complete(spec v1alpha1.FleetClusterSpec) v1alpha1.FleetClusterSpec {
 	if c.Object.Key != "" {
 		spec.InventoryRef = cmp.Or(spec.InventoryRef, &v1alpha1.InventoryReference{})
-		spec.InventoryRef.Name, spec.InventoryRef.Key = c.Object.Name, c.Object.Key
+		spec.InventoryRef.Name = c.Object.Name
+		spec.InventoryRef.Key = c.Object.Key
 	} else if ref := cmp.Or(spec.SecretRef, &v1alpha1.SecretReference{}); ref.Name == "" {
 		spec.SecretRef = &v1alpha1.SecretReference{Name: c.secretRef.Name, Key: cmp.Or(ref.Key, c.secretRef.Key)}
 	}

@@ -34,33 +34,42 @@ type Set struct {
 
 // New checks a set against the operator's flags.
 func New(set *v1alpha1.FleetClusterSet, rules registration.Rules) (*Set, error) {
-	s := &Set{FleetClusterSet: set, rules: rules}
-	var err error
-	if s.Source, err = sourceOf(set.Spec.Source); err != nil {
+	source, err := sourceOf(set.Spec.Source)
+	if err != nil {
 		return nil, err
 	}
-	if s.Selector, err = metav1.LabelSelectorAsSelector(cmp.Or(set.Spec.Selector, &metav1.LabelSelector{})); err != nil {
+	selector, err := metav1.LabelSelectorAsSelector(cmp.Or(set.Spec.Selector, &metav1.LabelSelector{}))
+	if err != nil {
 		return nil, invalid("spec.selector: %s", excerpt(err.Error()))
 	}
-	required, _ := labels.ParseToRequirements(s.Source.Selector) // It is a preset's.
-	s.Selector = s.Selector.Add(required...)
+	required, _ := labels.ParseToRequirements(source.Selector) // It is a preset's.
+	s := &Set{FleetClusterSet: set, Source: source, Selector: selector.Add(required...), rules: rules}
+
 	if set.Spec.NamespaceSelector != nil {
-		if s.Namespaces, err = metav1.LabelSelectorAsSelector(set.Spec.NamespaceSelector); err != nil {
+		s.Namespaces, err = metav1.LabelSelectorAsSelector(set.Spec.NamespaceSelector)
+		if err != nil {
 			return nil, invalid("spec.namespaceSelector: %s", excerpt(err.Error()))
 		}
 		if err := s.checkDiscovery("spec.namespaceSelector"); err != nil {
 			return nil, err
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(set.Spec.LabelsFrom)) {
-		if faults := validation.IsQualifiedName(key); len(faults) > 0 || strings.HasPrefix(key, v1alpha1.Prefix) {
-			return nil, invalid("spec.labelsFrom: %s cannot be the key of a label; choose another", quote(key))
-		}
-		if err := checkPath("spec.labelsFrom", set.Spec.LabelsFrom[key]); err != nil {
-			return nil, err
-		}
+	if err := checkLabelsFrom(set.Spec.LabelsFrom); err != nil {
+		return nil, err
 	}
 	return s, s.checkTemplate()
+}
+
+func checkLabelsFrom(paths map[string]v1alpha1.JSONPath) error {
+	for _, key := range slices.Sorted(maps.Keys(paths)) {
+		if len(validation.IsQualifiedName(key)) > 0 || strings.HasPrefix(key, v1alpha1.Prefix) {
+			return invalid("spec.labelsFrom: %s cannot be the key of a label; choose another", quote(key))
+		}
+		if err := checkPath("spec.labelsFrom", paths[key]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // CheckWatched refuses a namespaceSelector that needs the labels of Namespaces, which --watch-namespace does not read.
@@ -70,7 +79,8 @@ func (s *Set) CheckWatched(watched options.WatchNamespaces) error {
 	}
 	requirements, _ := s.Namespaces.Requirements()
 	if slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() != corev1.LabelMetadataName }) {
-		return invalid("spec.namespaceSelector: under --watch-namespace the operator reads no Namespace; use {}, or only the key %s", corev1.LabelMetadataName)
+		return invalid("spec.namespaceSelector: under --watch-namespace the operator reads no Namespace; "+
+			"use {}, or only the key %s", corev1.LabelMetadataName)
 	}
 	return nil
 }
@@ -87,7 +97,8 @@ func (s *Set) checkDiscovery(what string) error {
 	if slices.Contains(s.rules.AllowDiscovery, s.Namespace) {
 		return nil
 	}
-	return problem.New(v1alpha1.ReasonNotAllowed, "%s reaches beyond the set's namespace; to permit that, start the operator with --allow-discovery=%s", what, s.Namespace)
+	return problem.New(v1alpha1.ReasonNotAllowed,
+		"%s reaches beyond the set's namespace; to permit that, start the operator with --allow-discovery=%s", what, s.Namespace)
 }
 
 func sourceOf(declared v1alpha1.SetSource) (Source, error) {
@@ -100,16 +111,29 @@ func sourceOf(declared v1alpha1.SetSource) (Source, error) {
 		if err != nil || groupVersion.Version == "" || declared.Kind == "" {
 			return source, invalid("spec.source needs an apiVersion and a kind")
 		}
-		source.Group, source.Version, source.Kind = groupVersion.Group, groupVersion.Version, declared.Kind
+		source.Group = groupVersion.Group
+		source.Version = groupVersion.Version
+		source.Kind = declared.Kind
 	}
 	if known {
 		return source, nil
 	}
-	source.secretName, source.secretNamespace = []string{templateOf(declared.SecretNamePath)}, templateOf(declared.SecretNamespacePath)
+	source.secretName = []string{templateOf(declared.SecretNamePath)}
+	source.secretNamespace = templateOf(declared.SecretNamespacePath)
 	if declared.ReadyPath != "" {
 		source.ready = []signal{is(templateOf(declared.ReadyPath), regexp.QuoteMeta(cmp.Or(declared.ReadyValue, "true")))}
 	}
-	return source, cmp.Or(checkPath("spec.source", declared.SecretNamePath), checkPath("spec.source", declared.SecretNamespacePath), checkPath("spec.source", declared.ReadyPath))
+	return source, cmp.Or(
+		checkPath("spec.source", declared.SecretNamePath),
+		checkPath("spec.source", declared.SecretNamespacePath),
+		checkPath("spec.source", declared.ReadyPath),
+	)
+}
+
+// IsRefusal reports whether an error is about a set's spec or the operator's flags, so that no retry mends it.
+func IsRefusal(err error) bool {
+	reason := problem.Reason(err)
+	return reason == v1alpha1.ReasonSpecInvalid || reason == v1alpha1.ReasonNotAllowed
 }
 
 func invalid(format string, args ...any) error {

@@ -9,7 +9,7 @@ import (
 // signal is a sign that an object can show.
 type signal func(*unstructured.Unstructured) bool
 
-// is holds if a field's value matches a pattern. A field that is not there is empty.
+// is shows if a field's value matches a pattern. A field that is not there is empty.
 func is(path, pattern string) signal {
 	value := regexp.MustCompile("^(?i:" + pattern + ")$")
 	return func(object *unstructured.Unstructured) bool { return value.MatchString(valueAt(path, object)) }
@@ -19,7 +19,7 @@ func condition(name string) signal {
 	return is(`{.status.conditions[?(@.type=="`+name+`")].status}`, "true")
 }
 
-// has holds if a field is there, even empty.
+// has shows if a field is there, even empty.
 func has(path ...string) signal {
 	return func(object *unstructured.Unstructured) bool {
 		value, _, _ := unstructured.NestedFieldNoCopy(object.Object, path...)

@@ -57,16 +57,27 @@ func (s *Set) fillTemplate(name, namespace string) (*v1alpha1.FleetCluster, erro
 		return nil, invalid("spec.template: a {{ is not closed; use {{.name}} or {{.namespace}}")
 	}
 	fc := &v1alpha1.FleetCluster{}
-	if unknown, err := strictjson.UnmarshalStrict(data, fc); err != nil || len(unknown) > 0 {
-		return nil, invalid("spec.template: %s; give it the fields of a FleetCluster", excerpt(errors.Join(append(unknown, err)...).Error()))
+	unknown, err := strictjson.UnmarshalStrict(data, fc)
+	if err != nil || len(unknown) > 0 {
+		faults := errors.Join(append(unknown, err)...)
+		return nil, invalid("spec.template: %s; give it the fields of a FleetCluster", excerpt(faults.Error()))
 	}
-	switch ref, inventory := fc.Spec.SecretRef, s.Spec.Source.Preset == v1alpha1.PresetInventory; {
-	case !inventory && ref != nil && ref.Namespace != "":
-		return nil, invalid("spec.template: remove secretRef.namespace, as each FleetCluster is made beside its Secret")
-	case inventory && fc.Spec.InventoryRef != nil && fc.Spec.InventoryRef.Name+fc.Spec.InventoryRef.Key != "":
-		return nil, invalid("spec.template: remove inventoryRef's name and key, as the preset Inventory sets them")
-	case inventory && ref == nil && fc.Spec.Auth == nil:
-		return nil, invalid(`spec.template: the preset Inventory needs a source, such as secretRef: {name: "{{.name}}-kubeconfig"}`)
+	if err := s.checkReferences(fc.Spec); err != nil {
+		return nil, err
 	}
 	return fc, nil
+}
+
+// checkReferences refuses a template that names what the set finds by itself, or that leaves a cluster without a source.
+func (s *Set) checkReferences(spec v1alpha1.FleetClusterSpec) error {
+	inventory := s.Spec.Source.Preset == v1alpha1.PresetInventory
+	switch {
+	case !inventory && spec.SecretRef != nil && spec.SecretRef.Namespace != "":
+		return invalid("spec.template: remove secretRef.namespace, as each FleetCluster is made beside its Secret")
+	case inventory && spec.InventoryRef != nil && spec.InventoryRef.Name+spec.InventoryRef.Key != "":
+		return invalid("spec.template: remove inventoryRef's name and key, as the preset Inventory sets them")
+	case inventory && spec.SecretRef == nil && spec.Auth == nil:
+		return invalid(`spec.template: the preset Inventory needs a source, such as secretRef: {name: "{{.name}}-kubeconfig"}`)
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/internal/remote/check"
@@ -24,7 +25,7 @@ type jobs[Q check.Request, R comparable] struct {
 	ctx context.Context
 	// run is given the job's previous result, and returns the next one and when to run again. Zero is never.
 	run   func(ctx context.Context, fc types.NamespacedName, request Q, previous R) (R, time.Duration)
-	slots chan struct{}
+	slots *semaphore.Weighted
 	// wake is called when a FleetCluster has a result that it has not seen.
 	wake func(types.NamespacedName)
 
@@ -39,14 +40,22 @@ type job[Q check.Request, R comparable] struct {
 	timer   *time.Timer
 	// finished is when the last run ended, and next when the timer fires. Both are zero during a run.
 	finished, next time.Time
+	// again is whether a run was asked for since the last one began.
+	again bool
 	// backoff is the pause before the next retry, or zero before the first.
 	backoff time.Duration
 }
 
-func newJobs[Q check.Request, R comparable](ctx context.Context, concurrency int, wake func(types.NamespacedName),
+func newJobs[Q check.Request, R comparable](ctx context.Context, concurrency int64, wake func(types.NamespacedName),
 	run func(context.Context, types.NamespacedName, Q, R) (R, time.Duration),
 ) *jobs[Q, R] {
-	return &jobs[Q, R]{ctx: ctx, run: run, slots: make(chan struct{}, concurrency), wake: wake, current: map[types.NamespacedName]*job[Q, R]{}}
+	return &jobs[Q, R]{
+		ctx:     ctx,
+		run:     run,
+		slots:   semaphore.NewWeighted(concurrency),
+		wake:    wake,
+		current: map[types.NamespacedName]*job[Q, R]{},
+	}
 }
 
 // sync makes request the FleetCluster's job. A job with the same subject goes on, and nil stops it.
@@ -70,7 +79,8 @@ func (j *jobs[Q, R]) sync(fc types.NamespacedName, request *Q) {
 		return
 	}
 	ctx, cancel := context.WithCancel(j.ctx)
-	next := &job[Q, R]{request: *request, cancel: cancel, result: check.Result[R]{Subject: (*request).Subject(), PendingSince: pendingSince}}
+	pending := check.Result[R]{Subject: (*request).Subject(), PendingSince: pendingSince}
+	next := &job[Q, R]{request: *request, cancel: cancel, result: pending}
 	next.timer = time.AfterFunc(0, func() { j.perform(ctx, fc, next) })
 	j.current[fc] = next
 }
@@ -85,23 +95,28 @@ func (j *jobs[Q, R]) latest(fc types.NamespacedName) (request Q, result check.Re
 	return request, result
 }
 
-// rerun brings a job's next run forward, to pause after its last one.
-func (j *jobs[Q, R]) rerun(fc types.NamespacedName, pause time.Duration) {
+// rerun makes a job run at once or, if it is running, again as soon as that has ended.
+func (j *jobs[Q, R]) rerun(fc types.NamespacedName) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if current := j.current[fc]; current != nil {
-		current.runAfter(pause)
+		current.again = true
+		current.runAfter(0)
 	}
 }
 
-// retry is rerun with a pause that grows each time, until resetBackoff.
+// retry brings a job's next run forward, to a pause after its last one. The pause grows each time, until resetBackoff.
 func (j *jobs[Q, R]) retry(fc types.NamespacedName, firstPause time.Duration) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if current := j.current[fc]; current != nil {
-		if pause := max(firstPause, current.backoff); current.runAfter(pause) {
-			current.backoff = min(backoffFactor*pause, maxBackoff)
-		}
+	current := j.current[fc]
+	if current == nil {
+		return
+	}
+	pause := max(firstPause, current.backoff)
+	sooner := current.runAfter(pause)
+	if sooner {
+		current.backoff = min(backoffFactor*pause, maxBackoff)
 	}
 }
 
@@ -115,44 +130,66 @@ func (j *jobs[Q, R]) resetBackoff(fc types.NamespacedName) {
 
 // runAfter reports whether it brought the next run forward.
 func (j *job[Q, R]) runAfter(pause time.Duration) bool {
-	sooner := j.finished.Add(pause).Before(j.next) && j.timer.Stop()
-	if sooner {
-		j.next = j.finished.Add(pause)
-		j.timer.Reset(time.Until(j.next))
+	next := j.finished.Add(pause)
+	if !next.Before(j.next) {
+		return false
 	}
-	return sooner
+	stopped := j.timer.Stop()
+	if stopped {
+		j.schedule(next)
+	}
+	return stopped
+}
+
+func (j *job[Q, R]) schedule(next time.Time) {
+	j.next = next
+	j.timer.Reset(time.Until(next))
 }
 
 func (j *jobs[Q, R]) perform(ctx context.Context, fc types.NamespacedName, job *job[Q, R]) {
-	select {
-	case j.slots <- struct{}{}:
-	case <-ctx.Done():
+	if err := j.slots.Acquire(ctx, 1); err != nil {
 		return
 	}
+	request, previous := j.begin(job)
+	log := logr.FromContextOrDiscard(ctx).WithValues("FleetCluster", fc)
+	bounded, cancel := context.WithTimeout(logr.NewContext(ctx, log), jobTimeout)
+	value, pause := j.run(bounded, fc, request, previous.Value)
+	cancel()
+	j.slots.Release(1)
+
+	stored := j.finish(ctx, job, value, pause)
+	if stored && (!previous.Done || value != previous.Value) {
+		j.wake(fc)
+	}
+}
+
+func (j *jobs[Q, R]) begin(job *job[Q, R]) (Q, check.Result[R]) {
 	j.mu.Lock()
+	defer j.mu.Unlock()
 	if job.result.PendingSince.IsZero() { // The wait for a slot is no silence of the cluster's.
 		job.result.PendingSince = time.Now()
 	}
-	request, previous := job.request, job.result
-	job.finished, job.next = time.Time{}, time.Time{}
-	j.mu.Unlock()
+	job.finished = time.Time{}
+	job.next = time.Time{}
+	job.again = false
+	return job.request, job.result
+}
 
-	bounded, cancel := context.WithTimeout(logr.NewContext(ctx, logr.FromContextOrDiscard(ctx).WithValues("FleetCluster", fc)), jobTimeout)
-	value, pause := j.run(bounded, fc, request, previous.Value)
-	cancel()
-	<-j.slots
-
+// finish stores a result and schedules the next run, unless the job has been stopped.
+func (j *jobs[Q, R]) finish(ctx context.Context, job *job[Q, R], value R, pause time.Duration) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if ctx.Err() != nil {
-		return
+		return false
 	}
-	job.result.Done, job.result.Value, job.finished = true, value, time.Now()
-	if pause > 0 {
-		job.next = job.finished.Add(pause)
-		job.timer.Reset(pause)
+	job.result.Done = true
+	job.result.Value = value
+	job.finished = time.Now()
+	switch {
+	case job.again:
+		job.schedule(job.finished)
+	case pause > 0:
+		job.schedule(job.finished.Add(pause))
 	}
-	if !previous.Done || value != previous.Value {
-		j.wake(fc)
-	}
+	return true
 }

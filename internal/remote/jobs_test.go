@@ -11,7 +11,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
-// A rotation that gets no verdict in time may be written, so the time must be the cluster's own.
+// A rotation that gets no result in time may be written, so the time must be the cluster's own.
 func TestAJobIsPendingOnlyOnceItsClusterIsAsked(t *testing.T) {
 	g := NewWithT(t)
 	g.SetDefaultEventuallyTimeout(time.Minute)
@@ -35,4 +35,22 @@ func TestAJobIsPendingOnlyOnceItsClusterIsAsked(t *testing.T) {
 	since := pendingSince(queued)
 	hanging.sync(queued, &check.Probe{Namespaces: []string{"changed"}})
 	g.Expect(pendingSince(queued)).To(Equal(since))
+}
+
+// Nothing asks twice for the probe that a deletion waits for.
+func TestAJobThatIsAskedForWhileItRunsIsRunAgain(t *testing.T) {
+	g := NewWithT(t)
+	g.SetDefaultEventuallyTimeout(time.Minute)
+	began, end := make(chan struct{}, 2), make(chan struct{})
+	hourly := newJobs(t.Context(), 1, func(types.NamespacedName) {}, func(context.Context, types.NamespacedName, check.Probe, bool) (bool, time.Duration) {
+		began <- struct{}{}
+		<-end
+		return true, time.Hour
+	})
+	hourly.sync(types.NamespacedName{}, &check.Probe{})
+	g.Eventually(began).Should(Receive())
+
+	hourly.rerun(types.NamespacedName{})
+	close(end)
+	g.Eventually(began).Should(Receive())
 }

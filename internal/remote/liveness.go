@@ -10,8 +10,12 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
-// secondOpinion is the pause before a silence that is old enough, but unconfirmed, is probed again.
-const secondOpinion = 5 * time.Second
+const (
+	// secondOpinion is the pause before a silence that is old enough, but unconfirmed, is probed again.
+	secondOpinion = 5 * time.Second
+	// freshFor is how long after its end a probe may lead to a deletion.
+	freshFor = 10 * time.Second
+)
 
 // liveness tells a cluster that has gone from one that is down for a while, and from a hub that has lost its network.
 // It knows no client and no clock.
@@ -30,8 +34,8 @@ type replies struct {
 	state check.Liveness
 	// probedAt is when the last finished probe began, and answeredAt when the last that got an answer did.
 	probedAt, answeredAt time.Time
-	// wantedAfter is set while someone waits for a probe that begins no earlier.
-	wantedAfter time.Time
+	// askedAt is set while someone waits for a probe that begins no earlier, and freshUntil once that has ended.
+	askedAt, freshUntil time.Time
 }
 
 func newLiveness(goneAfter time.Duration) *liveness {
@@ -64,24 +68,61 @@ func (l *liveness) count(cluster *replies, by int) {
 	}
 }
 
-// of returns what is known of a cluster. It is Pending until a probe that began at notBefore or later has finished.
-func (l *liveness) of(fc types.NamespacedName, notBefore time.Time) (check.History, check.Liveness) {
+// of returns what is known of a cluster.
+func (l *liveness) of(fc types.NamespacedName) (check.History, check.Liveness) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	cluster := l.clusters[fc]
+	if cluster == nil {
+		return check.History{}, check.LivenessNotProbed
+	}
+	return cluster.History, cluster.state
+}
+
+// since is Pending until a probe that began at notBefore or later has ended.
+func (l *liveness) since(fc types.NamespacedName, notBefore time.Time) (state check.Liveness, needsProbe bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	cluster := l.clusters[fc]
 	switch {
 	case cluster == nil:
-		return check.History{}, check.LivenessNotProbed
+		return check.LivenessNotProbed, false
 	case cluster.probedAt.Before(notBefore):
-		cluster.wantedAfter = notBefore
-		return cluster.History, check.LivenessPending
+		return check.LivenessPending, cluster.ask(notBefore)
 	default:
-		return cluster.History, cluster.state
+		return cluster.state, false
 	}
 }
 
+// fresh is Pending until a probe that began after the first call has ended. It gives that result once.
+func (l *liveness) fresh(fc types.NamespacedName, now time.Time) (state check.Liveness, needsProbe bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	cluster := l.clusters[fc]
+	switch {
+	case cluster == nil:
+		return check.LivenessNotProbed, false
+	case now.Before(cluster.freshUntil):
+		cluster.freshUntil = time.Time{}
+		return cluster.state, false
+	default:
+		return check.LivenessPending, cluster.ask(now)
+	}
+}
+
+// ask makes news of the next probe that begins at notBefore or later. It is false if one has been asked for already.
+func (r *replies) ask(notBefore time.Time) bool {
+	if !r.askedAt.IsZero() {
+		return false
+	}
+	r.askedAt = notBefore
+	return true
+}
+
 // note takes the result of a probe. It returns whether there is news, and when the next probe could bring some, or zero.
-func (l *liveness) note(fc types.NamespacedName, server string, result connection.ProbeResult, began time.Time) (news bool, next time.Time) {
+func (l *liveness) note(
+	fc types.NamespacedName, server string, result connection.ProbeResult, began, ended time.Time,
+) (news bool, next time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	cluster := l.clusters[fc]
@@ -92,27 +133,33 @@ func (l *liveness) note(fc types.NamespacedName, server string, result connectio
 	l.count(cluster, -1)
 	switch {
 	case result.Answered():
-		cluster.state, cluster.Answered = check.LivenessAnswers, true
-		cluster.answeredAt, cluster.SilentSince = began, time.Time{}
+		cluster.state = check.LivenessAnswers
+		cluster.Answered = true
+		cluster.answeredAt = began
+		cluster.SilentSince = time.Time{}
 	case !cluster.Answered:
 		cluster.state = check.LivenessNeverAnswered
 	case !result.Silent(), 2*l.silent > l.answered:
 		// The fault is the hub's, so this silence does not count, even once the others are back.
-		cluster.state, cluster.SilentSince = check.LivenessSilent, time.Time{}
+		cluster.state = check.LivenessSilent
+		cluster.SilentSince = time.Time{}
 	default:
 		next = l.noteSilence(cluster, began)
 	}
 	l.count(cluster, 1)
-
 	cluster.probedAt = began
-	if began.Before(cluster.wantedAfter) {
-		next = began
-	} else {
-		cluster.wantedAfter = time.Time{}
+
+	changed := cluster.state != before.state || cluster.History != before.History
+	if changed {
+		cluster.freshUntil = time.Time{}
 	}
-	// The first result is news to the job already.
-	changed := before.state != check.LivenessPending && (cluster.state != before.state || cluster.History != before.History)
-	return changed || cluster.wantedAfter != before.wantedAfter, next
+	awaited := !cluster.askedAt.IsZero() && !began.Before(cluster.askedAt)
+	if awaited {
+		cluster.askedAt = time.Time{}
+		cluster.freshUntil = ended.Add(freshFor)
+	}
+	first := before.state == check.LivenessPending // That is news to the job already.
+	return awaited || changed && !first, next
 }
 
 func (l *liveness) noteSilence(cluster *replies, now time.Time) (next time.Time) {
@@ -122,7 +169,8 @@ func (l *liveness) noteSilence(cluster *replies, now time.Time) (next time.Time)
 	// After a restart, one probe is not enough: the other clusters may not be followed yet.
 	first := cluster.state == check.LivenessPending
 	cluster.state = check.LivenessSilent
-	switch due := cluster.SilentSince.Add(l.goneAfter); {
+	due := cluster.SilentSince.Add(l.goneAfter)
+	switch {
 	case now.Before(due):
 		return due
 	case first:

@@ -31,8 +31,8 @@ func newProbedFleet(history check.History, names ...string) *probedFleet {
 func (f *probedFleet) probe(after time.Duration, reason string, names ...string) (state check.Liveness) {
 	f.now = f.now.Add(after)
 	for _, name := range names {
-		f.note(types.NamespacedName{Name: name}, name, connection.ProbeResult{Reason: reason}, f.now)
-		_, state = f.of(types.NamespacedName{Name: name}, time.Time{})
+		f.note(types.NamespacedName{Name: name}, name, connection.ProbeResult{Reason: reason}, f.now, f.now)
+		_, state = f.of(types.NamespacedName{Name: name})
 	}
 	return state
 }
@@ -53,9 +53,31 @@ func TestSilenceCountsOnceItHasLasted(t *testing.T) {
 	g.Expect(f.probe(4*time.Minute, refused, "a")).To(Equal(check.LivenessSilent), "an answer starts the count again")
 	g.Expect(f.probe(time.Minute, refused, "a")).To(Equal(check.LivenessGone))
 
-	_, state := f.of(types.NamespacedName{Name: "a"}, f.now.Add(time.Second))
-	g.Expect(state).To(Equal(check.LivenessPending), "an old verdict answers no new question")
+	state, _ := f.since(types.NamespacedName{Name: "a"}, f.now.Add(time.Second))
+	g.Expect(state).To(Equal(check.LivenessPending), "an old result answers no new question")
 	g.Expect(f.probe(time.Second, denied, "a")).To(Equal(check.LivenessAnswers))
+}
+
+func TestAFreshResultIsOfAProbeThatWasAskedFor(t *testing.T) {
+	g, f := NewWithT(t), newProbedFleet(check.History{}, "a")
+	fresh := func(after time.Duration) check.Liveness {
+		f.now = f.now.Add(after)
+		state, _ := f.fresh(types.NamespacedName{Name: "a"}, f.now)
+		return state
+	}
+	f.probe(0, denied, "a")
+	g.Expect(fresh(time.Second)).To(Equal(check.LivenessPending), "an old result answers no new question")
+	f.probe(-time.Millisecond, denied, "a")
+	g.Expect(fresh(time.Second)).To(Equal(check.LivenessPending), "that probe was under way already")
+	f.probe(0, denied, "a")
+	g.Expect(fresh(time.Second)).To(Equal(check.LivenessAnswers))
+	g.Expect(fresh(0)).To(Equal(check.LivenessPending), "a result is given once")
+
+	f.probe(0, denied, "a")
+	g.Expect(fresh(freshFor)).To(Equal(check.LivenessPending), "nobody came for it in time")
+	f.probe(0, denied, "a")
+	f.probe(time.Second, refused, "a")
+	g.Expect(fresh(0)).To(Equal(check.LivenessPending), "a later probe found otherwise")
 }
 
 func TestSilenceAlongWithMostOthersDoesNotCount(t *testing.T) {

@@ -21,7 +21,7 @@ const (
 	concurrentProbes = 32
 	// concurrentJobs bounds the dialling that a write does wait for. It is far above the number of clusters likely to hang.
 	concurrentJobs = 1024
-	// rotationRetry is how often a credential that is held back is tried again, unless probes are more frequent.
+	// rotationRetry is how often a credential that has not been accepted is tried again, unless probes are more frequent.
 	rotationRetry = 20 * time.Second
 	// firstRotationRetry is short, as a role that was granted a moment ago may not have taken effect.
 	firstRotationRetry = time.Second
@@ -38,7 +38,7 @@ const (
 type Monitor struct {
 	dialer        Dialer
 	probeInterval time.Duration
-	wake          func(types.NamespacedName)
+	subscribers   []func(types.NamespacedName)
 	liveness      *liveness
 	accountLocks  locks
 
@@ -50,12 +50,24 @@ type Monitor struct {
 
 // NewMonitor returns a Monitor that works until ctx ends. It calls wake when a FleetCluster has a new result.
 func NewMonitor(ctx context.Context, dialer Dialer, probeInterval, goneAfter time.Duration, wake func(types.NamespacedName)) *Monitor {
-	m := &Monitor{dialer: dialer, probeInterval: probeInterval, wake: wake, liveness: newLiveness(goneAfter)}
-	m.probes = newJobs(ctx, concurrentProbes, wake, m.probe)
-	m.rotations = newJobs(ctx, concurrentJobs, wake, m.checkRotation)
-	m.setups = newJobs(ctx, concurrentJobs, wake, m.setUp)
-	m.removals = newJobs(ctx, concurrentJobs, wake, m.remove)
+	m := &Monitor{dialer: dialer, probeInterval: probeInterval, liveness: newLiveness(goneAfter)}
+	m.Subscribe(wake)
+	m.probes = newJobs(ctx, concurrentProbes, m.wake, m.probe)
+	m.rotations = newJobs(ctx, concurrentJobs, m.wake, m.checkRotation)
+	m.setups = newJobs(ctx, concurrentJobs, m.wake, m.setUp)
+	m.removals = newJobs(ctx, concurrentJobs, m.wake, m.remove)
 	return m
+}
+
+// Subscribe adds to those that are woken. It must be called before the first Sync.
+func (m *Monitor) Subscribe(wake func(types.NamespacedName)) {
+	m.subscribers = append(m.subscribers, wake)
+}
+
+func (m *Monitor) wake(fc types.NamespacedName) {
+	for _, wake := range m.subscribers {
+		wake(fc)
+	}
 }
 
 // Results returns what is known of a FleetCluster's requests.
@@ -65,15 +77,25 @@ func (m *Monitor) Results(fc types.NamespacedName) *check.Results {
 	_, results.Rotation = m.rotations.latest(fc)
 	_, results.Setup = m.setups.latest(fc)
 	_, results.Removal = m.removals.latest(fc)
-	results.History, results.Liveness = m.liveness.of(fc, time.Time{})
+	results.History, results.Liveness = m.liveness.of(fc)
 	return results
 }
 
-// Liveness returns whether a cluster still exists, by a probe that began at notBefore or later. If there is none, it starts one.
+// Liveness returns whether a cluster still exists, by a probe that began at notBefore or later.
+// If there is none, it starts one, whose end wakes the FleetCluster.
 func (m *Monitor) Liveness(fc types.NamespacedName, notBefore time.Time) check.Liveness {
-	_, state := m.liveness.of(fc, notBefore)
-	if state == check.LivenessPending {
-		m.probes.rerun(fc, 0)
+	state, needsProbe := m.liveness.since(fc, notBefore)
+	if needsProbe {
+		m.probes.rerun(fc)
+	}
+	return state
+}
+
+// FreshLiveness is Liveness for a caller that remembers no time: each result is of a probe that it has asked for.
+func (m *Monitor) FreshLiveness(fc types.NamespacedName) check.Liveness {
+	state, needsProbe := m.liveness.fresh(fc, time.Now())
+	if needsProbe {
+		m.probes.rerun(fc)
 	}
 	return state
 }
@@ -86,10 +108,10 @@ func (m *Monitor) Sync(fc types.NamespacedName, requests check.Requests) {
 		m.rotations.sync(fc, requests.Rotation)
 	}
 	last, result := m.setups.latest(fc)
-	if requests.Setup != nil && result.Value.Err != nil && !last.Source.Credential.Equal(requests.Setup.Source.Credential) {
-		defer m.setups.rerun(fc, 0) // The new credential may succeed where the last one failed.
-	}
 	m.setups.sync(fc, requests.Setup)
+	if requests.Setup != nil && result.Value.Err != nil && !last.Source.Credential.Equal(requests.Setup.Source.Credential) {
+		m.setups.rerun(fc) // The new credential may succeed where the last one failed.
+	}
 	m.removals.sync(fc, requests.Removal)
 }
 
@@ -101,7 +123,7 @@ func (m *Monitor) probe(ctx context.Context, fc types.NamespacedName, request ch
 	}
 	m.followUp(fc, request.Connection, result)
 
-	news, next := m.liveness.note(fc, request.Connection.Server, result, began)
+	news, next := m.liveness.note(fc, request.Connection.Server, result, began, time.Now())
 	if news {
 		m.wake(fc)
 	}
@@ -130,7 +152,8 @@ func (m *Monitor) checkRotation(ctx context.Context, fc types.NamespacedName, re
 // followUp sets an account up again if its latest token is rejected, as someone may have deleted the account or a role.
 // It backs off, since the cause may as well be a proxy that takes no such token.
 func (m *Monitor) followUp(fc types.NamespacedName, conn connection.Connection, result connection.ProbeResult) {
-	if _, setup := m.setups.latest(fc); !setup.Done || setup.Value.Token != conn.Credential.Token {
+	_, setup := m.setups.latest(fc)
+	if !setup.Done || setup.Value.Token != conn.Credential.Token {
 		return
 	}
 	if result.Rejected() {
@@ -147,7 +170,7 @@ func (m *Monitor) setUp(ctx context.Context, fc types.NamespacedName, request ch
 	if err != nil {
 		return check.SetupResult{Token: token, Err: setupProblem(err), Unreachable: IsUnreachable(err)}, setupRetry
 	}
-	m.probes.rerun(fc, 0) // What the last probe found may just have been repaired.
+	m.probes.rerun(fc) // What the last probe found may just have been repaired.
 	return check.SetupResult{Token: token}, max(setupRetry, time.Until(check.RenewAt(token)))
 }
 
@@ -174,7 +197,8 @@ func (m *Monitor) remove(ctx context.Context, fc types.NamespacedName, request c
 		err := m.dialer.Remove(ctx, request.Source, account)
 		if err != nil && result.Err == nil {
 			// An account that removes itself loses its permissions on the way, so a refusal is the end.
-			result.Err, result.Final = err, account.Issued(request.Source.Credential.Token) && !isPassing(err)
+			result.Err = err
+			result.Final = account.Issued(request.Source.Credential.Token) && !isPassing(err)
 		}
 	}
 	if result.Err == nil || result.Final {

@@ -8,8 +8,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -29,9 +31,10 @@ func (r *run) expandFleetClusterSets(ctx context.Context) error {
 			set = live[key]
 		}
 		set.Namespace = key.Namespace
-		switch err := r.expand(ctx, set, proposed); {
+		err := r.expand(ctx, set, proposed)
+		switch {
 		case err == nil:
-		case problem.Reason(err) == v1alpha1.ReasonSpecInvalid || problem.Reason(err) == v1alpha1.ReasonNotAllowed:
+		case discovery.IsRefusal(err):
 			if proposed {
 				r.add(Cluster{FleetCluster: key.String(), Refusal: "the FleetClusterSet cannot be used: " + err.Error()})
 			}
@@ -52,7 +55,8 @@ func (r *run) liveFleetClusterSets(ctx context.Context) (map[types.NamespacedNam
 	}
 	for i, namespace := range append([]string{""}, slices.Sorted(maps.Keys(r.input.namespaces))...) {
 		var list v1alpha1.FleetClusterSetList
-		switch err := r.Hub.List(ctx, &list, client.InNamespace(namespace)); {
+		err := r.Hub.List(ctx, &list, client.InNamespace(namespace))
+		switch {
 		case meta.IsNoMatchError(err):
 			return live, nil
 		case apierrors.IsForbidden(err):
@@ -74,8 +78,11 @@ func (r *run) liveFleetClusterSets(ctx context.Context) (map[types.NamespacedNam
 
 // noteHiddenSet is for a live FleetCluster that the manifests lack, whose set may be about to change it.
 func (r *run) noteHiddenSet(fc *v1alpha1.FleetCluster) {
-	if set, inSet := discovery.SetOf(fc); inSet && r.setsHidden && !slices.Contains(r.setsSeen, set) && r.input.fleetClusterSets[set] == nil {
-		r.report.Unknown = append(r.report.Unknown, fmt.Sprintf("FleetClusterSet %s may read the manifests; grant the permission to list FleetClusterSets", set))
+	key, inSet := discovery.SetOf(fc)
+	seen := slices.Contains(r.setsSeen, key) || r.input.fleetClusterSets[key] != nil
+	if inSet && r.setsHidden && !seen {
+		unknown := fmt.Sprintf("FleetClusterSet %s may read the manifests; grant the permission to list FleetClusterSets", key)
+		r.report.Unknown = append(r.report.Unknown, unknown)
 	}
 }
 
@@ -91,13 +98,13 @@ func (r *run) expand(ctx context.Context, stored *v1alpha1.FleetClusterSet, prop
 		rules.AllowInCluster = []string{discovery.RancherLocalNamespace}
 	}
 	set, err := discovery.New(stored, rules)
-	if err == nil {
-		err = set.CheckWatched(operator.WatchNamespaces)
-	}
 	if err != nil {
 		return err
 	}
-	if !proposed && len(r.input.byKind[kindOf(set)]) == 0 && (set.Namespaces == nil || len(r.input.byKind[schema.GroupKind{Kind: "Namespace"}]) == 0) {
+	if err := set.CheckWatched(operator.WatchNamespaces); err != nil {
+		return err
+	}
+	if !proposed && !readsAnyOf(set, r.input) {
 		return nil
 	}
 	r.readsManifests = true
@@ -106,51 +113,93 @@ func (r *run) expand(ctx context.Context, stored *v1alpha1.FleetClusterSet, prop
 		return err
 	}
 
+	o, err := r.observeFleetClusterSet(ctx, set, before, namespaced)
+	if err != nil {
+		return err
+	}
+	labelsOf := r.namespaceLabels(ctx, operator)
+	for _, name := range set.NamespacesToRead(o) {
+		if namespaceLabels, served := labelsOf(name); served {
+			o.Namespaces[name] = namespaceLabels
+		}
+	}
+	decision := set.Decide(o)
+	r.proposeWrites(decision.Writes)
+	kept := r.proposeDeletions(set, set.Missing(o))
+	r.reportProblems(set, slices.Concat(decision.Problems, kept))
+	return nil
+}
+
+// readsAnyOf reports whether the manifests have an object of the set's kind, or a Namespace that it could select.
+func readsAnyOf(set *discovery.Set, manifests *Manifests) bool {
+	hasNamespaces := len(manifests.byKind[schema.GroupKind{Kind: "Namespace"}]) > 0
+	return len(manifests.byKind[kindOf(set)]) > 0 || set.Namespaces != nil && hasNamespaces
+}
+
+// observeFleetClusterSet returns what a set would see after the change, but for namespaces. It takes each Secret to exist.
+func (r *run) observeFleetClusterSet(ctx context.Context, set *discovery.Set, before objects, namespaced bool) (discovery.Observation, error) {
 	o := discovery.Observation{
-		Deletions:       map[types.NamespacedName]discovery.Deletion{},
-		NamespaceLabels: r.namespaceLabels(ctx, operator), SecretExists: func(types.NamespacedName) bool { return true },
+		Deletions:  map[types.NamespacedName]discovery.Deletion{},
+		Namespaces: map[string]labels.Set{},
+		Secrets:    sets.New[types.NamespacedName](),
 	}
 	// The FleetClusters are where the objects say, and which objects are new depends on those.
 	r.observeObjects(set, before, namespaced, &o)
-	where := &Manifests{fleetClusters: map[types.NamespacedName]*v1alpha1.FleetCluster{stored.Key(): nil}}
+	where := &Manifests{fleetClusters: map[types.NamespacedName]*v1alpha1.FleetCluster{set.Key(): nil}}
 	for key := range o.Deletions {
 		where.fleetClusters[key] = nil
 	}
 	for _, cluster := range o.Clusters {
 		where.fleetClusters[cluster.FleetCluster] = nil
 	}
-	if o.FleetClusters, err = r.before.fleetClusters(ctx, where); err != nil {
-		return err
+	fleetClusters, err := r.before.fleetClusters(ctx, where)
+	if err != nil {
+		return o, err
 	}
+	o.FleetClusters = fleetClusters
 	o.Clusters = nil
 	r.observeObjects(set, before, namespaced, &o)
-	r.takeDecision(set, set.Decide(o))
-	return nil
+	for _, cluster := range o.Clusters {
+		o.Secrets.Insert(cluster.AwaitedSecret)
+	}
+	return o, nil
 }
 
-func (r *run) takeDecision(set *discovery.Set, decision discovery.Decision) {
-	for _, write := range decision.Writes {
+func (r *run) proposeWrites(writes []discovery.Write) {
+	for _, write := range writes {
 		if r.input.fleetClusters[write.Key()] == nil { // One that a person declares is left alone.
-			r.input.fleetClusters[write.Key()], r.changes.fleetClusters[write.Key()] = write.FleetCluster, write.FleetCluster
+			r.input.fleetClusters[write.Key()] = write.FleetCluster
+			r.changes.fleetClusters[write.Key()] = write.FleetCluster
 		}
 	}
-	for _, missing := range decision.Missing {
+}
+
+// proposeDeletions takes a cluster to go with its object wherever it may, and says why the others are kept.
+func (r *run) proposeDeletions(set *discovery.Set, all []discovery.Missing) []v1alpha1.ClusterProblem {
+	var kept []v1alpha1.ClusterProblem
+	for _, missing := range all {
 		fc := missing.FleetCluster
 		switch {
 		case !fc.DeletionTimestamp.IsZero():
 		case set.MayEndCluster(missing):
+			note := fmt.Sprintf("FleetClusterSet %s deletes %s only once its cluster has gone", set.Key(), fc.Key())
+			r.report.Notes = append(r.report.Notes, note)
 			r.undiscovered = append(r.undiscovered, fc)
-			r.report.Notes = append(r.report.Notes, fmt.Sprintf("FleetClusterSet %s deletes %s only once its cluster has gone", set.Key(), fc.Key()))
 		default:
-			decision.Report(fc.Key(), missing.WhyKept())
+			kept = append(kept, discovery.ProblemWith(fc.Key(), missing.WhyKept()))
 		}
 	}
-	for _, each := range decision.Problems {
+	return kept
+}
+
+func (r *run) reportProblems(set *discovery.Set, problems []v1alpha1.ClusterProblem) {
+	for _, each := range problems {
 		switch each.Reason {
 		case v1alpha1.ReasonSpecInvalid:
 			r.add(Cluster{FleetCluster: each.Cluster, Refusal: each.Message})
 		case v1alpha1.ReasonConflict, v1alpha1.ReasonNotAllowed, v1alpha1.ReasonObjectMissing, v1alpha1.ReasonObjectMoved:
-			r.report.Notes = append(r.report.Notes, fmt.Sprintf("FleetClusterSet %s reports of %s: %s", set.Key(), each.Cluster, each.Message))
+			note := fmt.Sprintf("FleetClusterSet %s reports of %s: %s", set.Key(), each.Cluster, each.Message)
+			r.report.Notes = append(r.report.Notes, note)
 		}
 	}
 }

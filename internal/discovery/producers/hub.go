@@ -2,14 +2,15 @@
 package producers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
@@ -34,15 +35,12 @@ type Hub struct {
 }
 
 // NewHub makes no request.
-func NewHub(config *rest.Config) (hub Hub, err error) {
-	if hub.discovery, err = kubediscovery.NewDiscoveryClientForConfig(config); err != nil {
-		return hub, err
-	}
-	if hub.dynamic, err = dynamic.NewForConfig(config); err != nil {
-		return hub, err
-	}
-	hub.metadata, err = metadata.NewForConfig(config)
-	return hub, err
+func NewHub(config *rest.Config) (Hub, error) {
+	discoveryClient, discoveryErr := kubediscovery.NewDiscoveryClientForConfig(config)
+	dynamicClient, dynamicErr := dynamic.NewForConfig(config)
+	metadataClient, metadataErr := metadata.NewForConfig(config)
+	hub := Hub{discovery: discoveryClient, dynamic: dynamicClient, metadata: metadataClient}
+	return hub, cmp.Or(discoveryErr, dynamicErr, metadataErr)
 }
 
 // Resource is where the hub serves a set's objects.
@@ -53,38 +51,51 @@ type Resource struct {
 
 // Resolve finds a set's kind in the version that it names, or else in the first that the hub prefers.
 func (h Hub) Resolve(set *discovery.Set) (Resource, error) {
-	source, versions := set.Source, []string{set.Source.Version}
-	if source.Version == "" {
-		groups, err := h.discovery.ServerGroups()
-		if err != nil {
-			return Resource{}, fmt.Errorf("listing the hub's API groups: %w", err)
-		}
-		versions = nil
-		if i := slices.IndexFunc(groups.Groups, func(group metav1.APIGroup) bool { return group.Name == source.Group }); i >= 0 {
-			for _, version := range groups.Groups[i].Versions {
-				versions = append(versions, version.Version)
-			}
-		}
+	versions, err := h.versionsOf(set.Source)
+	if err != nil {
+		return Resource{}, err
 	}
 	for _, version := range versions {
-		groupVersion := schema.GroupVersion{Group: source.Group, Version: version}
+		groupVersion := schema.GroupVersion{Group: set.Source.Group, Version: version}
 		served, err := h.discovery.ServerResourcesForGroupVersion(groupVersion.String())
 		if apierrors.IsNotFound(err) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return Resource{}, fmt.Errorf("looking for the kind %s: %w", set.Kind(), err)
 		}
-		for _, resource := range served.APIResources {
-			if resource.Kind == source.Kind && !strings.Contains(resource.Name, "/") {
-				return Resource{groupVersion.WithResource(resource.Name), resource.Namespaced}, set.CheckScope(resource.Namespaced)
+		for _, each := range served.APIResources {
+			if each.Kind == set.Source.Kind && !strings.Contains(each.Name, "/") {
+				return Resource{groupVersion.WithResource(each.Name), each.Namespaced}, set.CheckScope(each.Namespaced)
 			}
 		}
 	}
 	return Resource{}, kindNotFound(set)
 }
 
+func (h Hub) versionsOf(source discovery.Source) ([]string, error) {
+	if source.Version != "" {
+		return []string{source.Version}, nil
+	}
+	groups, err := h.discovery.ServerGroups()
+	if err != nil {
+		return nil, fmt.Errorf("listing the hub's API groups: %w", err)
+	}
+	var versions []string
+	for _, group := range groups.Groups {
+		if group.Name != source.Group {
+			continue
+		}
+		for _, version := range group.Versions {
+			versions = append(versions, version.Version)
+		}
+	}
+	return versions, nil
+}
+
 func kindNotFound(set *discovery.Set) error {
-	return problem.New(v1alpha1.ReasonKindNotFound, "the hub does not serve the kind %s; install its CRD, or fix spec.source", set.Kind())
+	return problem.New(v1alpha1.ReasonKindNotFound,
+		"the hub does not serve the kind %s; install its CRD, or fix spec.source", set.Kind())
 }
 
 // Namespaces returns where to list a set's objects, given those that the operator is limited to. "" is everywhere.
@@ -99,27 +110,33 @@ func (r Resource) Namespaces(set *discovery.Set, watched options.WatchNamespaces
 	}
 }
 
-// listWatch asks for only the metadata of Secrets.
+// listWatch also returns an example of what it lists. Of Secrets, that is only the metadata.
 func (h Hub) listWatch(set *discovery.Set, resource Resource, namespace string) (*toolscache.ListWatch, runtime.Object) {
-	full, partial := h.dynamic.Resource(resource.GroupVersionResource).Namespace(namespace), h.metadata.Resource(resource.GroupVersionResource).Namespace(namespace)
-	lw := &toolscache.ListWatch{
+	if set.Source.IsSecret() {
+		api := h.metadata.Resource(resource.GroupVersionResource).Namespace(namespace)
+		return selecting(set.Selector, api), &metav1.PartialObjectMetadata{}
+	}
+	api := h.dynamic.Resource(resource.GroupVersionResource).Namespace(namespace)
+	return selecting(set.Selector, api), &unstructured.Unstructured{}
+}
+
+// resourceClient is what the dynamic client and the metadata client have in common.
+type resourceClient[List runtime.Object] interface {
+	List(context.Context, metav1.ListOptions) (List, error)
+	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
+}
+
+func selecting[List runtime.Object](selector labels.Selector, api resourceClient[List]) *toolscache.ListWatch {
+	return &toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			if options.LabelSelector = set.Selector.String(); set.Source.IsSecret() {
-				return partial.List(ctx, options)
-			}
-			return full.List(ctx, options)
+			options.LabelSelector = selector.String()
+			return api.List(ctx, options)
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			if options.LabelSelector = set.Selector.String(); set.Source.IsSecret() {
-				return partial.Watch(ctx, options)
-			}
-			return full.Watch(ctx, options)
+			options.LabelSelector = selector.String()
+			return api.Watch(ctx, options)
 		},
 	}
-	if set.Source.IsSecret() {
-		return lw, &metav1.PartialObjectMetadata{}
-	}
-	return lw, &unstructured.Unstructured{}
 }
 
 func unstructuredOf(object any) (*unstructured.Unstructured, error) {
@@ -131,9 +148,10 @@ func unstructuredOf(object any) (*unstructured.Unstructured, error) {
 }
 
 // List returns the objects that a set's selector matches in a namespace, for a command that looks only once.
-func (h Hub) List(ctx context.Context, set *discovery.Set, resource Resource, namespace string) (objects []*unstructured.Unstructured, err error) {
+func (h Hub) List(ctx context.Context, set *discovery.Set, resource Resource, namespace string) ([]*unstructured.Unstructured, error) {
+	var objects []*unstructured.Unstructured
 	lw, _ := h.listWatch(set, resource, namespace)
-	err = pager.New(lw.ListWithContext).EachListItemWithAlloc(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
+	err := pager.New(lw.ListWithContext).EachListItemWithAlloc(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
 		object, err := unstructuredOf(item)
 		objects = append(objects, object)
 		return err

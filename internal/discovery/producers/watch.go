@@ -1,217 +1,209 @@
 package producers
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
 	"reflect"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"fleetcluster.dev/fleetcluster/internal/discovery"
-	"fleetcluster.dev/fleetcluster/internal/options"
+	"fleetcluster.dev/fleetcluster/internal/hub/informers"
 )
 
-// Watches follows each set's objects, for as long as the set names them, and keeps of each only what the set reads.
-type Watches struct {
-	hub        Hub
-	namespaces options.WatchNamespaces
-	// goneAfter is the longest that a deletion waits before it counts.
-	goneAfter time.Duration
-	// wake is called for a set whose objects have changed, or whose watch has failed.
-	wake func(set types.NamespacedName)
+// firstListTimeout is how long a set says nothing of a first list that has neither arrived nor failed.
+const firstListTimeout = 15 * time.Second
 
-	ctx   context.Context
-	mu    sync.Mutex
-	bySet map[types.NamespacedName]*setWatch
+// ErrListing is for a first list that is under way. Its end wakes the set.
+var ErrListing = errors.New("the objects are being listed")
+
+// Watch follows the objects of one generation of a set.
+type Watch struct {
+	hub      Hub
+	set      *discovery.Set
+	resource Resource
+	// informers has one for each namespace that is listed.
+	informers []*informer
+	// deletions pass on to the set's next Watch.
+	deletions *deletions
+	// lookups has a discovery.Lookup for each lookupKey.
+	lookups *cache.Expiring
+
+	wake func()
+	ctx  context.Context
+	stop context.CancelFunc
 }
 
-// NewWatches returns Watches that run until ctx ends.
-func NewWatches(ctx context.Context, hub Hub, flags options.Controller, wake func(types.NamespacedName)) *Watches {
-	return &Watches{hub: hub, namespaces: flags.WatchNamespaces, goneAfter: flags.GoneAfter, wake: wake, ctx: ctx, bySet: map[types.NamespacedName]*setWatch{}}
-}
-
-type setWatch struct {
-	// deletions outlast the informers.
-	deletions map[types.NamespacedName]discovery.Deletion
-	current   *informers
-}
-
-// informers are those of one generation of a set.
-type informers struct {
-	uid        types.UID
-	generation int64
-	resource   Resource
-	all        []toolscache.SharedIndexInformer
-	stop       context.CancelFunc
-	err        error
-}
-
-// entry is an object as it is cached.
-type entry struct {
-	metav1.ObjectMeta
-	clusters []discovery.Cluster
+// informer retries by itself. It remembers why it has to, for the set's status.
+type informer struct {
+	toolscache.SharedIndexInformer
+	// failure is nil once a watch has been opened, and until a request fails.
+	failure atomic.Pointer[error]
+	// late is whether the first list has taken firstListTimeout.
+	late atomic.Bool
 }
 
 // View is what is known of a set's objects.
 type View struct {
-	Resource Resource
-	// Synced is false while the first list is under way. Nothing else is set then.
-	Synced    bool
 	Clusters  []discovery.Cluster
 	Deletions map[types.NamespacedName]discovery.Deletion
 }
 
-// View starts a set's watch if need be. One that has failed is reported once, and started again at the next call.
-// Only one call for a set may be under way.
-func (w *Watches) View(set *discovery.Set) (View, error) {
-	w.mu.Lock()
-	if w.bySet[set.Key()] == nil {
-		w.bySet[set.Key()] = &setWatch{deletions: map[types.NamespacedName]discovery.Deletion{}}
-	}
-	watch := w.bySet[set.Key()]
-	current := watch.current
-	var err error
-	if current != nil && (current.err != nil || current.uid != set.UID || current.generation != set.Generation) {
-		current.stop()
-		if current.uid == set.UID && current.generation == set.Generation {
-			err = current.err
-		}
-		current, watch.current = nil, nil
-	}
-	w.mu.Unlock()
-	if err == nil && current == nil {
-		current, err = w.start(set, watch)
-	}
-	if err != nil {
+// View fails unless it can show all of the set's objects.
+func (w *Watch) View() (View, error) {
+	if err := w.check(); err != nil {
 		return View{}, err
 	}
-
-	view := View{Resource: current.resource, Synced: true}
-	for _, informer := range current.all {
-		if !informer.HasSynced() {
-			return View{}, nil
-		}
-		for _, cached := range informer.GetStore().List() {
+	var view View
+	for _, each := range w.informers {
+		for _, cached := range each.GetStore().List() {
 			view.Clusters = append(view.Clusters, cached.(*entry).clusters...)
 		}
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	maps.DeleteFunc(watch.deletions, func(_ types.NamespacedName, d discovery.Deletion) bool {
-		return !d.Outlived() && time.Since(d.At) > w.goneAfter+discovery.ConfirmWithin
-	})
-	view.Deletions = maps.Clone(watch.deletions)
+	view.Deletions = w.deletions.current()
 	return view, nil
 }
 
-// Stop ends a set's watch.
-func (w *Watches) Stop(set types.NamespacedName) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if watch := w.bySet[set]; watch != nil && watch.current != nil {
-		watch.current.stop()
-	}
-	delete(w.bySet, set)
-}
-
-func (w *Watches) start(set *discovery.Set, watch *setWatch) (*informers, error) {
-	resource, err := w.hub.Resolve(set)
-	if err != nil {
-		return nil, err
-	}
-	ctx, stop := context.WithCancel(w.ctx)
-	started := &informers{uid: set.UID, generation: set.Generation, resource: resource, stop: stop}
-	for _, namespace := range resource.Namespaces(set, w.namespaces) {
-		lw, example := w.hub.listWatch(set, resource, namespace)
-		informer := toolscache.NewSharedIndexInformer(lw, example, 0, nil)
-		// These fail only once the informer runs.
-		_ = informer.SetTransform(trim(set))
-		_ = informer.SetWatchErrorHandlerWithContext(func(_ context.Context, _ *toolscache.Reflector, err error) { w.fail(set, started, err) })
-		_, _ = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-			AddFunc: func(added any) {
-				for _, c := range added.(*entry).clusters {
-					w.forgetDeletion(set.Key(), c.FleetCluster)
-				}
-				w.wake(set.Key())
-			},
-			UpdateFunc: func(before, after any) {
-				if !reflect.DeepEqual(before.(*entry).clusters, after.(*entry).clusters) {
-					w.wake(set.Key())
-				}
-			},
-			DeleteFunc: func(last any) { w.noteDeletion(set, watch, last) },
-		})
-		started.all = append(started.all, informer)
-	}
-	w.mu.Lock()
-	watch.current = started
-	w.mu.Unlock()
-	for _, informer := range started.all {
-		go informer.RunWithContext(ctx)
-		go func() {
-			if toolscache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
-				w.wake(set.Key())
-			}
-		}()
-	}
-	return started, nil
-}
-
-func trim(set *discovery.Set) toolscache.TransformFunc {
-	return func(item any) (any, error) {
-		if _, done := item.(*entry); done {
-			return item, nil
+func (w *Watch) check() error {
+	for _, each := range w.informers {
+		failure := each.failure.Load()
+		if failure == nil {
+			continue
 		}
-		object, err := unstructuredOf(item)
-		if err != nil {
-			return nil, err
+		if apierrors.IsNotFound(*failure) {
+			w.stop() // The kind may come back in another version, which the set's next Watch finds.
 		}
-		meta := metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName(), ResourceVersion: object.GetResourceVersion()}
-		return &entry{ObjectMeta: meta, clusters: set.Read(object)}, nil
+		return w.explain(*failure)
 	}
-}
-
-// noteDeletion takes no note of an object that a new list no longer has: nobody saw how that went.
-func (w *Watches) noteDeletion(set *discovery.Set, watch *setWatch, last any) {
-	if seen, watched := last.(*entry); watched {
-		w.mu.Lock()
-		for _, c := range seen.clusters {
-			watch.deletions[c.FleetCluster] = discovery.Deletion{Cluster: c, At: time.Now()}
+	for _, each := range w.informers {
+		switch {
+		case each.HasSynced():
+		case each.late.Load():
+			return fmt.Errorf("the first list of %s has not arrived within %s", w.resource.GroupResource(), firstListTimeout)
+		default:
+			return ErrListing
 		}
-		w.mu.Unlock()
 	}
-	w.wake(set.Key())
+	return nil
 }
 
-func (w *Watches) forgetDeletion(set, fleetCluster types.NamespacedName) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if watch := w.bySet[set]; watch != nil {
-		delete(watch.deletions, fleetCluster)
-	}
-}
-
-func (w *Watches) fail(set *discovery.Set, failed *informers, err error) {
-	switch resource := failed.resource.GroupResource(); {
-	case apierrors.IsResourceExpired(err) || apierrors.IsGone(err):
-		return // The informer lists again.
-	case apierrors.IsNotFound(err):
-		err = kindNotFound(set)
-	case apierrors.IsForbidden(err):
-		err = fmt.Errorf("the operator may not list and watch %s; grant that with the chart's producers values, or with config/producers", resource)
+func (w *Watch) explain(failure error) error {
+	resource := w.resource.GroupResource()
+	switch {
+	case apierrors.IsNotFound(failure):
+		return kindNotFound(w.set)
+	case apierrors.IsForbidden(failure):
+		return fmt.Errorf("the operator may not list and watch %s; "+
+			"grant that with the chart's producers values, or with config/producers", resource)
+	case apierrors.IsTooManyRequests(failure):
+		return fmt.Errorf("the hub throttles the operator's list of %s (HTTP 429), which is retried", resource)
 	default:
-		err = fmt.Errorf("watching %s: %w", resource, err)
+		return fmt.Errorf("watching %s: %w", resource, failure)
 	}
-	w.mu.Lock()
-	failed.err = cmp.Or(failed.err, err) // Stopping fails the requests of the other namespaces.
-	w.mu.Unlock()
-	failed.stop()
-	w.wake(set.Key())
+}
+
+func (w *Watch) serves(set *discovery.Set) bool {
+	return w.set.UID == set.UID && w.set.Generation == set.Generation && w.ctx.Err() == nil
+}
+
+func (w *Watch) has(index, value string) bool {
+	for _, each := range w.informers {
+		keys, _ := each.GetIndexer().IndexKeys(index, value) // It fails only for an unknown index.
+		if len(keys) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *Watch) start(namespaces []string) {
+	for _, namespace := range namespaces {
+		started := w.newInformer(namespace)
+		w.informers = append(w.informers, started)
+		go started.RunWithContext(w.ctx)
+		go w.awaitFirstList(started)
+	}
+}
+
+func (w *Watch) newInformer(namespace string) *informer {
+	i := &informer{}
+	upstream, example := w.hub.listWatch(w.set, w.resource, namespace)
+	lw := &toolscache.ListWatch{
+		ListWithContextFunc: upstream.ListWithContext,
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			opened, err := upstream.WatchWithContext(ctx, options)
+			w.noteWatch(i, err)
+			return opened, err
+		},
+	}
+	i.SharedIndexInformer = informers.Paged(lw, example, entryIndexers(), dropManagedFields)
+	// These fail only once the informer runs.
+	_ = i.SetTransform(toEntry(w.set))
+	_ = i.SetWatchErrorHandler(func(_ *toolscache.Reflector, err error) { w.noteFailure(i, err) })
+	_, _ = i.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: w.onAdd, UpdateFunc: w.onUpdate, DeleteFunc: w.onDelete})
+	return i
+}
+
+func (w *Watch) awaitFirstList(i *informer) {
+	timeout := time.AfterFunc(firstListTimeout, func() {
+		i.late.Store(true)
+		w.wake()
+	})
+	defer timeout.Stop()
+	if toolscache.WaitFor(w.ctx, "", i.HasSyncedChecker()) {
+		w.wake()
+	}
+}
+
+// noteWatch is given the result of each attempt to open a watch.
+func (w *Watch) noteWatch(i *informer, err error) {
+	// An informer streams its list through a watch, and tells no error handler when that is throttled.
+	if apierrors.IsTooManyRequests(err) && !i.HasSynced() {
+		w.noteFailure(i, err)
+	}
+	if err != nil {
+		return
+	}
+	if ended := i.failure.Swap(nil); ended != nil {
+		w.wake()
+	}
+}
+
+func (w *Watch) noteFailure(i *informer, err error) {
+	if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
+		return // The informer only has to list again.
+	}
+	i.failure.Store(&err)
+	w.wake()
+}
+
+func (w *Watch) onAdd(added any) {
+	for _, cluster := range added.(*entry).clusters {
+		w.deletions.forget(cluster.FleetCluster)
+	}
+	w.wake()
+}
+
+func (w *Watch) onUpdate(before, after any) {
+	if !reflect.DeepEqual(before.(*entry).clusters, after.(*entry).clusters) {
+		w.wake()
+	}
+}
+
+// onDelete takes no note of an object that a new list no longer has: nobody saw how that went.
+func (w *Watch) onDelete(last any) {
+	if deleted, seen := last.(*entry); seen {
+		for _, cluster := range deleted.clusters {
+			w.deletions.note(cluster)
+		}
+	}
+	w.wake()
 }

@@ -10,40 +10,42 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
 
-// record is what a set remembers on each of its FleetClusters. Users store it: only add fields.
-type record struct {
+// lastApplied is what a set remembers on each of its FleetClusters, as kubectl does of what it applied.
+// Users store it: only add fields.
+type lastApplied struct {
 	Object ObjectRef `json:"object"`
 	// Set is who gave Fields, which has a digest of each value by the field's path. All else is others', and stays.
 	Set    string            `json:"set,omitempty"`
 	Fields map[string]string `json:"fields,omitempty"`
-	// Labels and Annotations are the keys that the set gave, in a record from 0.2.0, which has no Set and no Fields.
+	// Labels and Annotations are the keys that the set gave, as 0.2.0 stored them, without Set and Fields.
 	Labels      []string `json:"labels,omitempty"`
 	Annotations []string `json:"annotations,omitempty"`
 	// Outlives is whether the object last said that the cluster stays if it goes.
 	Outlives bool `json:"outlives,omitempty"`
 }
 
-func (r record) storeOn(fc *v1alpha1.FleetCluster) {
-	data, _ := json.Marshal(r) // It is plain data.
+func (l lastApplied) storeOn(fc *v1alpha1.FleetCluster) {
+	data, _ := json.Marshal(l) // It is plain data.
 	fc.Annotations[v1alpha1.SetRecordAnnotation] = string(data)
 }
 
-// recordOf is empty for a FleetCluster that has just been handed to the set.
-func recordOf(fc *v1alpha1.FleetCluster) (r record) {
-	if json.Unmarshal([]byte(fc.Annotations[v1alpha1.SetRecordAnnotation]), &r) != nil {
-		return record{}
+// lastAppliedTo is empty for a FleetCluster that has just been handed to the set.
+func lastAppliedTo(fc *v1alpha1.FleetCluster) lastApplied {
+	var last lastApplied
+	if err := json.Unmarshal([]byte(fc.Annotations[v1alpha1.SetRecordAnnotation]), &last); err != nil {
+		return lastApplied{}
 	}
-	return r
+	return last
 }
 
 // gaveBefore returns a digest of each field that the set has given a FleetCluster. What another set gave is not its to take back.
 func (s *Set) gaveBefore(fc *v1alpha1.FleetCluster, have, give fields) map[string]string {
-	recorded := recordOf(fc)
+	last := lastAppliedTo(fc)
 	switch {
-	case recorded.Set == s.Key().String():
-		return recorded.Fields
+	case last.Set == s.Key().String():
+		return last.Fields
 	case NeedsManagedFields(fc) && fc.Labels[v1alpha1.SetLabel] == s.Name:
-		return recorded.inferFields(fc, have, give)
+		return last.inferFields(fc, have, give)
 	default:
 		return nil
 	}

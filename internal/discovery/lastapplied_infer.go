@@ -10,24 +10,24 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
 
-// NeedsManagedFields reports whether a FleetCluster has a record from 0.2.0, which does not say what the set gave of the spec.
+// NeedsManagedFields reports whether a FleetCluster was last written by 0.2.0, which did not store what the set gave of the spec.
 func NeedsManagedFields(fc *v1alpha1.FleetCluster) bool {
-	recorded := recordOf(fc)
-	return recorded.Set == "" && recorded.Object != ObjectRef{}
+	last := lastAppliedTo(fc)
+	return last.Set == "" && last.Object != ObjectRef{}
 }
 
-// inferFields takes for the set's whatever was written by the manager that wrote the record.
+// inferFields takes for the set's whatever was written by the manager that wrote the annotation.
 // If that is not known, the set owns only what it gives now, so that nothing is lost.
-func (r record) inferFields(fc *v1alpha1.FleetCluster, have, give fields) map[string]string {
-	written := writtenWithRecord(fc)
+func (l lastApplied) inferFields(fc *v1alpha1.FleetCluster, have, give fields) map[string]string {
+	written := writtenWithLastApplied(fc)
 	gave := map[string]string{}
 	for name, each := range have {
 		var owned bool
 		switch {
 		case each.path[0] == "metadata" && each.path[1] == "labels":
-			owned = slices.Contains(r.Labels, each.path[2])
+			owned = slices.Contains(l.Labels, each.path[2])
 		case each.path[0] == "metadata":
-			owned = slices.Contains(r.Annotations, each.path[2])
+			owned = slices.Contains(l.Annotations, each.path[2])
 		case written == nil:
 			owned = have.digest(name) == give.digest(name)
 		default:
@@ -43,12 +43,13 @@ func (r record) inferFields(fc *v1alpha1.FleetCluster, have, give fields) map[st
 // managedFields is one entry of metadata.managedFields.
 type managedFields map[string]any
 
-func writtenWithRecord(fc *v1alpha1.FleetCluster) managedFields {
+func writtenWithLastApplied(fc *v1alpha1.FleetCluster) managedFields {
 	annotation := field{path: []string{"metadata", "annotations", v1alpha1.SetRecordAnnotation}}
 	for _, entry := range fc.ManagedFields {
 		var written managedFields
 		encoded, _ := json.Marshal(entry.FieldsV1) // It was decoded from JSON.
-		if json.Unmarshal(encoded, &written) == nil && written.contains(annotation) {
+		err := json.Unmarshal(encoded, &written)
+		if err == nil && written.contains(annotation) {
 			return written
 		}
 	}
