@@ -70,7 +70,9 @@ func (r *fleetClusterSetReconciler) Reconcile(ctx context.Context, req ctrl.Requ
 }
 
 // reportFailure is for a set that cannot be evaluated. Its FleetClusters stay as they are.
-func (r *fleetClusterSetReconciler) reportFailure(ctx context.Context, stored *v1alpha1.FleetClusterSet, failure error) (ctrl.Result, error) {
+func (r *fleetClusterSetReconciler) reportFailure(
+	ctx context.Context, stored *v1alpha1.FleetClusterSet, failure error,
+) (ctrl.Result, error) {
 	if errors.Is(failure, producers.ErrListing) {
 		return ctrl.Result{}, nil
 	}
@@ -83,7 +85,9 @@ func (r *fleetClusterSetReconciler) reportFailure(ctx context.Context, stored *v
 
 // isOutdated reports whether a decision writes for a set that has since been changed or deleted.
 // A release deletes the set before its FleetClusters, but the caches can learn of that in either order.
-func (r *fleetClusterSetReconciler) isOutdated(ctx context.Context, cached *v1alpha1.FleetClusterSet, d discovery.Decision) (bool, error) {
+func (r *fleetClusterSetReconciler) isOutdated(
+	ctx context.Context, cached *v1alpha1.FleetClusterSet, d discovery.Decision,
+) (bool, error) {
 	if len(d.Writes) == 0 && len(d.Deletes) == 0 {
 		return false, nil
 	}

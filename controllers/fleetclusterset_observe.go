@@ -18,7 +18,9 @@ import (
 )
 
 // observe reads from caches, but for the evidence about missing objects. Its cost follows the set's own clusters.
-func (r *fleetClusterSetReconciler) observe(ctx context.Context, stored *v1alpha1.FleetClusterSet) (*discovery.Set, discovery.Observation, error) {
+func (r *fleetClusterSetReconciler) observe(
+	ctx context.Context, stored *v1alpha1.FleetClusterSet,
+) (*discovery.Set, discovery.Observation, error) {
 	var o discovery.Observation
 	set, err := r.checkSpec(stored)
 	if err != nil {
@@ -104,7 +106,9 @@ func (r *fleetClusterSetReconciler) labelsOfNamespace(ctx context.Context, name 
 }
 
 // awaitedSecrets returns those that exist, of the clusters that have no FleetCluster yet.
-func (r *fleetClusterSetReconciler) awaitedSecrets(ctx context.Context, o discovery.Observation) sets.Set[types.NamespacedName] {
+func (r *fleetClusterSetReconciler) awaitedSecrets(
+	ctx context.Context, o discovery.Observation,
+) sets.Set[types.NamespacedName] {
 	existing := sets.New[types.NamespacedName]()
 	for _, cluster := range o.Clusters {
 		if cluster.AwaitedSecret.Name == "" || o.FleetClusters[cluster.FleetCluster] != nil {

@@ -15,7 +15,9 @@ import (
 )
 
 // report is the one place where a set's status is written.
-func (r *fleetClusterSetReconciler) report(ctx context.Context, stored *v1alpha1.FleetClusterSet, status v1alpha1.FleetClusterSetStatus) error {
+func (r *fleetClusterSetReconciler) report(
+	ctx context.Context, stored *v1alpha1.FleetClusterSet, status v1alpha1.FleetClusterSetStatus,
+) error {
 	if equality.Semantic.DeepEqual(stored.Status, status) {
 		return nil
 	}

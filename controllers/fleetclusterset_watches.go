@@ -89,7 +89,9 @@ func setupSets(ctx context.Context, mgr ctrl.Manager, flags options.Controller, 
 }
 
 // waking hands to wake the sets that an object concerns, as it was and as it is.
-func waking(wake func(types.NamespacedName), concerned func(context.Context, client.Object) []types.NamespacedName) handler.EventHandler {
+func waking(
+	wake func(types.NamespacedName), concerned func(context.Context, client.Object) []types.NamespacedName,
+) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []ctrl.Request {
 		for _, key := range concerned(ctx, object) {
 			wake(key)
@@ -123,7 +125,9 @@ func (r *fleetClusterSetReconciler) setsAwaiting(_ context.Context, secret clien
 }
 
 // setAwaitingProbeOf returns a FleetCluster's set, which reads its probes only once no selected object stands for it.
-func (r *fleetClusterSetReconciler) setAwaitingProbeOf(ctx context.Context, key types.NamespacedName) (types.NamespacedName, bool) {
+func (r *fleetClusterSetReconciler) setAwaitingProbeOf(
+	ctx context.Context, key types.NamespacedName,
+) (types.NamespacedName, bool) {
 	var fc v1alpha1.FleetCluster
 	if err := r.hub.Get(ctx, key, &fc, client.UnsafeDisableDeepCopy); err != nil {
 		return types.NamespacedName{}, false // It has gone, which wakes its set.

@@ -39,7 +39,9 @@ type fleetClusterWrites struct {
 
 // write carries out a decision, several FleetClusters at a time. What fails is one cluster's problem.
 // Deletions go first, while their evidence is fresh.
-func (r *fleetClusterSetReconciler) write(ctx context.Context, set *discovery.Set, d discovery.Decision) fleetClusterWrites {
+func (r *fleetClusterSetReconciler) write(
+	ctx context.Context, set *discovery.Set, d discovery.Decision,
+) fleetClusterWrites {
 	results := make(chan attemptResult, len(d.Deletes)+len(d.Writes))
 	var group errgroup.Group
 	group.SetLimit(r.flags.Concurrency)

@@ -61,7 +61,7 @@ func newFleetMetrics() *fleetMetrics {
 	return &fleetMetrics{readings: map[types.NamespacedName]reading{}}
 }
 
-// observe records a FleetCluster's new status. secret is nil if the reconcile did not see it.
+// observe notes a FleetCluster's new status. secret is nil if the reconcile did not see it.
 func (m *fleetMetrics) observe(fc *v1alpha1.FleetCluster, secret *corev1.Secret) {
 	status := fc.Status
 	var issued int64
@@ -73,7 +73,8 @@ func (m *fleetMetrics) observe(fc *v1alpha1.FleetCluster, secret *corev1.Secret)
 		r.reachable = readCondition(status.Conditions, v1alpha1.ConditionReachable)
 		r.registered = meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionRegistered)
 		r.removalHeld = status.NeedsApproval()
-		r.issued, r.expiry = cmp.Or(issued, r.issued, fc.CreationTimestamp.Unix()), 0
+		r.issued = cmp.Or(issued, r.issued, fc.CreationTimestamp.Unix())
+		r.expiry = 0
 		if status.CredentialsExpireAt != nil {
 			r.expiry = status.CredentialsExpireAt.Unix()
 		}
@@ -100,7 +101,9 @@ func (m *fleetMetrics) forget(key types.NamespacedName) {
 
 // Describe implements prometheus.Collector.
 func (*fleetMetrics) Describe(descriptions chan<- *prometheus.Desc) {
-	for _, description := range []*prometheus.Desc{readyMetric, registeredMetric, reachableMetric, expiryMetric, issuedMetric, removalHeldMetric, rotationsMetric} {
+	for _, description := range []*prometheus.Desc{
+		readyMetric, registeredMetric, reachableMetric, expiryMetric, issuedMetric, removalHeldMetric, rotationsMetric,
+	} {
 		descriptions <- description
 	}
 }
@@ -113,7 +116,8 @@ func (m *fleetMetrics) Collect(series chan<- prometheus.Metric) {
 
 	for key, r := range readings {
 		gauge := func(description *prometheus.Desc, value float64, labels ...string) {
-			series <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, append([]string{key.Namespace, key.Name}, labels...)...)
+			labels = append([]string{key.Namespace, key.Name}, labels...)
+			series <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, labels...)
 		}
 		if r.ready.reason != "" {
 			gauge(readyMetric, oneIf(r.ready.isTrue), r.ready.reason)
@@ -127,7 +131,8 @@ func (m *fleetMetrics) Collect(series chan<- prometheus.Metric) {
 		}
 		gauge(registeredMetric, oneIf(r.registered))
 		gauge(removalHeldMetric, oneIf(r.removalHeld))
-		series <- prometheus.MustNewConstMetric(rotationsMetric, prometheus.CounterValue, float64(r.rotations), key.Namespace, key.Name)
+		series <- prometheus.MustNewConstMetric(rotationsMetric, prometheus.CounterValue, float64(r.rotations),
+			key.Namespace, key.Name)
 	}
 }
 

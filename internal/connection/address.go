@@ -18,29 +18,39 @@ var (
 	// hostName is ASCII only: Go folds other letters before it dials, which would hide a host from Policy.
 	hostName = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*\.?$`)
 
-	credentialParameter = regexp.MustCompile(`(?i)(^|[&;])[^&;=]*(token|jwt|pwd|pass(w(or)?d)?|secret|credentials?|sig(nature)?|key|auth(orization)?)=`)
+	credentialParameter = regexp.MustCompile(
+		`(?i)(^|[&;])[^&;=]*(token|jwt|pwd|pass(w(or)?d)?|secret|credentials?|sig(nature)?|key|auth(orization)?)=`)
 )
 
 // CheckServer returns a server's URL as Argo CD identifies it: trailing slashes cut, and the rest as written, a query too.
 func CheckServer(server string) (string, error) {
-	if server = strings.TrimSpace(server); server == "" {
+	server = strings.TrimSpace(server)
+	if server == "" {
 		return "", ErrNoHost
 	}
 	_, query, _ := strings.Cut(server, "?")
-	if unescaped, err := url.QueryUnescape(query); err == nil {
-		query = unescaped
-	}
-	if credentialParameter.MatchString(query) || slices.ContainsFunc(strings.FieldsFunc(query, func(r rune) bool { return r == '&' || r == '=' }), IsKnownToken) {
-		return "", errors.New("has a credential in its query, which is never sent, and which Argo CD would show to everyone who may view the cluster")
+	if hasCredential(query) {
+		return "", errors.New("has a credential in its query, which is never sent, " +
+			"and which Argo CD would show to everyone who may view the cluster")
 	}
 	return checkURL(server, "https")
 }
 
+func hasCredential(query string) bool {
+	if unescaped, err := url.QueryUnescape(query); err == nil {
+		query = unescaped
+	}
+	words := strings.FieldsFunc(query, func(r rune) bool { return r == '&' || r == '=' })
+	return credentialParameter.MatchString(query) || slices.ContainsFunc(words, IsKnownToken)
+}
+
 // CheckProxy is CheckServer for a proxy, which may be empty.
 func CheckProxy(proxy string) (string, error) {
-	if proxy = strings.TrimSpace(proxy); proxy == "" {
+	proxy = strings.TrimSpace(proxy)
+	if proxy == "" {
 		return "", nil
-	} else if strings.Contains(proxy, "?") {
+	}
+	if strings.Contains(proxy, "?") {
 		return "", errors.New("has a query")
 	}
 	return checkURL(proxy, "http", "https", "socks5")
@@ -49,10 +59,12 @@ func CheckProxy(proxy string) (string, error) {
 // checkURL never shows the URL, nor url.Parse's error, which quotes it.
 func checkURL(raw string, schemes ...string) (string, error) {
 	scheme, rest, found := strings.Cut(raw, "://")
-	if scheme = strings.ToLower(scheme); !found || !slices.Contains(schemes, scheme) {
+	scheme = strings.ToLower(scheme)
+	if !found || !slices.Contains(schemes, scheme) {
 		return "", fmt.Errorf("does not start with %s://", strings.Join(schemes, ":// or "))
 	}
-	switch parsed, err := url.Parse(raw); {
+	parsed, err := url.Parse(raw)
+	switch {
 	case strings.Contains(rest, "@"): // Not parsed.User: a slash in the password would move it into the path.
 		return "", errors.New("holds a user name or password, which Argo CD would show to everyone who may view the cluster")
 	case strings.Contains(rest, "#"):
@@ -98,7 +110,8 @@ func HostOf(raw string) string {
 // isLoopback is whether a host, by its spelling alone, means the machine that dials it.
 func isLoopback(host string) bool {
 	if address, err := netip.ParseAddr(host); err == nil {
-		if address = address.WithZone("").Unmap(); address.Is6() {
+		address = address.WithZone("").Unmap()
+		if address.Is6() {
 			return address.IsLoopback() || address.IsUnspecified()
 		}
 		host = address.String()

@@ -23,7 +23,9 @@ func (p Policy) CheckCloudLogin(c Connection) error {
 // What counts is where the connection goes: to the server's host, and through the proxy's.
 func (p Policy) checkCloud(c Connection) error {
 	const why = "a cloud login sends Argo CD's own identity"
-	switch server, proxy := HostOf(c.Server), HostOf(c.ProxyURL); {
+	server := HostOf(c.Server)
+	proxy := HostOf(c.ProxyURL)
+	switch {
 	case !p.allowsCloudHost(server):
 		return notAllowed("%s to the server; if that is trusted, run the operator with --allow-cloud-auth=%s", why, server)
 	case c.ProxyURL != "" && !p.allowsCloudHost(proxy):
@@ -35,10 +37,12 @@ func (p Policy) checkCloud(c Connection) error {
 	}
 	env := c.Credential.Exec.Env
 	for _, name := range slices.Sorted(maps.Keys(env)) { // checkExec has seen that the names can be shown.
-		switch stock := stockValues[name]; {
+		stock := stockValues[name]
+		switch {
 		case isStockVariable(name, env[name]):
 		case stock != nil:
-			return notAllowed("%s, and another value of %s could send it elsewhere; remove it, or set it to %s", why, name, strings.Join(stock, " or "))
+			return notAllowed("%s, and another value of %s could send it elsewhere; remove it, or set it to %s",
+				why, name, strings.Join(stock, " or "))
 		default:
 			return notAllowed("%s, and the variable %s could send it elsewhere; remove it, or use spec.auth", why, name)
 		}
@@ -49,7 +53,8 @@ func (p Policy) checkCloud(c Connection) error {
 // identityVariables are those of Argo CD's plugin that choose an identity, and not whom it is shown to.
 var identityVariables = []string{
 	"AAD_ENVIRONMENT_NAME", "AAD_LOGIN_METHOD", "AAD_SERVER_APPLICATION_ID", "AAD_IS_POP_TOKEN_ENABLED", "AAD_POP_TOKEN_CLAIMS",
-	"AAD_SERVICE_PRINCIPAL_CLIENT_ID", "AAD_SERVICE_PRINCIPAL_CLIENT_SECRET", "AAD_USER_PRINCIPAL_NAME", "AAD_USER_PRINCIPAL_PASSWORD",
+	"AAD_SERVICE_PRINCIPAL_CLIENT_ID", "AAD_SERVICE_PRINCIPAL_CLIENT_SECRET",
+	"AAD_USER_PRINCIPAL_NAME", "AAD_USER_PRINCIPAL_PASSWORD",
 	"AZURE_CLIENT_CERTIFICATE_PASSWORD", "AZURE_CLIENT_ID", "AZURE_CLIENT_SECRET", "AZURE_TENANT_ID",
 	"AWS_ACCESS_KEY_ID", "AWS_PROFILE", "AWS_ROLE_ARN", "AWS_ROLE_SESSION_NAME", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN",
 }
@@ -69,7 +74,8 @@ func isStockVariable(name, value string) bool {
 	if name == awsRegionVariable || name == "AWS_DEFAULT_REGION" {
 		return IsAWSRegion(value)
 	}
-	return slices.Contains(identityVariables, name) || slices.Contains(stockValues[name], value) || slices.Contains(stockValues[name], value+"/")
+	return slices.Contains(identityVariables, name) ||
+		slices.Contains(stockValues[name], value) || slices.Contains(stockValues[name], value+"/")
 }
 
 func (p Policy) allowsCloudHost(host string) bool {

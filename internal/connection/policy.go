@@ -45,19 +45,25 @@ func (p Policy) Check(c Connection) error {
 
 // CheckEndpoint is Check for all but the credential. It checks addresses as they are written, and looks up no name.
 func (p Policy) CheckEndpoint(c Connection) error {
-	switch host := HostOf(c.Server); {
+	host := HostOf(c.Server)
+	switch {
 	case isLoopback(host) && !p.LoopbackServers:
-		return notAllowed("the server is a loopback or unspecified address, such as localhost, which from Argo CD's pods is not the cluster; " +
-			"set connection.server to an address that they can reach (and connection.tlsServerName to a name in the server's certificate), " +
+		return notAllowed("the server is a loopback or unspecified address, such as localhost, " +
+			"which from Argo CD's pods is not the cluster; " +
+			"set connection.server to an address that they can reach " +
+			"(and connection.tlsServerName to a name in the server's certificate), " +
 			"or run the operator with --allow-loopback-servers")
 	case isLoopback(HostOf(c.ProxyURL)) && !p.LoopbackServers:
 		return notAllowed("the proxy is a loopback or unspecified address, such as localhost; " +
-			"drop it with connection.noProxy, set connection.proxyURL to one that Argo CD's pods can reach, or run the operator with --allow-loopback-servers")
+			"drop it with connection.noProxy, set connection.proxyURL to one that Argo CD's pods can reach, " +
+			"or run the operator with --allow-loopback-servers")
 	case isInCluster(host) && !p.InCluster:
 		return notAllowed("the server is the cluster that Argo CD runs on; " +
-			"set connection.server if another is meant, or add this FleetCluster's namespace to the operator's --allow-in-cluster")
+			"set connection.server if another is meant, " +
+			"or add this FleetCluster's namespace to the operator's --allow-in-cluster")
 	case c.Insecure && !p.InsecureTLS:
-		return notAllowed("the connection skips TLS verification; give the server's CA in connection.caData, or run the operator with --allow-insecure-tls")
+		return notAllowed("the connection skips TLS verification; " +
+			"give the server's CA in connection.caData, or run the operator with --allow-insecure-tls")
 	}
 	return nil
 }
@@ -72,11 +78,14 @@ var (
 		// Dynamic linkers, the C library and OpenSSL.
 		`^(LD|DYLD|GLIBC|GCONV|MALLOC|OPENSSL|SSL)_`,
 		// Shells, and what they and other tools start.
-		`^(BASH|ZSH|GIT_|SSH_|SUDO_|LESS)`, `^(ENV|IFS|PS4|SHELLOPTS|PROMPT_COMMAND|VISUAL)$`, `(SHELL|PAGER|EDITOR|BROWSER|ASKPASS)$`,
+		`^(BASH|ZSH|GIT_|SSH_|SUDO_|LESS)`, `^(ENV|IFS|PS4|SHELLOPTS|PROMPT_COMMAND|VISUAL)$`,
+		`(SHELL|PAGER|EDITOR|BROWSER|ASKPASS)$`,
 		// Language runtimes.
-		`PYTHON`, `^(NODE_|NPM_|DENO_|BUN_|PERL|RUBY|GEM_|BUNDLE_|LUA|PHP|TCL|_?JAVA|JDK_|JVM_|DOTNET_|COR_|CORECLR_|COMPLUS_|GODEBUG)`,
+		`PYTHON`,
+		`^(NODE_|NPM_|DENO_|BUN_|PERL|RUBY|GEM_|BUNDLE_|LUA|PHP|TCL|_?JAVA|JDK_|JVM_|DOTNET_|COR_|CORECLR_|COMPLUS_|GODEBUG)`,
 		// Places to search, and files of settings, which can name a command in turn.
-		`^XDG_`, `(PATH|HOME|DIR|DIRS|_FILE|CONFIG|_OPTS|_OPTIONS|_PLUGINS?|_COMMAND|_EXECUTABLES?)$`, `^GOOGLE_APPLICATION_CREDENTIALS$`,
+		`^XDG_`, `(PATH|HOME|DIR|DIRS|_FILE|CONFIG|_OPTS|_OPTIONS|_PLUGINS?|_COMMAND|_EXECUTABLES?)$`,
+		`^GOOGLE_APPLICATION_CREDENTIALS$`,
 		// Argo CD's plugin is its one binary, which ARGOCD_BINARY_NAME turns into any other component.
 		`^ARGOCD_`,
 	}, "|"))
@@ -98,9 +107,11 @@ func (p Policy) checkExec(exec *Exec) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(exec.Env)) {
 		if !plainVariable.MatchString(name) {
-			return notAllowed("the source's exec sets a variable whose name is not letters, digits and underscores, which --allow-exec does not cover; remove it")
+			return notAllowed("the source's exec sets a variable whose name is not letters, digits and underscores, " +
+				"which --allow-exec does not cover; remove it")
 		}
-		if judgedByValue := exec.Command == ArgoCDPlugin && stockValues[name] != nil; !judgedByValue && loaderVariable.MatchString(strings.ToUpper(name)) {
+		checkedByValue := exec.Command == ArgoCDPlugin && stockValues[name] != nil
+		if !checkedByValue && loaderVariable.MatchString(strings.ToUpper(name)) {
 			return notAllowed("the source's exec sets %s, which can change what code runs, so --allow-exec does not cover it; "+
 				"remove it, and set it on Argo CD's pods if it is needed", name)
 		}

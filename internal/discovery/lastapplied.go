@@ -38,7 +38,8 @@ func lastAppliedTo(fc *v1alpha1.FleetCluster) lastApplied {
 	return last
 }
 
-// gaveBefore returns a digest of each field that the set has given a FleetCluster. What another set gave is not its to take back.
+// gaveBefore returns a digest of each field that the set has given a FleetCluster.
+// What another set gave is not its to take back.
 func (s *Set) gaveBefore(fc *v1alpha1.FleetCluster, have, give fields) map[string]string {
 	last := lastAppliedTo(fc)
 	switch {

@@ -10,7 +10,8 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
 
-// NeedsManagedFields reports whether a FleetCluster was last written by 0.2.0, which did not store what the set gave of the spec.
+// NeedsManagedFields reports whether a FleetCluster was last written by 0.2.0,
+// which did not store what the set gave of the spec.
 func NeedsManagedFields(fc *v1alpha1.FleetCluster) bool {
 	last := lastAppliedTo(fc)
 	return last.Set == "" && last.Object != ObjectRef{}

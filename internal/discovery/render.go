@@ -14,7 +14,9 @@ import (
 
 // given returns all that the set gives a cluster's FleetCluster.
 func (s *Set) given(c Cluster) (*v1alpha1.FleetCluster, error) {
-	if len(validation.IsDNS1123Subdomain(c.FleetCluster.Name)) > 0 || len(validation.IsDNS1123Label(c.FleetCluster.Namespace)) > 0 {
+	badName := len(validation.IsDNS1123Subdomain(c.FleetCluster.Name)) > 0
+	badNamespace := len(validation.IsDNS1123Label(c.FleetCluster.Namespace)) > 0
+	if badName || badNamespace {
 		return nil, invalid("%s gives a name that no FleetCluster can have; rename it", c.Object)
 	}
 	// The producer's kubeconfig reaches the hub by an address that does not show it.

@@ -22,7 +22,9 @@ const (
 )
 
 // Status returns a set's status once a decision has been carried out, but for the writes that failed.
-func Status(set *v1alpha1.FleetClusterSet, d Decision, failedWrites []v1alpha1.ClusterProblem) v1alpha1.FleetClusterSetStatus {
+func Status(
+	set *v1alpha1.FleetClusterSet, d Decision, failedWrites []v1alpha1.ClusterProblem,
+) v1alpha1.FleetClusterSetStatus {
 	problems := slices.Concat(d.Problems, failedWrites)
 	status := statusWith(set, readyCondition(problems))
 	status.Found = d.Found

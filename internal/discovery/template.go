@@ -41,7 +41,8 @@ func (s *Set) fillTemplate(name, namespace string) (*v1alpha1.FleetCluster, erro
 		return nil, invalid("spec.template: %v", err)
 	}
 	if len(data)+bytes.Count(data, []byte("{{"))*max(len(name), len(namespace)) > maxTemplateSize {
-		return nil, invalid("spec.template: it can be larger than %d MiB once it is filled in; move large values elsewhere", maxTemplateSize>>20)
+		return nil, invalid("spec.template: it can be larger than %d MiB once it is filled in; "+
+			"move large values elsewhere", maxTemplateSize>>20)
 	}
 	data = placeholder.ReplaceAllFunc(data, func(found []byte) []byte {
 		value, known := map[string]string{".name": name, ".namespace": namespace}[strings.Trim(string(found), "{} ")]

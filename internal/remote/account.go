@@ -26,23 +26,26 @@ const grantsAnnotation = v1alpha1.Prefix + "grants"
 // Provision makes the account and its roles as described, using the source's credential, and returns a token.
 // That is current, the one that Argo CD has, for as long as it works and is not due for renewal.
 // If only a role fails, the token comes with the error: the other namespaces still need it.
-func (d Dialer) Provision(ctx context.Context, source connection.Connection, account check.Account, current string, now time.Time) (string, error) {
+func (d Dialer) Provision(
+	ctx context.Context, source connection.Connection, account check.Account, current string, now time.Time,
+) (string, error) {
 	ctx, c, err := d.open(ctx, source)
 	if err != nil {
 		return "", err
 	}
 	defer c.close()
 
-	// A grant is recorded before it is made, and forgotten only after it is revoked.
-	var recorded []string
-	stored, err := ensure(ctx, c, c.core.ServiceAccounts(account.Namespace), serviceAccount(account), func(sa *corev1.ServiceAccount) {
-		recorded = grantsOf(sa)
-		setGrants(sa, slices.Concat(recorded, account.Grants))
+	// A grant is noted before it is made, and forgotten only after it is revoked.
+	var noted []string
+	accounts := c.core.ServiceAccounts(account.Namespace)
+	stored, err := ensure(ctx, c, accounts, serviceAccount(account), func(sa *corev1.ServiceAccount) {
+		noted = grantsOf(sa)
+		setGrants(sa, slices.Concat(noted, account.Grants))
 	})
 	if err != nil {
 		return "", err
 	}
-	rolesErr := syncRoles(ctx, c, account, recorded, grantsOf(stored))
+	rolesErr := syncRoles(ctx, c, account, noted, grantsOf(stored))
 	if IsUnreachable(rolesErr) {
 		return "", rolesErr
 	}
@@ -56,7 +59,9 @@ func (d Dialer) Provision(ctx context.Context, source connection.Connection, acc
 }
 
 // renewalReason says why token has to be replaced, or is empty.
-func (d Dialer) renewalReason(ctx context.Context, conn connection.Connection, account check.Account, uid types.UID, token string, now time.Time) string {
+func (d Dialer) renewalReason(
+	ctx context.Context, conn connection.Connection, account check.Account, uid types.UID, token string, now time.Time,
+) string {
 	claims, _ := connection.ParseJWT(token)
 	conn.Credential = connection.Credential{Token: token}
 	switch {
@@ -72,15 +77,20 @@ func (d Dialer) renewalReason(ctx context.Context, conn connection.Connection, a
 }
 
 // syncRoles grants what is wanted and, once all of that is there, revokes the rest.
-func syncRoles(ctx context.Context, c *client, a check.Account, recorded, stored []string) error {
-	roles := rolesOf(ctx, c, a, recorded)
+func syncRoles(ctx context.Context, c *client, a check.Account, noted, stored []string) error {
+	roles := rolesOf(ctx, c, a, noted)
 	if err := roles.grantAll(ctx); err != nil {
 		return err
 	}
-	if err := roles.revokeAllBut(ctx, a.Grants); err != nil || slices.Equal(stored, sorted(a.Grants)) {
+	if err := roles.revokeAllBut(ctx, a.Grants); err != nil {
 		return err
 	}
-	_, err := ensure(ctx, c, c.core.ServiceAccounts(a.Namespace), serviceAccount(a), func(sa *corev1.ServiceAccount) { setGrants(sa, a.Grants) })
+	if slices.Equal(stored, sorted(a.Grants)) {
+		return nil
+	}
+	_, err := ensure(ctx, c, c.core.ServiceAccounts(a.Namespace), serviceAccount(a), func(sa *corev1.ServiceAccount) {
+		setGrants(sa, a.Grants)
+	})
 	return err
 }
 
@@ -96,15 +106,18 @@ func (d Dialer) Remove(ctx context.Context, source connection.Connection, accoun
 	defer c.close()
 
 	accounts := c.core.ServiceAccounts(account.Namespace)
-	var recorded []string
-	switch stored, err := accounts.Get(ctx, account.Name, metav1.GetOptions{}); {
+	var noted []string
+	stored, err := accounts.Get(ctx, account.Name, metav1.GetOptions{})
+	switch {
 	case err == nil && sameOwner(stored, serviceAccount(account)):
-		recorded = grantsOf(stored)
+		noted = grantsOf(stored)
 	case err != nil && !hasStatus(err, http.StatusNotFound):
 		return cannot("read", serviceAccount(account), err)
 	}
 	// The account goes even if a role cannot: that is what revokes the token.
-	return errors.Join(rolesOf(ctx, c, account, recorded).revokeAllBut(ctx, nil), remove(ctx, c, accounts, serviceAccount(account)))
+	rolesErr := rolesOf(ctx, c, account, noted).revokeAllBut(ctx, nil)
+	accountErr := remove(ctx, c, accounts, serviceAccount(account))
+	return errors.Join(rolesErr, accountErr)
 }
 
 func serviceAccount(a check.Account) *corev1.ServiceAccount {
@@ -112,7 +125,8 @@ func serviceAccount(a check.Account) *corev1.ServiceAccount {
 }
 
 func requestToken(ctx context.Context, c *client, a check.Account, reason string) (string, error) {
-	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(a.TokenLifetime.Seconds()))}}
+	request := &authenticationv1.TokenRequest{}
+	request.Spec.ExpirationSeconds = new(int64(a.TokenLifetime.Seconds()))
 	reply, err := c.core.ServiceAccounts(a.Namespace).CreateToken(ctx, a.Name, request, metav1.CreateOptions{})
 	if err == nil && (!a.Issued(reply.Status.Token) || check.RenewAt(reply.Status.Token).IsZero()) {
 		err = errNotKubernetes

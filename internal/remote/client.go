@@ -42,7 +42,8 @@ func (d Dialer) open(ctx context.Context, conn connection.Connection) (context.C
 		ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeJSON},
 	}
 	if config.BearerToken == "" {
-		config.Username, config.Password = conn.Credential.Username, conn.Credential.Password
+		config.Username = conn.Credential.Username
+		config.Password = conn.Credential.Password
 	}
 	// These fail only for a plugin, a file or a bad host, and config has none.
 	authenticated, _ := rest.HTTPWrappersForConfig(config, transport)

@@ -34,20 +34,23 @@ var (
 		"the address is a loopback one; check the server's DNS record, or run the operator with --allow-loopback-servers")
 	errNotHTTPS      = failure(v1alpha1.ReasonAddressRefused, "the server is not an https URL; correct it")
 	errBadPEM        = failure(v1alpha1.ReasonTLSFailed, "the CA or the client certificate cannot be read; replace it")
-	errNotKubernetes = failure(v1alpha1.ReasonUnexpectedReply, "the reply is not a Kubernetes API server's; check the server's URL")
+	errNotKubernetes = failure(v1alpha1.ReasonUnexpectedReply,
+		"the reply is not a Kubernetes API server's; check the server's URL")
 )
 
 func statusFailure(status int) *Failure {
-	f := &Failure{status: status}
+	f := &Failure{Reason: v1alpha1.ReasonUnexpectedReply, status: status}
 	switch {
 	case status == http.StatusUnauthorized:
-		f.Reason, f.Message = v1alpha1.ReasonUnauthorized, "the server does not accept the credential; issue a new one"
+		f.Reason = v1alpha1.ReasonUnauthorized
+		f.Message = "the server does not accept the credential; issue a new one"
 	case status == http.StatusForbidden:
-		f.Reason, f.Message = v1alpha1.ReasonForbidden, "the credential lacks that permission; grant it on the cluster"
+		f.Reason = v1alpha1.ReasonForbidden
+		f.Message = "the credential lacks that permission; grant it on the cluster"
 	case status/100 == 3:
-		f.Reason, f.Message = v1alpha1.ReasonUnexpectedReply, "the server redirects, which is never followed; use its final URL"
+		f.Message = "the server redirects, which is never followed; use its final URL"
 	default:
-		f.Reason, f.Message = v1alpha1.ReasonUnexpectedReply, fmt.Sprintf("the server answered with HTTP %d; check its URL and its health", status)
+		f.Message = fmt.Sprintf("the server answered with HTTP %d; check its URL and its health", status)
 	}
 	return f
 }
@@ -71,15 +74,19 @@ func transportFailure(err error) *Failure {
 	alerted := alert != nil && alert.Op == "remote error"
 	switch {
 	case is[*net.DNSError](err):
-		return failure(v1alpha1.ReasonDNSFailed, "the host's name does not resolve from the operator; check the name and its DNS record")
+		return failure(v1alpha1.ReasonDNSFailed,
+			"the host's name does not resolve from the operator; check the name and its DNS record")
 	case errors.Is(err, syscall.ECONNREFUSED):
-		return failure(v1alpha1.ReasonConnectionRefused, "the connection was refused; check the port, and that the API server is up")
+		return failure(v1alpha1.ReasonConnectionRefused,
+			"the connection was refused; check the port, and that the API server is up")
 	case timeout != nil && timeout.Timeout():
-		return failure(v1alpha1.ReasonTimeout, fmt.Sprintf("no answer came within %s; check the route and the firewall", RequestTimeout))
+		return failure(v1alpha1.ReasonTimeout,
+			fmt.Sprintf("no answer came within %s; check the route and the firewall", RequestTimeout))
 	case is[x509.HostnameError](err):
 		return failure(v1alpha1.ReasonTLSFailed, "the server's certificate is for another name; set connection.tlsServerName")
 	case is[*tls.CertificateVerificationError](err):
-		return failure(v1alpha1.ReasonTLSFailed, "the server's certificate is expired or not signed by the CA; check the source's CA, or set connection.caData")
+		return failure(v1alpha1.ReasonTLSFailed,
+			"the server's certificate is expired or not signed by the CA; check the source's CA, or set connection.caData")
 	case alerted && strings.Contains(alert.Err.Error(), "certificate"):
 		return failure(v1alpha1.ReasonUnauthorized, "the server does not accept the client certificate; issue a new one")
 	case alerted, is[tls.RecordHeaderError](err):

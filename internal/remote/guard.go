@@ -31,7 +31,8 @@ func (d Dialer) checkHost(host string) error {
 }
 
 func (d Dialer) checkAddress(address netip.Addr) error {
-	switch address = address.WithZone("").Unmap(); {
+	address = address.WithZone("").Unmap()
+	switch {
 	case address.IsLinkLocalUnicast(), address.IsMulticast(), slices.Contains(metadataServices, address):
 		return errLinkLocal
 	case (address.IsLoopback() || address.IsUnspecified()) && !d.AllowLoopback:

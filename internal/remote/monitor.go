@@ -49,7 +49,9 @@ type Monitor struct {
 }
 
 // NewMonitor returns a Monitor that works until ctx ends. It calls wake when a FleetCluster has a new result.
-func NewMonitor(ctx context.Context, dialer Dialer, probeInterval, goneAfter time.Duration, wake func(types.NamespacedName)) *Monitor {
+func NewMonitor(
+	ctx context.Context, dialer Dialer, probeInterval, goneAfter time.Duration, wake func(types.NamespacedName),
+) *Monitor {
 	m := &Monitor{dialer: dialer, probeInterval: probeInterval, liveness: newLiveness(goneAfter)}
 	m.Subscribe(wake)
 	m.probes = newJobs(ctx, concurrentProbes, m.wake, m.probe)
@@ -115,7 +117,9 @@ func (m *Monitor) Sync(fc types.NamespacedName, requests check.Requests) {
 	m.removals.sync(fc, requests.Removal)
 }
 
-func (m *Monitor) probe(ctx context.Context, fc types.NamespacedName, request check.Probe, _ connection.ProbeResult) (connection.ProbeResult, time.Duration) {
+func (m *Monitor) probe(
+	ctx context.Context, fc types.NamespacedName, request check.Probe, _ connection.ProbeResult,
+) (connection.ProbeResult, time.Duration) {
 	began := time.Now()
 	result := m.dialer.Probe(ctx, connection.Target(request))
 	if errors.Is(ctx.Err(), context.Canceled) {
@@ -134,7 +138,9 @@ func (m *Monitor) probe(ctx context.Context, fc types.NamespacedName, request ch
 	return result, pause
 }
 
-func (m *Monitor) checkRotation(ctx context.Context, fc types.NamespacedName, request check.Rotation, previous check.RotationResult) (check.RotationResult, time.Duration) {
+func (m *Monitor) checkRotation(
+	ctx context.Context, fc types.NamespacedName, request check.Rotation, previous check.RotationResult,
+) (check.RotationResult, time.Duration) {
 	var result check.RotationResult
 	var both sync.WaitGroup
 	both.Go(func() { result.Present = m.dialer.Identify(ctx, request.Present) })
@@ -163,7 +169,9 @@ func (m *Monitor) followUp(fc types.NamespacedName, conn connection.Connection, 
 	}
 }
 
-func (m *Monitor) setUp(ctx context.Context, fc types.NamespacedName, request check.AccountSetup, previous check.SetupResult) (check.SetupResult, time.Duration) {
+func (m *Monitor) setUp(
+	ctx context.Context, fc types.NamespacedName, request check.AccountSetup, previous check.SetupResult,
+) (check.SetupResult, time.Duration) {
 	defer m.accountLocks.lock(fc)()
 	// The previous token may not have been written yet.
 	token, err := m.dialer.Provision(ctx, request.Source, request.Account, cmp.Or(previous.Token, request.Token), time.Now())
@@ -185,7 +193,9 @@ func setupProblem(err error) error {
 	}
 }
 
-func (m *Monitor) remove(ctx context.Context, fc types.NamespacedName, request check.AccountRemoval, previous check.RemovalResult) (check.RemovalResult, time.Duration) {
+func (m *Monitor) remove(
+	ctx context.Context, fc types.NamespacedName, request check.AccountRemoval, previous check.RemovalResult,
+) (check.RemovalResult, time.Duration) {
 	if !request.Source.Credential.IsStatic() {
 		return check.RemovalResult{Err: errors.New("the source gives no credential to do it with"), Final: true}, 0
 	}

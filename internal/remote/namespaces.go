@@ -5,9 +5,8 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"sync"
-	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -22,23 +21,21 @@ const (
 // It returns the first fatal error in the list's order, or else the first of any kind.
 func forEach(namespaces []string, fatal func(error) bool, do func(namespace string) error) error {
 	errs := make([]error, len(namespaces))
-	var next atomic.Int64
-	var stopped atomic.Bool
-	var workers sync.WaitGroup
-	for range min(maxWorkers, (len(namespaces)+namespacesPerWorker-1)/namespacesPerWorker) {
-		workers.Go(func() {
-			for !stopped.Load() {
-				i := int(next.Add(1)) - 1
-				if i >= len(namespaces) {
-					return
-				}
-				if errs[i] = do(namespaces[i]); fatal(errs[i]) {
-					stopped.Store(true)
-				}
+	group, stopped := errgroup.WithContext(context.Background())
+	group.SetLimit(min(maxWorkers, 1+(len(namespaces)-1)/namespacesPerWorker))
+	for i, namespace := range namespaces {
+		group.Go(func() error {
+			if stopped.Err() != nil {
+				return nil
 			}
+			errs[i] = do(namespace)
+			if fatal(errs[i]) {
+				return errs[i]
+			}
+			return nil
 		})
 	}
-	workers.Wait()
+	_ = group.Wait() // Its error is the first in time, which would make messages flap.
 	if i := slices.IndexFunc(errs, fatal); i >= 0 {
 		return errs[i]
 	}

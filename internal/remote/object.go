@@ -50,17 +50,20 @@ func ensure[T apiObject](ctx context.Context, c *client, api typedClient[T], obj
 		edit(object)
 		stored, err = api.Create(ctx, object, metav1.CreateOptions{})
 		if hasStatus(err, http.StatusNotFound) && object.GetNamespace() != "" {
-			return stored, fmt.Errorf("cannot create %s: the cluster has no namespace %s; create it", describe(object), object.GetNamespace())
+			return stored, fmt.Errorf("cannot create %s: the cluster has no namespace %s; create it",
+				describe(object), object.GetNamespace())
 		}
 		return stored, c.reportWrite("create", object, "it did not exist", err)
 	case err != nil:
 		return stored, cannot("read", object, err)
 	case !sameOwner(stored, object):
 		return stored, problem.New(v1alpha1.ReasonConflict,
-			"%s exists on the cluster and was not made for this FleetCluster; delete it, or choose another auth.serviceAccount.name", describe(object))
+			"%s exists on the cluster and was not made for this FleetCluster; "+
+				"delete it, or choose another auth.serviceAccount.name", describe(object))
 	}
 	before := stored.DeepCopyObject()
-	if edit(stored); equality.Semantic.DeepEqual(before, stored) {
+	edit(stored)
+	if equality.Semantic.DeepEqual(before, stored) {
 		return stored, nil
 	}
 	stored, err = api.Update(ctx, stored, metav1.UpdateOptions{})

@@ -55,17 +55,21 @@ func (d Dialer) removeWithOwnToken(ctx context.Context, conn connection.Connecti
 	}))
 }
 
-// surrender gives up the account's permissions in one place. It calls last while they still hold.
+// surrender gives up the account's permissions in one place. It calls last while it still has them.
 func surrender(ctx context.Context, c *client, account check.Account, where string, last func() error) error {
 	meta := roleMeta(account, where)
 	meta.Name += ":removal"
 	admin := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "cluster-admin"}
-	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name}}
-	revoke := func() error { return errors.Join(accountRoles{account: account, client: c}.revoke(ctx, where), last()) }
-	if where == check.Everywhere {
-		return whileBound(ctx, c, c.rbac.ClusterRoleBindings(), &rbacv1.ClusterRoleBinding{ObjectMeta: meta, RoleRef: admin, Subjects: subjects}, revoke)
+	revoke := func() error {
+		err := accountRoles{account: account, client: c}.revoke(ctx, where)
+		return errors.Join(err, last())
 	}
-	return whileBound(ctx, c, c.rbac.RoleBindings(where), &rbacv1.RoleBinding{ObjectMeta: meta, RoleRef: admin, Subjects: subjects}, revoke)
+	if where == check.Everywhere {
+		binding := &rbacv1.ClusterRoleBinding{ObjectMeta: meta, RoleRef: admin, Subjects: subjectsOf(account)}
+		return whileBound(ctx, c, c.rbac.ClusterRoleBindings(), binding, revoke)
+	}
+	binding := &rbacv1.RoleBinding{ObjectMeta: meta, RoleRef: admin, Subjects: subjectsOf(account)}
+	return whileBound(ctx, c, c.rbac.RoleBindings(where), binding, revoke)
 }
 
 func whileBound[T apiObject](ctx context.Context, c *client, api typedClient[T], binding T, work func() error) error {

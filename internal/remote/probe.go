@@ -76,7 +76,10 @@ func (c *client) probeLists(ctx context.Context, namespaces []string) connection
 	if err := forEach(namespaces, anyError, func(namespace string) error { return c.probeList(ctx, namespace) }); err != nil {
 		return resultOf(err)
 	}
-	return connection.ProbeResult{Reason: v1alpha1.ReasonAuthenticated, Message: "the credential can list wherever Argo CD needs to"}
+	return connection.ProbeResult{
+		Reason:  v1alpha1.ReasonAuthenticated,
+		Message: "the credential can list wherever Argo CD needs to",
+	}
 }
 
 // probeList does what Argo CD does first. The selector keeps the reply empty.
@@ -89,7 +92,8 @@ func (c *client) probeList(ctx context.Context, namespace string) error {
 		Param("resourceVersion", "0").Param("fieldSelector", "metadata.name=fleetcluster-probe").DoRaw(ctx))
 	switch {
 	case hasStatus(err, http.StatusForbidden):
-		return failure(v1alpha1.ReasonForbidden, "the credential may not list ConfigMaps "+where+"; grant it Argo CD's permissions there, or correct spec.namespaces")
+		return failure(v1alpha1.ReasonForbidden, "the credential may not list ConfigMaps "+where+"; "+
+			"grant it Argo CD's permissions there, or correct spec.namespaces")
 	case err == nil && list.Kind != "ConfigMapList":
 		return errNotKubernetes
 	}

@@ -17,8 +17,8 @@ import (
 type accountRoles struct {
 	account check.Account
 	client  *client
-	// recorded is the account's own list of where it may have a role. candidates adds where the hub thinks it may.
-	recorded, candidates []string
+	// noted is the account's own list of where it may have a role. candidates adds where the hub thinks it may.
+	noted, candidates []string
 	// roles and bindings are by namespace. Each is nil unless it was listed.
 	roles    map[string]*rbacv1.Role
 	bindings map[string]*rbacv1.RoleBinding
@@ -26,12 +26,14 @@ type accountRoles struct {
 
 // rolesOf lists the account's Roles and RoleBindings, if they are many, so that a namespace that is already right costs
 // no request, and a retry starts where the last attempt stopped. A source that may not list them reads each instead.
-func rolesOf(ctx context.Context, c *client, a check.Account, recorded []string) accountRoles {
-	r := accountRoles{account: a, client: c, recorded: recorded, candidates: sorted(slices.Concat(recorded, a.Grants, validGrants(a.FormerGrants)))}
+func rolesOf(ctx context.Context, c *client, a check.Account, noted []string) accountRoles {
+	candidates := sorted(slices.Concat(noted, a.Grants, validGrants(a.FormerGrants)))
+	r := accountRoles{account: a, client: c, noted: noted, candidates: candidates}
 	if len(r.candidates) <= namespacesPerWorker {
 		return r
 	}
-	byName := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, roleMeta(a, check.Everywhere).Name).String()}
+	name := roleMeta(a, check.Everywhere).Name
+	byName := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()}
 	if list, err := c.rbac.Roles(metav1.NamespaceAll).List(ctx, byName); err == nil {
 		r.roles = byNamespace(list.Items)
 	}
@@ -57,8 +59,8 @@ func (r accountRoles) revokeAllBut(ctx context.Context, kept []string) error {
 			return nil
 		}
 		err := r.revoke(ctx, where)
-		// Where nothing was recorded and the source may not even read, it has created nothing.
-		if hasStatus(err, http.StatusForbidden) && !slices.Contains(r.recorded, where) {
+		// Where nothing was noted and the source may not even read, it has created nothing.
+		if hasStatus(err, http.StatusForbidden) && !slices.Contains(r.noted, where) {
 			return nil
 		}
 		return err
@@ -67,25 +69,45 @@ func (r accountRoles) revokeAllBut(ctx context.Context, kept []string) error {
 
 // grant lets the account do anything in one place: Argo CD deploys, and watches, every kind.
 func (r accountRoles) grant(ctx context.Context, where string) error {
-	meta, all := roleMeta(r.account, where), []string{"*"}
-	rules := []rbacv1.PolicyRule{{APIGroups: all, Resources: all, Verbs: all}}
-	ref := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: meta.Name}
-	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: r.account.Namespace, Name: r.account.Name}}
-	if where != check.Everywhere {
-		_, err := ensure(ctx, r.client, r.rolesIn(where), &rbacv1.Role{ObjectMeta: meta}, func(role *rbacv1.Role) { role.Rules = rules })
-		if err == nil {
-			_, err = ensure(ctx, r.client, r.bindingsIn(where), &rbacv1.RoleBinding{ObjectMeta: meta},
-				func(b *rbacv1.RoleBinding) { b.RoleRef, b.Subjects = ref, subjects })
-		}
+	meta := roleMeta(r.account, where)
+	all := []string{"*"}
+	allResources := rbacv1.PolicyRule{APIGroups: all, Resources: all, Verbs: all}
+	if where == check.Everywhere {
+		return r.grantClusterRole(ctx, meta, allResources, rbacv1.PolicyRule{NonResourceURLs: all, Verbs: all})
+	}
+	return r.grantRole(ctx, meta, allResources)
+}
+
+func (r accountRoles) grantRole(ctx context.Context, meta metav1.ObjectMeta, rules ...rbacv1.PolicyRule) error {
+	role := &rbacv1.Role{ObjectMeta: meta}
+	_, err := ensure(ctx, r.client, r.rolesIn(meta.Namespace), role, func(role *rbacv1.Role) { role.Rules = rules })
+	if err != nil {
 		return err
 	}
-	rules, ref.Kind = append(rules, rbacv1.PolicyRule{NonResourceURLs: all, Verbs: all}), "ClusterRole"
-	_, err := ensure(ctx, r.client, r.client.rbac.ClusterRoles(), &rbacv1.ClusterRole{ObjectMeta: meta}, func(role *rbacv1.ClusterRole) { role.Rules = rules })
-	if err == nil {
-		_, err = ensure(ctx, r.client, r.client.rbac.ClusterRoleBindings(), &rbacv1.ClusterRoleBinding{ObjectMeta: meta},
-			func(b *rbacv1.ClusterRoleBinding) { b.RoleRef, b.Subjects = ref, subjects })
-	}
+	binding := &rbacv1.RoleBinding{ObjectMeta: meta}
+	_, err = ensure(ctx, r.client, r.bindingsIn(meta.Namespace), binding, func(binding *rbacv1.RoleBinding) {
+		binding.RoleRef = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: meta.Name}
+		binding.Subjects = subjectsOf(r.account)
+	})
 	return err
+}
+
+func (r accountRoles) grantClusterRole(ctx context.Context, meta metav1.ObjectMeta, rules ...rbacv1.PolicyRule) error {
+	role := &rbacv1.ClusterRole{ObjectMeta: meta}
+	_, err := ensure(ctx, r.client, r.client.rbac.ClusterRoles(), role, func(role *rbacv1.ClusterRole) { role.Rules = rules })
+	if err != nil {
+		return err
+	}
+	binding := &rbacv1.ClusterRoleBinding{ObjectMeta: meta}
+	_, err = ensure(ctx, r.client, r.client.rbac.ClusterRoleBindings(), binding, func(binding *rbacv1.ClusterRoleBinding) {
+		binding.RoleRef = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: meta.Name}
+		binding.Subjects = subjectsOf(r.account)
+	})
+	return err
+}
+
+func subjectsOf(a check.Account) []rbacv1.Subject {
+	return []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: a.Namespace, Name: a.Name}}
 }
 
 // revoke undoes grant.
@@ -97,7 +119,8 @@ func (r accountRoles) revoke(ctx context.Context, where string) error {
 		}
 		return remove(ctx, r.client, r.rolesIn(where), &rbacv1.Role{ObjectMeta: meta})
 	}
-	if err := remove(ctx, r.client, r.client.rbac.ClusterRoleBindings(), &rbacv1.ClusterRoleBinding{ObjectMeta: meta}); err != nil {
+	binding := &rbacv1.ClusterRoleBinding{ObjectMeta: meta}
+	if err := remove(ctx, r.client, r.client.rbac.ClusterRoleBindings(), binding); err != nil {
 		return err
 	}
 	return remove(ctx, r.client, r.client.rbac.ClusterRoles(), &rbacv1.ClusterRole{ObjectMeta: meta})

@@ -70,18 +70,20 @@ func (d Dialer) newTransport(conn connection.Connection) (*transport, error) {
 
 // RoundTrip returns the body of a 2xx reply, or a *Failure. It passes on no header, which leaves client-go no
 // redirect to follow, no Retry-After to wait for, no warning to log, and no format but JSON to decode.
-func (t *transport) RoundTrip(request *http.Request) (_ *http.Response, err error) {
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx := request.Context()
 	if request.Method != http.MethodGet && ctx.Err() == nil {
 		ctx = context.WithoutCancel(ctx) // A write that was abandoned could still be stored, after we have cleaned up.
 	}
 	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
 	defer cancel()
-	request = request.Clone(ctx)
-	request.Host = ""
-	if request.URL, err = url.Parse(t.server + request.URL.RequestURI()); err != nil {
+	target, err := url.Parse(t.server + request.URL.RequestURI())
+	if err != nil {
 		return nil, errNotHTTPS
 	}
+	request = request.Clone(ctx)
+	request.Host = ""
+	request.URL = target
 	response, err := t.base.RoundTrip(request)
 	if err != nil {
 		return nil, transportFailure(err)

@@ -19,7 +19,8 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
-// expandFleetClusterSets adds to the manifests the FleetClusters that the sets would write, so that those are planned like any other.
+// expandFleetClusterSets adds to the manifests the FleetClusters that the sets would write,
+// so that those are planned like any other.
 func (r *run) expandFleetClusterSets(ctx context.Context) error {
 	live, err := r.liveFleetClusterSets(ctx)
 	if err != nil {
@@ -137,7 +138,9 @@ func readsAnyOf(set *discovery.Set, manifests *Manifests) bool {
 }
 
 // observeFleetClusterSet returns what a set would see after the change, but for namespaces. It takes each Secret to exist.
-func (r *run) observeFleetClusterSet(ctx context.Context, set *discovery.Set, before objects, namespaced bool) (discovery.Observation, error) {
+func (r *run) observeFleetClusterSet(
+	ctx context.Context, set *discovery.Set, before objects, namespaced bool,
+) (discovery.Observation, error) {
 	o := discovery.Observation{
 		Deletions:  map[types.NamespacedName]discovery.Deletion{},
 		Namespaces: map[string]labels.Set{},

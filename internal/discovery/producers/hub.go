@@ -148,7 +148,9 @@ func unstructuredOf(object any) (*unstructured.Unstructured, error) {
 }
 
 // List returns the objects that a set's selector matches in a namespace, for a command that looks only once.
-func (h Hub) List(ctx context.Context, set *discovery.Set, resource Resource, namespace string) ([]*unstructured.Unstructured, error) {
+func (h Hub) List(
+	ctx context.Context, set *discovery.Set, resource Resource, namespace string,
+) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
 	lw, _ := h.listWatch(set, resource, namespace)
 	err := pager.New(lw.ListWithContext).EachListItemWithAlloc(ctx, metav1.ListOptions{}, func(item runtime.Object) error {

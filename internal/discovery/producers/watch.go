@@ -148,7 +148,11 @@ func (w *Watch) newInformer(namespace string) *informer {
 	// These fail only once the informer runs.
 	_ = i.SetTransform(toEntry(w.set))
 	_ = i.SetWatchErrorHandler(func(_ *toolscache.Reflector, err error) { w.noteFailure(i, err) })
-	_, _ = i.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: w.onAdd, UpdateFunc: w.onUpdate, DeleteFunc: w.onDelete})
+	_, _ = i.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    w.onAdd,
+		UpdateFunc: w.onUpdate,
+		DeleteFunc: w.onDelete,
+	})
 	return i
 }
 

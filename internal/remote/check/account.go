@@ -46,8 +46,10 @@ type AccountSetup struct {
 
 // Subject implements Request. It leaves out the source's credential, so that a new one causes no work.
 func (s AccountSetup) Subject() Subject {
-	s.Source.Credential, s.Token = connection.Credential{}, ""
-	s.Account.FormerGrants, s.Account.TokenLifetime = nil, 0
+	s.Source.Credential = connection.Credential{}
+	s.Token = ""
+	s.Account.FormerGrants = nil
+	s.Account.TokenLifetime = 0
 	return subjectOf(s)
 }
 
