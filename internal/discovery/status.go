@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,7 +17,6 @@ const (
 	maxProblems      = 50
 	maxClusterLength = 317
 	maxProblemLength = 1024
-	maxMessageLength = 4096
 )
 
 // Status returns a set's status once a decision has been carried out, but for the writes that failed.
@@ -46,7 +44,7 @@ func FailedStatus(set *v1alpha1.FleetClusterSet, failure error) v1alpha1.FleetCl
 func statusWith(set *v1alpha1.FleetClusterSet, ready metav1.Condition) v1alpha1.FleetClusterSetStatus {
 	ready.Type = v1alpha1.ConditionReady
 	ready.ObservedGeneration = set.Generation
-	ready.Message = truncate(ready.Message, maxMessageLength)
+	ready.Message = problem.Truncate(ready.Message, problem.MaxMessageLength)
 
 	status := *set.Status.DeepCopy()
 	status.ObservedGeneration = set.Generation
@@ -79,13 +77,8 @@ func withinLimits(problems []v1alpha1.ClusterProblem) []v1alpha1.ClusterProblem 
 	shown := slices.SortedStableFunc(slices.Values(problems), byCluster)
 	shown = shown[:min(len(shown), maxProblems)]
 	for i, each := range shown {
-		shown[i].Cluster = truncate(each.Cluster, maxClusterLength)
-		shown[i].Message = truncate(each.Message, maxProblemLength)
+		shown[i].Cluster = problem.Truncate(each.Cluster, maxClusterLength)
+		shown[i].Message = problem.Truncate(each.Message, maxProblemLength)
 	}
 	return shown
-}
-
-// truncate cuts text to at most limit characters of valid UTF-8.
-func truncate(text string, limit int) string {
-	return fmt.Sprintf("%.*s", limit, strings.ToValidUTF8(text, ""))
 }
