@@ -17,36 +17,57 @@ const (
 	statusUpdateTime = 10 * time.Second
 )
 
-const applicationSet = `{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "metadata": {"name": "set-%[1]d"}, "spec": {
-	"goTemplate": true, "generators": [{"clusters": {"selector": {"matchLabels": {"workloads.set-%[1]d": "deployed"}}}}],
-	"template": {"metadata": {"name": "set-%[1]d-{{.name}}"}, "spec": {"project": "default",
-		"source": {"repoURL": "https://git.example.com/platform.git", "path": "set-%[1]d"}, "destination": {"server": "{{.server}}"}}}}}`
+const applicationSet = `{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "metadata": {"name": "set-%[1]d"},
+	"spec": {"goTemplate": true, "generators": [%[2]s], "template": {"metadata": {"name": "set-%[1]d-%[3]s"}, "spec": {
+		"project": "default", "destination": {"name": "{{.name}}"},
+		"source": {"repoURL": "https://git.example.com/platform.git", "targetRevision": %[4]q}}}}}`
 
 const application = `{"apiVersion": "argoproj.io/v1alpha1", "kind": "Application",
-	"metadata": {"name": "application-%d", "finalizers": ["resources-finalizer.argocd.argoproj.io/background"], "ownerReferences": [%s]},
-	"spec": {"project": "default", "source": {"repoURL": "https://git.example.com/platform.git", "path": "a"}, "destination": {"name": %q}},
+	"metadata": {"name": %q, "finalizers": ["resources-finalizer.argocd.argoproj.io/background"], "ownerReferences": [%s]},
+	"spec": {"project": "default", "destination": {"name": %q},
+		"source": {"repoURL": "https://git.example.com/platform.git", "path": "a"}},
 	"status": {"controllerNamespace": "argocd", "sync": {"status": "Synced"}, "history": [{"id": 0}], "resources": [%s]}}`
+
+const resource = `{"group":"apps","version":"v1","kind":"Deployment","namespace":"workloads","name":"component-%02d",` +
+	`"status":"Synced","health":{"status":"Healthy"}}`
+
+func ownedBy(set int) string {
+	return fmt.Sprintf(`{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet",
+		"name": "set-%[1]d", "uid": "%[1]d", "controller": true}`, set)
+}
+
+// post creates one of Argo CD's objects from its JSON.
+func (b *bench) post(ctx context.Context, plural, body string) error {
+	request := b.hub.Clientset.CoreV1().RESTClient().Post().AbsPath(argoAPI, plural)
+	return request.SetHeader("Content-Type", "application/json").Body([]byte(body)).Do(ctx).Error()
+}
+
+func (b *bench) createSets(ctx context.Context, count int, partsOf func(i int) setParts) error {
+	return inParallel(count, func(i int) error {
+		parts := partsOf(i)
+		return b.post(ctx, "applicationsets", fmt.Sprintf(applicationSet, i, parts.generator, parts.name, parts.revision))
+	})
+}
 
 // createApplications makes those of 10 KB, most of it status. One in five was written by hand for one of the clusters,
 // and the sets have generated the rest for others.
 func (b *bench) createApplications(ctx context.Context) error {
-	post := func(resource, body string) error {
-		return b.hub.Clientset.CoreV1().RESTClient().Post().AbsPath(argoAPI, resource).SetHeader("Content-Type", "application/json").Body([]byte(body)).Do(ctx).Error()
-	}
-	if err := inParallel(b.sets, func(i int) error { return post("applicationsets", fmt.Sprintf(applicationSet, i)) }); err != nil {
+	if err := b.createSets(ctx, b.sets, plainSet); err != nil {
 		return err
 	}
 	resources := make([]string, 64)
 	for i := range resources {
-		resources[i] = fmt.Sprintf(`{"group":"apps","version":"v1","kind":"Deployment","namespace":"workloads","name":"component-%02d","status":"Synced","health":{"status":"Healthy"}}`, i)
+		resources[i] = fmt.Sprintf(resource, i)
 	}
 	return inParallel(b.applications, func(i int) error {
-		owner, cluster := "", fleetCluster(i/5%b.clusters).Name
+		owner := ""
+		cluster := fleetCluster(i / 5 % b.clusters).Name
 		if i%5 > 0 && b.sets > 0 {
-			owner = fmt.Sprintf(`{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "name": "set-%[1]d", "uid": "%[1]d", "controller": true}`, i%b.sets)
+			owner = ownedBy(i % b.sets)
 			cluster = fmt.Sprint("other-", i/5)
 		}
-		return post("applications", fmt.Sprintf(application, i, owner, cluster, strings.Join(resources, ",")))
+		name := fmt.Sprint("application-", i)
+		return b.post(ctx, "applications", fmt.Sprintf(application, name, owner, cluster, strings.Join(resources, ",")))
 	})
 }
 
@@ -60,7 +81,8 @@ func (b *bench) measureStatusUpdates(ctx context.Context) error {
 		return err
 	}
 	var updates atomic.Int64
-	start, pace := time.Now(), time.NewTicker(time.Second/statusUpdateRate)
+	start := time.Now()
+	pace := time.NewTicker(time.Second / statusUpdateRate)
 	defer pace.Stop()
 	if err := inParallel(int(statusUpdateRate*statusUpdateTime.Seconds()), func(i int) error {
 		<-pace.C
@@ -71,7 +93,8 @@ func (b *bench) measureStatusUpdates(ctx context.Context) error {
 		return err
 	}
 	after, err := b.usage(ctx)
-	b.updateRate, b.updateReconciles = float64(updates.Load())/time.Since(start).Seconds(), after.reconciles-before.reconciles
+	b.updateRate = float64(updates.Load()) / time.Since(start).Seconds()
+	b.updateReconciles = after.reconciles - before.reconciles
 	b.updateCores = (after.cpu - before.cpu).Seconds() / statusUpdateTime.Seconds()
 	return err
 }

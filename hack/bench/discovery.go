@@ -52,7 +52,8 @@ type arrival struct {
 // creation of the FleetClusters: by plain clients, or by the operator.
 func compareDiscovery(ctx context.Context, o options) error {
 	o.operatorFlags = append(slices.Clone(o.operatorFlags), "--allow-discovery="+setNamespace)
-	declared, discovered := &arrival{name: "declared", create: (*bench).declare}, &arrival{name: "discovered", create: (*bench).discover}
+	declared := &arrival{name: "declared", create: (*bench).declare}
+	discovered := &arrival{name: "discovered", create: (*bench).discover}
 	for round := range o.rounds {
 		for _, a := range []*arrival{declared, discovered} {
 			fmt.Fprintf(os.Stderr, "Measuring %s clusters, round %d of %d ...\n", a.name, round+1, o.rounds)
@@ -67,28 +68,31 @@ func compareDiscovery(ctx context.Context, o options) error {
 func (a *arrival) measure(ctx context.Context, o options) (err error) {
 	b := &bench{options: o}
 	defer func() { err = errors.Join(err, b.tearDown()) }()
-	for _, step := range []func(context.Context) error{b.setUp, b.populateStandIns, b.startOperator} {
-		if err := step(ctx); err != nil {
-			return err
-		}
+	if err := inOrder(ctx, b.setUp, b.populateStandIns, b.startOperator); err != nil {
+		return err
 	}
 
 	took, err := b.timeUntilReady(ctx, func(ctx context.Context) error { return a.create(b, ctx) })
-	if a.allReady = append(a.allReady, took); err != nil {
+	if err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context) error{b.awaitSetStatus, b.awaitRest, b.measureIdle} {
-		if err := step(ctx); err != nil {
-			return err
-		}
+	a.allReady = append(a.allReady, took)
+	if err := inOrder(ctx, b.awaitSetStatus, b.awaitRest, b.measureIdle); err != nil {
+		return err
 	}
-	a.idleRequests, a.peakMiB = max(a.idleRequests, b.idleRequests), max(a.peakMiB, b.peakMiB)
+	a.idleRequests = max(a.idleRequests, b.idleRequests)
+	a.peakMiB = max(a.peakMiB, b.peakMiB)
 	return nil
 }
 
 func (b *bench) populateStandIns(ctx context.Context) error {
 	manifest := fmt.Sprintf(standInAccess, testenv.OperatorAccount.User())
-	if err := errors.Join(b.hub.CreateNamespace(ctx, setNamespace), b.hub.Apply(ctx, manifest), b.hub.InstallStandIns(ctx, standIn)); err != nil {
+	err := errors.Join(
+		b.hub.CreateNamespace(ctx, setNamespace),
+		b.hub.Apply(ctx, manifest),
+		b.hub.InstallStandIns(ctx, standIn),
+	)
+	if err != nil {
 		return err
 	}
 	return inParallel(b.clusters, func(i int) error {
@@ -99,7 +103,7 @@ func (b *bench) populateStandIns(ctx context.Context) error {
 		object.SetNamespace(fc.Namespace)
 		object.SetName(fc.Name)
 		object.SetLabels(fc.Labels)
-		return errors.Join(b.hub.CreateNamespace(ctx, fc.Namespace), b.client.Create(ctx, b.source(i, rand.Text())), b.client.Create(ctx, object))
+		return b.createCluster(ctx, b.source(i, rand.Text()), object)
 	})
 }
 
@@ -112,7 +116,12 @@ func (b *bench) discover(ctx context.Context) error {
 	return b.client.Create(ctx, &v1alpha1.FleetClusterSet{
 		ObjectMeta: metav1.ObjectMeta{Namespace: setNamespace, Name: "bench"},
 		Spec: v1alpha1.FleetClusterSetSpec{
-			Source:            v1alpha1.SetSource{APIVersion: standIn.APIVersion(), Kind: standIn.Kind, SecretNamePath: ".metadata.name", ReadyPath: ".status.ready"},
+			Source: v1alpha1.SetSource{
+				APIVersion:     standIn.APIVersion(),
+				Kind:           standIn.Kind,
+				SecretNamePath: ".metadata.name",
+				ReadyPath:      ".status.ready",
+			},
 			NamespaceSelector: &metav1.LabelSelector{},
 			CopyLabels:        []string{"env"},
 		},
@@ -124,7 +133,8 @@ func (b *bench) awaitSetStatus(ctx context.Context) error {
 	return wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		var all v1alpha1.FleetClusterSetList
 		err := b.client.List(ctx, &all)
-		return !slices.ContainsFunc(all.Items, func(set v1alpha1.FleetClusterSet) bool { return int(set.Status.Ready) != b.clusters }), err
+		lags := func(set v1alpha1.FleetClusterSet) bool { return int(set.Status.Ready) != b.clusters }
+		return !slices.ContainsFunc(all.Items, lags), err
 	})
 }
 
@@ -132,7 +142,8 @@ func printComparison(out io.Writer, o options, declared, discovered *arrival) er
 	fmt.Fprintf(out, "\n%d clusters, rounds=%d, probes=%t, %d cores\n\n", o.clusters, o.rounds, o.probes, runtime.NumCPU())
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	times := func(label string, ofDiscovered, ofDeclared time.Duration) {
-		fmt.Fprintf(table, "%s\t%.1f s\t%.1f s\t%.2f x\n", label, ofDiscovered.Seconds(), ofDeclared.Seconds(), ofDiscovered.Seconds()/ofDeclared.Seconds())
+		fmt.Fprintf(table, "%s\t%.1f s\t%.1f s\t%.2f x\n",
+			label, ofDiscovered.Seconds(), ofDeclared.Seconds(), ofDiscovered.Seconds()/ofDeclared.Seconds())
 	}
 	fmt.Fprintln(table, "\tDISCOVERED\tDECLARED\tRATIO")
 	times("First create until every FleetCluster is Ready, median", median(discovered.allReady), median(declared.allReady))
@@ -140,6 +151,7 @@ func printComparison(out io.Writer, o options, declared, discovered *arrival) er
 		times(fmt.Sprint("  round ", i+1), discovered.allReady[i], declared.allReady[i])
 	}
 	fmt.Fprintf(table, "Peak resident memory\t%d MiB\t%d MiB\t\n", discovered.peakMiB, declared.peakMiB)
-	fmt.Fprintf(table, "Requests in %s of idleness, most of any round\t%d\t%d\t\n", o.idle, discovered.idleRequests, declared.idleRequests)
+	fmt.Fprintf(table, "Requests in %s of idleness, most of any round\t%d\t%d\t\n",
+		o.idle, discovered.idleRequests, declared.idleRequests)
 	return table.Flush()
 }

@@ -1,5 +1,6 @@
 // Command bench measures the real operator on a busy hub, beside the floor: plain clients that do what no operator
-// can leave out. Then it compares discovered clusters with declared ones. It reads /proc, so it needs Linux.
+// can leave out. Then it compares discovered clusters with declared ones. With -relabel, it measures the
+// guard instead. It reads /proc, so it needs Linux.
 package main
 
 import (
@@ -17,9 +18,11 @@ type options struct {
 	clusters, unrelated, applications, sets int
 	applied, probes, guard                  bool
 	idle                                    time.Duration
-	// runs is how often the operator starts beside its floor, and rounds how often discovered clusters are compared with declared ones.
-	runs, rounds  int
-	onlyDiscovery bool
+	// runs is how often the operator starts beside its floor.
+	// rounds is how often discovered clusters are compared with declared ones.
+	runs, rounds       int
+	onlyDiscovery      bool
+	relabel, onlyPlain bool
 	// operatorFlags follow "--", as in -- --pprof-bind-address=127.0.0.1:6060.
 	operatorFlags []string
 }
@@ -37,6 +40,8 @@ func main() {
 	flag.DurationVar(&o.idle, "idle", 10*time.Second, "how long to count requests while nothing changes")
 	flag.BoolVar(&o.onlyDiscovery, "only-discovery", false, "only compare discovered clusters with declared ones")
 	flag.IntVar(&o.rounds, "rounds", 1, "how often to make that comparison; 0 leaves it out")
+	flag.BoolVar(&o.relabel, "relabel", false, "only measure the guard, while every cluster of several fleets gains a label")
+	flag.BoolVar(&o.onlyPlain, "only-plain", false, "with -relabel, leave out the fleets with matrices and costly templates")
 	flag.Parse()
 	o.operatorFlags = flag.Args()
 
@@ -54,6 +59,9 @@ func measure(o options) error {
 	defer stop()
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Hour)
 	defer cancel()
+	if o.relabel {
+		return measureGuard(ctx, o)
+	}
 	if !o.onlyDiscovery {
 		if err := compareWithFloor(ctx, o); err != nil {
 			return err
@@ -84,9 +92,9 @@ func compareWithFloor(ctx context.Context, o options) (err error) {
 		steps = append(steps, step{"Measuring the floor", b.measureFloor}, step{"Resetting", b.reset},
 			step{"Measuring start-up", b.measureStart}, step{"Measuring rotations", b.measureRotations})
 	}
-	for _, step := range append(steps,
-		step{"Counting requests while idle", b.measureIdle}, step{"Updating Applications", b.measureStatusUpdates}, step{"Restarting", b.measureRestart},
-	) {
+	steps = append(steps, step{"Counting requests while idle", b.measureIdle},
+		step{"Updating Applications", b.measureStatusUpdates}, step{"Restarting", b.measureRestart})
+	for _, step := range steps {
 		fmt.Fprintln(os.Stderr, step.name, "...")
 		if err := step.run(ctx); err != nil {
 			return err

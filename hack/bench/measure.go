@@ -29,25 +29,41 @@ const (
 
 // timeUntilReady returns the time from the start of work until a watch has shown every FleetCluster Ready.
 func (b *bench) timeUntilReady(ctx context.Context, work func(context.Context) error) (took time.Duration, _ error) {
-	var all v1alpha1.FleetClusterList
-	if err := b.client.List(ctx, &all, client.Limit(1)); err != nil {
+	resourceVersion, err := b.fleetClustersVersion(ctx)
+	if err != nil {
 		return 0, err
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	start := time.Now()
 	group.Go(func() error { return work(ctx) })
 	group.Go(func() error {
-		err := b.awaitAllReady(ctx, all.ResourceVersion)
+		err := b.awaitAllReady(ctx, resourceVersion)
 		took = time.Since(start)
 		return err
 	})
-	err := group.Wait()
+	err = group.Wait()
 	return took, err
 }
 
 func (b *bench) awaitAllReady(ctx context.Context, resourceVersion string) error {
 	ready := sets.New[types.NamespacedName]()
-	_, err := watchtools.Until(ctx, resourceVersion, &toolscache.ListWatch{
+	return b.watchFleetClusters(ctx, resourceVersion, func(fc *v1alpha1.FleetCluster) bool {
+		if meta.IsStatusConditionTrue(fc.Status.Conditions, v1alpha1.ConditionReady) {
+			ready.Insert(fc.Key())
+		}
+		return ready.Len() == b.clusters
+	})
+}
+
+// fleetClustersVersion returns the resource version from which a watch shows what happens from now on.
+func (b *bench) fleetClustersVersion(ctx context.Context) (string, error) {
+	var all v1alpha1.FleetClusterList
+	err := b.client.List(ctx, &all, client.Limit(1))
+	return all.ResourceVersion, err
+}
+
+func (b *bench) watchFleetClusters(ctx context.Context, from string, done func(*v1alpha1.FleetCluster) bool) error {
+	_, err := watchtools.Until(ctx, from, &toolscache.ListWatch{
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			return b.client.Watch(ctx, &v1alpha1.FleetClusterList{}, &client.ListOptions{Raw: &options})
 		},
@@ -55,10 +71,8 @@ func (b *bench) awaitAllReady(ctx context.Context, resourceVersion string) error
 		fc, ok := event.Object.(*v1alpha1.FleetCluster)
 		if !ok {
 			return false, apierrors.FromObject(event.Object)
-		} else if meta.IsStatusConditionTrue(fc.Status.Conditions, v1alpha1.ConditionReady) {
-			ready.Insert(fc.Key())
 		}
-		return ready.Len() == b.clusters, nil
+		return done(fc), nil
 	})
 	return err
 }
@@ -69,7 +83,8 @@ func (b *bench) measureStart(ctx context.Context) error {
 		return err
 	}
 	b.argoCD.restart()
-	if b.start, err = b.timeUntilReady(ctx, b.startAndRotate); err != nil {
+	b.start, err = b.timeUntilReady(ctx, b.startAndRotate)
+	if err != nil {
 		return err
 	}
 	used, err := b.usage(ctx)
@@ -91,9 +106,10 @@ func (b *bench) startAndRotate(ctx context.Context) error {
 		return err
 	}
 	first, err := b.argoCD.nth(ctx, 1)
-	if b.firstSecret = first.Sub(start); err != nil {
+	if err != nil {
 		return err
 	}
+	b.firstSecret = first.Sub(start)
 	if _, err := b.argoCD.nth(ctx, b.clusters/4+1); err != nil {
 		return err
 	}
@@ -127,9 +143,10 @@ func (b *bench) measureRestart(ctx context.Context) error {
 		return err
 	}
 	made, err := b.requests(ctx)
-	if b.restartWrites = made.writes; err != nil {
+	if err != nil {
 		return err
 	}
+	b.restartWrites = made.writes
 	if err := b.notePeakMemory(); err != nil {
 		return err
 	}
@@ -171,7 +188,8 @@ func (b *bench) medianRotation(ctx context.Context, byHand bool) (time.Duration,
 	for i := range samples {
 		<-pace.C
 		var err error
-		if samples[i], err = b.rotate(ctx, i, byHand); err != nil {
+		samples[i], err = b.rotate(ctx, i, byHand)
+		if err != nil {
 			return 0, err
 		}
 	}

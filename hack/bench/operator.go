@@ -50,7 +50,8 @@ func (b *bench) usage(ctx context.Context) (usage, error) {
 	return usage{cpu: (user + system) * tick, reconciles: sum(metrics, "controller_runtime_reconcile_total")}, err
 }
 
-var hubRequestSeries = regexp.MustCompile(`(?m)^apiserver_request_total\{.*,resource="(\w+)".*subresource="(\w*)",verb="(\w+)".*\} (\S+)$`)
+var hubRequestSeries = regexp.MustCompile(
+	`(?m)^apiserver_request_total\{.*,resource="(\w+)".*subresource="(\w*)",verb="(\w+)".*\} (\S+)$`)
 
 // hubRequests returns how many the API server has answered, by verb and resource.
 func (b *bench) hubRequests(ctx context.Context) (map[string]int, error) {
@@ -106,10 +107,12 @@ func (b *bench) awaitReconciles(ctx context.Context, reconciles int) error {
 // It asks seldom, as a scrape of a large fleet is work for the operator.
 func (b *bench) awaitRest(ctx context.Context) error {
 	last := -1
-	return wait.PollUntilContextCancel(ctx, time.Duration(b.clusters)*200*time.Microsecond+100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+	interval := time.Duration(b.clusters)*200*time.Microsecond + 100*time.Millisecond
+	return wait.PollUntilContextCancel(ctx, interval, true, func(ctx context.Context) (bool, error) {
 		metrics, err := b.operator.Metrics(ctx)
 		made := sum(metrics, "rest_client_requests_total")
-		rests := made == last && sum(metrics, "fleetcluster_ready") == b.clusters && (!b.probes || sum(metrics, "fleetcluster_reachable") == b.clusters)
+		rests := made == last && sum(metrics, "fleetcluster_ready") == b.clusters &&
+			(!b.probes || sum(metrics, "fleetcluster_reachable") == b.clusters)
 		last = made
 		return rests, err
 	})

@@ -50,10 +50,13 @@ func (r results) print(out io.Writer, o options) error {
 		all := each(func(r run) float64 { return figure(r).Seconds() / floor(r).Seconds() })
 		return fmt.Sprintf("%.2f x, of %.2f", median(all), all)
 	}
-	start, floorStart := func(r run) time.Duration { return r.start }, func(r run) time.Duration { return r.floorStart }
-	rotation, floorRotation := func(r run) time.Duration { return r.rotation }, func(r run) time.Duration { return r.floorRotation }
+	start := func(r run) time.Duration { return r.start }
+	floorStart := func(r run) time.Duration { return r.floorStart }
+	rotation := func(r run) time.Duration { return r.rotation }
+	floorRotation := func(r run) time.Duration { return r.floorRotation }
 
-	fmt.Fprintf(out, "\n%d clusters, %d unrelated Secrets, %d Applications, %d ApplicationSets, applied=%t, probes=%t, guard=%t, %d cores\n\n",
+	fmt.Fprintf(out, "\n%d clusters, %d unrelated Secrets, %d Applications, %d ApplicationSets, "+
+		"applied=%t, probes=%t, guard=%t, %d cores\n\n",
 		o.clusters, o.unrelated, o.applications, o.sets, o.applied, o.probes, o.guard, runtime.NumCPU())
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	rows := [][4]string{
@@ -61,13 +64,19 @@ func (r results) print(out io.Writer, o options) error {
 		{"Start until every FleetCluster is Ready", seconds(start), seconds(floorStart), ratios(start, floorStart)},
 		{"  until the first Argo CD Secret exists", seconds(func(r run) time.Duration { return r.firstSecret })},
 		{"  the operator's own CPU", seconds(func(r run) time.Duration { return r.startCPU })},
-		{"Source write until Argo CD Secret write, median", millis(rotation), millis(floorRotation), ratios(rotation, floorRotation)},
+		{
+			"Source write until Argo CD Secret write, median",
+			millis(rotation), millis(floorRotation), ratios(rotation, floorRotation),
+		},
 		{"  during the first start-up, slowest of 3", millis(func(r run) time.Duration { return r.duringStart })},
 		{"  during a restart, slowest of 3", millis(func(run) time.Duration { return r.duringRestart })},
 		{"Peak resident memory", fmt.Sprintf("%d MiB", r.peakMiB)},
 		{fmt.Sprintf("Requests in %s of idleness", o.idle), fmt.Sprint(r.idleRequests)},
 		{"Writes after a restart with nothing changed", fmt.Sprint(r.restartWrites)},
-		{fmt.Sprintf("Cores for %d status updates a second (the hub kept %.0f)", statusUpdateRate, r.updateRate), fmt.Sprintf("%.2f", r.updateCores)},
+		{
+			fmt.Sprintf("Cores for %d status updates a second (the hub kept %.0f)", statusUpdateRate, r.updateRate),
+			fmt.Sprintf("%.2f", r.updateCores),
+		},
 		{"  reconciles", fmt.Sprint(r.updateReconciles)},
 		{"Requests for each cluster, at start-up"},
 	}

@@ -38,14 +38,16 @@ func (b *bench) setUp(ctx context.Context) (err error) {
 	if _, err := testenv.BuildOperator(ctx); err != nil {
 		return err
 	}
-	if b.hub, err = testenv.Start(ctx, testenv.Options{}); err != nil {
+	b.hub, err = testenv.Start(ctx, testenv.Options{})
+	if err != nil {
 		return err
 	}
 	scheme := runtime.NewScheme()
 	if err := errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), b.hub.Install(ctx)); err != nil {
 		return err
 	}
-	b.fleet, b.pki = newFakeFleet(), sourcetest.NewPKI()
+	b.fleet = newFakeFleet()
+	b.pki = sourcetest.NewPKI()
 	b.client, err = client.NewWithWatch(b.hub.Config, client.Options{Scheme: scheme})
 	return err
 }
@@ -65,20 +67,32 @@ func (b *bench) tearDown() error {
 }
 
 func (b *bench) populate(ctx context.Context) error {
-	var err error
-	if b.argoCD, err = b.observe(ctx); err != nil {
+	if err := b.hub.InstallStandIns(ctx, testenv.ArgoCDCRDs...); err != nil {
 		return err
 	}
-	if err := errors.Join(b.hub.CreateNamespace(ctx, "unrelated"), b.hub.InstallStandIns(ctx, testenv.ArgoCDCRDs...), b.createApplications(ctx)); err != nil {
+	if err := inOrder(ctx, b.observe, b.createApplications); err != nil {
+		return err
+	}
+	if err := b.hub.CreateNamespace(ctx, "unrelated"); err != nil {
 		return err
 	}
 	if err := inParallel(b.unrelated, func(i int) error { return b.createUnrelated(ctx, i) }); err != nil {
 		return err
 	}
 	return inParallel(b.clusters, func(i int) error {
-		fc := fleetCluster(i)
-		return errors.Join(b.hub.CreateNamespace(ctx, fc.Namespace), b.client.Create(ctx, b.source(i, rand.Text())), b.client.Create(ctx, fc))
+		return b.createCluster(ctx, b.source(i, rand.Text()), fleetCluster(i))
 	})
+}
+
+// createCluster creates a namespace with a source, and with the object that declares or produces the cluster.
+func (b *bench) createCluster(ctx context.Context, source *corev1.Secret, object client.Object) error {
+	if err := b.hub.CreateNamespace(ctx, source.Namespace); err != nil {
+		return err
+	}
+	if err := b.client.Create(ctx, source); err != nil {
+		return err
+	}
+	return b.client.Create(ctx, object)
 }
 
 func (b *bench) createUnrelated(ctx context.Context, i int) error {
@@ -111,15 +125,26 @@ func fleetCluster(i int) *v1alpha1.FleetCluster {
 // source returns a cluster's source Secret. As on AKS, it has a CA, a client certificate and a token.
 func (b *bench) source(i int, token string) *corev1.Secret {
 	fc := fleetCluster(i)
-	cluster, user := b.pki.Cluster("https://"+fc.Name+".fleet.test"), b.pki.User()
+	cluster := b.pki.Cluster("https://" + fc.Name + ".fleet.test")
 	if b.probes {
-		cluster.Server, cluster.CertificateAuthorityData = b.fleet.URL+"/"+fc.Name, b.fleet.ca()
+		cluster.Server = b.fleet.URL + "/" + fc.Name
+		cluster.CertificateAuthorityData = b.fleet.ca()
 	}
+	user := b.pki.User()
 	user.Token = token
 	return &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: fc.Namespace, Name: fc.Name},
 		Data:       map[string][]byte{"kubeconfig": sourcetest.Kubeconfig(cluster, user)},
 	}
+}
+
+func inOrder(ctx context.Context, steps ...func(context.Context) error) error {
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func inParallel(count int, work func(i int) error) error {

@@ -1,0 +1,162 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"text/tabwriter"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+// relabelRotationPace is the time between the rotations that go on while a fleet is relabelled.
+const relabelRotationPace = 100 * time.Millisecond
+
+// relabelling is what it took to give every cluster of a fleet one label.
+type relabelling struct {
+	fleet fleet
+	label string
+	// cpu is the operator's. removals counts the clusters on which the guard took the change for one.
+	cpu, slowestRotation time.Duration
+	removals, peakMiB    int
+}
+
+// measureGuard relabels each fleet, on a new hub and with a new operator at its default budget.
+func measureGuard(ctx context.Context, o options) error {
+	var measured []relabelling
+	for _, f := range fleetsOf(o) {
+		fmt.Fprintf(os.Stderr, "Relabelling %d clusters, %s ...\n", f.clusters, f.name)
+		ofFleet, err := f.measure(ctx, o)
+		if err != nil {
+			return err
+		}
+		measured = append(measured, ofFleet...)
+	}
+	return printRelabellings(os.Stdout, o, measured)
+}
+
+func (f fleet) measure(ctx context.Context, o options) (measured []relabelling, err error) {
+	o.clusters = f.clusters
+	o.guard = true
+	b := &bench{options: o}
+	ctx, cancel := context.WithCancel(ctx)
+	defer func() {
+		cancel() // The watches end before their server does.
+		err = errors.Join(err, b.tearDown())
+	}()
+	populate := func(ctx context.Context) error { return b.populateFleet(ctx, f) }
+	generate := func(ctx context.Context) error { return b.generateApplications(ctx, f) }
+	// After the restart, the operator is certain to have seen every Application.
+	err = inOrder(ctx, b.setUp, b.observe, populate, b.startOperator, b.awaitRest, generate, b.restartOperator)
+	if err != nil {
+		return nil, err
+	}
+	for _, label := range []string{unreadLabel, readLabel} {
+		r := relabelling{fleet: f, label: label}
+		if err := b.relabel(ctx, &r); err != nil {
+			return nil, err
+		}
+		measured = append(measured, r)
+	}
+	return measured, nil
+}
+
+// relabel ends once each cluster's Secret has the label, or its status has a removal.
+func (b *bench) relabel(ctx context.Context, r *relabelling) error {
+	resourceVersion, err := b.fleetClustersVersion(ctx)
+	if err != nil {
+		return err
+	}
+	before, err := b.usage(ctx)
+	if err != nil {
+		return err
+	}
+	b.argoCD.follow(r.label)
+
+	judged := make(chan struct{})
+	group, groupCtx := errgroup.WithContext(ctx)
+	watchCtx, stopWatching := context.WithCancel(groupCtx)
+	defer stopWatching()
+	group.Go(func() error { return b.addLabel(groupCtx, r.label) })
+	group.Go(func() error { return b.watchRemovals(watchCtx, resourceVersion) })
+	group.Go(func() (err error) {
+		r.slowestRotation, err = b.rotateUntil(groupCtx, judged)
+		return err
+	})
+	group.Go(func() (err error) {
+		defer close(judged)
+		defer stopWatching()
+		r.removals, err = b.argoCD.judged(groupCtx, b.clusters)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+
+	after, err := b.usage(ctx)
+	if err != nil {
+		return err
+	}
+	r.cpu = after.cpu - before.cpu
+	err = b.notePeakMemory()
+	r.peakMiB = b.peakMiB
+	return err
+}
+
+func (b *bench) addLabel(ctx context.Context, label string) error {
+	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata": {"labels": {%q: "new"}}}`, label))
+	return inParallel(b.clusters, func(i int) error { return b.client.Patch(ctx, fleetCluster(i), patch) })
+}
+
+// watchRemovals tells the observer of each, until the context ends.
+func (b *bench) watchRemovals(ctx context.Context, resourceVersion string) error {
+	err := b.watchFleetClusters(ctx, resourceVersion, func(fc *v1alpha1.FleetCluster) bool {
+		if fc.Status.Removal != nil {
+			b.argoCD.noteRemoval(fc.Name)
+		}
+		return false
+	})
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return nil
+	}
+	return err
+}
+
+// rotateUntil rotates one cluster after another, though their own changes may be being judged, and returns the slowest.
+func (b *bench) rotateUntil(ctx context.Context, done <-chan struct{}) (slowest time.Duration, _ error) {
+	pace := time.NewTicker(relabelRotationPace)
+	defer pace.Stop()
+	for n := 0; ; n++ {
+		took, err := b.rotate(ctx, b.clusters-1-n%b.clusters, false)
+		if err != nil {
+			return 0, err
+		}
+		slowest = max(slowest, took)
+		select {
+		case <-done:
+			return slowest, nil
+		case <-pace.C:
+		}
+	}
+}
+
+func printRelabellings(out io.Writer, o options, measured []relabelling) error {
+	fmt.Fprintf(out, "\nEvery cluster gains a label; probes=%t, %d cores\n\n", o.probes, runtime.NumCPU())
+	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, "FLEET\tCLUSTERS\tAPPLICATIONSETS\tLABEL\tCPU PER CLUSTER\tREMOVALS\tSLOWEST ROTATION\tPEAK MEMORY")
+	for _, r := range measured {
+		perCluster := r.cpu.Seconds() * 1000 / float64(r.fleet.clusters)
+		fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%.2f ms\t%d\t%d ms\t%d MiB\n",
+			r.fleet.name, r.fleet.clusters, r.fleet.sets, r.label,
+			perCluster, r.removals, r.slowestRotation.Milliseconds(), r.peakMiB)
+	}
+	return table.Flush()
+}
