@@ -182,7 +182,7 @@ func (r *Repo) parse(file string) ([]object, error) {
 	if err := template.DecodeYAML(text, &documents[0]); err != nil {
 		documents = []object{}
 		if err := template.DecodeYAML(text, &documents); err != nil {
-			return nil, template.YAMLError(err, fmt.Sprintf("the file %s is not a YAML or JSON object, or a list of them", file))
+			return nil, template.YAMLError(err, "the file "+file+" is not a YAML or JSON object, or a list of them")
 		}
 	}
 	r.parsed[file] = documents

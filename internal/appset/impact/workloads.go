@@ -241,7 +241,8 @@ func (j *judgement) updateNamesakes(were, are []*application) {
 		return a.namespace != were[0].namespace
 	})
 	if mayPrune && moves && j.argoCD.Updates(j.to.set) {
-		j.unknown(were[0], fmt.Sprintf("it generates %s more than once, in different namespaces, and prunes; give each its own name",
+		j.unknown(were[0], fmt.Sprintf("it generates %s more than once, in different namespaces, and prunes; "+
+			"give each its own name",
 			j.show(were[0].Name)))
 		return
 	}

@@ -76,7 +76,8 @@ func (r *Renderer) patchedField(field []string, lines []patchLine, whole string,
 // erasesMetadata reports whether a line is "metadata:", and may have nothing under it. That takes the name away.
 func erasesMetadata(line patchLine, lines []patchLine) bool {
 	return slices.Equal(line.path, []string{"metadata"}) && !slices.ContainsFunc(lines, func(child patchLine) bool {
-		return len(child.path) > 1 && child.path[0] == "metadata" && (child.condition == "" || child.condition == line.condition)
+		isUnder := len(child.path) > 1 && child.path[0] == "metadata"
+		return isUnder && (child.condition == "" || child.condition == line.condition)
 	})
 }
 

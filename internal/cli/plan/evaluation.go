@@ -22,18 +22,19 @@ type doubt struct {
 }
 
 func (r *run) newEvaluation(argo *argoCD, settings settings) *evaluation {
-	change := impact.Change{
-		ArgoCD:            settings.behaviour,
-		EditedInventories: r.inventoryEdits,
-		Before:            generate.State{Clusters: slices.Collect(maps.Values(argo.before)), Repos: map[string]*generate.Repo{}},
-		After:             generate.State{Clusters: slices.Collect(maps.Values(argo.after)), Repos: r.Repos},
-	}
+	baseRepos := map[string]*generate.Repo{}
 	for key, repo := range r.Repos {
 		base := r.BaseRepos[key]
 		if base == nil {
 			base = repo.Before(r.inventoryEdits)
 		}
-		change.Before.Repos[key] = base
+		baseRepos[key] = base
+	}
+	change := impact.Change{
+		ArgoCD:            settings.behaviour,
+		Before:            generate.State{Clusters: slices.Collect(maps.Values(argo.before)), Repos: baseRepos},
+		After:             generate.State{Clusters: slices.Collect(maps.Values(argo.after)), Repos: r.Repos},
+		EditedInventories: r.inventoryEdits,
 	}
 	e := &evaluation{comparison: impact.Compare(change)}
 

@@ -52,8 +52,12 @@ type listing struct {
 
 func newLiveHub(hub *Hub, manifests *Manifests) *liveHub {
 	h := &liveHub{
-		Hub: hub, index: applications.NewIndex(), permitted: map[listing]bool{}, toList: map[string]bool{},
-		configMaps: map[types.NamespacedName]*corev1.ConfigMap{}, setsMetadata: map[types.NamespacedName]metav1.Object{},
+		Hub:          hub,
+		index:        applications.NewIndex(),
+		permitted:    map[listing]bool{},
+		toList:       map[string]bool{},
+		configMaps:   map[types.NamespacedName]*corev1.ConfigMap{},
+		setsMetadata: map[types.NamespacedName]metav1.Object{},
 	}
 	count := map[string]int{}
 	for _, key := range keysOf(manifests.fleetClusters, manifests.configMaps) {
@@ -93,7 +97,9 @@ func (h *liveHub) Get(ctx context.Context, key client.ObjectKey, object client.O
 
 // fleetClusters lists the namespaces that the manifests name, so that no cluster-wide permission is needed.
 // A source may be used from any, so for Secrets all are tried first.
-func (h *liveHub) fleetClusters(ctx context.Context, m *Manifests) (map[types.NamespacedName]*v1alpha1.FleetCluster, error) {
+func (h *liveHub) fleetClusters(
+	ctx context.Context, m *Manifests,
+) (map[types.NamespacedName]*v1alpha1.FleetCluster, error) {
 	live := map[types.NamespacedName]*v1alpha1.FleetCluster{}
 	add := func(namespace string) error {
 		var list v1alpha1.FleetClusterList
@@ -111,11 +117,14 @@ func (h *liveHub) fleetClusters(ctx context.Context, m *Manifests) (map[types.Na
 		}
 	}
 	// Argo CD's own objects are no FleetCluster's inputs, and call for no permission in its namespace.
-	configMaps, secrets := maps.Clone(m.configMaps), maps.Clone(m.secrets)
+	configMaps := maps.Clone(m.configMaps)
 	maps.DeleteFunc(configMaps, func(key types.NamespacedName, _ *corev1.ConfigMap) bool {
 		return key.Name == applications.SettingsConfigMap
 	})
-	maps.DeleteFunc(secrets, func(_ types.NamespacedName, secret *corev1.Secret) bool { return clustersecret.IsCluster(secret) })
+	secrets := maps.Clone(m.secrets)
+	maps.DeleteFunc(secrets, func(_ types.NamespacedName, secret *corev1.Secret) bool {
+		return clustersecret.IsCluster(secret)
+	})
 	for _, namespace := range namespacesOf(maps.Keys(m.fleetClusters), maps.Keys(configMaps), maps.Keys(secrets)) {
 		if err := add(namespace); err != nil {
 			return nil, err
@@ -126,7 +135,8 @@ func (h *liveHub) fleetClusters(ctx context.Context, m *Manifests) (map[types.Na
 
 func (h *liveHub) clusterSecrets(ctx context.Context, namespace string) ([]*corev1.Secret, error) {
 	var list corev1.SecretList
-	if err := h.List(ctx, &list, client.InNamespace(namespace), client.MatchingLabels{clustersecret.SecretTypeLabel: clustersecret.SecretTypeCluster}); err != nil {
+	areClusters := client.MatchingLabels{clustersecret.SecretTypeLabel: clustersecret.SecretTypeCluster}
+	if err := h.List(ctx, &list, client.InNamespace(namespace), areClusters); err != nil {
 		return nil, fmt.Errorf("listing Argo CD's clusters: %w", err)
 	}
 	secrets := make([]*corev1.Secret, len(list.Items))
@@ -193,23 +203,31 @@ func (h *liveHub) sets(ctx context.Context, argoCD settings) (existingSets, erro
 	return found, nil
 }
 
-func (h *liveHub) listServedSets(ctx context.Context, argoCD settings, found *existingSets) (err error) {
-	found.listed = map[string]bool{}
-	if permitted, err := h.list(ctx, applications.KindAppProject, argoCD.Namespace); err != nil {
+func (h *liveHub) listServedSets(ctx context.Context, argoCD settings, found *existingSets) error {
+	hide := func(format, namespace string) { found.hidden = append(found.hidden, fmt.Sprintf(format, namespace)) }
+	permitted, err := h.list(ctx, applications.KindAppProject, argoCD.Namespace)
+	if err != nil {
 		return err
-	} else if !permitted {
-		found.hidden = append(found.hidden, fmt.Sprintf(
-			"Argo CD's flags may name other namespaces; grant the permission to list AppProjects in %s, which bound them", argoCD.Namespace))
 	}
+	if !permitted {
+		hide("Argo CD's flags may name other namespaces; "+
+			"grant the permission to list AppProjects in %s, which bound them", argoCD.Namespace)
+	}
+
+	const grant = "grant the permission to list ApplicationSets and Applications "
+	found.listed = map[string]bool{}
 	for _, namespace := range append([]string{argoCD.Namespace}, argoCD.OtherNamespaces...) {
 		if !applications.IsLiteral(namespace) {
-			found.hidden = append(found.hidden, fmt.Sprintf(
-				"Argo CD serves the namespaces %q; grant the permission to list ApplicationSets and Applications across the hub", namespace))
-		} else if found.listed[namespace], err = h.list(ctx, applications.KindApplicationSet, namespace); err != nil {
+			hide("Argo CD serves the namespaces %q; "+grant+"across the hub", namespace)
+			continue
+		}
+		permitted, err := h.list(ctx, applications.KindApplicationSet, namespace)
+		if err != nil {
 			return err
-		} else if !found.listed[namespace] {
-			found.hidden = append(found.hidden, fmt.Sprintf(
-				"Argo CD serves the namespace %s; grant the permission to list ApplicationSets and Applications there", namespace))
+		}
+		found.listed[namespace] = permitted
+		if !permitted {
+			hide("Argo CD serves the namespace %s; "+grant+"there", namespace)
 		}
 	}
 	return nil
@@ -219,7 +237,8 @@ func (h *liveHub) listServedSets(ctx context.Context, argoCD settings, found *ex
 func (h *liveHub) setMetadata(ctx context.Context, key types.NamespacedName) (metav1.Object, error) {
 	if h.setsMetadata[key] == nil {
 		h.setsMetadata[key] = &metav1.ObjectMeta{} // In case it has just gone.
-		list := metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: setAPIVersion, Kind: "ApplicationSetList"}}
+		var list metav1.PartialObjectMetadataList
+		list.TypeMeta = metav1.TypeMeta{APIVersion: setAPIVersion, Kind: "ApplicationSetList"}
 		if err := h.List(ctx, &list, client.InNamespace(key.Namespace)); err != nil {
 			return nil, fmt.Errorf("listing ApplicationSets: %w", err)
 		}

@@ -32,7 +32,8 @@ func (r *run) findInventoryEdit(ctx context.Context, live, fc *v1alpha1.FleetClu
 		is, errs[1] = readInventory(ctx, r.after(), fc)
 	}
 	// A file leaves Git even if its ConfigMap is not pruned.
-	removed := r.dropsConfigMap(inventoryKey(live)) || r.Base == nil && fc == nil && r.input.configMaps[inventoryKey(live)] == nil
+	removed := r.dropsConfigMap(inventoryKey(live)) ||
+		r.Base == nil && fc == nil && r.input.configMaps[inventoryKey(live)] == nil
 	if removed || is != existed {
 		was, errs[2] = readInventory(ctx, r.before, live)
 	}
@@ -48,14 +49,16 @@ func (r *run) findInventoryEdit(ctx context.Context, live, fc *v1alpha1.FleetClu
 	if was.text == is.text {
 		return nil
 	}
-	file, owner := cmp.Or(is, was), cmp.Or(fc, live)
+	file := cmp.Or(is, was)
+	owner := cmp.Or(fc, live)
 	cluster := cmp.Or(owner.Status.Name, owner.Spec.Name)
 	if cluster == "" {
 		parsed, _ := inventory.Parse([]byte(file.text)) // A broken one names no cluster.
 		cluster = cmp.Or(parsed.ClusterName, owner.Name)
 	}
 	names := distinct([]string{file.configMap.Name, owner.Name, cluster})
-	r.inventoryEdits = append(r.inventoryEdits, generate.InventoryEdit{Before: was.text, After: is.text, Key: file.key, Names: names})
+	edit := generate.InventoryEdit{Before: was.text, After: is.text, Key: file.key, Names: names}
+	r.inventoryEdits = append(r.inventoryEdits, edit)
 	return nil
 }
 
@@ -77,10 +80,12 @@ func readInventory(ctx context.Context, hub client.Reader, fc *v1alpha1.FleetClu
 		return inventoryFile{}, fmt.Errorf("reading inventory ConfigMap %s: %w", file.configMap, err)
 	}
 	file.key = fc.Spec.InventoryRef.Key
-	if keys := slices.AppendSeq(slices.Collect(maps.Keys(configMap.Data)), maps.Keys(configMap.BinaryData)); len(keys) == 1 {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(configMap.Data)), maps.Keys(configMap.BinaryData))
+	if len(keys) == 1 {
 		file.key = cmp.Or(file.key, keys[0])
 	}
-	if file.text = cmp.Or(configMap.Data[file.key], string(configMap.BinaryData[file.key])); file.text == "" {
+	file.text = cmp.Or(configMap.Data[file.key], string(configMap.BinaryData[file.key]))
+	if file.text == "" {
 		return inventoryFile{}, nil
 	}
 	return file, nil

@@ -88,7 +88,8 @@ type run struct {
 	live map[types.NamespacedName]*v1alpha1.FleetCluster
 	// undiscovered are the FleetClusters that their sets would delete.
 	undiscovered []*v1alpha1.FleetCluster
-	// setsHidden is whether there may be FleetClusterSets besides setsSeen. readsManifests is whether one reads any of the input.
+	// setsHidden is whether there may be FleetClusterSets besides setsSeen.
+	// readsManifests is whether one reads any of the input.
 	setsHidden, readsManifests bool
 	setsSeen                   []types.NamespacedName
 	// argoCDs is by namespace, and filled on first use.
@@ -107,8 +108,13 @@ func (p Planner) Plan(ctx context.Context, manifests *Manifests) (Report, error)
 		return Report{}, err
 	}
 	empty := manifests.IsEmpty()
-	// The first three work out the cluster Secrets after the change, and the others what Argo CD and the guard make of those.
-	for _, phase := range []func(context.Context) error{r.expandFleetClusterSets, r.planClusterSecrets, r.planFleetClusters, r.planSets, r.planHolds} {
+	phases := []func(context.Context) error{
+		// The cluster Secrets after the change.
+		r.expandFleetClusterSets, r.planClusterSecrets, r.planFleetClusters,
+		// What Argo CD and the guard make of those.
+		r.planSets, r.planHolds,
+	}
+	for _, phase := range phases {
 		if err := phase(ctx); err != nil {
 			return Report{}, err
 		}

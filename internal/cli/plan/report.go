@@ -38,7 +38,8 @@ const (
 type Cluster struct {
 	// Name is the cluster's in Argo CD, if it has or would get one.
 	Name string `json:"name,omitempty"`
-	// FleetCluster is namespace/name. It is empty for a hand-made cluster, and for one that only an ApplicationSet's change concerns.
+	// FleetCluster is namespace/name.
+	// It is empty for a hand-made cluster, and for one that only an ApplicationSet's change concerns.
 	FleetCluster    string        `json:"fleetCluster,omitempty"`
 	Action          Action        `json:"action"`
 	Fields          []FieldChange `json:"fields,omitempty"`
@@ -74,7 +75,8 @@ type FieldChange struct {
 	After  *string `json:"after,omitempty"`
 }
 
-// SetEffect is what one ApplicationSet would do for one cluster. Joined, Left, DeletesWorkloads and Spared sum up Applications.
+// SetEffect is what one ApplicationSet would do for one cluster.
+// Joined, Left, DeletesWorkloads and Spared sum up Applications.
 type SetEffect struct {
 	// Name is namespace/name outside Argo CD's own namespace.
 	Name             string              `json:"name"`

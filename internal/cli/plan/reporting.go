@@ -16,7 +16,8 @@ func (r *run) add(cluster Cluster) *Cluster {
 	return &cluster
 }
 
-// reportEffect files what a set does under the clusters that it concerns. deletes is false if its policy keeps Applications.
+// reportEffect files what a set does under the clusters that it concerns.
+// deletes is false if its policy keeps Applications.
 func (r *run) reportEffect(argo *argoCD, set string, effect impact.Effect, deletes bool) {
 	entryFor := func(ref impact.ClusterRef) *SetEffect {
 		effects := &r.report.ApplicationSets
@@ -54,11 +55,17 @@ func (e *SetEffect) add(change impact.ApplicationChange, deletes bool) {
 			change.Action = ApplicationKept
 		}
 	}
-	if e.DeletesWorkloads = e.DeletesWorkloads || change.DeletesWorkloads; e.DeletesWorkloads {
+	e.DeletesWorkloads = e.DeletesWorkloads || change.DeletesWorkloads
+	if e.DeletesWorkloads {
 		e.Spared = ""
 	}
 	e.Applications = append(e.Applications, ApplicationChange{
-		Name: change.Name, Action: change.Action, Fields: change.Fields, DeletesWorkloads: change.DeletesWorkloads, Spared: change.Spared, Note: change.Note,
+		Name:             change.Name,
+		Action:           change.Action,
+		Fields:           change.Fields,
+		DeletesWorkloads: change.DeletesWorkloads,
+		Spared:           change.Spared,
+		Note:             change.Note,
 	})
 }
 
@@ -70,40 +77,50 @@ func addClause(text *string, clause string) {
 
 func (r *run) finish() Report {
 	report := r.report
-	report.Clusters, report.Unknown, report.Notes = []Cluster{}, distinct(report.Unknown), distinct(report.Notes)
-	refused, unknown, deletes := false, len(report.Unknown) > 0, report.Summary.count(report.ApplicationSets)
-	changes := len(report.ApplicationSets) > 0
+	report.Unknown = distinct(report.Unknown)
+	report.Notes = distinct(report.Notes)
+	report.Clusters = []Cluster{}
+	report.Summary.count(report.ApplicationSets)
 	for _, cluster := range r.clusters {
-		affected := cluster.Action != ActionNone || len(cluster.ApplicationSets) > 0
-		if affected || cluster.Refusal+cluster.Unknown+cluster.Note != "" || len(cluster.Omissions) > 0 {
+		if cluster.isAffected() || cluster.Refusal+cluster.Unknown+cluster.Note != "" || len(cluster.Omissions) > 0 {
 			report.Clusters = append(report.Clusters, *cluster)
 		}
 		if cluster.Action != ActionNone {
 			report.Summary.ClustersChanged++
 		}
-		refused, changes, deletes = refused || cluster.Refusal != "", changes || affected, report.Summary.count(cluster.ApplicationSets) || deletes
-		unknown = unknown || cluster.Unknown != "" || slices.ContainsFunc(cluster.ApplicationSets, func(set SetEffect) bool { return set.Unknown != "" })
+		report.Summary.count(cluster.ApplicationSets)
 	}
-	switch {
-	case refused:
-		report.Verdict = VerdictRefused
-	case deletes:
-		report.Verdict = VerdictDeletesWorkloads
-	case unknown:
-		report.Verdict = VerdictUnknown
-	case changes:
-		report.Verdict = VerdictChanges
-	default:
-		report.Verdict = VerdictNoChange
-	}
+	report.Verdict = verdictOf(report)
 	return report
 }
 
-// count adds the Applications of some sets.
-func (s *Summary) count(sets []SetEffect) (deletesWorkloads bool) {
-	for _, set := range sets {
-		deletesWorkloads = deletesWorkloads || set.DeletesWorkloads
-		for _, application := range set.Applications {
+func (c Cluster) isAffected() bool { return c.Action != ActionNone || len(c.ApplicationSets) > 0 }
+
+func verdictOf(report Report) Verdict {
+	effects := slices.Clone(report.ApplicationSets)
+	for _, cluster := range report.Clusters {
+		effects = append(effects, cluster.ApplicationSets...)
+	}
+	switch {
+	case slices.ContainsFunc(report.Clusters, func(c Cluster) bool { return c.Refusal != "" }):
+		return VerdictRefused
+	case slices.ContainsFunc(effects, func(e SetEffect) bool { return e.DeletesWorkloads }):
+		return VerdictDeletesWorkloads
+	case len(report.Unknown) > 0,
+		slices.ContainsFunc(report.Clusters, func(c Cluster) bool { return c.Unknown != "" }),
+		slices.ContainsFunc(effects, func(e SetEffect) bool { return e.Unknown != "" }):
+		return VerdictUnknown
+	case len(effects) > 0, slices.ContainsFunc(report.Clusters, Cluster.isAffected):
+		return VerdictChanges
+	default:
+		return VerdictNoChange
+	}
+}
+
+// count adds the Applications of some ApplicationSets.
+func (s *Summary) count(effects []SetEffect) {
+	for _, effect := range effects {
+		for _, application := range effect.Applications {
 			switch application.Action {
 			case impact.Added:
 				s.ApplicationsAdded++
@@ -114,5 +131,4 @@ func (s *Summary) count(sets []SetEffect) (deletesWorkloads bool) {
 			}
 		}
 	}
-	return deletesWorkloads
 }

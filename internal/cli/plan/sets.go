@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 )
 
@@ -16,7 +17,8 @@ import (
 func (r *run) planSets(ctx context.Context) error {
 	namespaces := slices.Concat(slices.Collect(maps.Keys(r.argoCDs)), r.input.configuredArgoCDs())
 	// Only their settings tell which Argo CDs serve the sets of another namespace, and any may read Git.
-	setsIn, own := namespacesOf(maps.Keys(r.input.sets)), r.operatorsArgoCDs()
+	setsIn := namespacesOf(maps.Keys(r.input.sets))
+	own := r.operatorsArgoCDs()
 	elsewhere := slices.ContainsFunc(setsIn, func(namespace string) bool { return !slices.Contains(own, namespace) })
 	for _, namespace := range own {
 		if elsewhere || r.Base != nil || len(r.Repos) > 0 || slices.Contains(setsIn, namespace) {
@@ -60,42 +62,57 @@ func (r *run) planSetsOf(ctx context.Context, namespace string, served map[types
 	}
 
 	evaluation := r.newEvaluation(argo, settings)
-	declaredIn, inUse := namespacesOf(maps.Keys(r.input.sets)), namespacesOf(maps.Keys(existing.sets))
+	declaredIn := namespacesOf(maps.Keys(r.input.sets))
+	inUse := namespacesOf(maps.Keys(existing.sets))
 	concerned := argo.changesClusters() || len(r.inventoryEdits)+len(r.Repos) > 0
 	for _, key := range keysOf(existing.sets, r.input.sets) {
 		if !settings.Serves(key.Namespace) && !slices.Contains(inUse, key.Namespace) {
 			continue
 		}
-		if served[key] = true; existing.listed != nil && !existing.listed[key.Namespace] {
+		served[key] = true
+		if existing.listed != nil && !existing.listed[key.Namespace] {
 			concerned = true
 			continue
 		}
 		live := existing.sets[key]
-		after := live.Set
-		if manifest := r.input.sets[key]; manifest != nil {
-			after = manifest.Set
-		} else if r.mayPrune(key.Namespace, declaredIn) {
-			if metadata, err := r.before.setMetadata(ctx, key); err != nil {
-				return err
-			} else if r.prunes(metadata, declaredIn) {
-				after = nil
-			}
+		after, err := r.plannedSet(ctx, key, live.Set, declaredIn)
+		if err != nil {
+			return err
 		}
 		name := key.String()
 		if key.Namespace == namespace {
 			name = key.Name
 		}
-		r.reportEffect(argo, name, evaluation.of(live, after, existing.applicationsHidden[key.Namespace]), settings.behaviour.Deletes(after))
+		effect := evaluation.of(live, after, existing.applicationsHidden[key.Namespace])
+		r.reportEffect(argo, name, effect, settings.behaviour.Deletes(after))
 	}
 
 	if concerned {
 		r.report.Unknown = append(r.report.Unknown, existing.hidden...)
 	}
 	if settings.changes && len(existing.sets) > 0 {
-		r.report.Unknown = append(r.report.Unknown, fmt.Sprintf("ConfigMap %s/%s changes how Argo CD treats every ApplicationSet, "+
-			"from its next restart; make that change on its own, and check it by hand", namespace, applications.SettingsConfigMap))
+		const message = "ConfigMap %s/%s changes how Argo CD treats every ApplicationSet, from its next restart; " +
+			"make that change on its own, and check it by hand"
+		r.report.Unknown = append(r.report.Unknown, fmt.Sprintf(message, namespace, applications.SettingsConfigMap))
 	}
 	return nil
+}
+
+// plannedSet returns an ApplicationSet as it is after the change, or nil if it is pruned.
+func (r *run) plannedSet(
+	ctx context.Context, key types.NamespacedName, live *generate.Set, declaredIn []string,
+) (*generate.Set, error) {
+	if manifest := r.input.sets[key]; manifest != nil {
+		return manifest.Set, nil
+	}
+	if !r.mayPrune(key.Namespace, declaredIn) {
+		return live, nil
+	}
+	metadata, err := r.before.setMetadata(ctx, key)
+	if err != nil || r.prunes(metadata, declaredIn) {
+		return nil, err
+	}
+	return live, nil
 }
 
 // unserved returns the namespaces in which manifests have a set that no Argo CD is known to serve.
@@ -107,8 +124,9 @@ func unserved(manifests *Manifests, served map[types.NamespacedName]bool) []stri
 
 // reportUnevaluated names what the manifests hold, the change may bear on, and no Argo CD was asked about.
 func (r *run) reportUnevaluated(served map[types.NamespacedName]bool) {
-	const message = "there are ApplicationSets for namespace %s, where no Argo CD is known; give them Argo CD's metadata.namespace, " +
-		"or name theirs in " + applications.SettingsConfigMap + " or --argocd-namespace"
+	const message = "there are ApplicationSets for namespace %s, where no Argo CD is known; " +
+		"give them Argo CD's metadata.namespace, or name theirs in " +
+		applications.SettingsConfigMap + " or --argocd-namespace"
 	doubtful := unserved(r.changes, served)
 	if r.Base != nil {
 		clustersChange := slices.ContainsFunc(slices.Collect(maps.Values(r.argoCDs)), (*argoCD).changesClusters)
@@ -134,7 +152,8 @@ func (r *run) reportUnevaluated(served map[types.NamespacedName]bool) {
 // reportBaseFaults names the clusters on which an edited or removed set could not be evaluated.
 func (r *run) reportBaseFaults() {
 	edited := slices.ContainsFunc(keysOf(r.Base.sets, r.input.sets), func(key types.NamespacedName) bool {
-		was, is := r.Base.sets[key], r.input.sets[key]
+		was := r.Base.sets[key]
+		is := r.input.sets[key]
 		return was != nil && was.ReadsClusters() && (is == nil || !was.Equal(is.Set))
 	})
 	for _, key := range keysOf(r.tree.faults, r.tree.faults) {

@@ -27,7 +27,8 @@ type settings struct {
 func (r *run) settingsOf(ctx context.Context, namespace string) (settings, error) {
 	key := types.NamespacedName{Namespace: namespace, Name: applications.SettingsConfigMap}
 	var before, after corev1.ConfigMap
-	errBefore, errAfter := r.before.Get(ctx, key, &before), r.after().Get(ctx, key, &after)
+	errBefore := r.before.Get(ctx, key, &before)
+	errAfter := r.after().Get(ctx, key, &after)
 	for _, err := range []error{errBefore, errAfter} {
 		if client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) {
 			return settings{}, fmt.Errorf("reading ConfigMap %s: %w", key, err)
@@ -36,7 +37,8 @@ func (r *run) settingsOf(ctx context.Context, namespace string) (settings, error
 	if apierrors.IsForbidden(errBefore) {
 		before = after
 	}
-	was, is := applications.SettingsFrom(namespace, &before), applications.SettingsFrom(namespace, &after)
+	was := applications.SettingsFrom(namespace, &before)
+	is := applications.SettingsFrom(namespace, &after)
 	s := settings{Settings: is, behaviour: is.ArgoCD, hidden: apierrors.IsForbidden(errAfter)}
 	s.AlsoServe(was.OtherNamespaces...)
 	was.ArgoCD.PolicyUnseen = is.ArgoCD.PolicyUnseen
@@ -50,5 +52,6 @@ func (r *run) settingsOf(ctx context.Context, namespace string) (settings, error
 }
 
 func (s settings) grant() string {
-	return fmt.Sprintf("grant the permission to get ConfigMap %s/%s, or add it to the manifests", s.Namespace, applications.SettingsConfigMap)
+	return fmt.Sprintf("grant the permission to get ConfigMap %s/%s, or add it to the manifests",
+		s.Namespace, applications.SettingsConfigMap)
 }

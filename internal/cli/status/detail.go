@@ -83,7 +83,10 @@ type Application struct {
 func (h Hub) Explain(fc *v1alpha1.FleetCluster, now time.Time) Detail {
 	secret := h.secretsByManager(h.Managers())[fc.Key()]
 	detail := Detail{
-		Cluster: h.evaluate(fc, secret, now), ArgoCDName: fc.Status.Name, Inventory: fc.Spec.InventoryRef, LastRotationTime: fc.Status.LastRotationTime,
+		Cluster:          h.evaluate(fc, secret, now),
+		ArgoCDName:       fc.Status.Name,
+		Inventory:        fc.Spec.InventoryRef,
+		LastRotationTime: fc.Status.LastRotationTime,
 	}
 	if ref := fc.Status.ArgoCDSecretRef; ref != nil {
 		detail.ArgoCDSecret = ref.Namespace + "/" + ref.Name
@@ -101,7 +104,8 @@ func (h Hub) Explain(fc *v1alpha1.FleetCluster, now time.Time) Detail {
 }
 
 func labelsOf(secret *corev1.Secret, removal *v1alpha1.Removal) []Label {
-	origins, drained := clustersecret.OriginsOf(secret), clustersecret.RecordOf(secret).Drained
+	origins := clustersecret.OriginsOf(secret)
+	drained := clustersecret.RecordOf(secret).Drained
 	values := origins.Labels()
 	maps.DeleteFunc(values, func(key, _ string) bool { return !slices.Contains(drained, key) })
 	maps.Copy(values, secret.Labels)
@@ -126,9 +130,13 @@ func labelsOf(secret *corev1.Secret, removal *v1alpha1.Removal) []Label {
 	return labels
 }
 
-var undeclaredOrigins = map[string]LabelOrigin{clustersecret.SecretTypeLabel: FromOperator, clustersecret.KubernetesVersionLabel: FromArgoCD}
+var undeclaredOrigins = map[string]LabelOrigin{
+	clustersecret.SecretTypeLabel:        FromOperator,
+	clustersecret.KubernetesVersionLabel: FromArgoCD,
+}
 
-// AddApplications names the Applications that target the cluster, and the ApplicationSets that select it or have generated one of those.
+// AddApplications names the Applications that target the cluster, and the ApplicationSets that select it or
+// have generated one of those.
 func (d *Detail) AddApplications(index *applications.Index, argoCD applications.Settings) {
 	nameOf := func(namespace, name string) string {
 		if namespace == argoCD.Namespace {
@@ -138,13 +146,15 @@ func (d *Detail) AddApplications(index *applications.Index, argoCD applications.
 	}
 	destination := applications.Destination{Name: d.ArgoCDName, Server: d.Server}
 	targeting, _ := index.Targeting(argoCD, destination)
-	d.Applications, d.ApplicationSets = []Application{}, []string{}
+	d.Applications = []Application{}
+	d.ApplicationSets = []string{}
 	for _, each := range targeting {
 		application := Application{Name: each.Name, DeletesWorkloads: each.Uninstalls}
 		for _, set := range each.Sets {
 			application.ApplicationSets = append(application.ApplicationSets, nameOf(set.Namespace, set.Name))
 		}
-		d.Applications, d.ApplicationSets = append(d.Applications, application), append(d.ApplicationSets, application.ApplicationSets...)
+		d.Applications = append(d.Applications, application)
+		d.ApplicationSets = append(d.ApplicationSets, application.ApplicationSets...)
 	}
 
 	labels := map[string]string{}
