@@ -18,8 +18,12 @@ const RepoURL = "https://git.example.com/fleet.git"
 // Cluster returns a cluster Secret. Each label is "key=value", and each annotation "@key=value".
 func Cluster(name string, metadata ...string) *corev1.Secret {
 	secret := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: "cluster-" + strings.ToLower(name), Labels: map[string]string{clustersecret.SecretTypeLabel: clustersecret.SecretTypeCluster}},
-		Data:       map[string][]byte{"name": []byte(name), "server": []byte(Server(name)), "config": []byte("{}")},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: "argocd",
+			Name:      "cluster-" + strings.ToLower(name),
+			Labels:    map[string]string{clustersecret.SecretTypeLabel: clustersecret.SecretTypeCluster},
+		},
+		Data: map[string][]byte{"name": []byte(name), "server": []byte(Server(name)), "config": []byte("{}")},
 	}
 	for _, pair := range metadata {
 		key, value, _ := strings.Cut(pair, "=")

@@ -55,7 +55,11 @@ func (r *Random) Clusters() []*corev1.Secret {
 // Cluster returns a cluster Secret with random metadata. The one named hub is Argo CD's own.
 func (r *Random) Cluster(name string) *corev1.Secret {
 	metadata := []string{"env=" + pick(r, environments...)}
-	for _, pair := range []string{"tier=" + pick(r, "gold", "free"), "addon-web=" + pick(r, "true", "v2"), "addon-db=true", "@team=" + pick(r, "red", "Blue Team"), "@example.com/apps=[{app: web}, {app: db}]"} {
+	optional := []string{
+		"tier=" + pick(r, "gold", "free"), "addon-web=" + pick(r, "true", "v2"), "addon-db=true",
+		"@team=" + pick(r, "red", "Blue Team"), "@example.com/apps=[{app: web}, {app: db}]",
+	}
+	for _, pair := range optional {
 		if !r.OneIn(3) {
 			metadata = append(metadata, pair)
 		}
@@ -97,5 +101,6 @@ func (r *Random) AppFile(app string) string {
 
 // ClusterFile returns a file that describes a cluster.
 func (r *Random) ClusterFile(name string) string {
-	return "server: " + Server(name) + "\ncluster: {name: " + name + pick(r, "", "", "-2") + "}\nns: " + pick(r, "one", "two") + "\n" + pick(r, "", "name: other\n", "values: {zone: file}\n")
+	return "server: " + Server(name) + "\ncluster: {name: " + name + pick(r, "", "", "-2") + "}\n" +
+		"ns: " + pick(r, "one", "two") + "\n" + pick(r, "", "name: other\n", "values: {zone: file}\n")
 }

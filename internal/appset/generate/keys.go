@@ -88,7 +88,7 @@ func keysReadBy(set *Set) Keys {
 func (f *keyFinder) addGenerator(g *generator) {
 	// A list's element may have a parameter that a cluster has too, and the two then clash in a matrix.
 	mayClash := g.kind == kindList && strings.Contains(g.source, "metadata")
-	if g.mayReadAnything() || g.clusters.FlatList || mayClash {
+	if g.mayReadAnything() || mayClash {
 		f.all = true
 		return
 	}
@@ -148,7 +148,9 @@ func (f *keyFinder) addTemplates(value any) {
 // addPath adds a parameter, with all that is below it.
 func (f *keyFinder) addPath(path []string) {
 	switch {
-	case len(path) > 0 && path[0] != "metadata":
+	case len(path) == 0 || path[0] == "clusters": // The latter is all of a flatList.
+		f.all = true
+	case path[0] != "metadata":
 	case len(path) < 3:
 		f.all = true
 	case path[1] == "labels":

@@ -18,6 +18,9 @@ func TestWhichKeysASetReads(t *testing.T) {
 	const all = `{clusters: {}}`
 	named := func(name string) string { return goTemplate + generators(all) + deploys(name, "app") }
 	second := func(generator string) string { return goTemplate + generators(matrix(all, generator)) }
+	flatList := func(name string) string {
+		return goTemplate + generators(`{clusters: {flatList: true}}`) + deploys(name, "app")
+	}
 	none := []string{}
 	label := lines("k")
 	every := lines("k", "@k", "other")
@@ -41,22 +44,25 @@ func TestWhichKeysASetReads(t *testing.T) {
 		"values":                 {generators(`{clusters: {values: {v: '{{metadata.labels.k}}'}}}`), label},
 		"a generator's template": {generators(matrix(gitFiles, `{clusters: {template: {metadata: {name: '{{metadata.labels.k}}'}}}}`)), label},
 		"a plugin's input":       {second(`{plugin: {input: {parameters: {x: '{{.metadata.labels.k}}'}}}}`), label},
+		"a flatList":             {flatList("{{range .clusters}}{{.name}}{{.metadata.labels.k}}{{end}}"), label},
 		"an escaped value":       {second(`{clusters: {values: {v: '{{"{{"}}.metadata.labels.k}}'}}}`), label},
 
-		"a range":                    {named("{{range .metadata.labels}}x{{end}}"), every},
-		"a variable":                 {named("{{$m := .metadata}}{{$m.labels.k}}"), every},
-		"a computed key":             {named("{{index .metadata.labels .name}}"), every},
-		"tpl":                        {named(`{{tpl "x" .}}`), every},
-		"a random function":          {named("{{randAlpha 3}}"), every},
-		"a template that is broken":  {named("{{.name}"), every},
-		"a computed selector":        {second(`{clusters: {selector: {matchLabels: {'{{.name}}': x}}}}`), every},
-		"a value rendered twice":     {second(`{clusters: {values: {v: '{{.metadata.annotations.template}}'}}}`), every},
-		"a plugin that is given all": {second(`{plugin: {input: {parameters: {x: '{{toJson .}}'}}}}`), every},
-		"a list that may clash":      {generators(matrix(all, `{list: {elements: [{metadata.labels.k: x}]}}`)), every},
-		"flatList":                   {goTemplate + generators(`{clusters: {flatList: true}}`), every},
-		"an unknown generator":       {generators(`{future: {}}`), every},
-		"an unknown field":           {generators(`{clusters: {future: 1}}`), every},
-		"an unknown field of spec":   {generators(all) + "future: 1", every},
+		"a range":                     {named("{{range .metadata.labels}}x{{end}}"), every},
+		"a variable":                  {named("{{$m := .metadata}}{{$m.labels.k}}"), every},
+		"a computed key":              {named("{{index .metadata.labels .name}}"), every},
+		"tpl":                         {named(`{{tpl "x" .}}`), every},
+		"a random function":           {named("{{randAlpha 3}}"), every},
+		"a template that is broken":   {named("{{.name}"), every},
+		"a computed selector":         {second(`{clusters: {selector: {matchLabels: {'{{.name}}': x}}}}`), every},
+		"a value rendered twice":      {second(`{clusters: {values: {v: '{{.metadata.annotations.template}}'}}}`), every},
+		"a plugin that is given all":  {second(`{plugin: {input: {parameters: {x: '{{toJson .}}'}}}}`), every},
+		"a list that may clash":       {generators(matrix(all, `{list: {elements: [{metadata.labels.k: x}]}}`)), every},
+		"a flatList, dumped":          {flatList("{{toJson .clusters}}"), every},
+		"its elements, dumped":        {flatList("{{range .clusters}}{{.}}{{end}}"), every},
+		"its elements, by a variable": {flatList("{{range $c := .clusters}}{{$c.name}}{{end}}"), every},
+		"an unknown generator":        {generators(`{future: {}}`), every},
+		"an unknown field":            {generators(`{clusters: {future: 1}}`), every},
+		"an unknown field of spec":    {generators(all) + "future: 1", every},
 	} {
 		t.Run(name, func(t *testing.T) {
 			set := appsettest.Parse(t, test.spec)

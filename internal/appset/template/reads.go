@@ -19,13 +19,26 @@ func Reads(text string, goTemplate bool) [][]string {
 	if err != nil {
 		return everything
 	}
-	u := usageOf(trees[rootName].Root, trees)
+	root := trees[rootName].Root
+	unrollFlatList(root)
+	u := usageOf(root, trees)
 	for _, name := range u.functions {
 		if !isKnownFunction(name) {
 			return everything
 		}
 	}
 	return u.paths
+}
+
+// unrollFlatList puts the body of each {{ range .clusters }} in its place. An element of a flatList has the parameters
+// of a cluster, so the loop reads of each cluster only what its body would read of one.
+func unrollFlatList(root *parse.ListNode) {
+	for i, node := range root.Nodes {
+		loop, isLoop := node.(*parse.RangeNode)
+		if isLoop && loop.Pipe.String() == ".clusters" && loop.ElseList == nil {
+			root.Nodes[i] = loop.List
+		}
+	}
 }
 
 func tagsOf(text string) [][]string {
