@@ -61,7 +61,11 @@ func CacheFilled(ctx context.Context, objects cache.Cache) bool {
 func trimInput(object runtime.Object) {
 	switch object := object.(type) {
 	case *metav1.PartialObjectMetadata:
-		trimmed := metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name, ResourceVersion: object.ResourceVersion}
+		trimmed := metav1.ObjectMeta{
+			Namespace:       object.Namespace,
+			Name:            object.Name,
+			ResourceVersion: object.ResourceVersion,
+		}
 		if object.Namespace == "" {
 			trimmed.Labels = object.Labels // A set's namespaceSelector reads a Namespace's.
 		}

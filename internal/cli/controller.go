@@ -71,8 +71,10 @@ func newControllerCommand() *cobra.Command {
 		"how often to try the credential that Argo CD holds; 0 turns off probes and checked rotation")
 	flags.DurationVar(&c.options.Rules.ApplicationWait, "application-wait", 5*time.Minute,
 		"how long a wait for Applications lasts before it is reported as Stalled; it goes on until they go, or it is approved")
-	flags.DurationVar(&c.options.GoneAfter, "gone-after", 5*time.Minute, "how long a cluster must be silent before it counts as destroyed")
-	flags.BoolVar(&c.leaderElect, "leader-elect", false, "write only while holding a lease; needed for more than one replica")
+	flags.DurationVar(&c.options.GoneAfter, "gone-after", 5*time.Minute,
+		"how long a cluster must be silent before it counts as destroyed")
+	flags.BoolVar(&c.leaderElect, "leader-elect", false,
+		"write only while holding a lease; needed for more than one replica")
 	flags.StringVar(&c.leaseNamespace, "leader-election-namespace", "", "the lease's namespace (default: the pod's)")
 	flags.StringVar(&c.leaseName, "leader-election-id", "fleetcluster", "the lease's name")
 	flags.StringVar(&c.metricsAddress, "metrics-bind-address", ":8080", "where to serve /metrics; 0 is off")
@@ -135,7 +137,10 @@ const podNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespac
 
 // checkHub fails unless the hub has this version's CRDs and RBAC.
 func (c *controllerCommand) checkHub(ctx context.Context, config *rest.Config) (*preflight.Checker, error) {
-	install := preflight.Install{ArgoCDNamespaces: c.options.Rules.ArgoCDNamespaces, WatchNamespaces: c.options.WatchNamespaces}
+	install := preflight.Install{
+		ArgoCDNamespaces: c.options.Rules.ArgoCDNamespaces,
+		WatchNamespaces:  c.options.WatchNamespaces,
+	}
 	if c.leaderElect {
 		if c.leaseNamespace == "" {
 			namespace, err := os.ReadFile(podNamespaceFile)

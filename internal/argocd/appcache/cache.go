@@ -139,7 +139,11 @@ func (c *Cache) Sets(
 	defer c.mu.Unlock()
 	c.setsWatchers.Insert(fc)
 	seen := c.look(ctx, fc, notBefore, func(s *sight) { s.seeArgoCD(argoCD) })
-	view := applications.SetsView{ArgoCD: seen.settings.ArgoCD, Err: seen.err, Hidden: cmp.Or(seen.hidden, seen.settingsErr)}
+	view := applications.SetsView{
+		ArgoCD: seen.settings.ArgoCD,
+		Err:    seen.err,
+		Hidden: cmp.Or(seen.hidden, seen.settingsErr),
+	}
 	if view.Err != nil || seen.absent {
 		return view
 	}

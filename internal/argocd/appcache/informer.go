@@ -3,6 +3,7 @@ package appcache
 import (
 	"context"
 	"errors"
+	"path"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -76,7 +77,8 @@ func (i *informer) start() {
 	i.running = true
 	i.setPending()
 	listWatch := &toolscache.ListWatch{ListWithContextFunc: i.listAndNote, WatchFuncWithContext: i.watchAndNote}
-	go informers.Reflect(i.cache.ctx, listWatch, &item{}, store{i}, i.watchEnded)
+	name := path.Join(i.namespace, i.resource(), i.name)
+	go informers.Reflect(i.cache.ctx, name, listWatch, &item{}, store{i}, i.watchEnded)
 }
 
 // listAndNote lists for the reflector, and notes how that went.

@@ -56,13 +56,13 @@ func Paged(
 // It runs the reflector that is inside every informer. An informer does not tell when its handlers have seen the whole
 // of a second list, so a wait for Applications could end on half of one.
 func Reflect(
-	ctx context.Context, lw *toolscache.ListWatch, example runtime.Object, store toolscache.ReflectorStore,
+	ctx context.Context, name string, lw *toolscache.ListWatch, example runtime.Object, store toolscache.ReflectorStore,
 	ended func(began time.Time, err error) (stop bool),
 ) {
 	reflector := toolscache.NewReflectorWithOptions(&toolscache.ListWatch{
 		ListWithContextFunc:  lw.ListWithContext,
 		WatchFuncWithContext: reconnecting(lw.WatchWithContext),
-	}, example, store, toolscache.ReflectorOptions{Backoff: new(backoff)})
+	}, example, store, toolscache.ReflectorOptions{Name: name, Backoff: new(backoff)})
 	const immediately, sliding = true, true
 	_ = RetryDelay().Until(ctx, immediately, sliding, func(ctx context.Context) (bool, error) { // Only ctx fails it.
 		began := time.Now()

@@ -124,7 +124,9 @@ func (c *permissionCheck) isWhollyMissing(g grant) bool {
 
 // servesAnother reports whether the operator has a grant's role in some other namespace.
 func (c *permissionCheck) servesAnother(g grant) bool {
-	return slices.ContainsFunc(c.grants, func(other grant) bool { return other.role == g.role && !c.isWhollyMissing(other) })
+	return slices.ContainsFunc(c.grants, func(other grant) bool {
+		return other.role == g.role && !c.isWhollyMissing(other)
+	})
 }
 
 // describe returns a line for each object, with the verbs that are denied on it.
