@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
@@ -100,6 +101,9 @@ var _ = Describe("The check at start-up", core, ownHub, func() {
 	})
 
 	It("rides out an install that is under way, and requests that fail", func() {
+		// The operator waits ten seconds for these, which is too little to run kubectl on a busy machine.
+		var lagging unstructured.UnstructuredList
+		Expect(lagging.UnmarshalJSON([]byte(kubectl("get", setCRD, "clusterrolebinding/fleetcluster", "--output=json")))).To(Succeed())
 		kubectl("delete", setCRD, "clusterrolebinding/fleetcluster")
 		awaitDenial("list", "namespaces")
 		var count atomic.Int32
@@ -130,8 +134,10 @@ var _ = Describe("The check at start-up", core, ownHub, func() {
 		failing.Store(false)
 		Eventually(count.Load).Should(BeNumerically(">", count.Load()+100), "it asks again about what is denied")
 		Expect(started).NotTo(Receive())
-		kubectl("apply", "--kustomize=config/crd")
-		kubectl("apply", "--kustomize=config/rbac")
+		for _, object := range lagging.Items {
+			object.SetResourceVersion("")
+			Expect(k8s.Create(ctx, &object)).To(Succeed())
+		}
 
 		Eventually(started).Should(Receive(Succeed()))
 		Expect(running.Stop()).To(Succeed())
