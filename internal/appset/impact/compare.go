@@ -28,8 +28,8 @@ type Comparison struct {
 	changed        []*generate.Cluster
 	changedSecrets sets.Set[string]
 	changedKeys    generate.Keys
-	// withDroppedKeys is worked out on first use, as few changes need it.
-	withDroppedKeys func() *snapshot
+	// dropped is worked out on first use, as few changes need it.
+	dropped func() dropped
 
 	gitBefore, gitAfter generate.Git
 	// gitChanges is whether a Git generator may find something else.
@@ -64,7 +64,7 @@ func compareClusters(argoCD generate.ArgoCD, clusters Clusters, before, after []
 		after:          newSnapshot(others, after),
 		changedSecrets: sets.New[string](),
 	}
-	c.withDroppedKeys = sync.OnceValue(func() *snapshot { return withDroppedKeys(c.before, c.after) })
+	c.dropped = sync.OnceValue(func() dropped { return findDropped(c.before, c.after) })
 	c.findChanged()
 	return c
 }

@@ -185,16 +185,16 @@ func TestLiveApplications(t *testing.T) {
 	})
 }
 
-func thousandClusters(env string) []*corev1.Secret {
+func thousandClusters() []*corev1.Secret {
 	secrets := make([]*corev1.Secret, 1000)
 	for i := range secrets {
-		secrets[i] = cluster(fmt.Sprint("c", i), "env="+env, "tier=gold", "@team=red")
+		secrets[i] = cluster(fmt.Sprint("c", i), "env=prod", "tier=gold", "@team=red")
 	}
 	return secrets
 }
 
 func TestAChangeToOneClusterGeneratesOnlyThat(t *testing.T) {
-	before := thousandClusters("prod")
+	before := thousandClusters()
 	after, live := slices.Concat(fleet(cluster("c0")), before[1:]), make([]impact.LiveApplication, len(before))
 	for i := range live {
 		live[i] = liveOn(fmt.Sprintf("c%d-app", i), fmt.Sprint("c", i))

@@ -8,13 +8,20 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/template"
 )
 
-// withDroppedKeys returns the clusters as they will be, but with each label and annotation that they lose, or nil if
-// none does. Comparing the two shows what the loss does, apart from all else that changes with it.
-func withDroppedKeys(before, after *snapshot) *snapshot {
-	restored := map[string]*corev1.Secret{}
+// dropped is the labels and annotations that clusters lose.
+type dropped struct {
+	keys generate.Keys
+	// restored is the clusters as they will be, but with those keys.
+	// Comparing the two shows what the loss does, apart from all else that changes with it.
+	restored *snapshot
+}
+
+func findDropped(before, after *snapshot) dropped {
+	secrets := map[string]*corev1.Secret{}
 	for _, is := range after.part {
 		was := before.bySecret[is.SecretName()]
 		if was == nil || was.Secret() == nil {
@@ -23,14 +30,14 @@ func withDroppedKeys(before, after *snapshot) *snapshot {
 		secret := *is.Secret()
 		secret.Labels = restore(secret.Labels, was.Secret().Labels)
 		secret.Annotations = restore(secret.Annotations, was.Secret().Annotations)
-		if !maps.Equal(secret.Labels, is.Secret().Labels) || !maps.Equal(secret.Annotations, is.Secret().Annotations) {
-			restored[secret.Name] = &secret
-		}
+		secrets[secret.Name] = &secret
 	}
-	if len(restored) == 0 {
-		return nil
+	restored := after.with(secrets)
+	var keys []generate.Keys
+	for name := range secrets {
+		keys = append(keys, generate.ChangedKeys(restored.bySecret[name], after.bySecret[name]))
 	}
-	return after.with(restored)
+	return dropped{keys: generate.Union(keys), restored: restored}
 }
 
 // restore takes a value that becomes empty for one that is dropped.
@@ -48,10 +55,10 @@ func restore(values, old map[string]string) map[string]string {
 // markEmptied finds the updates in which a dropped key leaves a value empty.
 func (j *judgement) markEmptied(has []*application) {
 	isUpdate := func(change ApplicationChange) bool { return change.Action == Updated }
-	if !slices.ContainsFunc(j.effect.Applications, isUpdate) || j.withDroppedKeys() == nil {
+	if !slices.ContainsFunc(j.effect.Applications, isUpdate) || !j.to.set.Reads(j.dropped().keys) {
 		return
 	}
-	withKeys, err := j.generate(moment{j.to.set, j.withDroppedKeys(), j.to.git})
+	withKeys, err := j.generate(moment{j.to.set, j.dropped().restored, j.to.git})
 	manifests := map[string]template.Object{}
 	for _, a := range withKeys {
 		manifests[a.Name] = a.Manifest

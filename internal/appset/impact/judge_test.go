@@ -152,7 +152,7 @@ func (u unlisted) All() []*corev1.Secret {
 }
 
 func TestJudgeDoesNotListTheFleet(t *testing.T) {
-	clusters := thousandClusters("prod")
+	clusters := thousandClusters()
 	onHub := make([]impact.LiveApplication, len(clusters))
 	for i := range onHub {
 		onHub[i] = impact.LiveApplication{Name: fmt.Sprintf("c%d-app", i), Destination: impact.Destination{Name: "in-cluster"}, Cascades: true}
@@ -179,7 +179,7 @@ func TestJudgeDoesNotListTheFleet(t *testing.T) {
 }
 
 func TestJudgeGeneratesOneRowAndOneColumnOfAMatrix(t *testing.T) {
-	clusters := thousandClusters("prod") // All their pairs would be too many to evaluate.
+	clusters := thousandClusters() // All their pairs would be too many to evaluate.
 	f := impact.Fleet{Clusters: impact.IndexClusters(clusters), Sets: []impact.LiveSet{{Set: parse(t, everyPair)}}}
 
 	effects := f.Judge(clusters[1], cluster("c1", "tier=gold", "@team=red"))

@@ -72,7 +72,7 @@ func TestALargeFleetFitsTheSteps(t *testing.T) {
 	set := parse(t, goTemplate+generators(matrix(prodClusters, apps))+deploys("{{.name}}-{{.app | lower}}", "{{.app}}")+
 		patch("spec:\n  source:\n    helm:\n      valuesObject: {{ toJson .metadata }}\n"))
 	g := NewWithT(t)
-	g.Expect(generate.Applications(set, generate.State{Clusters: thousandClusters("prod")}, generate.ArgoCD{})).To(HaveLen(20_000))
+	g.Expect(generate.Applications(set, generate.State{Clusters: thousandClusters()}, generate.ArgoCD{})).To(HaveLen(20_000))
 }
 
 func FuzzCompare(f *testing.F) {

@@ -31,7 +31,6 @@ func Targets(s impact.LiveSet, cluster Destination) bool {
 type setsCache struct {
 	// otherNamespaces decide which Applications are its own. If they change, the cache is made anew.
 	otherNamespaces []string
-	servedByStatus  sets.Set[string]
 	// owned has, by ApplicationSet, those of its Applications that are this Argo CD's.
 	owned    map[Ref]impact.LiveApplications
 	liveSets []impact.LiveSet
