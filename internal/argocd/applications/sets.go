@@ -17,9 +17,6 @@ type SetsView struct {
 	Err, Hidden error
 }
 
-// LiveSet is an ApplicationSet on the hub, with the Applications that it owns.
-type LiveSet = impact.LiveSet
-
 // Targets reports whether one of the set's own Applications has a cluster as its destination.
 func Targets(s impact.LiveSet, cluster Destination) bool {
 	return slices.ContainsFunc(s.Applications.All(), func(application *impact.LiveApplication) bool {
