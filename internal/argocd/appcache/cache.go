@@ -111,12 +111,13 @@ type Query struct {
 func (c *Cache) View(ctx context.Context, fc types.NamespacedName, query Query) applications.View {
 	var unconfirmed error
 	if !query.NotBefore.IsZero() {
-		unconfirmed = c.confirm(ctx, fc, query)
+		unconfirmed = c.confirm(ctx, fc, query.ArgoCD, query.NotBefore, applications.KindApplication, applications.KindApplicationSet)
 	}
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	seen := c.lookFor(ctx, fc, query)
+	c.viewWatchers.Watch(fc, watchKeys(nil, query.Clusters...))
+	seen := c.look(ctx, fc, query.NotBefore, func(s *sight) { s.seeArgoCD(query.ArgoCD) })
 	view := applications.View{ArgoCD: seen.settings.ArgoCD, Err: cmp.Or(unconfirmed, seen.err), Hidden: seen.hidden}
 	if view.Err != nil || seen.absent {
 		return view
@@ -130,18 +131,20 @@ func (c *Cache) View(ctx context.Context, fc types.NamespacedName, query Query) 
 	return view
 }
 
-// Sets returns an Argo CD's ApplicationSets as the watches have shown them. It makes a request only to learn whether a
-// CRD was still absent at notBefore. From now on, the FleetCluster is woken by all that could make a change harmless.
+// Sets returns an Argo CD's ApplicationSets, and confirms live that none which existed around notBefore is missing.
+// From now on, the FleetCluster is woken by all that could make a change harmless.
 func (c *Cache) Sets(
 	ctx context.Context, fc types.NamespacedName, argoCD string, notBefore time.Time,
 ) applications.SetsView {
+	unconfirmed := c.confirm(ctx, fc, argoCD, notBefore.Add(-setsCountLifetime), applications.KindApplicationSet)
+
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.setsWatchers.Insert(fc)
 	seen := c.look(ctx, fc, notBefore, func(s *sight) { s.seeArgoCD(argoCD) })
 	view := applications.SetsView{
 		ArgoCD: seen.settings.ArgoCD,
-		Err:    seen.err,
+		Err:    cmp.Or(unconfirmed, seen.err),
 		Hidden: cmp.Or(seen.hidden, seen.settingsErr),
 	}
 	if view.Err != nil || seen.absent {
@@ -159,12 +162,6 @@ func (c *Cache) InClusterDisabled(ctx context.Context, fc types.NamespacedName, 
 	c.inClusterWatchers.Insert(fc)
 	seen := c.look(ctx, fc, time.Time{}, func(s *sight) { s.seeMainConfigMap(argoCD) })
 	return seen.settings.InClusterDisabled, seen.err
-}
-
-// lookFor is the look that a query needs. It must be called under the lock.
-func (c *Cache) lookFor(ctx context.Context, fc types.NamespacedName, query Query) *sight {
-	c.viewWatchers.Watch(fc, watchKeys(nil, query.Clusters...))
-	return c.look(ctx, fc, query.NotBefore, func(s *sight) { s.seeArgoCD(query.ArgoCD) })
 }
 
 // await reports whether a condition was met in time. It must be called under the lock, which it yields while it waits.

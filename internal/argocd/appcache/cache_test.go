@@ -33,7 +33,8 @@ func TestCache(t *testing.T) {
 	run("an expired watch is followed by a list", expiredWatch)
 	run("a failed confirmation is tried again", failedConfirmation)
 	run("a stalled watch is noticed", stalledWatch)
-	run("a judgement costs no request", judgements)
+	run("a stalled watch hides no set", stalledSetsWatch)
+	run("the judgements of one commit share a request", judgements)
 }
 
 func absentCRD(f *fixture) {
@@ -204,9 +205,22 @@ func stalledWatch(f *fixture) {
 	f.Eventually(f.ask).Should(bePending())
 }
 
-func judgements(f *fixture) {
+func stalledSetsWatch(f *fixture) {
+	f.intercepted = "applicationsets"
+	f.scriptWatches(newStream().answer)
 	f.start()
 	judge := func() error { return f.cache.Sets(f.ctx, prod, f.argoCD, time.Now()).Err }
+	f.Eventually(judge).Should(Succeed())
+
+	f.Expect(f.hub.Apply(f.ctx, `{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: new, namespace: `+f.argoCD+`}}`)).To(Succeed())
+
+	f.Eventually(judge).Should(MatchError(applications.ErrPending))
+}
+
+func judgements(f *fixture) {
+	f.start()
+	committed := time.Now()
+	judge := func() error { return f.cache.Sets(f.ctx, prod, f.argoCD, committed).Err }
 	f.Eventually(judge).Should(Succeed())
 	before := f.requests.Load()
 

@@ -2,6 +2,7 @@ package appcache
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,6 +19,8 @@ const (
 	quietTime = 100 * time.Millisecond
 	// confirmTimeout frees a worker from a request that hangs.
 	confirmTimeout = 30 * time.Second
+	// setsCountLifetime spares a commit to the whole fleet a request for each cluster. A set that is younger has deployed nothing.
+	setsCountLifetime = time.Second
 )
 
 // confirmation is what an informer keeps in order to show that its watch is not behind.
@@ -25,8 +28,8 @@ type confirmation struct {
 	progress
 	// quiet fires once the watch has been quiet for quietTime.
 	quiet *time.Timer
-	// crossChecked is when a second watch last showed that the first had missed nothing.
-	crossChecked time.Time
+	// counted is when a live count last agreed with the watch, and crossChecked when a second watch did.
+	counted, crossChecked time.Time
 	// err is why the last try failed. It answers for all until retryDelay has passed.
 	err        error
 	retryDelay wait.DelayFunc
@@ -56,21 +59,22 @@ func (i *informer) noteEvent() {
 	i.cache.progressed.Broadcast()
 }
 
-// confirm makes sure that the watches which answer a query are not behind: a miss in a cache proves nothing.
-func (c *Cache) confirm(ctx context.Context, fc types.NamespacedName, query Query) error {
+// confirm makes sure that the watches of an Argo CD's objects of some kinds are not behind what there was at notBefore:
+// a miss in a cache proves nothing.
+func (c *Cache) confirm(ctx context.Context, fc types.NamespacedName, argoCD string, notBefore time.Time, kinds ...applications.Kind) error {
 	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
 	defer cancel()
 	c.mu.Lock()
-	seen := c.lookFor(ctx, fc, query)
+	seen := c.look(ctx, fc, notBefore, func(s *sight) { s.seeArgoCD(argoCD) })
 	c.mu.Unlock()
 	if seen.err != nil {
 		return seen.err
 	}
 	for _, informer := range seen.working {
-		if configuresArgoCD(informer.kind) {
+		if !slices.Contains(kinds, informer.kind) {
 			continue
 		}
-		err := informer.confirm(ctx, query.NotBefore)
+		err := informer.confirm(ctx, notBefore)
 		if err != nil {
 			informer.retryLater(fc, err)
 			return err
@@ -84,11 +88,21 @@ func (i *informer) confirm(ctx context.Context, notBefore time.Time) error {
 	if before.err != nil {
 		return before.err
 	}
+	if i.kind == applications.KindApplicationSet && before.counted.After(notBefore) {
+		return nil
+	}
+	began := time.Now()
 	err := i.compareCount(ctx, before.deletions)
-	if err != nil || i.kind != applications.KindApplication {
+	if err != nil {
 		return err
 	}
-	return i.crossCheck(ctx, notBefore)
+	if i.kind == applications.KindApplication {
+		return i.crossCheck(ctx, notBefore)
+	}
+	i.cache.mu.Lock()
+	defer i.cache.mu.Unlock()
+	i.confirmation.counted = began
+	return nil
 }
 
 // compareCount gives the watch a moment to catch up with a live count.

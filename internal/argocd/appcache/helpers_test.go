@@ -29,15 +29,16 @@ type fixture struct {
 	argoCD string
 	cache  *Cache
 
-	// intercept may answer a request for Applications in place of the hub.
-	intercept func(*http.Request) *http.Response
-	requests  atomic.Int32
-	woken     atomic.Bool
-	lastView  *applications.View
+	// intercept may answer a request for the intercepted resource in place of the hub.
+	intercepted string
+	intercept   func(*http.Request) *http.Response
+	requests    atomic.Int32
+	woken       atomic.Bool
+	lastView    *applications.View
 }
 
 func newFixture(t *testing.T, hub *testenv.ControlPlane, argoCD string) *fixture {
-	f := &fixture{WithT: NewWithT(t), ctx: t.Context(), hub: hub, argoCD: argoCD}
+	f := &fixture{WithT: NewWithT(t), ctx: t.Context(), hub: hub, argoCD: argoCD, intercepted: "applications"}
 	f.intercept = func(*http.Request) *http.Response { return nil }
 	f.SetDefaultEventuallyTimeout(time.Minute)
 	f.Expect(hub.CreateNamespace(f.ctx, argoCD)).To(Succeed())
@@ -99,7 +100,7 @@ type transport struct {
 
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	t.requests.Add(1)
-	if !strings.HasSuffix(request.URL.Path, "/applications") {
+	if !strings.HasSuffix(request.URL.Path, "/"+t.intercepted) {
 		return t.next.RoundTrip(request)
 	}
 	if response := t.intercept(request); response != nil {

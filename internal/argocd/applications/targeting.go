@@ -25,8 +25,6 @@ type View struct {
 	Hidden error
 	// ArgoCD is what decides whether a set deletes its Applications.
 	ArgoCD generate.ArgoCD
-	// AwaitsList is whether a list is under way whose end brings another reconcile.
-	AwaitsList bool
 }
 
 // Targeting is an Application that targets a cluster, and what its ancestry says about it.
