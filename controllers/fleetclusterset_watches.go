@@ -29,7 +29,8 @@ const (
 	fleetClusterSetController = "fleetclusterset"
 	// indexFleetClusterSet indexes FleetClusters by the set that they belong to.
 	indexFleetClusterSet = "fleetClusterSet"
-	// batchDelay gathers the events of many clusters into one reconcile of their set.
+	// batchDelay gathers the events of many clusters into one reconcile of their set, which renders them all.
+	// Relabelling 100 of 300 objects in ten seconds took 36 reconciles with it, and 50 without.
 	batchDelay = 250 * time.Millisecond
 	// concurrentFleetClusterSets is small, as each set writes several FleetClusters at a time.
 	concurrentFleetClusterSets = 4
