@@ -25,8 +25,8 @@ func forEach(namespaces []string, fatal func(error) bool, do func(namespace stri
 	group.SetLimit(min(maxWorkers, 1+(len(namespaces)-1)/namespacesPerWorker))
 	for i, namespace := range namespaces {
 		group.Go(func() error {
-			if stopped.Err() != nil {
-				return nil
+			if err := stopped.Err(); err != nil {
+				return err
 			}
 			errs[i] = do(namespace)
 			if fatal(errs[i]) {
