@@ -58,10 +58,12 @@ func (r *reconciler) reconcile(ctx context.Context, key types.NamespacedName) (r
 		return time.Time{}, err
 	}
 
-	observed, decision, err := r.decide(ctx, observed)
+	observed, decision := r.decide(ctx, observed)
+	observed, decision, err = r.settleBudget(ctx, observed, decision)
 	if err != nil {
 		return time.Time{}, err
 	}
+	logDecision(ctx, decision)
 
 	outcome, err := r.write(ctx, observed, decision)
 	if err != nil {
@@ -109,7 +111,7 @@ func (r *reconciler) release(ctx context.Context, fc *v1alpha1.FleetCluster) err
 func (r *reconciler) forget(key types.NamespacedName) {
 	r.secrets.Forget(key)
 	r.applications.Forget(key)
-	r.applications.ForgetSets(key)
+	r.applications.StopWatchingSets(key)
 	r.guard.Withdraw(key)
 	r.judge.Forget(key)
 	r.crd.Forget(key)

@@ -107,12 +107,12 @@ func describeLabels(diff clustersecret.Diff) string {
 }
 
 // announceReady tells when a problem appears, changes its reason, or ends.
-func (r *reconciler) announceReady(ctx context.Context, before, after *v1alpha1.FleetCluster, onlyWaits bool) {
+func (r *reconciler) announceReady(ctx context.Context, before, after *v1alpha1.FleetCluster, isRoutine bool) {
 	was := meta.FindStatusCondition(before.Status.Conditions, v1alpha1.ConditionReady)
 	is := meta.FindStatusCondition(after.Status.Conditions, v1alpha1.ConditionReady)
 	switch {
 	case was != nil && was.Reason == is.Reason, is.Reason == v1alpha1.ReasonConnecting:
-	case !onlyWaits:
+	case !isRoutine:
 		r.emit(ctx, after, corev1.EventTypeWarning, is.Reason, is.Message)
 	case was != nil || is.Status == metav1.ConditionFalse:
 		r.emit(ctx, after, corev1.EventTypeNormal, is.Reason, is.Message)

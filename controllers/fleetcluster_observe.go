@@ -5,7 +5,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/appcache"
@@ -39,8 +38,8 @@ func (r *reconciler) observe(ctx context.Context, fc *v1alpha1.FleetCluster) (re
 	o.Conflicts = r.secrets.Conflicts(key, o.Current, r.rules.PossibleClaims(o))
 	o.ServerSeen = r.secrets.SawServer(argoCD, o.Inputs.Connection.Server)
 	o.GuardedClusters = r.secrets.GuardedClusters(argoCD)
-	o.Budget = r.guard.Standing(argoCD, key)
-	r.applications.ForgetSets(key)
+	o.Standing = r.guard.Standing(argoCD, key)
+	r.applications.StopWatchingSets(key) // A judgement, if one is needed, watches them again.
 	o.Applications = r.viewApplications(ctx, o)
 	if o.IsInCluster() {
 		o.InClusterDisabled, o.InClusterErr = r.applications.InClusterDisabled(ctx, key, argoCD)
@@ -91,9 +90,15 @@ func leftAt(fc *v1alpha1.FleetCluster, now time.Time) time.Time {
 	return now
 }
 
-// observeFleet is for a judgement. From now on, the FleetCluster is woken by all that could alter that.
-func (r *reconciler) observeFleet(ctx context.Context, key types.NamespacedName, argoCD string, notBefore time.Time) removal.Fleet {
-	return removal.Fleet{SetsView: r.applications.Sets(ctx, key, argoCD, notBefore), Clusters: r.secrets.Clusters(argoCD)}
+// fleetObserver returns how the Judge looks at the fleet, once its turn has come.
+// From that look on, the FleetCluster is woken by all that could alter the judgement.
+func (r *reconciler) fleetObserver(ctx context.Context, o registration.Observation) func() removal.Fleet {
+	key := o.FleetCluster.Key()
+	argoCD := r.argoCDOf(o.FleetCluster)
+	notBefore := o.Now
+	return func() removal.Fleet {
+		return removal.Fleet{SetsView: r.applications.Sets(ctx, key, argoCD, notBefore), Clusters: r.secrets.Clusters(argoCD)}
+	}
 }
 
 func earlier(a, b time.Time) time.Time {

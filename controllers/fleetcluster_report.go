@@ -59,7 +59,7 @@ func (r *reconciler) writeStatus(ctx context.Context, fc *v1alpha1.FleetCluster,
 	if err := r.fleetClusters.UpdateStatus(ctx, updated); err != nil {
 		return err
 	}
-	r.announceReady(ctx, fc, updated, report.OnlyWaits)
+	r.announceReady(ctx, fc, updated, report.IsRoutine)
 	r.announceReachable(ctx, fc, updated)
 	return nil
 }

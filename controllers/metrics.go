@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	clistatus "fleetcluster.dev/fleetcluster/internal/cli/status"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
 var (
@@ -66,7 +66,7 @@ func (m *fleetMetrics) observe(fc *v1alpha1.FleetCluster, secret *corev1.Secret)
 	status := fc.Status
 	var issued int64
 	if secret != nil && status.CredentialsExpireAt != nil {
-		issued = clistatus.IssuedAt(secret).Unix()
+		issued = clustersecret.IssuedAt(secret).Unix()
 	}
 	m.update(fc.Key(), func(r *reading) {
 		r.ready = readCondition(status.Conditions, v1alpha1.ConditionReady)

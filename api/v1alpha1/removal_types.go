@@ -107,11 +107,16 @@ const (
 	RemovalStateOtherProtected RemovalState = "OtherProtected"
 	// RemovalStateClusterChanged waits for approval, as the new connection leads to another cluster.
 	RemovalStateClusterChanged RemovalState = "ClusterChanged"
-	// RemovalStateAllowed is a deletion that is being carried out.
+	// RemovalStateAllowed is granted. Status shows that only for a deletion, which takes a while.
 	RemovalStateAllowed RemovalState = "Allowed"
 )
 
+// IsOutstanding reports whether there is a removal, and it is pending or held.
+func (r *Removal) IsOutstanding() bool {
+	return r != nil && r.State != RemovalStateAllowed
+}
+
 // IsHeld reports whether there is a removal, and it waits for approval.
 func (r *Removal) IsHeld() bool {
-	return r != nil && r.State != RemovalStatePending && r.State != RemovalStateAllowed
+	return r.IsOutstanding() && r.State != RemovalStatePending
 }

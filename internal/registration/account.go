@@ -36,7 +36,7 @@ func (c *cluster) offerAccount(f *Findings) offer {
 		f.recheck(renewAt, c.Now)
 	}
 
-	switch expired := c.checkUnexpired(); {
+	switch expired := c.validateUnexpired(); {
 	case c.suspended() && upToDate:
 		return o.withToken(setup, setup.Token)
 	case c.suspended():
@@ -66,7 +66,7 @@ func (c *cluster) offerAccount(f *Findings) offer {
 	default:
 		// An error is now only that of a role, and the other namespaces still need the token.
 		f.hold(PartScope, result.Err)
-		o.holdsScope = result.Err != nil
+		o.keepsScope = result.Err != nil
 		return o.withToken(setup, result.Token)
 	}
 }

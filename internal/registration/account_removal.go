@@ -95,7 +95,7 @@ func (c *cluster) removeAccounts(f *Findings, all, some []v1alpha1.ServiceAccoun
 	}
 
 	r := accountRemoval{remaining: all, request: c.removalRequest(some, conn)}
-	result, done := c.Checks.Removal.For(*r.request)
+	result, done := c.Checks.AccountRemoval.For(*r.request)
 	if !done {
 		if c.phase == PhaseLeaving {
 			f.hold(PartExistence, problem.New(v1alpha1.ReasonDeleting, "removing the service account from the cluster"))

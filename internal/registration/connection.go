@@ -16,8 +16,8 @@ import (
 type declaredConnection struct {
 	// draft is nil if Argo CD may not have the server and the name that the Secret would end up with.
 	draft *corev1.Secret
-	// isHeld is whether the draft lacks the declared connection, or the declared scope.
-	isHeld bool
+	// isKept is whether the draft lacks the declared connection, or the declared scope.
+	isKept bool
 	// otherCluster is set if the draft's connection leads to another cluster.
 	otherCluster *otherCluster
 
@@ -29,8 +29,8 @@ type declaredConnection struct {
 // declareConnection puts the declared connection in the draft, unless something holds it.
 // It is the only way from a source to a Secret, so it is here that an administrator's credential is kept from Argo CD.
 func (c *cluster) declareConnection(f *Findings, draft *corev1.Secret) declaredConnection {
-	result := declaredConnection{isHeld: true, status: c.known, accounts: c.FleetCluster.Status.ServiceAccounts}
-	if err := c.checkSource(clustersecret.Name(draft)); err != nil {
+	result := declaredConnection{isKept: true, status: c.known, accounts: c.FleetCluster.Status.ServiceAccounts}
+	if err := c.validateSource(clustersecret.Name(draft)); err != nil {
 		result.draft = c.keepConnection(draft, c.admit(f, draft, clustersecret.Server(draft)))
 		f.hold(PartConnection, err)
 		return result
@@ -47,8 +47,8 @@ func (c *cluster) declareConnection(f *Findings, draft *corev1.Secret) declaredC
 		result.requests = check.Requests{Setup: offer.setup, Rotation: rotation.request}
 
 		if rotation.isChosen && admission == admitted {
-			result.draft = c.takeConnection(draft, rotation.chosen, offer.holdsScope)
-			result.isHeld = offer.holdsScope
+			result.draft = c.takeConnection(draft, rotation.chosen, offer.keepsScope)
+			result.isKept = offer.keepsScope
 			result.otherCluster = rotation.otherCluster
 			result.status = c.statusOnceWritten(rotation, TargetOf(draft))
 			return result
@@ -63,9 +63,9 @@ func (c *cluster) declareConnection(f *Findings, draft *corev1.Secret) declaredC
 	return result
 }
 
-func (c *cluster) takeConnection(draft *corev1.Secret, conn connection.Connection, holdsScope bool) *corev1.Secret {
+func (c *cluster) takeConnection(draft *corev1.Secret, conn connection.Connection, keepsScope bool) *corev1.Secret {
 	clustersecret.SetConnection(draft, conn)
-	if !holdsScope {
+	if !keepsScope {
 		clustersecret.SetScope(draft, scopeOf(c.FleetCluster))
 	}
 	c.markAsOurs(draft)
@@ -86,8 +86,8 @@ type offer struct {
 	connection connection.Connection
 	// isReady is false if there is none now. A hold says why.
 	isReady bool
-	// holdsScope is whether the credential may not work in a new scope.
-	holdsScope bool
+	// keepsScope is whether the credential may not work in a new scope.
+	keepsScope bool
 
 	// setup and accounts are for auth.serviceAccount.
 	setup    *check.AccountSetup
@@ -98,13 +98,13 @@ func (c *cluster) offer(f *Findings) offer {
 	if c.FleetCluster.ServiceAccount() != nil {
 		return c.offerAccount(f)
 	}
-	err := c.checkUnexpired()
+	err := c.validateUnexpired()
 	f.hold(PartConnection, err)
 	return offer{connection: c.Inputs.Connection, isReady: err == nil, accounts: c.FleetCluster.Status.ServiceAccounts}
 }
 
-// checkUnexpired refuses a source's credential that has expired, so that it never replaces one that has not.
-func (c *cluster) checkUnexpired() error {
+// validateUnexpired refuses a source's credential that has expired, so that it never replaces one that has not.
+func (c *cluster) validateUnexpired() error {
 	validity := c.Inputs.Connection.Credential.Validity()
 	if !validity.Expired(c.Now) {
 		return nil

@@ -98,8 +98,8 @@ func (c *cluster) statusOnceWritten(r rotation, target connection.Target) v1alph
 	return status
 }
 
-// statusWhileHeld is for a connection that was chosen, and that the guard holds.
-func (c *cluster) statusWhileHeld(other *otherCluster) v1alpha1.ConnectionStatus {
+// statusWhileKept is for a connection that was chosen, and that the guard holds.
+func (c *cluster) statusWhileKept(other *otherCluster) v1alpha1.ConnectionStatus {
 	status := c.known
 	if other != nil {
 		status.OtherCluster = other.remembered

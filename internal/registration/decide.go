@@ -45,26 +45,26 @@ func (c *cluster) stay(f *Findings) Decision {
 	if d.Action == ActionNone && !f.hasProblems() {
 		retired := c.retireAccounts(f, d.Secret, d.Accounts)
 		d.Accounts = retired.remaining
-		d.Requests.Removal = retired.request
+		d.Requests.AccountRemoval = retired.request
 	}
-	c.checkInCluster(f)
+	c.reportInCluster(f)
 	d.Omissions = c.omissions(d.Secret)
 	return d
 }
 
 // maintain brings the Secret as close to what is declared as the inputs, the checks and the guard permit.
-// waiting is the removal that has been asked for already, if any.
+// outstanding is the removal that has been asked for already, if any.
 //
 // The draft starts as a copy of the current Secret, and only a good input replaces a part of it.
 // So a fault changes nothing, and equal meaning leaves equal bytes.
-func (c *cluster) maintain(f *Findings, waiting *v1alpha1.Removal) Decision {
+func (c *cluster) maintain(f *Findings, outstanding *v1alpha1.Removal) Decision {
 	d := c.unchanged()
-	d.Removal = waiting
+	d.Removal = outstanding
 
 	// 1. The name, the labels and the annotations.
 	metadata := c.declareMetadata()
 	d.ForeignInventory = metadata.foreignInventory
-	if err := c.checkArrival(metadata); err != nil {
+	if err := c.validateArrival(metadata); err != nil {
 		f.hold(PartExistence, err)
 		return d
 	}
@@ -87,14 +87,14 @@ func (c *cluster) maintain(f *Findings, waiting *v1alpha1.Removal) Decision {
 	guard := c.guard(f, guardInput{
 		desired:          drain.draft,
 		otherCluster:     conn.otherCluster,
-		waiting:          waiting,
+		outstanding:      outstanding,
 		labelsUncertain:  metadata.err != nil || drain.uncertain,
-		connectionIsHeld: conn.isHeld,
+		connectionIsKept: conn.isKept,
 	})
 	d.Removal = guard.removal
 	d.SpendsBudget = guard.spendsBudget
-	if guard.holdsConnection {
-		d.Connection = c.statusWhileHeld(conn.otherCluster)
+	if guard.keepsConnection {
+		d.Connection = c.statusWhileKept(conn.otherCluster)
 	}
 	if guard.draft == nil {
 		return d
@@ -105,14 +105,14 @@ func (c *cluster) maintain(f *Findings, waiting *v1alpha1.Removal) Decision {
 	d.UnprotectedSince = protection.unprotectedSince
 	d.ExpendableSince = protection.expendableSince
 	desired := protection.draft
-	f.hold(PartMetadata, c.checkUnmoved(metadata.inputs, desired))
+	f.hold(PartMetadata, c.validateUnmoved(metadata.inputs, desired))
 
 	// 6. A second Secret of the same cluster.
 	d.Duplicate = c.syncDuplicate(f, duplicateInput{
-		desired:      desired,
-		inputs:       metadata.inputs,
-		verified:     d.Connection.Verified,
-		removalWaits: f.HoldsRemoval() || isWaiting(guard.removal),
+		desired:              desired,
+		inputs:               metadata.inputs,
+		verified:             d.Connection.Verified,
+		removalIsOutstanding: f.HoldsForRemoval() || guard.removal.IsOutstanding(),
 	})
 
 	// 7. The write.
@@ -145,8 +145,8 @@ func (c *cluster) unlessSuspended(f *Findings, action Action, due string) Action
 	return ActionNone
 }
 
-// checkInCluster stops no write: the labels are right, and count as soon as Argo CD allows the cluster again.
-func (c *cluster) checkInCluster(f *Findings) {
+// reportInCluster stops no write: the labels are right, and count as soon as Argo CD allows the cluster again.
+func (c *cluster) reportInCluster(f *Findings) {
 	f.hold(PartNone, c.InClusterErr)
 	if c.InClusterDisabled {
 		f.hold(PartNone, problem.New(v1alpha1.ReasonInClusterDisabled,

@@ -16,7 +16,7 @@ type deletionStage int
 const (
 	// deletionNotAsked is before the guard is asked, and for a FleetCluster that is not being deleted.
 	deletionNotAsked deletionStage = iota
-	deletionHeld
+	deletionOutstanding
 	deletionAllowed
 )
 
@@ -45,8 +45,8 @@ func (c *cluster) leave(f *Findings) Decision {
 	last := c.FleetCluster.Status.Removal
 	inUse := policy == v1alpha1.DeletionPolicyWaitForApplications && !c.preview && c.holdWhileInUse(f)
 	if inUse || c.holdForDuplicate(f) {
-		if hasKind(last, v1alpha1.RemovalKindUnregister) && (last.IsHeld() || c.Budget.OverBudget) {
-			return c.at(deletionHeld).maintain(f, last) // A second reason to wait does not end the first.
+		if hasKind(last, v1alpha1.RemovalKindUnregister) && (last.IsHeld() || c.Standing.OverBudget) {
+			return c.at(deletionOutstanding).maintain(f, last) // A second reason to wait does not end the first.
 		}
 		return c.maintain(f, last)
 	}
@@ -54,7 +54,7 @@ func (c *cluster) leave(f *Findings) Decision {
 	// 2. The guard.
 	p := c.permitDeletion(f, policy)
 	if !p.granted {
-		return c.at(deletionHeld).maintain(f, p.removal)
+		return c.at(deletionOutstanding).maintain(f, p.removal)
 	}
 
 	// 3. The Secret, the accounts and the finalizer.
@@ -66,7 +66,7 @@ func (c *cluster) drainAndUnregister(f *Findings) Decision {
 	// 1. The guard.
 	p := c.permitDeletion(f, v1alpha1.DeletionPolicyDrain)
 	if !p.granted {
-		return c.at(deletionHeld).maintain(f, p.removal)
+		return c.at(deletionOutstanding).maintain(f, p.removal)
 	}
 	if c.preview {
 		return c.unregister(f, p)
@@ -113,7 +113,7 @@ func (c *cluster) unregister(f *Findings, p permission) Decision {
 
 	ownAccount := c.removeAccountWithOwnToken(f)
 	d.Accounts = ownAccount.remaining
-	d.Requests.Removal = ownAccount.request
+	d.Requests.AccountRemoval = ownAccount.request
 	if !ownAccount.done {
 		return d
 	}
@@ -137,7 +137,7 @@ func (c *cluster) unregister(f *Findings, p permission) Decision {
 	waits := c.holdWhileApplicationsGo(f)
 	accounts := c.removeAccountsWithSource(f, d.Accounts)
 	d.Accounts = accounts.remaining
-	d.Requests.Removal = cmp.Or(accounts.request, ownAccount.request)
+	d.Requests.AccountRemoval = cmp.Or(accounts.request, ownAccount.request)
 	d.RemoveFinalizer = !waits && accounts.done
 	if d.RemoveFinalizer {
 		accounts.tellWhatIsLeft(f)

@@ -152,7 +152,7 @@ func TestWhichDeletionIsARemoval(t *testing.T) {
 
 			c.Expect(d.Action).To(Equal(test.want))
 			c.Expect(d.SpendsBudget).To(BeFalse())
-			c.Expect(d.HoldsRemoval()).To(Equal(test.want == registration.ActionNone))
+			c.Expect(d.HoldsForRemoval()).To(Equal(test.want == registration.ActionNone))
 		})
 	}
 }
@@ -200,7 +200,7 @@ func TestAnAccountIsRemovedDuringTheWait(t *testing.T) {
 	in.Admin = in.Connection
 	d := patient.Decide(registration.Observation{FleetCluster: fc, Inputs: in, Current: own, Now: now, Applications: going, Checks: check.Results{}})
 	g.Expect(d.Action).To(Equal(registration.ActionDelete))
-	g.Expect(d.Requests.Removal).NotTo(BeNil())
+	g.Expect(d.Requests.AccountRemoval).NotTo(BeNil())
 }
 
 func TestADeletionThat020AllowedGoesOn(t *testing.T) {

@@ -19,8 +19,8 @@ type duplicateInput struct {
 	desired *corev1.Secret
 	inputs  Inputs
 	// verified is whether the desired connection has worked.
-	verified     bool
-	removalWaits bool
+	verified             bool
+	removalIsOutstanding bool
 }
 
 // syncDuplicate says which of two Secrets to delete, which stops no write. If both are this FleetCluster's,
@@ -45,7 +45,7 @@ func (c *cluster) syncDuplicate(f *Findings, in duplicateInput) *corev1.Secret {
 	_ = c.rules.setMetadata(synced, c.FleetCluster, in.inputs) // The same error is reported for the first Secret.
 	f.hold(PartNone, duplicateProblem(conflict, c.adviceOnOurs(synced, in.desired)))
 
-	if in.removalWaits {
+	if in.removalIsOutstanding {
 		synced.ObjectMeta = *conflict.Secret.ObjectMeta.DeepCopy()
 	} else if drained := clustersecret.RecordOf(in.desired).Drained; len(drained) > 0 {
 		clustersecret.SetDrained(synced, drained)

@@ -41,7 +41,7 @@ type Hold struct {
 	Message string
 }
 
-// Part is what a Hold keeps as it is.
+// Part is what a Hold keeps as it is. It is for the log: each step keeps back its own part.
 type Part string
 
 // The parts of a registration.
@@ -88,8 +88,8 @@ func (f Findings) HeldBy(reasons ...string) bool {
 	return slices.ContainsFunc(f.Holds, func(hold Hold) bool { return slices.Contains(reasons, hold.Reason) })
 }
 
-// HoldsRemoval reports whether a removal waits. Its hold is then the first.
-func (f Findings) HoldsRemoval() bool {
+// HoldsForRemoval reports whether a removal is pending or held. Its hold is then the first.
+func (f Findings) HoldsForRemoval() bool {
 	return f.HeldBy(v1alpha1.ReasonRemovalHeld, v1alpha1.ReasonRemovalPending, v1alpha1.ReasonClusterChanged)
 }
 

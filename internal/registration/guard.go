@@ -13,75 +13,94 @@ import (
 type guardInput struct {
 	desired      *corev1.Secret
 	otherCluster *otherCluster
-	// waiting is the removal that has been asked for already, if any.
-	waiting *v1alpha1.Removal
-	// labelsUncertain and connectionIsHeld say where desired may only seem to have reverted that removal.
-	labelsUncertain, connectionIsHeld bool
+	// outstanding is the removal that has been asked for already, if any.
+	outstanding *v1alpha1.Removal
+	// labelsUncertain and connectionIsKept say where desired may only seem to have reverted that removal.
+	labelsUncertain, connectionIsKept bool
 }
 
 // guardResult is the result of the fourth step.
 type guardResult struct {
 	// draft is the desired Secret or, while a removal waits, as much of that as is harmless. It is nil if nothing may be written.
 	draft *corev1.Secret
-	// holdsConnection is whether the desired connection is among what waits.
-	holdsConnection bool
+	// keepsConnection is whether the desired connection is among what waits.
+	keepsConnection bool
 	removal         *v1alpha1.Removal
 	spendsBudget    bool
 }
 
 // guard keeps back what a removal would change, until that is permitted.
 func (c *cluster) guard(f *Findings, in guardInput) guardResult {
-	passes := guardResult{draft: in.desired, removal: in.waiting}
-	// A suspended FleetCluster writes nothing, so it asks for no removal. It can still revert one.
-	asksNothing := c.suspended() && c.deletion != deletionHeld
-	switch {
-	case c.deletion == deletionAllowed, asksNothing && in.waiting == nil:
-		return passes
-	case c.repeatsUnrestorable(in) && asksNothing:
-		return passes
-	case c.repeatsUnrestorable(in):
-		return c.follow(f, c.permitAgain(f, *in.waiting), in.desired, nil)
+	wholeChange := guardResult{draft: in.desired, removal: in.outstanding}
+	if c.deletion == deletionAllowed || c.asksForNoRemoval() && in.outstanding == nil {
+		return wholeChange
+	}
+	if c.recreationWouldRemove(in) {
+		return c.guardRecreation(f, in)
 	}
 
 	before := c.lastDeclared(in)
 	judgement, judged := c.judgeIfGuarded(f, before, in.desired)
 	if judged && judgement.Cost.IsHarmless() && in.otherCluster == nil {
-		if c.deletion != deletionHeld && !mayHideRemoval(in) {
-			passes.removal = nil
+		if c.deletion != deletionOutstanding && !mayHideRemoval(in) {
+			wholeChange.removal = nil // It has been reverted, or has become harmless.
 		}
-		return passes
+		return wholeChange
 	}
-	if asksNothing {
-		return passes
+	if c.asksForNoRemoval() {
+		return wholeChange
 	}
+	return c.guardRemoval(f, in, before, judgement)
+}
 
+// asksForNoRemoval is true of a suspended FleetCluster, which writes nothing. It can still revert a removal.
+func (c *cluster) asksForNoRemoval() bool {
+	return c.suspended() && c.deletion != deletionOutstanding
+}
+
+// guardRemoval is for a change that is a removal, or has yet to be judged.
+func (c *cluster) guardRemoval(f *Findings, in guardInput, before *corev1.Secret, judgement removal.ChangeJudgement) guardResult {
 	harmless := c.harmlessPart(f, before, in, judgement)
 	part := PartMetadata
 	if harmless == nil {
 		part = PartExistence
 	}
-	// A change waits with a deletion that is held.
-	p := permission{removal: in.waiting}
+	var p permission
 	switch {
-	case c.deletion == deletionHeld:
-	case !f.IsJudged():
+	case c.deletion == deletionOutstanding:
+		p = permission{removal: in.outstanding} // The change waits with the deletion.
+	case !f.IsJudged(): // What is lacking can be the judgement of the drain, of the change or of its harmless part.
 		p = c.awaitJudgement(f, part)
 	default:
 		p = c.permit(f, part, proposeChange(harmless, in.desired, in.otherCluster != nil, judgement.Cost))
 	}
-	return c.follow(f, p, in.desired, harmless)
+	return c.draftFor(f, p, in.desired, harmless)
 }
 
-// follow returns the desired Secret if that is permitted, and otherwise the harmless part, which can be nil.
-func (c *cluster) follow(f *Findings, p permission, desired, harmless *corev1.Secret) guardResult {
+// recreationWouldRemove reports whether creating a deleted Secret again would carry out the outstanding removal.
+// Status keeps the old labels, but not the old annotations, server or project.
+func (c *cluster) recreationWouldRemove(in guardInput) bool {
+	return c.Current == nil && in.outstanding != nil && in.outstanding.Unrestorable == unlabelledDigest(in.desired)
+}
+
+// guardRecreation leaves the cluster unregistered until that removal is permitted.
+func (c *cluster) guardRecreation(f *Findings, in guardInput) guardResult {
+	if c.asksForNoRemoval() {
+		return guardResult{draft: in.desired, removal: in.outstanding}
+	}
+	return c.draftFor(f, c.permitAgain(f, *in.outstanding), in.desired, nil)
+}
+
+// draftFor returns the desired Secret if that is permitted, and otherwise the harmless part, which can be nil.
+func (c *cluster) draftFor(f *Findings, p permission, desired, harmless *corev1.Secret) guardResult {
 	result := guardResult{removal: p.removal, spendsBudget: p.spendsBudget}
 	switch {
 	case p.granted:
 		result.draft = desired
 	case harmless == nil, c.Current != nil && c.own == nil: // An adoption is whole or not at all.
-		result.holdsConnection = true
+		result.keepsConnection = true
 	default:
-		result.holdsConnection = !clustersecret.SameConnection(connectionOf(harmless), connectionOf(desired))
+		result.keepsConnection = !clustersecret.SameConnection(connectionOf(harmless), connectionOf(desired))
 		server := clustersecret.Server(harmless)
 		if server == clustersecret.Server(desired) || c.admit(f, harmless, server) == admitted {
 			result.draft = harmless
@@ -114,7 +133,7 @@ func (c *cluster) judgeIfGuarded(f *Findings, before, after *corev1.Secret) (rem
 // It is nil for a cluster that arrives.
 func (c *cluster) lastDeclared(in guardInput) *corev1.Secret {
 	if c.Current == nil {
-		return restored(in.desired, in.waiting)
+		return restored(in.desired, in.outstanding)
 	}
 	before := c.newDraft()
 	drained := clustersecret.RecordOf(before).Drained
@@ -130,26 +149,20 @@ func (c *cluster) lastDeclared(in guardInput) *corev1.Secret {
 }
 
 // restored stands in for a Secret that was deleted while a removal waited, if status has kept its labels.
-func restored(desired *corev1.Secret, waiting *v1alpha1.Removal) *corev1.Secret {
-	if waiting == nil || len(waiting.KeptLabels) == 0 {
+func restored(desired *corev1.Secret, outstanding *v1alpha1.Removal) *corev1.Secret {
+	if outstanding == nil || len(outstanding.KeptLabels) == 0 {
 		return nil
 	}
 	before := desired.DeepCopy()
-	kept := clustersecret.Origins{Spec: clustersecret.Metadata{Labels: plain(waiting.KeptLabels)}}
+	kept := clustersecret.Origins{Spec: clustersecret.Metadata{Labels: plain(outstanding.KeptLabels)}}
 	clustersecret.SetOrigins(before, kept.Over(clustersecret.OriginsOf(desired)))
 	return before
 }
 
-// repeatsUnrestorable reports whether recreating a deleted Secret would carry out the removal that waits.
-// Status keeps only the old labels.
-func (c *cluster) repeatsUnrestorable(in guardInput) bool {
-	return c.Current == nil && in.waiting != nil && in.waiting.Unrestorable == unlabelledDigest(in.desired)
-}
-
 // mayHideRemoval reports whether the removal that waits may only seem reverted, as the input that brought it is faulty now.
 func mayHideRemoval(in guardInput) bool {
-	moves := hasKind(in.waiting, v1alpha1.RemovalKindCluster, v1alpha1.RemovalKindServer, v1alpha1.RemovalKindProject)
-	return in.labelsUncertain || moves && in.connectionIsHeld
+	moves := hasKind(in.outstanding, v1alpha1.RemovalKindCluster, v1alpha1.RemovalKindServer, v1alpha1.RemovalKindProject)
+	return in.labelsUncertain || moves && in.connectionIsKept
 }
 
 // harmlessPart returns what can be written while a removal waits, or nil for a cluster that arrives.

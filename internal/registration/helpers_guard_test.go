@@ -84,9 +84,9 @@ func (c *guardedCluster) store(d registration.Decision) registration.Decision {
 // reconcileOverBudget has the budget hold the removal that is due, and then forget it, as in a restart.
 func (c *guardedCluster) reconcileOverBudget() {
 	c.Expect(c.rules.Budget.Limit.Set("1")).To(Succeed())
-	c.Budget.OverBudget = true
+	c.Standing.OverBudget = true
 	c.Expect(c.reconcile().Removal).To(HaveField("State", v1alpha1.RemovalStateOverBudget))
-	c.Budget.OverBudget = false
+	c.Standing.OverBudget = false
 }
 
 func (c *guardedCluster) delete(policy v1alpha1.DeletionPolicy) {

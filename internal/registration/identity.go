@@ -41,8 +41,8 @@ func declaredName(fc *v1alpha1.FleetCluster, in Inputs, server string) string {
 	return cmp.Or(fc.Spec.Name, in.Inventory.ClusterName, fallback)
 }
 
-// checkSource returns why the source's connection cannot be used under a name, or nil.
-func (c *cluster) checkSource(name string) error {
+// validateSource returns why the source's connection cannot be used under a name, or nil.
+func (c *cluster) validateSource(name string) error {
 	if c.Inputs.ConnectionErr != nil {
 		return c.Inputs.ConnectionErr
 	}
@@ -54,8 +54,8 @@ func (c *cluster) checkSource(name string) error {
 	return nil
 }
 
-// checkUnmoved reports a name or an Argo CD namespace that is declared, but is not the one in force.
-func (c *cluster) checkUnmoved(in Inputs, secret *corev1.Secret) error {
+// validateUnmoved reports a name or an Argo CD namespace that is declared, but is not the one in force.
+func (c *cluster) validateUnmoved(in Inputs, secret *corev1.Secret) error {
 	fc := c.FleetCluster
 	if declared := c.rules.declaredNamespace(fc); declared != secret.Namespace {
 		return problem.New(v1alpha1.ReasonMoveRefused,
@@ -74,9 +74,9 @@ func (c *cluster) checkUnmoved(in Inputs, secret *corev1.Secret) error {
 	return nil
 }
 
-// checkOwnInventory notices an inventoryRef that was pasted from another FleetCluster, and returns that cluster's name.
+// validateOwnInventory notices an inventoryRef that was pasted from another FleetCluster, and returns that cluster's name.
 // A cluster that is not registered yet takes its name from the inventory, and has a conflict over that.
-func (c *cluster) checkOwnInventory(namespace, name string) (string, error) {
+func (c *cluster) validateOwnInventory(namespace, name string) (string, error) {
 	other := c.Inputs.Inventory.ClusterName
 	if other == "" || other == name || c.FleetCluster.Spec.Name != "" {
 		return "", nil
@@ -90,21 +90,21 @@ func (c *cluster) checkOwnInventory(namespace, name string) (string, error) {
 		"so %q keeps its labels; fix spec.inventoryRef, or set spec.name: %[2]s to use that inventory", other, name)
 }
 
-// checkArrival returns why a FleetCluster that has no Secret cannot create or adopt one, or nil.
-func (c *cluster) checkArrival(metadata declaredMetadata) error {
+// validateArrival returns why a FleetCluster that has no Secret cannot create or adopt one, or nil.
+func (c *cluster) validateArrival(metadata declaredMetadata) error {
 	if c.own != nil {
 		return nil
 	}
 	name := clustersecret.Name(metadata.draft)
-	err := errors.Join(c.checkSource(name), metadata.err)
+	err := errors.Join(c.validateSource(name), metadata.err)
 	if err != nil || c.Current == nil {
 		return err
 	}
-	return checkAdoption(c.Current, c.Inputs.Connection.Server, name, scopeOf(c.FleetCluster))
+	return validateAdoption(c.Current, c.Inputs.Connection.Server, name, scopeOf(c.FleetCluster))
 }
 
-// checkAdoption refuses to take over a Secret if that would change which cluster it is, or who may deploy there.
-func checkAdoption(current *corev1.Secret, server, name string, want clustersecret.Scope) error {
+// validateAdoption refuses to take over a Secret if that would change which cluster it is, or who may deploy there.
+func validateAdoption(current *corev1.Secret, server, name string, want clustersecret.Scope) error {
 	have := clustersecret.ScopeOf(current)
 	var differences []string
 	differ := func(field, have, want string) {

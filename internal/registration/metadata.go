@@ -40,7 +40,7 @@ func (c *cluster) declareMetadata() declaredMetadata {
 	clustersecret.SetName(m.draft, name)
 	clustersecret.SetShard(m.draft, fc.Spec.Shard)
 	if m.inputs.InventoryErr == nil {
-		m.foreignInventory, m.inputs.InventoryErr = c.checkOwnInventory(m.draft.Namespace, name)
+		m.foreignInventory, m.inputs.InventoryErr = c.validateOwnInventory(m.draft.Namespace, name)
 	}
 	m.err = c.rules.setMetadata(m.draft, fc, m.inputs)
 	return m
@@ -63,7 +63,7 @@ func (r Rules) setMetadata(secret *corev1.Secret, fc *v1alpha1.FleetCluster, in 
 	if in.InventoryErr != nil {
 		origins.Inventory = last.Inventory
 	}
-	specErr := checkSpecMetadata(origins.Spec)
+	specErr := validateSpecMetadata(origins.Spec)
 	if specErr != nil {
 		origins.Spec = last.Spec
 	}
@@ -99,10 +99,10 @@ func (r Rules) ignoresLabel(key string) bool {
 	return glob.MatchesExplicitPrefix(key, r.IgnoreLabels...)
 }
 
-// checkSpecMetadata checks keys, which a CRD cannot; and all else, for the commands that run without an API server.
-func checkSpecMetadata(spec clustersecret.Metadata) error {
+// validateSpecMetadata checks keys, which a CRD cannot; and all else, for the commands that run without an API server.
+func validateSpecMetadata(spec clustersecret.Metadata) error {
 	for _, key := range slices.Sorted(maps.Keys(spec.Labels)) {
-		if err := checkKey("labels", key, validation.IsQualifiedName(key)); err != nil {
+		if err := validateKey("labels", key, validation.IsQualifiedName(key)); err != nil {
 			return err
 		}
 		if len(validation.IsValidLabelValue(spec.Labels[key])) > 0 {
@@ -111,14 +111,14 @@ func checkSpecMetadata(spec clustersecret.Metadata) error {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(spec.Annotations)) {
-		if err := checkKey("annotations", key, validation.IsQualifiedName(strings.ToLower(key))); err != nil {
+		if err := validateKey("annotations", key, validation.IsQualifiedName(strings.ToLower(key))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func checkKey(field, key string, faults []string) error {
+func validateKey(field, key string, faults []string) error {
 	switch {
 	case len(faults) > 0:
 		return problem.New(v1alpha1.ReasonSpecInvalid, "spec.%s: fix the key %.320q: %s", field, key, faults[0])

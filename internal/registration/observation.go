@@ -42,8 +42,8 @@ type Observation struct {
 	Checks check.Results
 	// Judgements are what the fleet's ApplicationSets make of this cluster's change. They come from Rules.Judge.
 	Judgements removal.Judgements
-	// Budget is where the removal that was last asked for stands. BudgetErr is why the budget cannot be used.
-	Budget    budget.Standing
+	// Standing is the budget's answer to the removal that was last asked for. BudgetErr is why the budget cannot be used.
+	Standing  budget.Standing
 	BudgetErr error
 	// GuardedClusters is how many clusters the budget is a share of.
 	GuardedClusters int

@@ -70,7 +70,7 @@ func (c *cluster) grantOrHold(f *Findings, part Part, asked v1alpha1.Removal, co
 	case c.preview:
 		return permission{granted: true, removal: &asked}
 	default:
-		c.holdRemoval(f, part, &asked)
+		c.holdForRemoval(f, part, &asked)
 		return permission{removal: &asked}
 	}
 }
@@ -80,7 +80,8 @@ func (c *cluster) stateOf(asked *v1alpha1.Removal, cost removal.Cost) v1alpha1.R
 	last := c.FleetCluster.Status.Removal
 	limit := c.rules.Budget.Limit
 	switch {
-	case c.Budget.OverBudget, last != nil && last.State == v1alpha1.RemovalStateOverBudget:
+	case c.Standing.OverBudget, last != nil && last.State == v1alpha1.RemovalStateOverBudget:
+		// That lasts until it is approved or reverted. Status carries it across a restart.
 		return v1alpha1.RemovalStateOverBudget
 	case hasKind(asked, v1alpha1.RemovalKindCluster):
 		return v1alpha1.RemovalStateClusterChanged
@@ -90,7 +91,7 @@ func (c *cluster) stateOf(asked *v1alpha1.Removal, cost removal.Cost) v1alpha1.R
 		return v1alpha1.RemovalStateOtherProtected
 	case limit.IsSet() && len(cost.OtherClusters) > limit.Of(c.GuardedClusters):
 		return v1alpha1.RemovalStateOverBudget // A change to one cluster, such as the hub, takes something from many.
-	case c.Budget.Allows(changeOf(asked), c.Now):
+	case c.Standing.Allows(changeOf(asked), c.Now):
 		return v1alpha1.RemovalStateAllowed
 	default:
 		return v1alpha1.RemovalStatePending
@@ -100,20 +101,20 @@ func (c *cluster) stateOf(asked *v1alpha1.Removal, cost removal.Cost) v1alpha1.R
 // awaitJudgement leaves the removal in status as it is until the change has been judged, which brings another reconcile.
 func (c *cluster) awaitJudgement(f *Findings, part Part) permission {
 	last := c.FleetCluster.Status.Removal
-	if isWaiting(last) {
-		c.holdRemoval(f, part, last)
+	if last.IsOutstanding() {
+		c.holdForRemoval(f, part, last)
 	} else {
 		f.hold(part, problem.New(v1alpha1.ReasonRemovalPending, "evaluating the ApplicationSets, to see whether this is a removal"))
 	}
 	return permission{removal: last}
 }
 
-// holdRemoval puts its hold first, as whatever else is wrong may be the cause.
-func (c *cluster) holdRemoval(f *Findings, part Part, waiting *v1alpha1.Removal) {
+// holdForRemoval puts its hold first, as whatever else is wrong may be the cause.
+func (c *cluster) holdForRemoval(f *Findings, part Part, outstanding *v1alpha1.Removal) {
 	fc := c.FleetCluster
-	what := summarise(waiting.Changes)
-	if len(waiting.Applications) > 0 {
-		what += "; the Applications at stake are " + summarise(waiting.Applications)
+	what := summarise(outstanding.Changes)
+	if len(outstanding.Applications) > 0 {
+		what += "; the Applications at stake are " + summarise(outstanding.Applications)
 	}
 	wayOut := fmt.Sprintf("run %s, or revert the change", c.approveCommand())
 	if c.phase == PhaseLeaving {
@@ -124,21 +125,21 @@ func (c *cluster) holdRemoval(f *Findings, part Part, waiting *v1alpha1.Removal)
 	}
 
 	switch {
-	case hasKind(waiting, v1alpha1.RemovalKindCluster):
+	case hasKind(outstanding, v1alpha1.RemovalKindCluster):
 		held(v1alpha1.ReasonClusterChanged, "Argo CD would deploy this cluster's Applications to another")
-	case waiting.State == v1alpha1.RemovalStateOverBudget:
+	case outstanding.State == v1alpha1.RemovalStateOverBudget:
 		held(v1alpha1.ReasonRemovalHeld, "more clusters had a removal at once than --removal-budget allows")
-	case waiting.State == v1alpha1.RemovalStateProtected:
+	case outstanding.State == v1alpha1.RemovalStateProtected:
 		held(v1alpha1.ReasonRemovalHeld, "the cluster is protected")
-	case waiting.State == v1alpha1.RemovalStateOtherProtected:
+	case outstanding.State == v1alpha1.RemovalStateOtherProtected:
 		held(v1alpha1.ReasonRemovalHeld, "it takes from another cluster, which is protected")
 	default:
 		delay := c.rules.Budget.Delay
 		message := fmt.Sprintf("waiting %s, to see whether more clusters have a removal: %s", delay, what)
 		f.holdFirst(Hold{Part: part, Reason: v1alpha1.ReasonRemovalPending, Message: message})
 		readyAt := c.Now.Add(delay)
-		if c.Budget.Change == changeOf(waiting) {
-			readyAt = c.Budget.ReadyAt
+		if c.Standing.Change == changeOf(outstanding) {
+			readyAt = c.Standing.ReadyAt
 		}
 		f.recheck(readyAt, c.Now)
 	}
@@ -157,8 +158,4 @@ func BudgetRequest(asked *v1alpha1.Removal) (request budget.Request, counts bool
 func changeOf(asked *v1alpha1.Removal) string {
 	change, _, _ := strings.Cut(asked.ID, "-")
 	return change
-}
-
-func isWaiting(asked *v1alpha1.Removal) bool {
-	return asked != nil && asked.State != v1alpha1.RemovalStateAllowed
 }

@@ -34,8 +34,8 @@ type Report struct {
 	Claims []clustersecret.Claim
 	// Checks is the work on the fleet cluster that should run from now on.
 	Checks check.Requests
-	// OnlyWaits is whether every problem is an ordinary wait, and so no cause for a warning.
-	OnlyWaits bool
+	// IsRoutine is whether every problem is one that passes in the ordinary course, and so no cause for a warning.
+	IsRoutine bool
 	// Err has the requests that failed, and are worth a retry.
 	Err error
 	// RecheckAt is when to decide again though nothing has changed. Zero is never.
@@ -47,11 +47,11 @@ func (r Rules) Report(o Observation, decided Decision, outcome Outcome) Report {
 	c := newCluster(r, o)
 	d := c.carriedOut(decided, outcome)
 	d.hold(PartNone, outcome.OtherErr)
-	c.checkExpiry(&d.Findings, d.Secret)
+	c.reportExpiry(&d.Findings, d.Secret)
 
 	report := Report{Secret: d.Secret, Claims: d.Claims, Checks: c.checksFor(d), Err: failedRequests(d.Holds), RecheckAt: d.RecheckAt}
 	report.Status = c.status(d, report.Checks.Probe)
-	report.OnlyWaits = onlyWaits(d.Findings, report.Status.ArgoCDSecretRef != nil)
+	report.IsRoutine = isRoutine(d.Findings, report.Status.ArgoCDSecretRef != nil)
 	if setup := d.Requests.Setup; setup != nil && !hasAccount(c.FleetCluster.Status, *setup) && hasAccount(report.Status, *setup) {
 		report.RecheckAt = c.Now // The account can be set up as soon as this status is stored.
 	}
@@ -74,7 +74,7 @@ func (c *cluster) carriedOut(d Decision, outcome Outcome) Decision {
 	rest := d
 	rest.Secret = c.own
 	rest.Accounts = status.ServiceAccounts
-	rest.Requests.Removal = nil
+	rest.Requests.AccountRemoval = nil
 	rest.RemoveFinalizer = false
 	if d.Removal != nil && d.Removal.State == v1alpha1.RemovalStateAllowed {
 		rest.Removal = status.Removal
@@ -104,8 +104,8 @@ func (c *cluster) carriedOut(d Decision, outcome Outcome) Decision {
 	return rest
 }
 
-// checkExpiry watches over the credential that Argo CD holds. Its hold comes first, but for that of a removal.
-func (c *cluster) checkExpiry(f *Findings, secret *corev1.Secret) {
+// reportExpiry watches over the credential that Argo CD holds. Its hold comes first, but for that of a removal.
+func (c *cluster) reportExpiry(f *Findings, secret *corev1.Secret) {
 	if !clustersecret.IsCluster(secret) {
 		return
 	}
@@ -115,7 +115,7 @@ func (c *cluster) checkExpiry(f *Findings, secret *corev1.Secret) {
 		return
 	}
 	at := 0
-	if f.HoldsRemoval() {
+	if f.HoldsForRemoval() {
 		at = 1
 	}
 	f.Holds = slices.Insert(slices.Clone(f.Holds), at, Hold{
@@ -159,12 +159,12 @@ func failedRequests(holds []Hold) error {
 	return errors.Join(errs...)
 }
 
-// onlyWaits reports whether every problem is an ordinary wait. One for a source is, until the cluster has been registered.
-func onlyWaits(f Findings, wasRegistered bool) bool {
-	waits := sets.New(v1alpha1.ReasonConnecting, v1alpha1.ReasonWaitingToRegister, v1alpha1.ReasonRemovalPending,
+// isRoutine reports whether every problem passes in the ordinary course. A missing source does, until the cluster has been registered.
+func isRoutine(f Findings, wasRegistered bool) bool {
+	routine := sets.New(v1alpha1.ReasonConnecting, v1alpha1.ReasonWaitingToRegister, v1alpha1.ReasonRemovalPending,
 		v1alpha1.ReasonDeleting, v1alpha1.ReasonSuspended)
 	if !wasRegistered {
-		waits.Insert(v1alpha1.ReasonSourceNotFound, v1alpha1.ReasonSourcePending)
+		routine.Insert(v1alpha1.ReasonSourceNotFound, v1alpha1.ReasonSourcePending)
 	}
-	return !f.Stalled() && !slices.ContainsFunc(f.Problems(), func(hold Hold) bool { return !waits.Has(hold.Reason) })
+	return !f.Stalled() && !slices.ContainsFunc(f.Problems(), func(hold Hold) bool { return !routine.Has(hold.Reason) })
 }

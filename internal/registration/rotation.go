@@ -21,7 +21,8 @@ const (
 
 // rotation is the choice between the connection in the current Secret and the one on offer.
 type rotation struct {
-	// chosen is the connection that Argo CD should hold now. If none isChosen, the present one stays, with its scope.
+	// chosen is the connection that Argo CD should hold now, with the declared scope. It is the present one during
+	// rotation.minInterval, which delays nothing else. If none isChosen, the present one stays, and so does its scope.
 	chosen   connection.Connection
 	isChosen bool
 	// otherCluster is set if the chosen connection leads to another cluster.
@@ -66,7 +67,7 @@ func (c *cluster) rotate(f *Findings, offer offer) rotation {
 	case present.Credential.IsZero() || offered.Credential.IsZero():
 		// Without a credential there is nothing to try: Argo CD uses its own identity.
 		return c.chooseNew(f, r, request)
-	case offer.holdsScope:
+	case offer.keepsScope:
 		request.New.Namespaces = request.Present.Namespaces
 	}
 	return c.rotateOnceChecked(f, request)

@@ -17,8 +17,8 @@ type objection struct {
 	// reason is CredentialsRejected or CredentialsUnverified.
 	reason string
 	why    string
-	// nearExpiry is when the present credential gives way all the same, or zero.
-	nearExpiry time.Time
+	// givesWayAt is when the present credential gives way all the same, or zero.
+	givesWayAt time.Time
 	// unansweredSince is when a new connection first could not be verified.
 	unansweredSince *metav1.Time
 }
@@ -29,15 +29,15 @@ func (o *objection) isRejection() bool {
 
 // objectionTo returns nil if the results of a check let the new connection be written.
 func (c *cluster) objectionTo(r rotation) *objection {
-	var nearExpiry time.Time
+	var givesWayAt time.Time
 	if until := r.request.Present.Connection.Credential.Validity().Until; !until.IsZero() {
-		nearExpiry = until.Add(-expiryMargin)
+		givesWayAt = until.Add(-expiryMargin)
 	}
 	rejected := func(why, detail string) *objection {
 		return &objection{
 			reason:          v1alpha1.ReasonCredentialsRejected,
 			why:             fmt.Sprintf("Argo CD keeps its present connection, which %s: %s", why, detail),
-			nearExpiry:      nearExpiry,
+			givesWayAt:      givesWayAt,
 			unansweredSince: r.status.UnansweredSince,
 		}
 	}
@@ -55,7 +55,7 @@ func (c *cluster) objectionTo(r rotation) *objection {
 		return nil
 	case present.Works() && offered.Rejected():
 		return rejected("works, as the cluster rejects the new one", offered.Message)
-	case !offered.Rejected() && !nearExpiry.IsZero() && !c.Now.Before(nearExpiry):
+	case !offered.Rejected() && !givesWayAt.IsZero() && !c.Now.Before(givesWayAt):
 		return nil
 	case present.Works() && c.editedByHand(*r.request, r.status) && !c.mayBeInUse():
 		return nil
@@ -73,7 +73,7 @@ func (c *cluster) objectionTo(r rotation) *objection {
 // holdForObjection reports whether the present connection stays. A person can overrule the lack of an answer, but no rejection.
 func (c *cluster) holdForObjection(f *Findings, o objection, offered connection.Connection) bool {
 	why := o.why + "; to write new connections unchecked, set rotation.skipCheck: true"
-	f.recheck(o.nearExpiry, c.Now)
+	f.recheck(o.givesWayAt, c.Now)
 	if o.isRejection() {
 		f.hold(PartConnection, problem.New(o.reason, "%s", why))
 		return true

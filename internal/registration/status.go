@@ -58,7 +58,7 @@ func (c *cluster) setCondition(status *v1alpha1.FleetClusterStatus, condition me
 
 func (c *cluster) setReady(status *v1alpha1.FleetClusterStatus, d Decision) {
 	// A check of a registered cluster takes moments, and must not make Ready flap.
-	isBeingChecked := d.HeldBy(v1alpha1.ReasonConnecting) && d.Secret != nil && !d.HoldsRemoval()
+	isBeingChecked := d.HeldBy(v1alpha1.ReasonConnecting) && d.Secret != nil && !d.HoldsForRemoval()
 	if isBeingChecked && meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady) != nil {
 		return
 	}
@@ -186,7 +186,7 @@ func reachableCondition(reason, message string) metav1.Condition {
 func (c *cluster) setGuard(status *v1alpha1.FleetClusterStatus, d Decision) {
 	// A change that is allowed has been written by now. A deletion takes longer.
 	status.Removal = nil
-	if isWaiting(d.Removal) || c.phase == PhaseLeaving {
+	if d.Removal.IsOutstanding() || c.phase == PhaseLeaving {
 		status.Removal = d.Removal
 	}
 	status.Waits = d.Waits

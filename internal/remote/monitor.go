@@ -78,7 +78,7 @@ func (m *Monitor) Results(fc types.NamespacedName) *check.Results {
 	_, results.Probe = m.probes.latest(fc)
 	_, results.Rotation = m.rotations.latest(fc)
 	_, results.Setup = m.setups.latest(fc)
-	_, results.Removal = m.removals.latest(fc)
+	_, results.AccountRemoval = m.removals.latest(fc)
 	results.History, results.Liveness = m.liveness.of(fc)
 	return results
 }
@@ -114,7 +114,7 @@ func (m *Monitor) Sync(fc types.NamespacedName, requests check.Requests) {
 	if requests.Setup != nil && result.Value.Err != nil && !last.Source.Credential.Equal(requests.Setup.Source.Credential) {
 		m.setups.rerun(fc) // The new credential may succeed where the last one failed.
 	}
-	m.removals.sync(fc, requests.Removal)
+	m.removals.sync(fc, requests.AccountRemoval)
 }
 
 func (m *Monitor) probe(

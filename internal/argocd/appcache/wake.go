@@ -16,8 +16,8 @@ func (c *Cache) Forget(fc types.NamespacedName) {
 	c.viewWatchers.Watch(fc, nil)
 }
 
-// ForgetSets stops waking a FleetCluster for changes to ApplicationSets, and to Argo CD's settings.
-func (c *Cache) ForgetSets(fc types.NamespacedName) {
+// StopWatchingSets stops waking a FleetCluster for changes to ApplicationSets, and to Argo CD's settings.
+func (c *Cache) StopWatchingSets(fc types.NamespacedName) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.setsWatchers.Delete(fc)

@@ -1,6 +1,7 @@
 package clustersecret
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -50,6 +51,12 @@ func RecordOf(secret *corev1.Secret) Record {
 // SetRecord replaces the record on a Secret.
 func SetRecord(secret *corev1.Secret, record Record) {
 	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.RecordAnnotation, string(mustMarshal(record)))
+}
+
+// IssuedAt returns when the credential in a cluster Secret was issued or, if it does not say, written.
+func IssuedAt(secret *corev1.Secret) time.Time {
+	conn, _ := ConnectionOf(secret)
+	return cmp.Or(conn.Credential.Validity().From, RecordOf(secret).RotatedAt, secret.CreationTimestamp.Time)
 }
 
 // Metadata is the labels and annotations from one origin.

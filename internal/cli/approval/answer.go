@@ -24,7 +24,7 @@ func Approve(ctx context.Context, hub client.Writer, fc *v1alpha1.FleetCluster) 
 // idsOf also names a wait that is approved already, as its step may not have been taken yet.
 func idsOf(fc *v1alpha1.FleetCluster) []string {
 	var ids []string
-	if removal := waitingRemoval(fc); removal != nil {
+	if removal := fc.Status.Removal; removal.IsOutstanding() {
 		ids = append(ids, removal.ID)
 	}
 	for _, wait := range fc.Status.Waits {

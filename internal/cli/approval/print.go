@@ -14,7 +14,7 @@ func Print(out io.Writer, fc *v1alpha1.FleetCluster) {
 	line := func(format string, args ...any) {
 		fmt.Fprintln(out, status.Printable(fmt.Sprintf(format, args...)))
 	}
-	if removal := waitingRemoval(fc); removal != nil {
+	if removal := fc.Status.Removal; removal.IsOutstanding() {
 		line("%s (removal %s)", fc.Key(), removal.ID)
 		for _, change := range removal.Changes {
 			line("  - %s", change)

@@ -67,7 +67,7 @@ func (s Selection) findNamed(ctx context.Context, check func(*v1alpha1.FleetClus
 
 func checkWaiting(fc *v1alpha1.FleetCluster) error {
 	hasWait := slices.ContainsFunc(fc.Status.Waits, func(wait v1alpha1.Wait) bool { return !wait.Approved })
-	if waitingRemoval(fc) == nil && !hasWait {
+	if !fc.Status.Removal.IsOutstanding() && !hasWait {
 		return errors.New("has no removal that waits, and nothing else to approve; see 'fleetcluster status'")
 	}
 	return nil
@@ -77,16 +77,8 @@ func checkDeletionWaiting(fc *v1alpha1.FleetCluster) error {
 	if fc.DeletionTimestamp.IsZero() {
 		return errors.New("is not being deleted; to end a held change, revert it")
 	}
-	if waitingRemoval(fc) == nil && meta.IsStatusConditionFalse(fc.Status.Conditions, v1alpha1.ConditionRegistered) {
+	if !fc.Status.Removal.IsOutstanding() && meta.IsStatusConditionFalse(fc.Status.Conditions, v1alpha1.ConditionRegistered) {
 		return errors.New("has left Argo CD already; to end its wait, use 'fleetcluster approve'")
 	}
 	return checkWaiting(fc)
-}
-
-func waitingRemoval(fc *v1alpha1.FleetCluster) *v1alpha1.Removal {
-	removal := fc.Status.Removal
-	if removal == nil || removal.State == v1alpha1.RemovalStateAllowed {
-		return nil
-	}
-	return removal
 }

@@ -142,7 +142,7 @@ func (r *run) observe(ctx context.Context, operator Operator, hub client.Reader,
 	namespace, notServed := operator.Rules.Namespace(fc)
 	if notServed != nil {
 		o := registration.Observation{FleetCluster: fc, Now: r.now, CurrentErr: notServed}
-		return observation{Observation: o}, nil
+		return observation{Observation: o}, nil //nolint:nilerr // The decision reports it.
 	}
 	o, err := r.observeArgoCD(ctx, namespace, fc)
 	if err != nil {

@@ -12,10 +12,10 @@ import (
 
 // Requests is all that should be running for one FleetCluster. Whatever is nil is stopped.
 type Requests struct {
-	Probe    *Probe
-	Rotation *Rotation
-	Setup    *AccountSetup
-	Removal  *AccountRemoval
+	Probe          *Probe
+	Rotation       *Rotation
+	Setup          *AccountSetup
+	AccountRemoval *AccountRemoval
 	// History is where the Probe starts from, unless its server is being probed already.
 	History History
 }
@@ -23,11 +23,11 @@ type Requests struct {
 // Results holds the latest result of each kind for one FleetCluster.
 type Results struct {
 	// Probing is false under --probe-interval=0, when no Probe or Rotation is ever answered.
-	Probing  bool
-	Probe    Result[connection.ProbeResult]
-	Rotation Result[RotationResult]
-	Setup    Result[SetupResult]
-	Removal  Result[RemovalResult]
+	Probing        bool
+	Probe          Result[connection.ProbeResult]
+	Rotation       Result[RotationResult]
+	Setup          Result[SetupResult]
+	AccountRemoval Result[RemovalResult]
 	// History and Liveness are those of the server that is probed. They are zero if none is.
 	History  History
 	Liveness Liveness
