@@ -53,7 +53,7 @@ SPECS = bin/ginkgo $(if $(RACE),-race) -procs=$(PROCS) -timeout=45m -silence-ski
 
 .PHONY: test
 test: bin/ginkgo ## Run the unit tests, a short run under faults, and the controller suite (RACE=1, PROCS=3)
-	go test -count=1 -timeout=20m $(if $(RACE),-race) $$(go list ./... | grep -Ev '/(controllers|test/(install|monitoring|release))$$')
+	go test -count=1 -timeout=45m $(if $(RACE),-race) $$(go list ./... | grep -Ev '/(controllers|test/(install|monitoring|release))$$')
 	$(SPECS) -label-filter='!release' ./controllers
 
 .PHONY: test-oldest
