@@ -5,6 +5,7 @@ package controllers
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -38,6 +39,9 @@ type reconciler struct {
 	queue         *clusterQueue
 	events        events.EventRecorder
 	metrics       *fleetMetrics
+
+	// clustersVersion counts the changes to cluster Secrets that generators may see.
+	clustersVersion atomic.Int64
 }
 
 // Reconcile implements reconcile.Reconciler.

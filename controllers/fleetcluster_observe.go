@@ -97,7 +97,11 @@ func (r *reconciler) fleetObserver(ctx context.Context, o registration.Observati
 	argoCD := r.argoCDOf(o.FleetCluster)
 	notBefore := o.Now
 	return func() removal.Fleet {
-		return removal.Fleet{SetsView: r.applications.Sets(ctx, key, argoCD, notBefore), Clusters: r.secrets.Clusters(argoCD)}
+		return removal.Fleet{
+			SetsView:        r.applications.Sets(ctx, key, argoCD, notBefore),
+			Clusters:        r.secrets.Clusters(argoCD),
+			ClustersVersion: r.clustersVersion.Load(),
+		}
 	}
 }
 

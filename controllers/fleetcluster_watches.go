@@ -135,11 +135,11 @@ func (r *reconciler) watchSecrets() source.SyncingSource {
 	concerned := handler.Funcs{
 		CreateFunc: func(_ context.Context, e event.CreateEvent, queue requestQueue) {
 			enqueue(queue, e.Object.(*corev1.Secret), true)
-			r.applications.ClusterChanged()
+			r.clusterChanged()
 		},
 		DeleteFunc: func(_ context.Context, e event.DeleteEvent, queue requestQueue) {
 			enqueue(queue, e.Object.(*corev1.Secret), false)
-			r.applications.ClusterChanged()
+			r.clusterChanged()
 		},
 		UpdateFunc: func(_ context.Context, e event.UpdateEvent, queue requestQueue) {
 			before := e.ObjectOld.(*corev1.Secret)
@@ -147,7 +147,7 @@ func (r *reconciler) watchSecrets() source.SyncingSource {
 			enqueue(queue, before, false)
 			enqueue(queue, after, false)
 			if clustersecret.Changes(before, after).BeyondConfig() {
-				r.applications.ClusterChanged()
+				r.clusterChanged()
 			}
 		},
 	}
@@ -160,6 +160,12 @@ func (r *reconciler) watchSecrets() source.SyncingSource {
 		},
 		waitForSync: r.secrets.WaitForSync,
 	}
+}
+
+// clusterChanged is told of a change to one cluster that can alter the judgement of another's.
+func (r *reconciler) clusterChanged() {
+	r.clustersVersion.Add(1)
+	r.applications.ClusterChanged()
 }
 
 // watchApplications starts the cache, which queues by itself the FleetClusters that wait for an Application.

@@ -44,8 +44,6 @@ type job struct {
 	judgements removal.Judgements
 
 	isDone, isOverdue bool
-	// askedAgain is whether a reconcile came meanwhile, perhaps for news that the job has missed.
-	askedAgain bool
 }
 
 // NewJudge returns a Judge that calls wake for a FleetCluster whose judgements came too late for its reconcile.
@@ -62,9 +60,6 @@ func (j *Judge) Judge(ctx context.Context, o registration.Observation, look func
 		return removal.Judgements{}
 	}
 	if last != nil && j.stillAnswers(last, o, look()) {
-		if last.askedAgain {
-			j.wake(key)
-		}
 		return last.judgements
 	}
 
@@ -94,16 +89,16 @@ func (j *Judge) take(key types.NamespacedName) (finished *job, underWay bool) {
 	defer j.mu.Unlock()
 	job := j.jobs[key]
 	if job != nil && !job.isDone {
-		job.askedAgain = true
 		return nil, true
 	}
 	delete(j.jobs, key)
 	return job, false
 }
 
+// stillAnswers is false if the cluster or the fleet has moved on since a job began.
 func (j *Judge) stillAnswers(job *job, o registration.Observation, fleet removal.Fleet) bool {
 	o.Judgements = job.judgements
-	return job.fleet.HasSameSets(fleet) && j.rules.Decide(o).IsJudged()
+	return job.judgements.StillHold(job.fleet, fleet) && j.rules.Decide(o).IsJudged()
 }
 
 // start begins a job. It is not worth waiting for while it may have to queue behind one that is overdue.

@@ -11,85 +11,74 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/guard"
 	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
-// slowJudgement is a protected cluster's new label, whose first judgement has outlasted its reconcile.
-type slowJudgement struct {
-	*WithT
-	t        *testing.T
-	rules    registration.Rules
-	judge    *guard.Judge
-	observed registration.Observation
-	woken    chan types.NamespacedName
-	// finish lets the first judgement end.
-	finish chan struct{}
+// canaries loses a cluster that gets the label ring. pairs does too, and has an Application for each pair of clusters.
+var (
+	canaries = setOf(withoutRing)
+	pairs    = setOf(`{"matrix": {"generators": [` + withoutRing + `, {"clusters": {"selector": {"matchLabels": {"edge": "yes"}}}}]}}`)
+	others   = setOf(`{"clusters": {"selector": {"matchLabels": {"other": "yes"}}}}`)
+)
+
+const withoutRing = `{"clusters": {"selector": {"matchExpressions": [{"key": "ring", "operator": "DoesNotExist"}]}}}`
+
+func setOf(generator string) impact.LiveSet {
+	return impact.NewLiveSet(generate.Parse([]byte(`{"spec": {"goTemplate": true, "generators": [`+generator+`],
+		"template": {"metadata": {"name": "app-{{.name}}"}, "spec": {"destination": {"server": "{{.server}}"}}}}}`)), nil)
 }
 
-func newSlowJudgement(t *testing.T) *slowJudgement {
-	s := &slowJudgement{
-		WithT: NewWithT(t), t: t, rules: registration.Rules{ArgoCDNamespaces: []string{"argocd"}},
-		woken: make(chan types.NamespacedName, 8), finish: make(chan struct{}),
+func withApplication(set impact.LiveSet) impact.LiveSet {
+	return impact.NewLiveSet(set.Set, []impact.LiveApplication{{Name: "app-prod", Destination: impact.Destination{Name: "prod"}}})
+}
+
+func fleetOf(clustersVersion int64, sets ...impact.LiveSet) removal.Fleet {
+	return removal.Fleet{SetsView: applications.SetsView{Sets: sets}, Clusters: impact.IndexClusters(nil), ClustersVersion: clustersVersion}
+}
+
+func TestWhenALateJudgementIsUsed(t *testing.T) {
+	for name, test := range map[string]struct {
+		then, now removal.Fleet
+		ring      string
+		used      bool
+	}{
+		"nothing has changed":                       {fleetOf(1, canaries), fleetOf(1, canaries), "1", true},
+		"the cluster has changed again":             {fleetOf(1, canaries), fleetOf(1, canaries), "2", false},
+		"there is a new set":                        {fleetOf(1, others), fleetOf(1, others, canaries), "1", false},
+		"a set was edited":                          {fleetOf(1, others), fleetOf(1, canaries), "1", false},
+		"an affected set has other Applications":    {fleetOf(1, withApplication(canaries)), fleetOf(1, canaries), "1", false},
+		"an unaffected set has other Applications":  {fleetOf(1, others), fleetOf(1, withApplication(others)), "1", true},
+		"another cluster has changed":               {fleetOf(1, canaries), fleetOf(2, canaries), "1", true},
+		"another cluster has changed, for a matrix": {fleetOf(1, pairs), fleetOf(2, pairs), "1", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, rules := NewWithT(t), registration.Rules{ArgoCDNamespaces: []string{"argocd"}}
+			fc := &v1alpha1.FleetCluster{ObjectMeta: metav1.ObjectMeta{Namespace: "fleet", Name: "prod"}, Spec: v1alpha1.FleetClusterSpec{Protected: true}}
+			o := registration.Observation{FleetCluster: fc, Now: time.Now()}
+			o.Inputs.Connection = connection.Connection{Server: "https://prod.example.com", Credential: connection.Credential{Token: "t"}}
+			o.Current = rules.Preview(o).Secret
+			woken, turn := make(chan types.NamespacedName, 2), make(chan removal.Fleet, 1)
+			judge := guard.NewJudge(rules, func(key types.NamespacedName) { woken <- key })
+			// Each look at the fleet takes until the test gives it one, so a new job never ends in time.
+			isJudged := func() bool {
+				o.Judgements = judge.Judge(t.Context(), o, func() removal.Fleet { return <-turn })
+				return rules.Decide(o).IsJudged()
+			}
+			defer close(turn)
+
+			fc.Labels = map[string]string{"ring": "1"}
+			g.Expect(isJudged()).To(BeFalse())
+			g.Expect(isJudged()).To(BeFalse(), "while it is under way")
+			turn <- test.then
+			g.Eventually(woken, time.Minute).Should(Receive(Equal(fc.Key())))
+
+			fc.Labels["ring"] = test.ring
+			turn <- test.now
+			g.Expect(isJudged()).To(Equal(test.used))
+		})
 	}
-	s.judge = guard.NewJudge(s.rules, func(key types.NamespacedName) { s.woken <- key })
-	fc := &v1alpha1.FleetCluster{ObjectMeta: metav1.ObjectMeta{Namespace: "fleet", Name: "prod"}, Spec: v1alpha1.FleetClusterSpec{Protected: true}}
-	s.observed = registration.Observation{FleetCluster: fc, Now: time.Now()}
-	s.observed.Inputs.Connection = connection.Connection{Server: "https://prod.example.com", Credential: connection.Credential{Token: "t"}}
-	s.observed.Current = s.rules.Preview(s.observed).Secret
-	fc.Labels = map[string]string{"ring": "1"}
-
-	s.Expect(s.decide(func() removal.Fleet {
-		<-s.finish
-		return removal.Fleet{}
-	}).IsJudged()).To(BeFalse())
-	return s
-}
-
-func (s *slowJudgement) decide(look func() removal.Fleet) registration.Decision {
-	o := s.observed
-	o.Judgements = s.judge.Judge(s.t.Context(), o, look)
-	return s.rules.Decide(o)
-}
-
-func (s *slowJudgement) end() {
-	close(s.finish)
-	s.Eventually(s.woken, time.Minute).Should(Receive(Equal(s.observed.FleetCluster.Key())))
-}
-
-func noSets() removal.Fleet { return removal.Fleet{} }
-
-func TestALateJudgementServesTheReconcileThatItBrings(t *testing.T) {
-	s := newSlowJudgement(t)
-	s.end()
-
-	s.Expect(s.decide(noSets).Secret.Labels).To(HaveKey("ring"))
-	s.Expect(s.woken).NotTo(Receive())
-}
-
-func TestNewsDuringAJudgementBringsAnother(t *testing.T) {
-	s := newSlowJudgement(t)
-	s.Expect(s.decide(noSets).IsJudged()).To(BeFalse())
-	s.end()
-
-	s.Expect(s.decide(noSets).IsJudged()).To(BeTrue())
-	s.Expect(s.woken).To(Receive())
-}
-
-func TestALateJudgementIsDroppedIfTheApplicationSetsHaveChanged(t *testing.T) {
-	s := newSlowJudgement(t)
-	s.end()
-	fleet := removal.Fleet{Clusters: impact.IndexClusters(nil)}
-	fleet.Sets = append(fleet.Sets, impact.NewLiveSet(generate.Parse([]byte(`{"spec": {
-		"generators": [{"clusters": {"selector": {"matchExpressions": [{"key": "ring", "operator": "DoesNotExist"},
-			{"key": "argocd.argoproj.io/secret-type", "operator": "Exists"}]}}}],
-		"template": {"metadata": {"name": "canary-{{name}}"}, "spec": {"destination": {"server": "{{server}}"}}}}}`)), nil))
-
-	s.Eventually(func() *v1alpha1.Removal {
-		decision := s.decide(func() removal.Fleet { return fleet })
-		s.Expect(decision.Secret.Labels).NotTo(HaveKey("ring"))
-		return decision.Removal
-	}, time.Minute).Should(HaveValue(HaveField("State", v1alpha1.RemovalStateProtected)))
 }

@@ -82,6 +82,10 @@ func (c *cluster) maintain(f *Findings, outstanding *v1alpha1.Removal) Decision 
 
 	// 3. The labels that a drain takes off.
 	drain := c.drain(f, conn.draft)
+	if drain.uncertain && c.own == nil {
+		f.hold(PartExistence, problem.New(v1alpha1.ReasonRemovalPending, "evaluating the ApplicationSets, to see which labels the drain keeps off"))
+		return d
+	}
 
 	// 4. What the guard lets through.
 	guard := c.guard(f, guardInput{

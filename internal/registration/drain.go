@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
@@ -17,7 +18,7 @@ import (
 // drainedDraft is the result of the third step.
 type drainedDraft struct {
 	draft *corev1.Secret
-	// uncertain is whether it is not known which labels can come off. Those that are off already then stay off.
+	// uncertain is whether it is not known which labels can come off. Then none comes off, and none goes on.
 	uncertain bool
 }
 
@@ -65,17 +66,28 @@ func (c *cluster) drain(f *Findings, draft *corev1.Secret) drainedDraft {
 func (c *cluster) withoutLabels(f *Findings, secret *corev1.Secret) drainedDraft {
 	full := clustersecret.Undrained(secret)
 	result := drainedDraft{draft: full.DeepCopy()}
-	keys := c.labelsToDrain(full)
-	if len(keys) == 0 {
+	wanted := c.labelsToDrain(full)
+	if len(wanted) == 0 {
 		return result
 	}
-	keys, judged := c.judgeDrain(f, removal.Drain{Secret: full, Labels: keys, KeepLabels: c.keepLabels()})
+	keys, judged := c.judgeDrain(f, removal.Drain{Secret: full, Labels: wanted, KeepLabels: c.keepLabels()})
 	result.uncertain = !judged || c.Judgements.Err != nil
 	if result.uncertain {
-		keys = c.drainedLabels()
+		keys = c.labelsThatAreOff(wanted)
 	}
 	clustersecret.SetDrained(result.draft, keys)
 	return result
+}
+
+// labelsThatAreOff returns the keys that a drain has taken off, and those of some others that the Secret never had.
+func (c *cluster) labelsThatAreOff(keys []string) []string {
+	off := sets.New(c.drainedLabels()...)
+	for _, key := range keys {
+		if c.own == nil || !metav1.HasLabel(c.own.ObjectMeta, key) {
+			off.Insert(key)
+		}
+	}
+	return sets.List(off)
 }
 
 // labelsToDrain returns the keys of our labels that keepLabels does not match, in order.

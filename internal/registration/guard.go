@@ -41,7 +41,9 @@ func (c *cluster) guard(f *Findings, in guardInput) guardResult {
 
 	before := c.lastDeclared(in)
 	judgement, judged := c.judgeIfGuarded(f, before, in.desired)
-	if judged && judgement.Cost.IsHarmless() && in.otherCluster == nil {
+	// A drain that has yet to be judged changes nothing, and so would seem to have been reverted.
+	awaitsDrain := !f.IsJudged() && in.outstanding.IsOutstanding()
+	if judged && !awaitsDrain && judgement.Cost.IsHarmless() && in.otherCluster == nil {
 		if c.deletion != deletionOutstanding && !mayHideRemoval(in) {
 			wholeChange.removal = nil // It has been reverted, or has become harmless.
 		}

@@ -58,6 +58,10 @@ func TestStatusStandsWhileItIsBeingJudgedAgain(t *testing.T) {
 			delete(c.FleetCluster.Labels, "web")
 			c.reconcileOverBudget()
 		},
+		"a held drain": func(c *guardedCluster) {
+			c.FleetCluster.Spec.Drain = &v1alpha1.Drain{Active: true}
+			c.reconcileOverBudget()
+		},
 		"a held deletion": func(c *guardedCluster) {
 			c.delete(v1alpha1.DeletionPolicyDrain)
 			c.reconcileOverBudget()
@@ -83,6 +87,19 @@ func TestStatusStandsWhileItIsBeingJudgedAgain(t *testing.T) {
 			c.Expect(c.FleetCluster.Status).To(Equal(*before))
 		})
 	}
+}
+
+func TestNoLabelReachesADrainedClusterWhileItIsBeingJudged(t *testing.T) {
+	c := newGuardedCluster(t)
+	c.FleetCluster.Spec.Drain = &v1alpha1.Drain{Active: true}
+	c.reconcile()
+
+	c.FleetCluster.Labels["new"] = "on"
+	c.Expect(c.reconcileUnjudged().Secret.Labels).NotTo(HaveKey("new"))
+
+	c.Current, c.Applications.Targeting = nil, nil
+	c.Expect(c.reconcileUnjudged().Action).To(Equal(registration.ActionNone))
+	c.Expect(c.reconcile().Secret.Labels).NotTo(Or(HaveKey("new"), HaveKey("web")))
 }
 
 func TestNeitherDecideNorReportChangesWhatItIsGiven(t *testing.T) {

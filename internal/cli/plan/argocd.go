@@ -25,8 +25,9 @@ type argoCD struct {
 	reported map[string]*Cluster
 	// guarded counts those of before that the removal budget is a share of.
 	guarded int
-	// removals are the changes that the operator's guard would have wait.
-	removals []plannedRemoval
+	// changes are those that the operator's guard gets to see. losing are the sets from which they may take something.
+	changes []plannedChange
+	losing  []losingSet
 	// fleet is filled on first use.
 	fleet *removal.Fleet
 }
@@ -113,26 +114,4 @@ func (a *argoCD) changesClusters() bool {
 	return !maps.EqualFunc(a.before, a.after, func(was, is *corev1.Secret) bool {
 		return was == is || len(clustersecret.Changes(was, is).SeenByGenerators()) == 0
 	})
-}
-
-// plannedClusters are an Argo CD's cluster Secrets, with what is planned so far.
-type plannedClusters struct{ *argoCD }
-
-func (p plannedClusters) All() []*corev1.Secret {
-	return slices.DeleteFunc(slices.Collect(maps.Values(p.after)), func(secret *corev1.Secret) bool { return !clustersecret.IsCluster(secret) })
-}
-
-func (p plannedClusters) Get(secretName string) *corev1.Secret {
-	if secret := p.after[secretName]; clustersecret.IsCluster(secret) {
-		return secret
-	}
-	return nil
-}
-
-func (p plannedClusters) WithName(name string) []*corev1.Secret {
-	return p.byClaim[clustersecret.Claim{Namespace: p.namespace, Kind: clustersecret.ClaimName, Value: name}]
-}
-
-func (p plannedClusters) WithServer(server string) []*corev1.Secret {
-	return p.byClaim[clustersecret.Claim{Namespace: p.namespace, Kind: clustersecret.ClaimServer, Value: server}]
 }

@@ -102,7 +102,7 @@ func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) er
 		if decision.Action == registration.ActionUpdate && after.Own() == nil {
 			result.Action = ActionAdopt
 		}
-		after.argo.noteRemoval(result, operator, decision.Removal)
+		after.noteChange(result, operator)
 	}
 	return nil
 }
@@ -110,7 +110,8 @@ func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) er
 // observation is what the operator would observe, as far as a plan can tell.
 type observation struct {
 	registration.Observation
-	argo  *argoCD
+	argo *argoCD
+	// fleet is filled only for a drain, which needs it to tell which labels stay.
 	fleet removal.Fleet
 	// note and unknown say why the source's connection is made up.
 	note, unknown string
@@ -133,7 +134,9 @@ func (r *run) observeArgoCD(ctx context.Context, namespace string, fc *v1alpha1.
 		Current:         clustersecret.Choose(fc, namespace, argo.candidatesFor(fc)),
 		GuardedClusters: argo.guarded,
 	}}
-	o.fleet, err = r.fleetOf(ctx, argo)
+	if drain := fc.Spec.Drain; drain != nil && drain.Active {
+		o.fleet, err = r.fleetOf(ctx, argo)
+	}
 	return o, err
 }
 

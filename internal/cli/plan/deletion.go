@@ -54,7 +54,7 @@ func (r *run) planDeletion(ctx context.Context, fc *v1alpha1.FleetCluster) error
 		o.argo.put(secretName, nil)
 		result.describe(o.argo, secretName)
 	}
-	o.argo.noteRemoval(result, operator, decision.Removal)
+	o.noteChange(result, operator)
 	return nil
 }
 

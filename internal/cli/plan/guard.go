@@ -3,18 +3,28 @@ package plan
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
-	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/guard"
 	"fleetcluster.dev/fleetcluster/internal/guard/budget"
-	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
+
+// plannedChange is a change to a FleetCluster's Secret, with what the operator would observe before it.
+type plannedChange struct {
+	result   *Cluster
+	rules    registration.Rules
+	observed registration.Observation
+}
 
 // plannedRemoval is a change that the operator's own decision takes for a removal.
 type plannedRemoval struct {
@@ -23,21 +33,42 @@ type plannedRemoval struct {
 	budget  budget.Budget
 }
 
-// noteRemoval is called once a FleetCluster's Secret is planned. removal is nil for a harmless change.
-func (a *argoCD) noteRemoval(result *Cluster, operator Operator, removal *v1alpha1.Removal) {
-	if removal != nil && result.Action != ActionNone {
-		a.removals = append(a.removals, plannedRemoval{result: result, removal: removal, budget: operator.Rules.Budget})
+// losingSet is an ApplicationSet from which the plan may take something. onlyByPruning counts on protected clusters alone.
+type losingSet struct {
+	before, after *generate.Set
+	onlyByPruning bool
+}
+
+// noteChange is called once a FleetCluster's Secret is planned.
+func (o observation) noteChange(result *Cluster, operator Operator) {
+	if result.Action != ActionNone {
+		o.argo.changes = append(o.argo.changes, plannedChange{result: result, rules: operator.Rules, observed: o.Observation})
+	}
+}
+
+// noteEffect is called for each ApplicationSet, with what the whole plan does to it.
+func (a *argoCD) noteEffect(before, after *generate.Set, effect impact.Effect) {
+	loses := func(protected bool) bool {
+		isRemoval := func(change impact.ApplicationChange) bool { return change.IsRemoval(protected) }
+		return len(effect.Unknown) > 0 || slices.ContainsFunc(effect.Applications, isRemoval)
+	}
+	if loses(true) {
+		a.losing = append(a.losing, losingSet{before: before, after: after, onlyByPruning: !loses(false)})
 	}
 }
 
 // planHolds says which removals would wait for approval.
 func (r *run) planHolds(ctx context.Context) error {
 	for _, argo := range r.argoCDs {
-		ledger, err := r.ledgerAfter(ctx, argo)
+		removals, err := r.removalsIn(ctx, argo)
 		if err != nil {
 			return err
 		}
-		for _, planned := range argo.removals {
+		ledger, err := r.ledgerAfter(ctx, argo, removals)
+		if err != nil {
+			return err
+		}
+		for _, planned := range removals {
 			state := planned.removal.State
 			if ledger != nil && ledger.Standing(planned.result.FleetCluster).OverBudget {
 				state = v1alpha1.RemovalStateOverBudget
@@ -46,6 +77,38 @@ func (r *run) planHolds(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// removalsIn puts each change to the operator's decision. It evaluates again only the sets that lose something.
+func (r *run) removalsIn(ctx context.Context, argo *argoCD) ([]plannedRemoval, error) {
+	if len(argo.changes) == 0 {
+		return nil, nil
+	}
+	fleet, err := r.fleetOf(ctx, argo)
+	if err != nil {
+		return nil, err
+	}
+	losing := argo.losingSets()
+	fleet.Sets = slices.DeleteFunc(slices.Clone(fleet.Sets), func(set impact.LiveSet) bool { return !losing.Has(set.Set) })
+	var removals []plannedRemoval
+	for _, change := range argo.changes {
+		if asked := change.rules.PreviewIn(fleet, change.observed).Removal; asked != nil {
+			removals = append(removals, plannedRemoval{result: change.result, removal: asked, budget: change.rules.Budget})
+		}
+	}
+	return removals, nil
+}
+
+func (a *argoCD) losingSets() sets.Set[*generate.Set] {
+	secrets := slices.AppendSeq(slices.Collect(maps.Values(a.before)), maps.Values(a.after))
+	anyProtected := slices.ContainsFunc(secrets, clustersecret.IsProtected)
+	losing := sets.New[*generate.Set]()
+	for _, set := range a.losing {
+		if anyProtected || !set.onlyByPruning {
+			losing.Insert(set.before, set.after)
+		}
+	}
+	return losing
 }
 
 func whyHeld(state v1alpha1.RemovalState, limit budget.Limit) string {
@@ -63,9 +126,9 @@ func whyHeld(state v1alpha1.RemovalState, limit budget.Limit) string {
 }
 
 // ledgerAfter puts the planned removals to an Argo CD's budget. It returns nil if none counts against that.
-func (r *run) ledgerAfter(ctx context.Context, argo *argoCD) (*budget.Ledger, error) {
+func (r *run) ledgerAfter(ctx context.Context, argo *argoCD, removals []plannedRemoval) (*budget.Ledger, error) {
 	var ledger *budget.Ledger
-	for _, planned := range argo.removals {
+	for _, planned := range removals {
 		request, counts := registration.BudgetRequest(planned.removal)
 		if !counts || !planned.budget.Limit.IsSet() {
 			continue
@@ -106,31 +169,4 @@ func (r *run) requestWaiting(ledger *budget.Ledger, argo *argoCD) {
 			ledger.Request(key.String(), request, argo.guarded, r.now)
 		}
 	}
-}
-
-// fleetOf returns an Argo CD as the operator will see it once the manifests' ApplicationSets are applied.
-func (r *run) fleetOf(ctx context.Context, argo *argoCD) (removal.Fleet, error) {
-	if argo.fleet != nil {
-		return *argo.fleet, nil
-	}
-	settings, err := r.settingsOf(ctx, argo.namespace)
-	if err != nil {
-		return removal.Fleet{}, err
-	}
-	existing, err := r.before.sets(ctx, settings)
-	if err != nil {
-		return removal.Fleet{}, err
-	}
-	view := applications.SetsView{ArgoCD: settings.behaviour}
-	for _, key := range keysOf(existing.sets, r.input.sets) {
-		set, exists := existing.sets[key]
-		if manifest := r.input.sets[key]; manifest != nil && !manifest.Equal(set.Set) {
-			set = impact.NewLiveSet(manifest.Set, nil) // Its live Applications are those of the set as it was.
-		}
-		if exists || settings.Serves(key.Namespace) {
-			view.Sets = append(view.Sets, set)
-		}
-	}
-	argo.fleet = &removal.Fleet{SetsView: view, Clusters: plannedClusters{argo}}
-	return *argo.fleet, nil
 }

@@ -84,6 +84,7 @@ func (r *run) planSetsOf(ctx context.Context, namespace string, served map[types
 			name = key.Name
 		}
 		effect := evaluation.of(live, after, existing.applicationsHidden[key.Namespace])
+		argo.noteEffect(live.Set, after, effect)
 		r.reportEffect(argo, name, effect, settings.behaviour.Deletes(after))
 	}
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
@@ -21,13 +22,8 @@ import (
 type Fleet struct {
 	applications.SetsView
 	Clusters impact.Clusters
-}
-
-// HasSameSets reports whether a judgement of one fleet still holds for the ApplicationSets of the other.
-func (f Fleet) HasSameSets(other Fleet) bool {
-	sameSight := (f.Err == nil) == (other.Err == nil) && (f.Hidden == nil) == (other.Hidden == nil)
-	sameSet := func(a, b impact.LiveSet) bool { return a.Set == b.Set }
-	return sameSight && reflect.DeepEqual(f.ArgoCD, other.ArgoCD) && slices.EqualFunc(f.Sets, other.Sets, sameSet)
+	// ClustersVersion moves whenever Clusters, which can be a live view, changes in more than a credential.
+	ClustersVersion int64
 }
 
 func (f Fleet) effects(before, after *corev1.Secret) []impact.SetEffect {
@@ -68,6 +64,26 @@ func (j Judgements) With(fleet Fleet, request Request) Judgements {
 // Unseen is why some ApplicationSets may have been missed, or nil.
 func (j Judgements) Unseen() error {
 	return cmp.Or(j.Err, j.Hidden)
+}
+
+// StillHold reports whether judgements that were made of a fleet then are right for that fleet as it is now.
+func (j Judgements) StillHold(then, now Fleet) bool {
+	sameSight := (then.Err == nil) == (now.Err == nil) && (then.Hidden == nil) == (now.Hidden == nil)
+	if !sameSight || !reflect.DeepEqual(then.ArgoCD, now.ArgoCD) {
+		return false
+	}
+	affected := sets.New[*generate.Set]()
+	for _, judgement := range j.changes {
+		for _, effect := range judgement.Effects {
+			affected.Insert(effect.Set.Set)
+		}
+	}
+	// The Applications of a busy fleet never stand still, so only those count that a judgement rests on.
+	return slices.EqualFunc(then.Sets, now.Sets, func(was, is impact.LiveSet) bool {
+		sameApplications := was.Applications == is.Applications || !affected.Has(was.Set)
+		sameClusters := then.ClustersVersion == now.ClustersVersion || !was.CouplesClusters()
+		return was.Set == is.Set && sameApplications && sameClusters
+	})
 }
 
 // lookAlike reports whether generators see the same in two Secrets. So a judgement outlasts a rotation.
