@@ -38,9 +38,10 @@ func TestWeGenerateWhatArgoCDDoes(t *testing.T) {
 
 				result, difference := judge(t, ours, err, theirs)
 				tally[result]++
-				if result == equal {
+				switch result {
+				case equal:
 					applications += len(ours)
-				} else if result == different {
+				case different:
 					t.Errorf("seed %d: %s\nset: %s", seed, difference, toJSON(t, c.Set["spec"]))
 				}
 			}

@@ -647,6 +647,17 @@ spec:
                       to be recreated.
                     maxProperties: 1024
                     type: object
+                  kinds:
+                    description: 'kinds are the kinds of change that wait: Register,
+                      Unregister, Drain, Cluster, Server, Project, Label or Annotation.'
+                    items:
+                      description: RemovalKind is a kind of change that a removal
+                        makes.
+                      maxLength: 32
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: set
                   since:
                     description: since is when the operator first saw it.
                     format: date-time
