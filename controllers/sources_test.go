@@ -22,7 +22,7 @@ var _ = Describe("A source as its producer writes it", func() {
 		return c
 	}
 
-	for _, shape := range sourcetest.Shapes() {
+	for i, shape := range sourcetest.Shapes() {
 		if shape.WantReason != "" {
 			It("is refused, with the fix: "+shape.Name, func() {
 				message := declare(shape).reports(shape.WantReason)
@@ -35,6 +35,7 @@ var _ = Describe("A source as its producer writes it", func() {
 			continue
 		}
 		It("is registered: "+shape.Name, func() {
+			shape := sourcetest.Shapes()[i] // Made anew, since some tokens last 15 minutes and the suite may take longer.
 			c := declare(shape)
 			c.becomesReady()
 
