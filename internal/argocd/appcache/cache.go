@@ -10,12 +10,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
-	"fleetcluster.dev/fleetcluster/internal/hub/informers"
 )
 
 const (
@@ -27,9 +25,10 @@ const (
 
 // Cache holds the Applications of every namespace that the operator may see.
 type Cache struct {
-	hub     rest.Interface
-	options Options
-	wake    func(types.NamespacedName)
+	hub      rest.Interface
+	options  Options
+	wake     func(types.NamespacedName)
+	watchers *watchers
 
 	// mu guards all that follows, and the informers.
 	mu sync.Mutex
@@ -40,11 +39,6 @@ type Cache struct {
 	informers map[collection]*informer
 	// index has the Applications and ApplicationSets of all namespaces, as ancestry crosses them.
 	index *applications.Index
-
-	// viewWatchers have asked for a View, setsWatchers for Sets, and inClusterWatchers for InClusterDisabled.
-	viewWatchers      informers.Watchers[watchKey]
-	setsWatchers      sets.Set[types.NamespacedName]
-	inClusterWatchers sets.Set[types.NamespacedName]
 }
 
 // Options say where to look.
@@ -57,13 +51,12 @@ type Options struct {
 // New returns a Cache, which is empty until Start.
 func New(hub corev1client.CoreV1Interface, options Options, wake func(types.NamespacedName)) *Cache {
 	c := &Cache{
-		hub:               hub.RESTClient(),
-		options:           options,
-		wake:              wake,
-		informers:         map[collection]*informer{},
-		index:             applications.NewIndex(),
-		setsWatchers:      sets.New[types.NamespacedName](),
-		inClusterWatchers: sets.New[types.NamespacedName](),
+		hub:       hub.RESTClient(),
+		options:   options,
+		wake:      wake,
+		informers: map[collection]*informer{},
+		index:     applications.NewIndex(),
+		watchers:  newWatchers(),
 	}
 	c.progressed = sync.NewCond(&c.mu)
 	return c
@@ -116,7 +109,7 @@ func (c *Cache) View(ctx context.Context, fc types.NamespacedName, query Query) 
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.viewWatchers.Watch(fc, watchKeys(nil, query.Clusters...))
+	c.watchers.watchView(fc, watchKeys(nil, query.Clusters...))
 	seen := c.look(ctx, fc, query.NotBefore, func(s *sight) { s.seeArgoCD(query.ArgoCD) })
 	view := applications.View{ArgoCD: seen.settings.ArgoCD, Err: cmp.Or(unconfirmed, seen.err), Hidden: seen.hidden}
 	if view.Err != nil || seen.absent {
@@ -127,7 +120,7 @@ func (c *Cache) View(ctx context.Context, fc types.NamespacedName, query Query) 
 	}
 	var read []applications.Ref
 	view.Targeting, read = c.index.Targeting(seen.settings, query.Clusters...)
-	c.viewWatchers.Watch(fc, watchKeys(read, query.Clusters...))
+	c.watchers.watchView(fc, watchKeys(read, query.Clusters...))
 	return view
 }
 
@@ -140,7 +133,7 @@ func (c *Cache) Sets(
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.setsWatchers.Insert(fc)
+	c.watchers.watchSets(fc)
 	seen := c.look(ctx, fc, notBefore, func(s *sight) { s.seeArgoCD(argoCD) })
 	view := applications.SetsView{
 		ArgoCD: seen.settings.ArgoCD,
@@ -159,7 +152,7 @@ func (c *Cache) Sets(
 func (c *Cache) InClusterDisabled(ctx context.Context, fc types.NamespacedName, argoCD string) (bool, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.inClusterWatchers.Insert(fc)
+	c.watchers.watchInCluster(fc)
 	seen := c.look(ctx, fc, time.Time{}, func(s *sight) { s.seeMainConfigMap(argoCD) })
 	return seen.settings.InClusterDisabled, seen.err
 }

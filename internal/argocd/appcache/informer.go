@@ -134,7 +134,7 @@ func (i *informer) watchEnded(began time.Time, err error) (stop bool) {
 		i.wakeWaiting()
 	case apierrors.IsForbidden(err):
 		i.replace(nil) // What we may no longer see would otherwise never go.
-		i.running = len(i.cache.allWatchers()) > 0
+		i.running = len(i.cache.watchers.all()) > 0
 	}
 	return !i.running
 }
@@ -163,7 +163,7 @@ func (i *informer) setFailed(err error) {
 	case err.Error() != i.err.Error():
 		i.err = err
 		i.cache.progressed.Broadcast()
-		i.cache.wakeEach(i.cache.allWatchers())
+		i.cache.wakeEach(i.cache.watchers.all())
 	}
 }
 
