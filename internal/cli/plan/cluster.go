@@ -46,16 +46,7 @@ func (r *run) planFleetClusters(ctx context.Context) error {
 		}
 	}
 	for _, key := range staying {
-		fc := live[key]
-		if manifest := r.changes.fleetClusters[key]; manifest != nil {
-			fc = applied(key, fc, manifest)
-		} else {
-			r.noteHiddenSet(fc)
-		}
-		if r.touches(fc) && !r.isApplied(ctx, live[key], fc) {
-			err = r.planApply(ctx, live[key], fc)
-		}
-		if err = cmp.Or(err, r.findInventoryEdit(ctx, live[key], fc)); err != nil {
+		if err := r.planStaying(ctx, key, live[key]); err != nil {
 			return fmt.Errorf("FleetCluster %s: %w", key, err)
 		}
 	}
@@ -63,6 +54,22 @@ func (r *run) planFleetClusters(ctx context.Context) error {
 		r.reportClusterSecrets(r.argoCDs[namespace])
 	}
 	return nil
+}
+
+// planStaying plans a FleetCluster that is not deleted. live is as it is, or nil for a new one.
+func (r *run) planStaying(ctx context.Context, key types.NamespacedName, live *v1alpha1.FleetCluster) error {
+	fc := live
+	if manifest := r.changes.fleetClusters[key]; manifest != nil {
+		fc = applied(key, live, manifest)
+	} else {
+		r.noteHiddenSet(fc)
+	}
+	if r.touches(fc) && !r.isApplied(ctx, live, fc) {
+		if err := r.planApply(ctx, live, fc); err != nil {
+			return err
+		}
+	}
+	return r.findInventoryEdit(ctx, live, fc)
 }
 
 // planApply plans one FleetCluster as it would be. live is as it is, or nil.
