@@ -85,7 +85,7 @@ func (s *Set) decideMissing(m Missing, e Evidence) outcome {
 		keep.problem = notConfirmed(m.Object, e.Fate)
 	case s.hasClusterGone(m, e):
 		return outcome{delete: &Delete{Write: annotate, Object: m.Object}}
-	case silenceCounts(fc, e):
+	case silenceCounts(fc, e) && !hadNeverAnswered(fc, e):
 		keep.problem = kept(m.Object,
 			"has gone; the FleetCluster is kept until its cluster has been silent for "+e.GoneAfter.String()+" while most others answer")
 	default:
@@ -129,6 +129,13 @@ func silenceCounts(fc *v1alpha1.FleetCluster, e Evidence) bool {
 	neverRegistered := status.ObservedGeneration == fc.Generation && status.ArgoCDSecretRef == nil && status.Connection == nil
 	neverAnswered := e.Liveness == check.LivenessNeverAnswered || e.Liveness == check.LivenessNotProbed && neverRegistered
 	return e.Probing && !neverAnswered
+}
+
+// hadNeverAnswered goes by status until the first probe has ended, so that a restart changes no message.
+func hadNeverAnswered(fc *v1alpha1.FleetCluster, e Evidence) bool {
+	unprobed := e.Liveness == check.LivenessPending || e.Liveness == check.LivenessNotProbed
+	known := fc.Status.Connection
+	return unprobed && known != nil && !known.Answered && !known.Verified
 }
 
 // deletionCountsFrom returns from when an object's deletion shows that its cluster has gone, if it ever does.

@@ -113,3 +113,20 @@ func TestWhatASeenDeletionShows(t *testing.T) {
 		})
 	}
 }
+
+func TestARestartChangesNoMessageAboutAClusterThatNeverAnswered(t *testing.T) {
+	set := newSet(t, "source: {preset: ClusterAPI}")
+	fc := set.Decide(observe([]discovery.Cluster{read(t, set, "")[0].Finished()})).Writes[0].FleetCluster
+	fc.Status.ArgoCDSecretRef, fc.Status.Connection = &v1alpha1.ArgoCDSecretReference{UID: "a"}, &v1alpha1.ConnectionStatus{}
+	problemsAt := func(liveness check.Liveness) []v1alpha1.ClusterProblem {
+		o := observe(nil, fc)
+		o.Evidence = map[types.NamespacedName]discovery.Evidence{fc.Key(): {
+			Lookup: discovery.Lookup{Fate: discovery.FateDeleted}, Probing: true, Liveness: liveness, GoneAfter: goneAfter, Now: now,
+		}}
+		return set.Decide(o).Problems
+	}
+
+	for _, liveness := range []check.Liveness{check.LivenessNotProbed, check.LivenessPending} {
+		NewWithT(t).Expect(problemsAt(liveness)).To(And(HaveLen(1), Equal(problemsAt(check.LivenessNeverAnswered))))
+	}
+}

@@ -28,6 +28,10 @@ func (r *run) converge(ctx context.Context) error {
 	if err := r.hub.List(ctx, &atRest); err != nil {
 		return err
 	}
+	var setAtRest v1alpha1.FleetClusterSet
+	if err := r.hub.Get(ctx, setKey, &setAtRest); err != nil {
+		return err
+	}
 	if err := r.driver.refillBudget(ctx); err != nil {
 		return err
 	}
@@ -40,7 +44,7 @@ func (r *run) converge(ctx context.Context) error {
 		return err
 	}
 	if request := fresh.proxy.firstWrite(); request != "" {
-		return &violation{freshStartWrites, r.fleet.named(request), request + r.statusChanges(ctx, atRest.Items)}
+		return &violation{freshStartWrites, r.fleet.named(request), request + r.statusChanges(ctx, atRest.Items) + fmt.Sprintf("\nthe set had said %+v", setAtRest.Status)}
 	}
 	for _, c := range r.fleet.clusters {
 		c.mu.Lock()
@@ -109,7 +113,7 @@ func (r *run) checkSettled(ctx context.Context) error {
 			return c.violates(endStateDiffers, "a failed request was never retried")
 		}
 	}
-	if err := r.checkSetSettled(ctx); err != nil {
+	if err := r.checkSetSettled(ctx, existing); err != nil {
 		return err
 	}
 	return operator.checkIdle(ctx, len(existing))

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -193,21 +194,27 @@ func (c *cluster) checkDiscoverySettled(fc *v1alpha1.FleetCluster, all secrets) 
 	})
 }
 
-// checkSetSettled wants the set to count the selected objects, and to have retried what failed.
-func (r *run) checkSetSettled(ctx context.Context) error {
+// checkSetSettled wants the set to count the selected objects, to name the FleetClusters that it keeps, and to have retried what failed.
+func (r *run) checkSetSettled(ctx context.Context, existing map[*cluster]*v1alpha1.FleetCluster) error {
 	var set v1alpha1.FleetClusterSet
 	if err := r.hub.Get(ctx, setKey, &set); err != nil {
 		return err
 	}
 	var want int32
+	kept, named := sets.New[string](), sets.New[string]()
 	for _, c := range r.fleet.clusters {
 		if c.declared().object == selected {
 			want++
+		} else if c.group == discovered && existing[c] != nil {
+			kept.Insert(c.key.String())
 		}
 	}
+	for _, problem := range set.Status.Problems {
+		named.Insert(problem.Cluster)
+	}
 	failed := slices.ContainsFunc(set.Status.Problems, func(p v1alpha1.ClusterProblem) bool { return p.Reason == v1alpha1.ReasonRequestFailed })
-	if failed || set.Status.ObservedGeneration != set.Generation || set.Status.Found != want || set.Status.Ready != want {
-		return &violation{endStateDiffers, nil, fmt.Sprintf("%d objects are selected, and the set says %+v", want, set.Status)}
+	if failed || !named.Equal(kept) || set.Status.ObservedGeneration != set.Generation || set.Status.Found != want || set.Status.Ready != want {
+		return &violation{endStateDiffers, nil, fmt.Sprintf("%d objects are selected and %v are kept, and the set says %+v", want, sets.List(kept), set.Status)}
 	}
 	return nil
 }
