@@ -112,7 +112,7 @@ func (w *World) installCRDs(ctx context.Context, dir string) error {
 		}
 		manifests = append(manifests, string(manifest))
 	}
-	if err := w.Hub.Apply(ctx, strings.Join(manifests, ""), "--server-side"); err != nil {
+	if err := w.Hub.Apply(ctx, strings.Join(manifests, "\n---\n"), "--server-side"); err != nil {
 		return err
 	}
 	return w.Hub.AwaitCRDs(ctx)
