@@ -28,7 +28,7 @@ func (c *cluster) permitDeletion(f *Findings, policy v1alpha1.DeletionPolicy) pe
 
 	p.cost = c.costOfDeletion(f, p.drains)
 	switch {
-	case !f.IsJudged():
+	case !f.IsJudged(), c.cannotJudgeAgainYet(f, p.cost.Unseen):
 		return c.awaitJudgement(f, PartExistence)
 	case p.cost.IsHarmless():
 		return permission{granted: true}

@@ -28,7 +28,7 @@ func (c *cluster) drainedCondition(f *Findings, secret, declared *corev1.Secret)
 	}
 	judgement, judged := c.judgeChange(f, clustersecret.Undrained(secret), secret)
 	if !judged {
-		return c.lastDrainedCondition(f, secret)
+		return c.lastDrainedCondition(f, secret, "waiting to see which Applications go")
 	}
 	if err := cmp.Or(c.Judgements.Err, c.Applications.Err); err != nil {
 		return c.unseenDrainedCondition(f, secret, err)
@@ -63,12 +63,13 @@ func drained(message string) *metav1.Condition {
 	return &metav1.Condition{Type: v1alpha1.ConditionDrained, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonDrained, Message: message}
 }
 
-// lastDrainedCondition stands while a judgement is under way, with its wait, unless it spoke of another spec or other labels.
-func (c *cluster) lastDrainedCondition(f *Findings, secret *corev1.Secret) *metav1.Condition {
+// lastDrainedCondition stands, with its wait, while a judgement or a list is under way.
+// If it spoke of another spec or other labels, the message takes its place.
+func (c *cluster) lastDrainedCondition(f *Findings, secret *corev1.Secret, message string) *metav1.Condition {
 	fc := c.FleetCluster
 	last := meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionDrained)
 	if last == nil || last.ObservedGeneration != fc.Generation || !c.labelsStay(secret) {
-		return stillDraining("waiting to see which Applications go")
+		return stillDraining(message)
 	}
 	for _, wait := range fc.Status.Waits {
 		if wait.Step == v1alpha1.WaitStepFinishDrain {
@@ -82,7 +83,10 @@ func (c *cluster) lastDrainedCondition(f *Findings, secret *corev1.Secret) *meta
 func (c *cluster) unseenDrainedCondition(f *Findings, secret *corev1.Secret, err error) *metav1.Condition {
 	message := fmt.Sprintf("cannot tell whether the Applications have gone: %v", err)
 	if errors.Is(err, applications.ErrPending) {
-		return stillDraining(message)
+		if c.phase == PhaseLeaving {
+			return stillDraining(message) // A deletion goes ahead on this condition, so it must be fresh.
+		}
+		return c.lastDrainedCondition(f, secret, message)
 	}
 	if len(clustersecret.RecordOf(secret).Drained) == 0 {
 		f.hold(PartNone, fmt.Errorf("the drain cannot begin: %w", err))

@@ -42,8 +42,7 @@ func (c *cluster) guard(f *Findings, in guardInput) guardResult {
 	before := c.lastDeclared(in)
 	judgement, judged := c.judgeIfGuarded(f, before, in.desired)
 	// A drain that has yet to be judged changes nothing, and so would seem to have been reverted.
-	awaitsDrain := !f.IsJudged() && in.outstanding.IsOutstanding()
-	if judged && !awaitsDrain && judgement.Cost.IsHarmless() && in.otherCluster == nil {
+	if judged && !c.cannotJudgeAgainYet(f, c.Judgements.Err) && judgement.Cost.IsHarmless() && in.otherCluster == nil {
 		if c.deletion != deletionOutstanding && !mayHideRemoval(in) {
 			wholeChange.removal = nil // It has been reverted, or has become harmless.
 		}
@@ -71,7 +70,8 @@ func (c *cluster) guardRemoval(f *Findings, in guardInput, before *corev1.Secret
 	switch {
 	case c.deletion == deletionOutstanding:
 		p = permission{removal: in.outstanding} // The change waits with the deletion.
-	case !f.IsJudged(): // What is lacking can be the judgement of the drain, of the change or of its harmless part.
+	case !f.IsJudged(), c.cannotJudgeAgainYet(f, c.Judgements.Err):
+		// What is lacking can be the judgement of the drain, of the change or of its harmless part.
 		p = c.awaitJudgement(f, part)
 	default:
 		p = c.permit(f, part, proposeChange(harmless, in.desired, in.otherCluster != nil, judgement.Cost))

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
@@ -66,6 +67,12 @@ func TestStatusStandsWhileItIsBeingJudgedAgain(t *testing.T) {
 			c.delete(v1alpha1.DeletionPolicyDrain)
 			c.reconcileOverBudget()
 		},
+		"a drain that is complete": func(c *guardedCluster) {
+			c.FleetCluster.Spec.Drain = &v1alpha1.Drain{Active: true}
+			c.reconcile()
+			c.remove()
+			c.remove()
+		},
 		"a drain that has stalled": func(c *guardedCluster) {
 			c.FleetCluster.Spec.Drain = &v1alpha1.Drain{Active: true}
 			c.Applications.Targeting[0].Unknown = true
@@ -85,6 +92,10 @@ func TestStatusStandsWhileItIsBeingJudgedAgain(t *testing.T) {
 			c.Expect(d.IsJudged()).To(BeFalse())
 			c.Expect(d.Action).To(Equal(registration.ActionNone))
 			c.Expect(c.FleetCluster.Status).To(Equal(*before))
+
+			c.sets.Err = applications.ErrPending
+			c.Expect(c.reconcile().Action).To(Equal(registration.ActionNone))
+			c.Expect(c.FleetCluster.Status).To(Equal(*before), "while the sets are being listed")
 		})
 	}
 }

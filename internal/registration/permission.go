@@ -98,6 +98,12 @@ func (c *cluster) stateOf(asked *v1alpha1.Removal, cost removal.Cost) v1alpha1.R
 	}
 }
 
+// cannotJudgeAgainYet reports whether a removal is outstanding, and a judgement or a list that it needs is under way.
+func (c *cluster) cannotJudgeAgainYet(f *Findings, unseen error) bool {
+	isUnderWay := !f.IsJudged() || errors.Is(unseen, applications.ErrPending)
+	return isUnderWay && c.FleetCluster.Status.Removal.IsOutstanding()
+}
+
 // awaitJudgement leaves the removal in status as it is until the change has been judged, which brings another reconcile.
 func (c *cluster) awaitJudgement(f *Findings, part Part) permission {
 	last := c.FleetCluster.Status.Removal
