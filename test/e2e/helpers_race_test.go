@@ -163,9 +163,7 @@ func (r *race) awaitSync() {
 		for _, prefix := range []string{r.generatedPrefix, r.name} {
 			application, err := r.application(prefix, t)
 			g.Expect(err).NotTo(HaveOccurred())
-			g.Expect(application.DeletionTimestamp).To(BeNil())
-			g.Expect(application.Operation).To(BeNil())
-			g.Expect(application.Status.Sync.Status).To(BeEquivalentTo("Synced"), "%s: %v", application.Name, application.Status.Conditions)
+			expectSynced(g, application)
 		}
 		g.Expect(r.deployed(t)).To(HaveField("Data", HaveKeyWithValue("revision", r.revision)))
 	})

@@ -1,7 +1,9 @@
 package e2e_test
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	argov1 "github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
@@ -79,11 +81,19 @@ func (w *workload) on(plane *testenv.ControlPlane) (*corev1.ConfigMap, error) {
 	return plane.Clientset.CoreV1().ConfigMaps(w.namespace).Get(ctx, w.name, metav1.GetOptions{})
 }
 
-// arrivesOn waits for the latest revision, and returns the ConfigMap's UID.
-func (w *workload) arrivesOn(plane *testenv.ControlPlane) types.UID {
+// arrivesOn waits for the latest revision, and for Argo CD to have seen it there. It returns the ConfigMap's UID.
+//
+// If an Application is deleted any sooner, Argo CD may heal the workload that it has just deleted, and leave it behind.
+func (w *workload) arrivesOn(plane *testenv.ControlPlane) (uid types.UID) {
 	GinkgoHelper()
-	Eventually(w.on).WithArguments(plane).Should(HaveField("Data", HaveKeyWithValue("revision", w.revision)))
-	return must(w.on(plane)).UID
+	Eventually(func(g Gomega) {
+		deployed, err := w.on(plane)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(deployed.Data).To(HaveKeyWithValue("revision", w.revision))
+		expectSynced(g, applicationTracking(deployed))
+		uid = deployed.UID
+	}).Should(Succeed())
+	return uid
 }
 
 // keeps proves that Argo CD has caught up and still syncs, and that the workload was never deleted.
@@ -102,16 +112,28 @@ func applicationNamed(name string) *argov1.Application {
 	return &argov1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.ArgoCDNamespace, Name: name}}
 }
 
+// applicationTracking returns the Application that deployed a ConfigMap, under either tracking method.
+func applicationTracking(deployed *corev1.ConfigMap) *argov1.Application {
+	name, _, _ := strings.Cut(deployed.Annotations["argocd.argoproj.io/tracking-id"], ":")
+	return applicationNamed(cmp.Or(name, deployed.Labels["app.kubernetes.io/instance"]))
+}
+
 // syncedApplication waits for an Application to be Synced and Healthy, and not on its way out.
 func syncedApplication(name string) (application *argov1.Application) {
 	GinkgoHelper()
 	Eventually(func(g Gomega) {
 		application = applicationNamed(name)
-		g.Expect(reload(application)).To(Succeed())
-		g.Expect(application.DeletionTimestamp).To(BeNil())
-		g.Expect(application.Operation).To(BeNil())
-		g.Expect(application.Status.Sync.Status).To(BeEquivalentTo("Synced"), "%v", application.Status.Conditions)
+		expectSynced(g, application)
 		g.Expect(application.Status.Health.Status).To(BeEquivalentTo("Healthy"))
 	}).Should(Succeed())
 	return application
+}
+
+// expectSynced reloads an Application. Until its refresh has ended, its status may be of the commit before.
+func expectSynced(g Gomega, application *argov1.Application) {
+	g.Expect(reload(application)).To(Succeed())
+	g.Expect(application.DeletionTimestamp).To(BeNil())
+	g.Expect(application.Operation).To(BeNil())
+	g.Expect(application.Annotations).NotTo(HaveKey(argov1.AnnotationKeyRefresh))
+	g.Expect(application.Status.Sync.Status).To(BeEquivalentTo("Synced"), "%s: %v", application.Name, application.Status.Conditions)
 }
