@@ -20,19 +20,14 @@ func (o Observation) Destinations() (clusters []applications.Destination, mayHav
 		return nil, false
 	}
 	own := o.Own()
-	switch o.Phase() {
-	case PhaseLeaving:
+	switch {
+	case o.Deleting():
 		mayHaveLeft = true
 		if leaving := o.leaving(); leaving.Server != "" {
 			clusters = append(clusters, leaving)
 		}
-	case PhaseDraining:
-		clusters = append(clusters, o.leaving())
-	case PhaseRegistered, PhaseReturning:
-		if own != nil && (o.drainIsActive() || o.offersNewEndpoint(own)) {
-			clusters = append(clusters, o.leaving())
-		}
-	case PhaseNew:
+	case own != nil && (o.drainIsActive() || o.offersNewEndpoint(own)):
+		clusters = append(clusters, destinationOf(own))
 	}
 
 	var servers []string
