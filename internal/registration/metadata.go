@@ -48,13 +48,13 @@ func (c *cluster) declareMetadata() declaredMetadata {
 
 // setMetadata puts the declared labels and annotations on a Secret. A faulty origin keeps what it last gave.
 func (r Rules) setMetadata(secret *corev1.Secret, fc *v1alpha1.FleetCluster, in Inputs) error {
+	last := clustersecret.OriginsOf(secret)
 	if in.InventoryErr == nil && fc.Spec.InventoryRef != nil {
 		in.InventoryErr = cmp.Or(
 			in.Inventory.CheckSections(sectionsGiven(fc, secret)),
-			in.Inventory.CheckLabels(clustersecret.RecordOf(secret).Inventory.Labels, fc.Spec.InventoryRef.LabelGlobs()),
+			in.Inventory.CheckLabels(last.Inventory.Labels, fc.Spec.InventoryRef.LabelGlobs()),
 		)
 	}
-	last := clustersecret.OriginsOf(secret)
 	origins := clustersecret.Origins{
 		Inventory: clustersecret.Metadata{Labels: in.Inventory.Labels, Annotations: in.Inventory.Annotations},
 		Metadata:  clustersecret.Metadata{Labels: r.CopiedLabels(fc.Labels)},
