@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
@@ -82,12 +83,10 @@ func (o Origins) Over(older Origins) Origins {
 }
 
 func (m Metadata) over(older Metadata) Metadata {
-	merged := Metadata{Labels: map[string]string{}, Annotations: map[string]string{}}
-	for _, each := range []Metadata{older, m} {
-		maps.Copy(merged.Labels, each.Labels)
-		maps.Copy(merged.Annotations, each.Annotations)
+	return Metadata{
+		Labels:      labels.Merge(older.Labels, m.Labels),
+		Annotations: labels.Merge(older.Annotations, m.Annotations),
 	}
-	return merged
 }
 
 // OriginsOf returns what each origin last gave to a Secret.

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 )
 
@@ -20,7 +21,7 @@ type permissionCheck struct {
 	reviews authorizationclient.SelfSubjectAccessReviewInterface
 	grants  []grant
 	// unconfirmed are the permissions that no review has allowed yet. Only those are asked about again.
-	unconfirmed map[permission]bool
+	unconfirmed sets.Set[permission]
 }
 
 func newPermissionCheck(
@@ -30,11 +31,9 @@ func newPermissionCheck(
 	if err != nil {
 		return nil, err
 	}
-	c := &permissionCheck{reviews: reviews, grants: grants, unconfirmed: map[permission]bool{}}
+	c := &permissionCheck{reviews: reviews, grants: grants, unconfirmed: sets.New[permission]()}
 	for _, g := range grants {
-		for _, p := range g.permissions {
-			c.unconfirmed[p] = true
-		}
+		c.unconfirmed.Insert(g.permissions...)
 	}
 	return c, nil
 }
@@ -62,7 +61,7 @@ func (c *permissionCheck) look(ctx context.Context) (missing, missingRoles []str
 
 // review asks about every unconfirmed permission, and keeps the answers even if some requests fail.
 func (c *permissionCheck) review(ctx context.Context) error {
-	asked := slices.Collect(maps.Keys(c.unconfirmed))
+	asked := c.unconfirmed.UnsortedList()
 	allowed := make([]bool, len(asked))
 	var failures atomic.Int32
 	var group errgroup.Group
@@ -82,7 +81,7 @@ func (c *permissionCheck) review(ctx context.Context) error {
 	err := group.Wait()
 	for i, p := range asked {
 		if allowed[i] {
-			delete(c.unconfirmed, p)
+			c.unconfirmed.Delete(p)
 		}
 	}
 	return err
@@ -108,14 +107,14 @@ func (c *permissionCheck) isAllowed(ctx context.Context, p permission) (bool, er
 }
 
 func (c *permissionCheck) denied(g grant) []permission {
-	return slices.DeleteFunc(slices.Clone(g.permissions), func(p permission) bool { return !c.unconfirmed[p] })
+	return slices.DeleteFunc(slices.Clone(g.permissions), func(p permission) bool { return !c.unconfirmed.Has(p) })
 }
 
 // isWhollyMissing reports whether the operator has nothing of a grant, but for what its other roles give too.
 func (c *permissionCheck) isWhollyMissing(g grant) bool {
 	for _, p := range g.permissions {
 		shared := slices.ContainsFunc(c.grants, func(other grant) bool { return other.role != g.role && other.covers(p) })
-		if !shared && !c.unconfirmed[p] {
+		if !shared && !c.unconfirmed.Has(p) {
 			return false
 		}
 	}
