@@ -13,7 +13,7 @@ import (
 // CheckCloudLogin is Check for a connection that was read with CloudAuth. Its plugin is Argo CD's own, with
 // arguments that we chose, and so needs no --allow-exec.
 func (p Policy) CheckCloudLogin(c Connection) error {
-	p.ExecCommands = []string{ArgoCDPlugin}
+	p.ExecCommands = []string{argoCDPlugin}
 	return p.Check(c)
 }
 
@@ -93,5 +93,5 @@ func (p Policy) allowsCloudHost(host string) bool {
 
 // usesCloudIdentity also covers Argo CD's plugin when a source names it, which --allow-exec alone must not let past.
 func (c Credential) usesCloudIdentity() bool {
-	return c.AWS != nil || c.Exec != nil && path.Base(c.Exec.Command) == ArgoCDPlugin
+	return c.AWS != nil || c.Exec != nil && path.Base(c.Exec.Command) == argoCDPlugin
 }

@@ -58,7 +58,7 @@ func (c Credential) Cloud() v1alpha1.AuthType {
 	if c.AWS != nil {
 		return v1alpha1.AuthTypeAWS
 	}
-	if c.Exec == nil || c.Exec.Command != ArgoCDPlugin || len(c.Exec.Args) == 0 {
+	if c.Exec == nil || c.Exec.Command != argoCDPlugin || len(c.Exec.Args) == 0 {
 		return ""
 	}
 	return map[string]v1alpha1.AuthType{

@@ -8,15 +8,15 @@ import (
 )
 
 const (
-	// ArgoCDPlugin is the one credential plugin in Argo CD's image.
-	ArgoCDPlugin           = "argocd-k8s-auth"
+	// argoCDPlugin is the one credential plugin in Argo CD's image.
+	argoCDPlugin           = "argocd-k8s-auth"
 	argoCDPluginAPIVersion = "client.authentication.k8s.io/v1beta1"
 	awsRegionVariable      = "AWS_REGION"
 )
 
 // NewArgoCDPlugin returns a call of Argo CD's plugin.
 func NewArgoCDPlugin(env map[string]string, args ...string) *Exec {
-	return &Exec{Command: ArgoCDPlugin, Args: args, Env: env, APIVersion: argoCDPluginAPIVersion}
+	return &Exec{Command: argoCDPlugin, Args: args, Env: env, APIVersion: argoCDPluginAPIVersion}
 }
 
 // IsAWSRegion is whether text can be the name of a region, which becomes part of the name of a host.

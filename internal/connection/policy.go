@@ -110,7 +110,7 @@ func (p Policy) checkExec(exec *Exec) error {
 			return notAllowed("the source's exec sets a variable whose name is not letters, digits and underscores, " +
 				"which --allow-exec does not cover; remove it")
 		}
-		checkedByValue := exec.Command == ArgoCDPlugin && stockValues[name] != nil
+		checkedByValue := exec.Command == argoCDPlugin && stockValues[name] != nil
 		if !checkedByValue && loaderVariable.MatchString(strings.ToUpper(name)) {
 			return notAllowed("the source's exec sets %s, which can change what code runs, so --allow-exec does not cover it; "+
 				"remove it, and set it on Argo CD's pods if it is needed", name)

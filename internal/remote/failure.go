@@ -81,7 +81,7 @@ func transportFailure(err error) *Failure {
 			"the connection was refused; check the port, and that the API server is up")
 	case timeout != nil && timeout.Timeout():
 		return failure(v1alpha1.ReasonTimeout,
-			fmt.Sprintf("no answer came within %s; check the route and the firewall", RequestTimeout))
+			fmt.Sprintf("no answer came within %s; check the route and the firewall", requestTimeout))
 	case is[x509.HostnameError](err):
 		return failure(v1alpha1.ReasonTLSFailed, "the server's certificate is for another name; set connection.tlsServerName")
 	case is[*tls.CertificateVerificationError](err):

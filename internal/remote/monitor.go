@@ -27,6 +27,8 @@ const (
 	firstRotationRetry = time.Second
 	// setupRetry is the pause after a failure, and the least between two renewals, whatever the cluster's clock says.
 	setupRetry = 15 * time.Second
+	// removalTimeout bounds one attempt to remove accounts.
+	removalTimeout = 30 * time.Second
 	// firstRemovalRetry doubles, up to setupRetry.
 	firstRemovalRetry = 500 * time.Millisecond
 	maxDoublings      = 5
@@ -200,7 +202,7 @@ func (m *Monitor) remove(
 		return check.RemovalResult{Err: errors.New("the source gives no credential to do it with"), Final: true}, 0
 	}
 	defer m.accountLocks.lock(fc)() // A set-up that was stopped may still be writing.
-	ctx, cancel := context.WithTimeout(ctx, check.RemovalTimeout)
+	ctx, cancel := context.WithTimeout(ctx, removalTimeout)
 	defer cancel()
 	result := check.RemovalResult{Attempts: previous.Attempts + 1}
 	for _, account := range request.Accounts {

@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// RequestTimeout bounds one request, from the name's look-up to the reply's last byte.
-	RequestTimeout = 5 * time.Second
+	// requestTimeout bounds one request, from the name's look-up to the reply's last byte.
+	requestTimeout = 5 * time.Second
 	maxReplyBytes  = 1 << 20
 	maxHeaderBytes = 64 << 10
 	// maxReplyValues bounds what decoding allocates: each "{}," in a list becomes a struct of hundreds of bytes.
@@ -54,9 +54,9 @@ func (d Dialer) newTransport(conn connection.Connection) (*transport, error) {
 	}
 	base := &http.Transport{
 		Proxy:                  http.ProxyFromEnvironment,
-		DialContext:            (&net.Dialer{Timeout: RequestTimeout, Control: d.control}).DialContext,
+		DialContext:            (&net.Dialer{Timeout: requestTimeout, Control: d.control}).DialContext,
 		TLSClientConfig:        tlsConfig,
-		TLSHandshakeTimeout:    RequestTimeout,
+		TLSHandshakeTimeout:    requestTimeout,
 		MaxResponseHeaderBytes: maxHeaderBytes,
 		MaxIdleConnsPerHost:    maxWorkers,
 		DisableCompression:     true,
@@ -75,7 +75,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Method != http.MethodGet && ctx.Err() == nil {
 		ctx = context.WithoutCancel(ctx) // A write that was abandoned could still be stored, after we have cleaned up.
 	}
-	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	target, err := url.Parse(t.server + request.URL.RequestURI())
 	if err != nil {

@@ -28,10 +28,10 @@ const (
 
 // Ref identifies an Application or an ApplicationSet.
 type Ref struct {
-	Kind Kind `json:"kind"`
+	Kind Kind
 	// Namespace is empty for a parent in Argo CD's own namespace, as Argo CD spells it.
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
+	Namespace string
+	Name      string
 }
 
 // Destination identifies a cluster by either of its fields.

@@ -9,9 +9,6 @@ import (
 // Everywhere stands for the whole cluster in a list of namespaces.
 const Everywhere = "*"
 
-// RemovalTimeout bounds one attempt to remove accounts.
-const RemovalTimeout = 30 * time.Second
-
 // Account is a service account for Argo CD on a fleet cluster.
 type Account struct {
 	Namespace, Name string
