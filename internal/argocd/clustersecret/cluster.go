@@ -109,7 +109,8 @@ func Printable(server string) string {
 		return server
 	}
 	parsed, err := url.Parse(server)
-	if err != nil {
+	// The parser misses a password that has a slash in it, or no scheme before it.
+	if err != nil || parsed.User == nil && strings.Contains(server, "@") {
 		return "(not a URL)"
 	}
 	if parsed.User == nil && parsed.RawQuery == "" {
