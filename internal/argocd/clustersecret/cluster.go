@@ -108,14 +108,19 @@ func Printable(server string) string {
 	if _, err := connection.CheckServer(server); err == nil {
 		return server
 	}
+	const unprintable = "(not a URL)"
 	parsed, err := url.Parse(server)
-	// The parser misses a password that has a slash in it, or no scheme before it.
-	if err != nil || parsed.User == nil && strings.Contains(server, "@") {
-		return "(not a URL)"
+	if err != nil {
+		return unprintable
 	}
-	if parsed.User == nil && parsed.RawQuery == "" {
+	if !strings.ContainsAny(server, "@?#") {
 		return server
 	}
-	parsed.User, parsed.RawQuery = nil, "redacted"
+	parsed.User = nil
+	if strings.Contains(parsed.String(), "@") {
+		return unprintable // The parser misses a password that has a slash in it, or no scheme before it.
+	}
+	parsed.RawQuery = "redacted"
+	parsed.Fragment = ""
 	return parsed.String()
 }

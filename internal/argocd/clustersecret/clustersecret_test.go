@@ -115,9 +115,15 @@ func TestRedact(t *testing.T) {
 func TestPrintable(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(clustersecret.Printable("https://a.example.com/k8s")).To(Equal("https://a.example.com/k8s"))
-	g.Expect(clustersecret.Printable("https://user:marker@a.example.com?token=marker")).NotTo(ContainSubstring("marker"))
-	g.Expect(clustersecret.Printable("user:marker@a.example.com:6443")).NotTo(ContainSubstring("marker"))
-	g.Expect(clustersecret.Printable("https://user:12/marker@a.example.com")).NotTo(ContainSubstring("marker"))
+	for _, server := range []string{
+		"https://user:marker@a.example.com?token=marker",
+		"https://a.example.com#token=marker",
+		"user:marker@a.example.com:6443",
+		"https://user:12/marker@a.example.com",
+		"https://user:one@two/marker@a.example.com",
+	} {
+		g.Expect(clustersecret.Printable(server)).NotTo(ContainSubstring("marker"))
+	}
 }
 
 func TestTheRecordCountsAsAChangeOnlyByItself(t *testing.T) {
