@@ -9,6 +9,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/appcache"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/discovery"
 	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 	"fleetcluster.dev/fleetcluster/internal/remote/check"
@@ -61,7 +62,7 @@ func (r *reconciler) confirmGone(fc *v1alpha1.FleetCluster, liveness check.Liven
 		return liveness
 	}
 	// The timestamp is the API server's, whose clock may be ahead.
-	return r.monitor.Liveness(fc.Key(), earlier(fc.DeletionTimestamp.Time, time.Now().Add(-time.Second)))
+	return r.monitor.Liveness(fc.Key(), discovery.Earliest(fc.DeletionTimestamp.Time, time.Now().Add(-time.Second)))
 }
 
 // viewApplications looks only if a cluster is entering or leaving Argo CD, or is drained.
@@ -85,7 +86,7 @@ func leftAt(fc *v1alpha1.FleetCluster, now time.Time) time.Time {
 		return since.Time
 	}
 	if deleted := fc.DeletionTimestamp; deleted != nil {
-		return earlier(deleted.Add(time.Second), now) // The timestamp is cut to the second.
+		return discovery.Earliest(deleted.Add(time.Second), now) // The timestamp is cut to the second.
 	}
 	return now
 }
@@ -103,11 +104,4 @@ func (r *reconciler) fleetObserver(ctx context.Context, o registration.Observati
 			ClustersVersion: r.clustersVersion.Load(),
 		}
 	}
-}
-
-func earlier(a, b time.Time) time.Time {
-	if a.Before(b) {
-		return a
-	}
-	return b
 }

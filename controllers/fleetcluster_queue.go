@@ -77,8 +77,18 @@ func (q *clusterQueue) resultOf(req ctrl.Request, recheckAt time.Time, err error
 		return ctrl.Result{RequeueAfter: q.lostRaces.When(req)}, nil
 	}
 	q.lostRaces.Forget(req)
-	if err != nil || recheckAt.IsZero() {
+	if err != nil {
 		return ctrl.Result{}, err
 	}
-	return ctrl.Result{RequeueAfter: max(time.Millisecond, time.Until(recheckAt))}, nil
+	return requeueAt(recheckAt), nil
+}
+
+// requeueAt takes the zero time for never.
+//
+// It resets the priority. A timer would inherit that of a rotation, and pass it on to whatever wakes the object first.
+func requeueAt(at time.Time) ctrl.Result {
+	if at.IsZero() {
+		return ctrl.Result{}
+	}
+	return ctrl.Result{RequeueAfter: max(time.Until(at), time.Millisecond), Priority: new(0)}
 }

@@ -1,7 +1,6 @@
 package controllers
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -9,6 +8,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/secretstore"
+	"fleetcluster.dev/fleetcluster/internal/discovery"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
@@ -30,8 +30,7 @@ func (r *reconciler) report(ctx context.Context, o registration.Observation, rep
 	if r.secrets.Expects(key) || r.secrets.IsCached(report.Secret) {
 		return report.RecheckAt, report.Err
 	}
-	retryAt := o.Now.Add(secretstore.UncachedRetry)
-	return earlier(cmp.Or(report.RecheckAt, retryAt), retryAt), report.Err
+	return discovery.Earliest(report.RecheckAt, o.Now.Add(secretstore.UncachedRetry)), report.Err
 }
 
 // syncChecks hands requests to the monitor, which dials in the background.

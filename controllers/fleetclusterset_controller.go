@@ -97,11 +97,3 @@ func (r *fleetClusterSetReconciler) isOutdated(
 	}
 	return live.UID != cached.UID || live.Generation != cached.Generation, nil
 }
-
-// requeueAt takes the zero time for never.
-func requeueAt(at time.Time) ctrl.Result {
-	if at.IsZero() {
-		return ctrl.Result{}
-	}
-	return ctrl.Result{RequeueAfter: max(time.Until(at), time.Millisecond)}
-}

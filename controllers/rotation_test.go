@@ -2,6 +2,10 @@ package controllers_test
 
 import (
 	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -9,6 +13,8 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
+	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 var _ = Describe("Rotation", core, func() {
@@ -89,5 +95,57 @@ var _ = Describe("Rotation", core, func() {
 		startOperator()
 
 		Eventually(c.token).Should(Equal("second-token"))
+	})
+})
+
+var _ = Describe("A busy operator", func() {
+	It("rotates ahead of other work, also of a cluster that was rotated before", func() {
+		relabelled := newCluster()
+		rotated := newCluster()
+		slow := newCluster()
+		var hubIsSlow sync.RWMutex
+		var waiting atomic.Int32
+		startOperatorThrough(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if strings.HasSuffix(r.URL.Path, "/secrets/"+slow.name) {
+				waiting.Add(1)
+				hubIsSlow.RLock()
+				defer hubIsSlow.RUnlock()
+			}
+			next.ServeHTTP(w, r)
+		}, "--concurrency=1")
+		queued := func() (clusters float64) {
+			for _, priority := range []string{"0", "100"} {
+				series := fmt.Sprintf(`workqueue_depth{controller="fleetcluster",name="fleetcluster",priority=%q}`, priority)
+				depth, _ := operator.Metric(ctx, series) // A priority that was never used has no series.
+				clusters += depth
+			}
+			return clusters
+		}
+
+		By("rotating one cluster to a token whose expiry sets a timer")
+		relabelled.register()
+		rotated.register()
+		expiring := sourcetest.JWT(time.Now(), time.Now().Add(time.Hour))
+		relabelled.provideToken(expiring)
+		Eventually(relabelled.token).Should(Equal(expiring))
+		relabelled.settle()
+
+		By("keeping the only worker busy while a new label and then a new token arrive")
+		hubIsSlow.Lock()
+		release := sync.OnceFunc(hubIsSlow.Unlock)
+		DeferCleanup(release)
+		slow.declare()
+		Eventually(waiting.Load).ShouldNot(BeZero())
+		relabelled.update(withLabels(specLabels{"env": "prod"}))
+		Eventually(queued).Should(BeNumerically(">=", 1))
+		rotated.provideToken("second-token")
+		Eventually(queued).Should(BeNumerically(">=", 2))
+		forgetRequests()
+		release()
+
+		relabelled.becomesReady()
+		Eventually(rotated.token).Should(Equal("second-token"))
+		updates := requests(func(r testenv.Request) bool { return r.Resource == "secrets" && r.Verb == "update" })
+		Expect(updates).To(HaveExactElements(HaveField("Name", rotated.secret().Name), HaveField("Name", relabelled.secret().Name)))
 	})
 })
