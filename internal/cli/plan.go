@@ -14,6 +14,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/internal/cli/argfile"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
 	"fleetcluster.dev/fleetcluster/internal/discovery/producers"
 )
 
@@ -71,7 +72,7 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 	defer debug.SetGCPercent(debug.SetGCPercent(300))
 	report, err := c.plan(cmd)
 	if err != nil {
-		return errors.New(plan.Printable(err.Error())) // It can name what is in the manifests.
+		return errors.New(terminal.Printable(err.Error())) // It can name what is in the manifests.
 	}
 	text := report.WriteText
 	if c.output.name == "markdown" {

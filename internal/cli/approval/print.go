@@ -6,13 +6,13 @@ import (
 	"io"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/cli/status"
+	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
 )
 
 // Print shows what an approval of a FleetCluster puts at stake.
 func Print(out io.Writer, fc *v1alpha1.FleetCluster) {
 	line := func(format string, args ...any) {
-		fmt.Fprintln(out, status.Printable(fmt.Sprintf(format, args...)))
+		fmt.Fprintln(out, terminal.Printable(fmt.Sprintf(format, args...)))
 	}
 	if removal := fc.Status.Removal; removal.IsOutstanding() {
 		line("%s (removal %s)", fc.Key(), removal.ID)

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
+	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
 )
 
 // maxNames is how many clusters, Applications or fields a line names. The JSON has all.
@@ -33,7 +32,7 @@ func (l line) String() string {
 	if len(l.names) > 0 {
 		l.text += " (" + someOf(l.names) + ")"
 	}
-	return Printable(l.mark + " " + l.text + l.rest)
+	return terminal.Printable(l.mark + " " + l.text + l.rest)
 }
 
 func (s section) heading() string {
@@ -41,9 +40,9 @@ func (s section) heading() string {
 	case 0:
 		return ""
 	case 1:
-		return Printable(s.clusters[0] + ": " + s.action)
+		return terminal.Printable(s.clusters[0] + ": " + s.action)
 	default:
-		return Printable(fmt.Sprintf("%d clusters (%s): %s", len(s.clusters), someOf(s.clusters), s.action))
+		return terminal.Printable(fmt.Sprintf("%d clusters (%s): %s", len(s.clusters), someOf(s.clusters), s.action))
 	}
 }
 
@@ -202,17 +201,4 @@ func someOf(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNames], ", "), len(names)-maxNames)
 	}
 	return strings.Join(names, ", ")
-}
-
-// Printable escapes what could end a line, steer a terminal or reorder text.
-func Printable(text string) string {
-	var escaped strings.Builder
-	for _, r := range text {
-		if unicode.IsPrint(r) {
-			escaped.WriteRune(r)
-		} else {
-			escaped.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return escaped.String()
 }

@@ -11,7 +11,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
-	"fleetcluster.dev/fleetcluster/internal/cli/status"
+	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
@@ -54,7 +54,7 @@ func printCluster(out io.Writer, cluster Cluster) {
 			fmt.Sprintf("The FleetCluster stays until the owners of the finalizers %s remove them.", problem.Names(others)))
 	}
 	for _, warning := range warnings {
-		fmt.Fprintf(out, "  ! %s\n", status.Printable(warning))
+		fmt.Fprintf(out, "  ! %s\n", terminal.Printable(warning))
 	}
 }
 

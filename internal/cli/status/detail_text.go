@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/duration"
+
+	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
 )
 
 // WriteText writes the explanation for people.
@@ -16,7 +18,7 @@ func (d Detail) WriteText(out io.Writer, now time.Time) error {
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	row := func(cells ...string) {
 		for i, cell := range cells {
-			cells[i] = Printable(cell)
+			cells[i] = terminal.Printable(cell)
 		}
 		fmt.Fprintln(table, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
 	}
@@ -42,7 +44,8 @@ func (d Detail) WriteText(out io.Writer, now time.Time) error {
 		row("  " + problem.Reason + ": " + problem.Message)
 	}
 	if removal := d.Removal; removal != nil {
-		section(fmt.Sprintf("Removal %s (%s)", Printable(removal.ID), Printable(string(removal.State))), true, len(removal.Changes))
+		title := fmt.Sprintf("Removal %s (%s)", removal.ID, removal.State)
+		section(terminal.Printable(title), true, len(removal.Changes))
 		for _, change := range removal.Changes {
 			row("  - " + change)
 		}

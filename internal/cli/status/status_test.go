@@ -53,7 +53,7 @@ func TestWorstComesFirst(t *testing.T) {
 
 	var text strings.Builder
 	g.Expect(report.WriteText(&text, now)).To(Succeed())
-	g.Expect(text.String()).To(And(HavePrefix("2 of 9 healthy\n"), ContainSubstring("fleet/stale\n  Broken: fix it \n")))
+	g.Expect(text.String()).To(And(HavePrefix("2 of 9 healthy\n"), ContainSubstring("fleet/stale\n  Broken: fix\\tit\\x1b\n")))
 }
 
 func TestManagersAreKnownWithoutMarksOrRights(t *testing.T) {

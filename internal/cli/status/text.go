@@ -8,9 +8,10 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/duration"
+
+	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
 )
 
 // WriteText writes a report for people: the tables first, then what to do.
@@ -18,7 +19,7 @@ func (r Report) WriteText(out io.Writer, now time.Time) error {
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	row := func(cells ...string) {
 		for i, cell := range cells {
-			cells[i] = cmp.Or(Printable(cell), "-")
+			cells[i] = cmp.Or(terminal.Printable(cell), "-")
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
@@ -44,7 +45,7 @@ func (r Report) WriteText(out io.Writer, now time.Time) error {
 			fmt.Fprintf(table, "\n%s/%s\n", c.Namespace, c.Name)
 		}
 		for _, problem := range c.Problems {
-			fmt.Fprintf(table, "  %s: %s\n", problem.Reason, Printable(problem.Message))
+			fmt.Fprintf(table, "  %s: %s\n", problem.Reason, terminal.Printable(problem.Message))
 		}
 	}
 
@@ -56,7 +57,7 @@ func (r Report) WriteText(out io.Writer, now time.Time) error {
 		row(u.ArgoCDNamespace+"/"+u.Secret, u.Name, u.Server, string(u.Origin))
 	}
 	for _, u := range r.Unmanaged {
-		fmt.Fprintf(table, "\n%s/%s\n  %s\n", u.ArgoCDNamespace, u.Secret, Printable(u.Message))
+		fmt.Fprintf(table, "\n%s/%s\n  %s\n", u.ArgoCDNamespace, u.Secret, terminal.Printable(u.Message))
 	}
 	return table.Flush()
 }
@@ -83,14 +84,4 @@ func (c Cluster) expires(now time.Time) string {
 	default:
 		return duration.HumanDuration(now.Sub(expiry.Time)) + " ago"
 	}
-}
-
-// Printable keeps what others wrote from breaking the table, or steering the terminal.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

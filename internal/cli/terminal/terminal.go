@@ -1,0 +1,21 @@
+// Package terminal makes what others wrote safe to print.
+package terminal
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Printable escapes what could end a line or a cell, steer a terminal or reorder text.
+func Printable(text string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			escaped.WriteRune(r)
+		} else {
+			escaped.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return escaped.String()
+}
