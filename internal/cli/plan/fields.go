@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
-	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
@@ -37,9 +34,18 @@ func (c *Cluster) describe(argo *argoCD, secret string) {
 	}
 }
 
-func changedFields(before, after *corev1.Secret) (changes []FieldChange) {
-	was := fieldsOf(before)
-	is := fieldsOf(after)
+// changedFields returns the changes that may be shown, by field. before is nil for a new Secret.
+func changedFields(before, after *corev1.Secret) []FieldChange {
+	diff := clustersecret.Changes(cmp.Or(before, &corev1.Secret{}), after)
+	changes := slices.Concat(changedData(before, after), changedMetadata(diff))
+	slices.SortFunc(changes, func(a, b FieldChange) int { return cmp.Compare(a.Field, b.Field) })
+	return changes
+}
+
+// changedData spells out the data as Argo CD reads it. A Diff has the config as one change, with no values.
+func changedData(before, after *corev1.Secret) (changes []FieldChange) {
+	was := shownData(before)
+	is := shownData(after)
 	if before != nil && clustersecret.Rotates(before, after) {
 		was["credential"] = "(old)"
 		is["credential"] = "(new)"
@@ -47,17 +53,16 @@ func changedFields(before, after *corev1.Secret) (changes []FieldChange) {
 	if before != nil && was["server"] == is["server"] && clustersecret.Server(before) != clustersecret.Server(after) {
 		is["server"] = "(another)"
 	}
-	for _, field := range distinct(slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))) {
-		change := FieldChange{Field: field, Before: lookUp(was, field), After: lookUp(is, field)}
-		if !ptr.Equal(change.Before, change.After) {
-			changes = append(changes, change)
+	for field, value := range is {
+		if was[field] != value {
+			changes = append(changes, FieldChange{Field: field, Before: unlessEmpty(was[field]), After: unlessEmpty(value)})
 		}
 	}
 	return changes
 }
 
-// fieldsOf returns all of a Secret that may be shown.
-func fieldsOf(secret *corev1.Secret) map[string]string {
+// shownData has the same keys for any Secret. A field that is not set is empty.
+func shownData(secret *corev1.Secret) map[string]string {
 	if secret == nil {
 		return nil
 	}
@@ -74,11 +79,13 @@ func fieldsOf(secret *corev1.Secret) map[string]string {
 		"project":               scope.Project,
 		"namespaces":            strings.Join(scope.Namespaces, ","),
 		"clusterResources":      ifTrue(scope.ClusterResources),
+		"caData":                "",
+		"shard":                 "",
 	}
 	if strings.HasSuffix(connection.Server, unknownServerSuffix) {
 		fields["server"] = "(from the source)"
 		if connection.Credential.IsStatic() || connection.Credential.IsZero() {
-			delete(fields, "authType")
+			fields["authType"] = ""
 		}
 	}
 	if len(connection.CAData) > 0 {
@@ -87,24 +94,28 @@ func fieldsOf(secret *corev1.Secret) map[string]string {
 	if shard := clustersecret.Shard(secret); shard != nil {
 		fields["shard"] = strconv.Itoa(int(*shard))
 	}
-	maps.DeleteFunc(fields, func(_, value string) bool { return value == "" })
-	maps.Copy(fields, metadataOf(secret))
 	return fields
 }
 
-// metadataOf returns the labels and annotations that may be shown.
-func metadataOf(secret *corev1.Secret) map[string]string {
-	fields := map[string]string{}
-	for kind, values := range map[string]map[string]string{"label": secret.Labels, "annotation": secret.Annotations} {
-		for key, value := range values {
-			isOurs := strings.HasPrefix(key, v1alpha1.Prefix) || key == clustersecret.SecretTypeLabel
-			// kubectl's annotation can hold the Secret's whole data.
-			if !isOurs && key != corev1.LastAppliedConfigAnnotation {
-				fields[kind+" "+key] = value
-			}
+func changedMetadata(diff clustersecret.Diff) (changes []FieldChange) {
+	for _, change := range diff.Of(clustersecret.FieldLabels, clustersecret.FieldAnnotations) {
+		// kubectl's annotation can hold the Secret's whole data.
+		if change.IsOurs() || change.Key == clustersecret.SecretTypeLabel || change.Key == corev1.LastAppliedConfigAnnotation {
+			continue
 		}
+		shown := FieldChange{Field: "label " + change.Key}
+		if change.Field == clustersecret.FieldAnnotations {
+			shown.Field = "annotation " + change.Key
+		}
+		if !change.Added {
+			shown.Before = &change.Before
+		}
+		if !change.Dropped {
+			shown.After = &change.After
+		}
+		changes = append(changes, shown)
 	}
-	return fields
+	return changes
 }
 
 func ifTrue(on bool) string {
@@ -114,9 +125,9 @@ func ifTrue(on bool) string {
 	return ""
 }
 
-func lookUp(fields map[string]string, field string) *string {
-	if value, ok := fields[field]; ok {
-		return &value
+func unlessEmpty(value string) *string {
+	if value == "" {
+		return nil
 	}
-	return nil
+	return &value
 }
