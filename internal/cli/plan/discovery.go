@@ -9,7 +9,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -118,9 +117,9 @@ func (r *run) expand(ctx context.Context, stored *v1alpha1.FleetClusterSet, prop
 	if err != nil {
 		return err
 	}
-	labelsOf := r.namespaceLabels(ctx, operator)
+	declared := r.input.objectsOf(namespaceKind, false)
 	for _, name := range set.NamespacesToRead(o) {
-		if namespaceLabels, served := labelsOf(name); served {
+		if namespaceLabels, served := r.namespaceLabels(ctx, operator, name, declared); served {
 			o.Namespaces[name] = namespaceLabels
 		}
 	}
@@ -133,7 +132,7 @@ func (r *run) expand(ctx context.Context, stored *v1alpha1.FleetClusterSet, prop
 
 // readsAnyOf reports whether the manifests have an object of the set's kind, or a Namespace that it could select.
 func readsAnyOf(set *discovery.Set, manifests *Manifests) bool {
-	hasNamespaces := len(manifests.byKind[schema.GroupKind{Kind: "Namespace"}]) > 0
+	hasNamespaces := len(manifests.byKind[namespaceKind]) > 0
 	return len(manifests.byKind[kindOf(set)]) > 0 || set.Namespaces != nil && hasNamespaces
 }
 

@@ -21,25 +21,24 @@ import (
 // objects are those of one kind that may stand for a FleetClusterSet's clusters.
 type objects map[types.NamespacedName]*unstructured.Unstructured
 
+var namespaceKind = schema.GroupKind{Kind: "Namespace"}
+
 func kindOf(set *discovery.Set) schema.GroupKind {
 	return schema.GroupKind{Group: set.Source.Group, Kind: set.Source.Kind}
 }
 
-// objectsOf decodes the manifests of a kind. m may be nil.
+// objectsOf decodes the manifests of a kind.
 func (m *Manifests) objectsOf(kind schema.GroupKind, namespaced bool) objects {
 	found := objects{}
-	if m == nil {
-		return found
-	}
 	for _, document := range m.byKind[kind] {
 		object := &unstructured.Unstructured{}
 		_ = object.UnmarshalJSON(document) // Add has seen that it is an object with a kind.
-		if namespace := cmp.Or(object.GetNamespace(), m.namespace); namespaced {
-			object.SetNamespace(namespace)
+		if namespaced {
+			object.SetNamespace(cmp.Or(object.GetNamespace(), m.namespace))
 		} else {
 			object.SetNamespace("")
 		}
-		found[types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}] = object
+		found[client.ObjectKeyFromObject(object)] = object
 	}
 	return found
 }
@@ -66,7 +65,7 @@ func (r *run) objectsBefore(ctx context.Context, set *discovery.Set, operator Op
 			return nil, false, err
 		}
 		for _, object := range listed {
-			found[types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}] = object
+			found[client.ObjectKeyFromObject(object)] = object
 		}
 	}
 	return found, resource.Namespaced, nil
@@ -128,23 +127,18 @@ func (r *run) appliedObject(live, manifest *unstructured.Unstructured) *unstruct
 }
 
 // namespaceLabels returns what a namespaceSelector would see. One that cannot be read has only its name.
-func (r *run) namespaceLabels(ctx context.Context, operator Operator) func(string) (labels.Set, bool) {
-	known := map[string]labels.Set{}
-	for key, namespace := range r.input.objectsOf(schema.GroupKind{Kind: "Namespace"}, false) {
-		known[key.Name] = labels.Merge(namespace.GetLabels(), labels.Set{corev1.LabelMetadataName: key.Name})
+func (r *run) namespaceLabels(ctx context.Context, operator Operator, name string, declared objects) (_ labels.Set, served bool) {
+	if !operator.WatchNamespaces.ClusterWide() {
+		return operator.WatchNamespaces.NameOnly(name)
 	}
-	return func(name string) (labels.Set, bool) {
-		if !operator.WatchNamespaces.ClusterWide() {
-			return operator.WatchNamespaces.NameOnly(name)
-		}
-		if known[name] == nil {
-			var namespace corev1.Namespace
-			if err := r.before.Get(ctx, types.NamespacedName{Name: name}, &namespace); client.IgnoreNotFound(err) != nil {
-				r.report.Unknown = append(r.report.Unknown, "a FleetClusterSet selects namespaces; "+
-					"grant the permission to get them")
-			}
-			known[name] = labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: name})
-		}
-		return known[name], true
+	key := types.NamespacedName{Name: name}
+	nameLabel := labels.Set{corev1.LabelMetadataName: name}
+	if manifest := declared[key]; manifest != nil {
+		return labels.Merge(manifest.GetLabels(), nameLabel), true
 	}
+	var namespace corev1.Namespace
+	if err := r.before.Get(ctx, key, &namespace); client.IgnoreNotFound(err) != nil {
+		r.report.Unknown = append(r.report.Unknown, "a FleetClusterSet selects namespaces; grant the permission to get them")
+	}
+	return labels.Merge(namespace.Labels, nameLabel), true
 }
