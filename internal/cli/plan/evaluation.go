@@ -31,7 +31,7 @@ func (r *run) newEvaluation(argo *argoCD, settings settings) *evaluation {
 		baseRepos[key] = base
 	}
 	change := impact.Change{
-		ArgoCD:            settings.behaviour,
+		ArgoCD:            settings.ArgoCD,
 		Before:            generate.State{Clusters: slices.Collect(maps.Values(argo.before)), Repos: baseRepos},
 		After:             generate.State{Clusters: slices.Collect(maps.Values(argo.after)), Repos: r.Repos},
 		EditedInventories: r.inventoryEdits,

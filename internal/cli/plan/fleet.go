@@ -26,7 +26,7 @@ func (r *run) fleetOf(ctx context.Context, argo *argoCD) (removal.Fleet, error) 
 	if err != nil {
 		return removal.Fleet{}, err
 	}
-	view := applications.SetsView{ArgoCD: settings.behaviour}
+	view := applications.SetsView{ArgoCD: settings.ArgoCD}
 	for _, key := range keysOf(existing.sets, r.input.sets) {
 		set, exists := existing.sets[key]
 		if manifest := r.input.sets[key]; manifest != nil && !manifest.Equal(set.Set) {

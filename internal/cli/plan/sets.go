@@ -85,7 +85,7 @@ func (r *run) planSetsOf(ctx context.Context, namespace string, served map[types
 		}
 		effect := evaluation.of(live, after, existing.applicationsHidden[key.Namespace])
 		argo.noteEffect(live.Set, after, effect)
-		r.reportEffect(argo, name, effect, settings.behaviour.Deletes(after))
+		r.reportEffect(argo, name, effect, settings.ArgoCD.Deletes(after))
 	}
 
 	if concerned {

@@ -9,17 +9,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 )
 
 // settings are what one Argo CD's ConfigMap decides.
 type settings struct {
-	// Settings has the namespaces that are served before or after the change.
+	// Settings are as after the change, but have the namespaces that are served before it too.
 	applications.Settings
-	// behaviour is as it is after the change, and changes is whether it was otherwise before.
-	behaviour generate.ArgoCD
-	changes   bool
+	// changes is whether Argo CD behaved otherwise before.
+	changes bool
 	// hidden is whether these are the defaults because the ConfigMap may not be read.
 	hidden bool
 }
@@ -39,13 +37,13 @@ func (r *run) settingsOf(ctx context.Context, namespace string) (settings, error
 	}
 	was := applications.SettingsFrom(namespace, &before)
 	is := applications.SettingsFrom(namespace, &after)
-	s := settings{Settings: is, behaviour: is.ArgoCD, hidden: apierrors.IsForbidden(errAfter)}
+	s := settings{Settings: is, hidden: apierrors.IsForbidden(errAfter)}
 	s.AlsoServe(was.OtherNamespaces...)
 	was.ArgoCD.PolicyUnseen = is.ArgoCD.PolicyUnseen
 	s.changes = is.ArgoCD != was.ArgoCD
 	// What a permission would show is a doubt, which names that permission.
-	s.behaviour.PolicyUnseen = is.ArgoCD.PolicyUnseen && !s.hidden
-	s.behaviour.Version = r.ArgoCDVersion
+	s.ArgoCD.PolicyUnseen = is.ArgoCD.PolicyUnseen && !s.hidden
+	s.ArgoCD.Version = r.ArgoCDVersion
 	sourceNamespaces, err := r.before.sourceNamespaces(ctx, namespace)
 	s.AlsoServe(sourceNamespaces...)
 	return s, err
