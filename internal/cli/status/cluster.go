@@ -5,10 +5,12 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
 // State is the worst that can be said of a cluster.
@@ -68,14 +70,9 @@ type Problem struct {
 	Message string `json:"message"`
 }
 
-// seen is what a look at Argo CD's Secrets showed of one cluster. It is zero if they could not be read.
-type seen struct {
-	issued time.Time
-	gone   bool
-}
-
 // evaluate describes a FleetCluster. Status stands still while the operator is down, so the clock and the Secret count too.
-func evaluate(fc *v1alpha1.FleetCluster, secret seen, now time.Time) Cluster {
+// A nil Secret has gone only if its namespace could be read.
+func (h Hub) evaluate(fc *v1alpha1.FleetCluster, secret *corev1.Secret, now time.Time) Cluster {
 	cluster := Cluster{
 		Namespace:           fc.Namespace,
 		Name:                fc.Name,
@@ -89,11 +86,13 @@ func evaluate(fc *v1alpha1.FleetCluster, secret seen, now time.Time) Cluster {
 		Waits:               fc.Status.Waits,
 	}
 	conditions := fc.Status.Conditions
-	if secret.gone && meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionRegistered) {
+	ref := fc.Status.ArgoCDSecretRef
+	gone := secret == nil && ref != nil && slices.Contains(h.ArgoCDNamespaces, ref.Namespace)
+	if gone && meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionRegistered) {
 		cluster.note(Unregistered, v1alpha1.ReasonSecretAbsent,
 			"its Argo CD Secret is gone, and status does not say so; check that the operator runs")
 	}
-	cluster.noteExpiry(fc, secret.issued, now)
+	cluster.noteExpiry(fc, secret, now)
 	cluster.noteReadiness(fc)
 	if drained := meta.FindStatusCondition(conditions, v1alpha1.ConditionDrained); drained != nil {
 		cluster.note(drainState(drained), drained.Reason, drained.Message)
@@ -113,10 +112,14 @@ func (c *Cluster) note(state State, reason, message string) {
 	}
 }
 
-func (c *Cluster) noteExpiry(fc *v1alpha1.FleetCluster, issued, now time.Time) {
+func (c *Cluster) noteExpiry(fc *v1alpha1.FleetCluster, secret *corev1.Secret, now time.Time) {
 	expiry := fc.Status.CredentialsExpireAt
 	if expiry == nil {
 		return
+	}
+	var issued time.Time
+	if secret != nil {
+		issued = clustersecret.IssuedAt(secret)
 	}
 	if rotated := fc.Status.LastRotationTime; rotated != nil {
 		issued = cmp.Or(issued, rotated.Time)

@@ -117,12 +117,3 @@ func allLabels(fc *v1alpha1.FleetCluster, secret *corev1.Secret) labels.Set {
 	}
 	return all
 }
-
-// evaluate takes a nil Secret for one that has gone only if its namespace could be read.
-func (h Hub) evaluate(fc *v1alpha1.FleetCluster, secret *corev1.Secret, now time.Time) Cluster {
-	if secret != nil {
-		return evaluate(fc, seen{issued: clustersecret.IssuedAt(secret)}, now)
-	}
-	ref := fc.Status.ArgoCDSecretRef
-	return evaluate(fc, seen{gone: ref != nil && slices.Contains(h.ArgoCDNamespaces, ref.Namespace)}, now)
-}
