@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/yaml"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/cli/argfile"
@@ -171,10 +170,5 @@ func printSecret(out io.Writer, secret *corev1.Secret) error {
 		secret.StringData[key] = string(value)
 	}
 	secret.Data = nil
-	text, err := yaml.Marshal(secret)
-	if err != nil {
-		return err
-	}
-	_, err = out.Write(text)
-	return err
+	return printYAML(out, secret)
 }

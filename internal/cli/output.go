@@ -50,13 +50,17 @@ func (f *outputFormat) print(out io.Writer, value any, text func(io.Writer) erro
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(value)
 	case "yaml":
-		encoded, err := yaml.Marshal(value)
-		if err != nil {
-			return err
-		}
-		_, err = out.Write(encoded)
-		return err
+		return printYAML(out, value)
 	default:
 		return text(out)
 	}
+}
+
+func printYAML(out io.Writer, value any) error {
+	encoded, err := yaml.Marshal(value)
+	if err != nil {
+		return err
+	}
+	_, err = out.Write(encoded)
+	return err
 }

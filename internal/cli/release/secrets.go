@@ -38,7 +38,6 @@ func (r Releaser) findSecrets(ctx context.Context, fleet []v1alpha1.FleetCluster
 		var list corev1.SecretList // With no selector, as one of ours may have lost its label.
 		if err := r.Hub.List(ctx, &list, client.InNamespace(namespace)); err != nil {
 			return nil, fmt.Errorf("release must be able to list and patch the Secrets in namespace %s, to mark them as orphaned; "+
-				""+
 				"without that, set deletionPolicy: Orphan and delete the FleetCluster while the operator runs: %w",
 				namespace, err)
 		}

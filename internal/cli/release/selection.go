@@ -144,7 +144,6 @@ func (s *Selection) checkNoSetRemains(ctx context.Context, hub client.Reader) (r
 		// A deletion that is under way is the risk that release is there to end, so it is never refused.
 		if fc.DeletionTimestamp.IsZero() && set.DeletionTimestamp.IsZero() && !noLongerSelects(&set, fc.Key()) {
 			refusals = errors.Join(refusals, fmt.Errorf("FleetCluster %s belongs to FleetClusterSet %s, which would make it again; "+
-				""+
 				"release the whole set with 'fleetcluster release fleetclusterset/%s -n %s', "+
 				"or first make the set stop selecting its object",
 				fc.Key(), key, key.Name, key.Namespace))
