@@ -171,12 +171,12 @@ func TestNamesFitObjectsAndStayApart(t *testing.T) {
 	for _, name := range []string{"arn:aws:eks:eu-west-1:111122223333:cluster/Prod", "a-b", "a_b", "東京"} {
 		secrets = append(secrets, *clusterSecret("", "name="+name))
 	}
-	index := NewSecretIndex(secrets)
+	index := newSecretIndex(secrets)
 	var names []string
 	for i := range secrets {
-		names = append(names, index.NameFor(&secrets[i]))
+		names = append(names, index.nameFor(&secrets[i]))
 	}
 	g := NewWithT(t)
 	g.Expect(names).To(HaveExactElements("arn-aws-eks-eu-west-1-111122223333-cluster-prod", "a-b", MatchRegexp(`^a-b-\w{6}$`), "cluster"))
-	g.Expect(index.CheckUnique(&secrets[0])).To(MatchError(ContainSubstring("the same server")))
+	g.Expect(index.checkUnique(&secrets[0])).To(MatchError(ContainSubstring("the same server")))
 }

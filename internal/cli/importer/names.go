@@ -13,15 +13,15 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
-// SecretIndex indexes the cluster Secrets of one Argo CD, to find duplicate servers and names.
-type SecretIndex struct {
+// secretIndex indexes the cluster Secrets of one Argo CD, to find duplicate servers and names.
+type secretIndex struct {
 	// Each holds the names of Secrets.
 	byServer, byName, byObjectName map[string][]string
 }
 
-// NewSecretIndex indexes cluster Secrets.
-func NewSecretIndex(secrets []corev1.Secret) SecretIndex {
-	r := SecretIndex{byServer: map[string][]string{}, byName: map[string][]string{}, byObjectName: map[string][]string{}}
+// newSecretIndex indexes cluster Secrets.
+func newSecretIndex(secrets []corev1.Secret) secretIndex {
+	r := secretIndex{byServer: map[string][]string{}, byName: map[string][]string{}, byObjectName: map[string][]string{}}
 	for i := range secrets {
 		secret := &secrets[i]
 		server := clustersecret.Server(secret)
@@ -33,8 +33,8 @@ func NewSecretIndex(secrets []corev1.Secret) SecretIndex {
 	return r
 }
 
-// CheckUnique refuses a Secret that shares its server or its name, which the operator would report as a conflict.
-func (r SecretIndex) CheckUnique(secret *corev1.Secret) error {
+// checkUnique refuses a Secret that shares its server or its name, which the operator would report as a conflict.
+func (r secretIndex) checkUnique(secret *corev1.Secret) error {
 	if twins := r.byServer[clustersecret.Server(secret)]; len(twins) > 1 {
 		return fmt.Errorf("the Secrets %s have the same server, and Argo CD may use any of them; keep one",
 			strings.Join(twins, ", "))
@@ -45,8 +45,8 @@ func (r SecretIndex) CheckUnique(secret *corev1.Secret) error {
 	return nil
 }
 
-// NameFor returns the name of a Secret's FleetCluster: the cluster's own, as far as an object can have it.
-func (r SecretIndex) NameFor(secret *corev1.Secret) string {
+// nameFor returns the name of a Secret's FleetCluster: the cluster's own, as far as an object can have it.
+func (r secretIndex) nameFor(secret *corev1.Secret) string {
 	name := objectName(clustersecret.Name(secret))
 	if name != clustersecret.Name(secret) && len(r.byObjectName[name]) > 1 {
 		sum := sha256.Sum256([]byte(clustersecret.Name(secret)))

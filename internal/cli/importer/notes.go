@@ -15,8 +15,8 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/connection"
 )
 
-// UpstreamOf returns the Cluster API kubeconfig Secret that capi2argo made a cluster Secret from.
-func UpstreamOf(secret *corev1.Secret) (types.NamespacedName, bool) {
+// upstreamOf returns the Cluster API kubeconfig Secret that capi2argo made a cluster Secret from.
+func upstreamOf(secret *corev1.Secret) (types.NamespacedName, bool) {
 	key := types.NamespacedName{
 		Namespace: secret.Labels["capi-to-argocd/cluster-namespace"],
 		Name:      secret.Labels["capi-to-argocd/cluster-secret-name"],
@@ -34,7 +34,7 @@ func notes(request Request, proposal Proposal, current connection.Connection) []
 		add("Its source is in another namespace: add %s to the annotation %s of Secret %s.",
 			fc.Namespace, v1alpha1.AllowedNamespacesAnnotation, source)
 	}
-	if upstream, ok := UpstreamOf(secret); ok && request.Upstream == nil {
+	if upstream, ok := upstreamOf(secret); ok && request.Upstream == nil {
 		add("Cluster API's Secret %s does not exist, so it cannot be the source.", upstream)
 	}
 	if until := current.Credential.Validity().Until; proposal.Source != nil && !until.IsZero() {

@@ -20,7 +20,7 @@ type Request struct {
 	Secret *corev1.Secret
 	// As is the FleetCluster to be.
 	As types.NamespacedName
-	// Upstream is the Secret that UpstreamOf names, if that exists.
+	// Upstream is the Secret that upstreamOf names, if that exists.
 	Upstream *corev1.Secret
 	// InDefaultArgoCD is whether the Secret is in the operator's first --argocd-namespace.
 	InDefaultArgoCD bool

@@ -51,7 +51,7 @@ func (im Importer) Run(ctx context.Context, names []string) (skipped int, err er
 		return 0, err
 	}
 	managers := observed.Managers()
-	index := NewSecretIndex(observed.Secrets)
+	index := newSecretIndex(observed.Secrets)
 	inDefault := im.isDefaultArgoCD(observed.FleetClusters)
 
 	report := report{Importer: im}
@@ -112,15 +112,15 @@ func (im Importer) pick(all []corev1.Secret, names []string) ([]*corev1.Secret, 
 	return picked, nil
 }
 
-func (im Importer) prepare(ctx context.Context, index SecretIndex, secret *corev1.Secret, inDefault bool) (*adoption, error) {
-	if err := index.CheckUnique(secret); err != nil {
+func (im Importer) prepare(ctx context.Context, index secretIndex, secret *corev1.Secret, inDefault bool) (*adoption, error) {
+	if err := index.checkUnique(secret); err != nil {
 		return nil, err
 	}
 	upstream, err := im.readUpstream(ctx, secret)
 	if err != nil {
 		return nil, err
 	}
-	key := types.NamespacedName{Namespace: im.Namespace, Name: index.NameFor(secret)}
+	key := types.NamespacedName{Namespace: im.Namespace, Name: index.nameFor(secret)}
 	if upstream != nil && !im.NamespaceChosen {
 		key.Namespace = upstream.Namespace // Beside its source, it needs no consent.
 	}
@@ -134,7 +134,7 @@ func (im Importer) prepare(ctx context.Context, index SecretIndex, secret *corev
 
 // readUpstream returns the Cluster API Secret that a cluster Secret was made from, or nil.
 func (im Importer) readUpstream(ctx context.Context, secret *corev1.Secret) (*corev1.Secret, error) {
-	key, named := UpstreamOf(secret)
+	key, named := upstreamOf(secret)
 	if !named {
 		return nil, nil
 	}

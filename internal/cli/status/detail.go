@@ -79,8 +79,8 @@ type Application struct {
 	DeletesWorkloads bool `json:"deletesWorkloads"`
 }
 
-// Explain describes a FleetCluster from its status, and from its Secret if that is among the hub's.
-func (h Hub) Explain(fc *v1alpha1.FleetCluster, now time.Time) Detail {
+// explain describes a FleetCluster from its status, and from its Secret if that is among the hub's.
+func (h Hub) explain(fc *v1alpha1.FleetCluster, now time.Time) Detail {
 	secret := h.secretsByManager(h.Managers())[fc.Key()]
 	detail := Detail{
 		Cluster:          h.evaluate(fc, secret, now),
@@ -135,9 +135,9 @@ var undeclaredOrigins = map[string]LabelOrigin{
 	clustersecret.KubernetesVersionLabel: FromArgoCD,
 }
 
-// AddApplications names the Applications that target the cluster, and the ApplicationSets that select it or
+// addApplications names the Applications that target the cluster, and the ApplicationSets that select it or
 // have generated one of those.
-func (d *Detail) AddApplications(index *applications.Index, argoCD applications.Settings) {
+func (d *Detail) addApplications(index *applications.Index, argoCD applications.Settings) {
 	nameOf := func(namespace, name string) string {
 		if namespace == argoCD.Namespace {
 			return name

@@ -83,7 +83,7 @@ func (q Query) Cluster(ctx context.Context, name string) (Detail, error) {
 	}
 	ref := fc.Status.ArgoCDSecretRef
 	if ref == nil {
-		return hub.Explain(fc, q.Now), nil
+		return hub.explain(fc, q.Now), nil
 	}
 
 	var warnings []string
@@ -93,7 +93,7 @@ func (q Query) Cluster(ctx context.Context, name string) (Detail, error) {
 	case err != nil:
 		return Detail{}, err
 	}
-	detail := hub.Explain(fc, q.Now)
+	detail := hub.explain(fc, q.Now)
 	detail.Warnings = warnings
 	err = q.addApplications(ctx, &detail, ref.Namespace)
 	return detail, err
@@ -157,7 +157,7 @@ func (q Query) addApplications(ctx context.Context, detail *Detail, argoCD strin
 	if err != nil {
 		return err
 	}
-	detail.AddApplications(index, applications.SettingsFrom(argoCD, &settings))
+	detail.addApplications(index, applications.SettingsFrom(argoCD, &settings))
 	return nil
 }
 

@@ -7,11 +7,11 @@ import (
 	"strings"
 )
 
-// ErrEncodedAgain is the error of a value that is still base64 once a layer is off.
-var ErrEncodedAgain = errors.New("it has more than one layer of base64 too many; store it without the extra encoding")
+// errEncodedAgain is the error of a value that is still base64 once a layer is off.
+var errEncodedAgain = errors.New("it has more than one layer of base64 too many; store it without the extra encoding")
 
 // Unwrap is Text without the quotes, and the one layer of base64, that tools add on the way into a Secret.
-// It is for values that are never base64 themselves: kubeconfigs, PEM and URLs. With ErrEncodedAgain, it returns the text too.
+// It is for values that are never base64 themselves: kubeconfigs, PEM and URLs. With errEncodedAgain, it returns the text too.
 func Unwrap(value []byte) (string, error) {
 	text, err := Text(value)
 	if err != nil {
@@ -24,7 +24,7 @@ func Unwrap(value []byte) (string, error) {
 	}
 	inner = withoutQuotes(inner)
 	if _, again := DecodeText(inner); again {
-		return inner, ErrEncodedAgain
+		return inner, errEncodedAgain
 	}
 	return inner, nil
 }
