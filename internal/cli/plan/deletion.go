@@ -17,6 +17,11 @@ func (r *run) planDeletion(ctx context.Context, fc *v1alpha1.FleetCluster) error
 	if ref == nil {
 		return nil
 	}
+	operator, watched := r.operatorOf(fc)
+	if !watched {
+		r.add(Cluster{FleetCluster: fc.Key().String(), Refusal: notWatched})
+		return nil
+	}
 	deleted := fc.DeepCopy()
 	deleted.DeletionTimestamp = new(metav1.NewTime(r.now))
 	o, err := r.observeArgoCD(ctx, ref.Namespace, deleted)
@@ -31,7 +36,6 @@ func (r *run) planDeletion(ctx context.Context, fc *v1alpha1.FleetCluster) error
 	if targeted {
 		o.Applications.Targeting = []applications.Targeting{{Destination: destination}}
 	}
-	operator, _ := r.operatorOf(fc)
 	decision := o.preview(operator)
 
 	secretName := o.Current.Name
