@@ -71,3 +71,14 @@ func TestMarkdownFitsAComment(t *testing.T) {
 	g.Expect(len(out)).To(BeNumerically("<", 65536))
 	g.Expect(out).To(And(ContainSubstring("(dns-z), which DELETES"), ContainSubstring("\n````\n\nThe rest is too long")))
 }
+
+func TestAToolsCopyOfASecretIsNotShown(t *testing.T) {
+	withCopy := func(text string) string {
+		return withMetadata(handMade("a", ""), "annotations: {kapp.k14s.io/original: "+text+"}")
+	}
+	expectEach(t, map[string]change{
+		"dropped": {before: withCopy("never-shown"), after: handMade("a", ""), code: changes, says: `- annotation kapp.k14s.io/original: "(old)"`},
+		"changed": {before: withCopy("never-shown-1"), after: withCopy("never-shown-2"), code: changes, says: `"(old)" -> "(new)"`},
+		"no copy": {before: handMade("a", ""), after: withMetadata(handMade("a", ""), noPrune), code: changes, says: "Prune=false"},
+	})
+}

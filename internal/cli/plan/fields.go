@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/toolkeys"
 )
 
 // describe makes a cluster the report's entry for a Secret, and fills in how that changes.
@@ -106,6 +107,10 @@ func changedMetadata(diff clustersecret.Diff) (changes []FieldChange) {
 		shown := FieldChange{Field: "label " + change.Key}
 		if change.Field == clustersecret.FieldAnnotations {
 			shown.Field = "annotation " + change.Key
+			if mayHoldSecret(change.Key) {
+				change.Before = "(old)"
+				change.After = "(new)"
+			}
 		}
 		if !change.Added {
 			shown.Before = &change.Before
@@ -116,6 +121,11 @@ func changedMetadata(diff clustersecret.Diff) (changes []FieldChange) {
 		changes = append(changes, shown)
 	}
 	return changes
+}
+
+// mayHoldSecret reports whether a tool may keep a copy of the Secret in an annotation, as kapp does. Argo CD does not.
+func mayHoldSecret(annotation string) bool {
+	return toolkeys.IsUnsafeAnnotation(annotation) && !strings.HasPrefix(annotation, "argocd.argoproj.io/")
 }
 
 func ifTrue(on bool) string {
