@@ -15,6 +15,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/cli/argfile"
+	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
 	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
 	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/registration"
@@ -87,7 +88,7 @@ func (c *convertCommand) run(cmd *cobra.Command, file string) error {
 		return errors.New(asFlags.Replace(err.Error()))
 	}
 	for _, omission := range decision.Omissions {
-		fmt.Fprintln(cmd.ErrOrStderr(), "Warning:", asFlags.Replace(omission))
+		terminal.Line(cmd.ErrOrStderr(), "Warning: %s", asFlags.Replace(omission))
 	}
 	return printSecret(cmd.OutOrStdout(), decision.Secret)
 }

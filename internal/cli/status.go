@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"fleetcluster.dev/fleetcluster/internal/cli/status"
+	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
 )
 
 // exitProblem tells a script that --check has found a problem, as against failing to look.
@@ -105,7 +106,7 @@ func (c *statusCommand) showFleet(cmd *cobra.Command, query status.Query, select
 func (c *statusCommand) finish(cmd *cobra.Command, warnings []string, hasProblem bool) error {
 	if c.output.name == "" {
 		for _, warning := range warnings {
-			fmt.Fprintln(cmd.ErrOrStderr(), "Warning:", warning)
+			terminal.Line(cmd.ErrOrStderr(), "Warning: %s", warning)
 		}
 	}
 	if c.check && hasProblem {

@@ -11,22 +11,19 @@ import (
 
 // Print shows what an approval of a FleetCluster puts at stake.
 func Print(out io.Writer, fc *v1alpha1.FleetCluster) {
-	line := func(format string, args ...any) {
-		fmt.Fprintln(out, terminal.Printable(fmt.Sprintf(format, args...)))
-	}
 	if removal := fc.Status.Removal; removal.IsOutstanding() {
-		line("%s (removal %s)", fc.Key(), removal.ID)
+		terminal.Line(out, "%s (removal %s)", fc.Key(), removal.ID)
 		for _, change := range removal.Changes {
-			line("  - %s", change)
+			terminal.Line(out, "  - %s", change)
 		}
 		for _, application := range removal.Applications {
-			line("  ! %s", application)
+			terminal.Line(out, "  ! %s", application)
 		}
 	}
 	for _, wait := range fc.Status.Waits {
-		line("%s (wait %s)", fc.Key(), wait.ID)
-		line("  - %s", cmp.Or(waitSteps[wait.Step], string(wait.Step)))
-		line("  ! %s", wait.Message)
+		terminal.Line(out, "%s (wait %s)", fc.Key(), wait.ID)
+		terminal.Line(out, "  - %s", cmp.Or(waitSteps[wait.Step], string(wait.Step)))
+		terminal.Line(out, "  ! %s", wait.Message)
 	}
 	fmt.Fprintln(out)
 }

@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"encoding/base64"
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -179,4 +180,22 @@ func TestNamesFitObjectsAndStayApart(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(names).To(HaveExactElements("arn-aws-eks-eu-west-1-111122223333-cluster-prod", "a-b", MatchRegexp(`^a-b-\w{6}$`), "cluster"))
 	g.Expect(index.checkUnique(&secrets[0])).To(MatchError(ContainSubstring("the same server")))
+}
+
+func TestOthersTextStaysText(t *testing.T) {
+	const hostile = "\x1b[2J\nforged"
+	secret := clusterSecret(tokenConfig)
+	secret.OwnerReferences = []metav1.OwnerReference{{Kind: "Object", Name: hostile}}
+	g := NewWithT(t)
+	proposal, err := propose(secret)
+	g.Expect(err).NotTo(HaveOccurred())
+	proposal.Flags = []string{"--allow-exec=" + hostile}
+
+	var messages strings.Builder
+	r := report{Importer: Importer{Messages: &messages}}
+	r.add(&adoption{Proposal: proposal, secret: secret})
+	r.skip(secret, errors.New(hostile))
+	r.finish()
+
+	g.Expect(strings.Count(messages.String(), `\x1b[2J\nforged`)).To(Equal(3), messages.String())
 }

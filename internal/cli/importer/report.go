@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
 	"fleetcluster.dev/fleetcluster/internal/options"
 )
 
@@ -42,7 +43,9 @@ func (r *report) printManifests(proposal Proposal) error {
 
 func (r *report) skip(secret *corev1.Secret, reason error) {
 	r.skipped++
-	fmt.Fprintf(r.Messages, "Secret %s/%s is skipped:\n  %v\n\n", secret.Namespace, secret.Name, reason)
+	fmt.Fprintf(r.Messages, "Secret %s/%s is skipped:\n", secret.Namespace, secret.Name)
+	terminal.Line(r.Messages, "  %v", reason)
+	fmt.Fprintln(r.Messages)
 }
 
 func (r *report) add(a *adoption) {
@@ -60,7 +63,7 @@ func (r *report) add(a *adoption) {
 		fmt.Fprintf(r.Messages, "  %s: %s\n", state, step)
 	}
 	for _, note := range a.Notes {
-		fmt.Fprintf(r.Messages, "  note: %s\n", note)
+		terminal.Line(r.Messages, "  note: %s", note)
 	}
 	if !a.needsSource && !a.needsOffer && !a.needsFleetCluster {
 		fmt.Fprintln(r.Messages, "  All is in place, and the operator has yet to adopt it.")
@@ -101,7 +104,7 @@ func (r *report) finish() {
 	}
 	slices.Sort(r.flags)
 	if len(r.flags) > 0 {
-		fmt.Fprintf(r.Messages, "The operator needs: %s\n", strings.Join(slices.Compact(r.flags), " "))
+		terminal.Line(r.Messages, "The operator needs: %s", strings.Join(slices.Compact(r.flags), " "))
 	}
 	if r.Apply && len(r.sources) > 0 {
 		fmt.Fprintf(r.Messages, "Warning: the credentials in these Secrets exist only on this hub, and a restore from Git would lose them: %s.\n"+

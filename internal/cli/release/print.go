@@ -54,7 +54,7 @@ func printCluster(out io.Writer, cluster Cluster) {
 			fmt.Sprintf("The FleetCluster stays until the owners of the finalizers %s remove them.", problem.Names(others)))
 	}
 	for _, warning := range warnings {
-		fmt.Fprintf(out, "  ! %s\n", terminal.Printable(warning))
+		terminal.Line(out, "  ! %s", warning)
 	}
 }
 

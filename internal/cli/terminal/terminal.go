@@ -2,10 +2,17 @@
 package terminal
 
 import (
+	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"unicode"
 )
+
+// Line prints one line, whatever its arguments hold.
+func Line(out io.Writer, format string, args ...any) {
+	fmt.Fprintln(out, Printable(fmt.Sprintf(format, args...)))
+}
 
 // Printable escapes what could end a line or a cell, steer a terminal or reorder text.
 func Printable(text string) string {
