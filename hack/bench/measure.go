@@ -139,6 +139,10 @@ func (b *bench) measureIdle(ctx context.Context) error {
 }
 
 func (b *bench) measureRestart(ctx context.Context) error {
+	before, err := b.hubRequests(ctx)
+	if err != nil {
+		return err
+	}
 	if err := b.restartOperator(ctx); err != nil {
 		return err
 	}
@@ -146,7 +150,12 @@ func (b *bench) measureRestart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.restartWrites = made.writes
+	after, err := b.hubRequests(ctx)
+	if err != nil {
+		return err
+	}
+	const accessReviews = "POST selfsubjectaccessreviews" // They store nothing.
+	b.restartWrites = made.writes - (after[accessReviews] - before[accessReviews])
 	if err := b.notePeakMemory(); err != nil {
 		return err
 	}
