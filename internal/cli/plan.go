@@ -24,6 +24,7 @@ var exitCodes = map[plan.Verdict]exitCode{
 	plan.VerdictChanges:          2,
 	plan.VerdictDeletesWorkloads: 3,
 	plan.VerdictUnknown:          4,
+	plan.VerdictRemoves:          5,
 }
 
 type planCommand struct {
@@ -32,6 +33,7 @@ type planCommand struct {
 	paths, basePaths []string
 	repos, baseRepos []string
 	argoCDVersion    string
+	emitTo           string
 	prune            bool
 	output           outputFormat
 }
@@ -43,7 +45,13 @@ func newPlanCommand() *cobra.Command {
 		Short: "Show what changed manifests would do to registrations and workloads",
 		Long: "Compare FleetClusters, inventory ConfigMaps, cluster Secrets and ApplicationSets with the live hub, " +
 			"or with the manifests in --base. Nothing is written.\n\n" +
-			"Exit codes: 0 no change, 2 changes, 3 workloads would be deleted, 4 cannot tell, 1 an error or a refused change.\n\n" +
+			"Exit codes:\n" +
+			"  0  no change\n" +
+			"  1  an error, or a change that the operator would refuse\n" +
+			"  2  changes\n" +
+			"  3  workloads would be deleted\n" +
+			"  4  cannot tell\n" +
+			"  5  Applications or clusters are removed, though no workload is deleted\n\n" +
 			"The operator's flags are read from its Deployment, unless you give any of them here.",
 		Example: "  kubectl kustomize . | fleetcluster plan -f - --prune\n" +
 			"  fleetcluster plan --base before.yaml -f after.yaml -o markdown",
@@ -63,6 +71,8 @@ func newPlanCommand() *cobra.Command {
 	flags.StringArrayVar(&c.baseRepos, "base-repo", nil,
 		"`URL=DIR` of a checkout of that repository before the change (repeatable)")
 	flags.StringVar(&c.argoCDVersion, "argocd-version", "", "the `VERSION` of Argo CD, such as 3.4 (default: evaluate for each)")
+	flags.StringVar(&c.emitTo, "emit", "",
+		"write the affected Applications, before and after, and the cluster Secrets without credentials to `DIR`")
 	c.hub.bind(cmd)
 	return cmd
 }
@@ -88,7 +98,7 @@ func (c *planCommand) plan(cmd *cobra.Command) (plan.Report, error) {
 	if len(c.paths) == 0 {
 		return plan.Report{}, errors.New("name the manifests with -f PATH, or -f - for standard input")
 	}
-	planner := plan.Planner{Prune: c.prune}
+	planner := plan.Planner{Prune: c.prune, EmitTo: c.emitTo}
 	if c.argoCDVersion != "" {
 		version, err := utilversion.ParseGeneric(c.argoCDVersion)
 		if err != nil {

@@ -38,6 +38,8 @@ type Planner struct {
 	// Either Hub or Base is the state before the change.
 	Hub  *Hub
 	Base *Manifests
+	// Snapshot is what a hub had, or nil. Base, which is then never nil, and the manifests are laid over it.
+	Snapshot *Snapshot
 	// Operators is not empty. A FleetCluster belongs to the first that watches its namespace.
 	Operators []Operator
 	// Prune takes what the manifests lack to be deleted. On a hub, that is limited to the namespaces where they have
@@ -47,6 +49,8 @@ type Planner struct {
 	ArgoCDVersion *version.Version
 	// Repos and BaseRepos are checkouts after and before the change, by generate.RepoKey.
 	Repos, BaseRepos map[string]*generate.Repo
+	// EmitTo is the folder to write the affected Applications and cluster Secrets to, or empty.
+	EmitTo string
 }
 
 // baseline is the state before a change. Its Get finds ConfigMaps, Secrets and Namespaces.

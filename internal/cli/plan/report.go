@@ -29,6 +29,7 @@ type Verdict string
 const (
 	VerdictNoChange         Verdict = "NoChange"
 	VerdictChanges          Verdict = "Changes"
+	VerdictRemoves          Verdict = "Removes"
 	VerdictUnknown          Verdict = "Unknown"
 	VerdictDeletesWorkloads Verdict = "DeletesWorkloads"
 	VerdictRefused          Verdict = "Refused"

@@ -1,0 +1,4 @@
+package plan
+
+// Snapshot is what "fleetcluster snapshot" printed of a hub.
+type Snapshot struct{}
