@@ -20,6 +20,8 @@ type Cluster struct {
 
 	// secret is nil for InCluster.
 	secret *corev1.Secret
+	// hidden are the keys, sorted, of the annotations whose values are template.Hidden.
+	hidden []string
 	// nested and flat are its parameters with and without goTemplate, made on first use.
 	nested, flat object
 }
@@ -29,8 +31,12 @@ func ClustersOf(secrets []*corev1.Secret) []*Cluster {
 	var clusters []*Cluster
 	for _, secret := range secrets {
 		if clustersecret.IsCluster(secret) {
-			c := &Cluster{Name: clustersecret.Name(secret), Server: clustersecret.Server(secret), secret: secret}
-			clusters = append(clusters, c)
+			clusters = append(clusters, &Cluster{
+				Name:   clustersecret.Name(secret),
+				Server: clustersecret.Server(secret),
+				secret: secret,
+				hidden: hiddenKeys(secret.Annotations),
+			})
 		}
 	}
 	return SortClusters(clusters)
@@ -75,9 +81,9 @@ func (c *Cluster) labels() map[string]string {
 	return c.secret.Labels
 }
 
-// hiddenAnnotations are left out of the parameters: Argo CD's own, which it leaves out too, and our record,
+// omittedAnnotations are left out of the parameters: Argo CD's own, which it leaves out too, and our record,
 // which changes with each rotation.
-var hiddenAnnotations = []string{
+var omittedAnnotations = []string{
 	corev1.LastAppliedConfigAnnotation,
 	v1alpha1.RecordAnnotation,
 	"argocd.argoproj.io/refresh", "argocd.argoproj.io/refresh-timestamp",
@@ -91,7 +97,7 @@ func (c *Cluster) annotations() map[string]string {
 		return nil
 	}
 	annotations := maps.Clone(c.secret.Annotations)
-	for _, key := range hiddenAnnotations {
+	for _, key := range omittedAnnotations {
 		delete(annotations, key)
 	}
 	return annotations

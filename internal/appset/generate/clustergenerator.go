@@ -25,6 +25,7 @@ func (e *Evaluator) clusterRows(g *generator, at place) ([]row, error) {
 			continue
 		}
 		r := row{params: c.params(e.goTemplate()), clusters: []*Cluster{c}, premise: premise}
+		r = e.withHidden(r, c)
 		r, err := e.withValues(r, g.clusters.Values, at.outer)
 		if err != nil {
 			return nil, err

@@ -16,7 +16,22 @@ const placeholderStart, placeholderEnd = "\uE000", "\uE001"
 // AnyValue is an opaque value of which nothing is known.
 const AnyValue = placeholderStart + placeholderEnd
 
-var placeholderPattern = regexp.MustCompile(placeholderStart + "[0-9a-f]*" + placeholderEnd)
+// hiddenMark follows placeholderStart in the value of Hidden.
+const hiddenMark = "hidden"
+
+var placeholderPattern = regexp.MustCompile(placeholderStart + "(?:" + hiddenMark + ")?[0-9a-f]*" + placeholderEnd)
+
+// Hidden returns the opaque value that stands for a text which must not be printed. Equal texts give equal values.
+func Hidden(value string) string {
+	return placeholderStart + hiddenMark + Digest(value) + placeholderEnd
+}
+
+// IsHidden reports whether a text holds a value of Hidden.
+func IsHidden(text string) bool { return strings.Contains(text, placeholderStart+hiddenMark) }
+
+// ExpectHidden must be called before a template may read a value of Hidden.
+// Until then, a Renderer looks for opaque values only once it has made one.
+func (r *Renderer) ExpectHidden() { r.expectsHidden = true }
 
 // Placeholder returns the opaque value of an expression, given what that reads.
 func (r *Renderer) Placeholder(expression, inputs string) string {
@@ -45,6 +60,9 @@ func (r *Renderer) Show(text string) string {
 		return text
 	}
 	return placeholderPattern.ReplaceAllStringFunc(text, func(placeholder string) string {
+		if IsHidden(placeholder) {
+			return "(hidden)"
+		}
 		return r.expressions[placeholder]
 	})
 }

@@ -23,6 +23,8 @@ type Renderer struct {
 	patches   map[string]Object
 	// expressions has what each placeholder came from.
 	expressions map[string]string
+	// expectsHidden is whether parameters may hold opaque values that are not among those.
+	expectsHidden bool
 	// tplDepth is how many calls of tpl are under way.
 	tplDepth int
 	// holders are the values of the present rendering that hold a map, and so grow when that is changed in place.

@@ -138,7 +138,7 @@ func (r *Renderer) inputs(u usage, scope Scope) string {
 }
 
 func (r *Renderer) readsOpaque(u usage, scope Scope) bool {
-	if !scope.Open && len(r.expressions) == 0 {
+	if !scope.Open && len(r.expressions) == 0 && !r.expectsHidden {
 		return false
 	}
 	return slices.ContainsFunc(u.paths, func(path []string) bool {
