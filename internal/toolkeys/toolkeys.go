@@ -2,6 +2,8 @@
 package toolkeys
 
 import (
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -32,7 +34,8 @@ func IsToolLabel(key string) bool {
 
 // IsToolAnnotation reports whether an annotation on a cluster Secret belongs to a tool that deploys or writes such Secrets.
 func IsToolAnnotation(key string) bool {
-	return isStateAnnotation(key) || glob.Matches(key,
+	return IsStateAnnotation(key) || glob.Matches(key,
+		v1alpha1.Prefix+"*",
 		"managed-by", "argocd.argoproj.io/*", "kubectl.kubernetes.io/*", "helm.sh/*", "*.external-secrets.io/*",
 	)
 }
@@ -40,16 +43,17 @@ func IsToolAnnotation(key string) bool {
 // IsUnsafeAnnotation reports whether an annotation, copied to an Argo CD Secret, could get it pruned or its
 // credential replicated, or could hold another Secret's data.
 func IsUnsafeAnnotation(key string) bool {
-	return isStateAnnotation(key) || glob.Matches(key,
+	return IsStateAnnotation(key) || glob.Matches(key,
+		v1alpha1.Prefix+"*",
 		"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id", "argocd.argoproj.io/sync-*",
 		"replicator.v1.mittwald.de/*", "reflector.v1.k8s.emberstack.com/*", "kubed.appscode.com/*",
 	)
 }
 
-// isStateAnnotation reports whether a tool keeps its state under a key. That can be a copy of the whole object.
-func isStateAnnotation(key string) bool {
-	return glob.Matches(key,
-		v1alpha1.Prefix+"*",
+// IsStateAnnotation reports whether a tool keeps its state under a key. That can be a copy of the whole object.
+func IsStateAnnotation(key string) bool {
+	return strings.Contains(key, "/") && glob.Matches(key,
+		v1alpha1.RecordAnnotation, v1alpha1.SetRecordAnnotation,
 		"*/last-applied*", "meta.helm.sh/*", "*.toolkit.fluxcd.io/*", "kapp.k14s.io/*", "objectset.rio.cattle.io/*",
 	)
 }

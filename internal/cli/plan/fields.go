@@ -9,9 +9,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
-	"fleetcluster.dev/fleetcluster/internal/toolkeys"
+	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 )
 
 // describe makes a cluster the report's entry for a Secret, and fills in how that changes.
@@ -37,8 +38,7 @@ func (c *Cluster) describe(argo *argoCD, secret string) {
 
 // changedFields returns the changes that may be shown, by field. before is nil for a new Secret.
 func changedFields(before, after *corev1.Secret) []FieldChange {
-	diff := clustersecret.Changes(cmp.Or(before, &corev1.Secret{}), after)
-	changes := slices.Concat(changedData(before, after), changedMetadata(diff))
+	changes := slices.Concat(changedData(before, after), changedMetadata(before, after))
 	slices.SortFunc(changes, func(a, b FieldChange) int { return cmp.Compare(a.Field, b.Field) })
 	return changes
 }
@@ -98,7 +98,12 @@ func shownData(secret *corev1.Secret) map[string]string {
 	return fields
 }
 
-func changedMetadata(diff clustersecret.Diff) (changes []FieldChange) {
+func changedMetadata(before, after *corev1.Secret) (changes []FieldChange) {
+	diff := clustersecret.Changes(cmp.Or(before, &corev1.Secret{}), after)
+	var hidden sets.Set[string]
+	if diff.Has(clustersecret.FieldAnnotations) {
+		hidden = redact.HiddenAnnotations(before, after)
+	}
 	for _, change := range diff.Of(clustersecret.FieldLabels, clustersecret.FieldAnnotations) {
 		// kubectl's annotation can hold the Secret's whole data.
 		if change.IsOurs() || change.Key == clustersecret.SecretTypeLabel || change.Key == corev1.LastAppliedConfigAnnotation {
@@ -107,7 +112,7 @@ func changedMetadata(diff clustersecret.Diff) (changes []FieldChange) {
 		shown := FieldChange{Field: "label " + change.Key}
 		if change.Field == clustersecret.FieldAnnotations {
 			shown.Field = "annotation " + change.Key
-			if mayHoldSecret(change.Key) {
+			if hidden.Has(change.Key) {
 				change.Before = "(old)"
 				change.After = "(new)"
 			}
@@ -121,11 +126,6 @@ func changedMetadata(diff clustersecret.Diff) (changes []FieldChange) {
 		changes = append(changes, shown)
 	}
 	return changes
-}
-
-// mayHoldSecret reports whether a tool may keep a copy of the Secret in an annotation, as kapp does. Argo CD does not.
-func mayHoldSecret(annotation string) bool {
-	return toolkeys.IsUnsafeAnnotation(annotation) && !strings.HasPrefix(annotation, "argocd.argoproj.io/")
 }
 
 func ifTrue(on bool) string {
