@@ -16,6 +16,8 @@ type cluster struct {
 	phase Phase
 	// own is the current Secret if it is the FleetCluster's already.
 	own *corev1.Secret
+	// original is the current Secret, or nil. Each draft is a copy of it.
+	original *clustersecret.Draft
 	// known is status.connection, brought up to date with the last probe.
 	known    v1alpha1.ConnectionStatus
 	deletion deletionStage
@@ -23,6 +25,9 @@ type cluster struct {
 
 func newCluster(rules Rules, o Observation) *cluster {
 	c := &cluster{Observation: o, rules: rules, phase: o.Phase(), own: o.Own()}
+	if c.Current != nil {
+		c.original = clustersecret.Edit(c.Current)
+	}
 	if c.Current == nil && c.CurrentErr == nil {
 		_, c.CurrentErr = rules.Namespace(c.FleetCluster)
 	}

@@ -3,8 +3,6 @@ package registration
 import (
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
@@ -15,7 +13,7 @@ import (
 // declaredConnection is the result of the second step.
 type declaredConnection struct {
 	// draft is nil if Argo CD may not have the server and the name that the Secret would end up with.
-	draft *corev1.Secret
+	draft *clustersecret.Draft
 	// isKept is whether the draft lacks the declared connection, or the declared scope.
 	isKept bool
 	// otherCluster is set if the draft's connection leads to another cluster.
@@ -28,16 +26,17 @@ type declaredConnection struct {
 
 // declareConnection puts the declared connection in the draft, unless something holds it.
 // It is the only way from a source to a Secret, so it is here that an administrator's credential is kept from Argo CD.
-func (c *cluster) declareConnection(f *Findings, draft *corev1.Secret) declaredConnection {
+func (c *cluster) declareConnection(f *Findings, draft *clustersecret.Draft) declaredConnection {
 	result := declaredConnection{isKept: true, status: c.known, accounts: c.FleetCluster.Status.ServiceAccounts}
-	if err := c.validateSource(clustersecret.Name(draft)); err != nil {
-		result.draft = c.keepConnection(draft, c.admit(f, draft, clustersecret.Server(draft)))
+	if err := c.validateSource(clustersecret.Name(draft.Secret)); err != nil {
+		admission := c.admit(f, draft.Secret, clustersecret.Server(draft.Secret))
+		result.draft = c.keepConnection(draft, admission)
 		f.hold(PartConnection, err)
 		return result
 	}
 
 	server := c.Inputs.Connection.Server
-	admission := c.admit(f, draft, server)
+	admission := c.admit(f, draft.Secret, server)
 	// A cluster with a conflict is not dialled. One that waits is, so that the two delays do not add up.
 	if admission != admissionConflicts {
 		offer := c.offer(f)
@@ -50,30 +49,30 @@ func (c *cluster) declareConnection(f *Findings, draft *corev1.Secret) declaredC
 			result.draft = c.takeConnection(draft, rotation.chosen, offer.keepsScope)
 			result.isKept = offer.keepsScope
 			result.otherCluster = rotation.otherCluster
-			result.status = c.statusOnceWritten(rotation, TargetOf(draft))
+			result.status = c.statusOnceWritten(rotation, TargetOf(draft.Secret))
 			return result
 		}
 	}
 
 	// The cluster stays with its old server, but may need its label or its name repaired.
-	if c.own != nil && server != clustersecret.Server(draft) {
-		admission = c.admit(f, draft, clustersecret.Server(draft))
+	if c.own != nil && server != clustersecret.Server(draft.Secret) {
+		admission = c.admit(f, draft.Secret, clustersecret.Server(draft.Secret))
 	}
 	result.draft = c.keepConnection(draft, admission)
 	return result
 }
 
-func (c *cluster) takeConnection(draft *corev1.Secret, conn connection.Connection, keepsScope bool) *corev1.Secret {
-	clustersecret.SetConnection(draft, conn)
+func (c *cluster) takeConnection(draft *clustersecret.Draft, conn connection.Connection, keepsScope bool) *clustersecret.Draft {
+	clustersecret.SetConnection(draft.Secret, conn)
 	if !keepsScope {
-		clustersecret.SetScope(draft, scopeOf(c.FleetCluster))
+		clustersecret.SetScope(draft.Secret, scopeOf(c.FleetCluster))
 	}
 	c.markAsOurs(draft)
 	return draft
 }
 
 // keepConnection returns nil if there is no connection of ours to keep, or if Argo CD may not have it.
-func (c *cluster) keepConnection(draft *corev1.Secret, admission admission) *corev1.Secret {
+func (c *cluster) keepConnection(draft *clustersecret.Draft, admission admission) *clustersecret.Draft {
 	if c.own == nil || admission != admitted {
 		return nil
 	}

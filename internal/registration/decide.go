@@ -89,7 +89,7 @@ func (c *cluster) maintain(f *Findings, outstanding *v1alpha1.Removal) Decision 
 
 	// 4. What the guard lets through.
 	guard := c.guard(f, guardInput{
-		desired:          drain.draft,
+		desired:          drain.draft.Secret,
 		otherCluster:     conn.otherCluster,
 		outstanding:      outstanding,
 		labelsUncertain:  metadata.err != nil || drain.uncertain,
@@ -125,7 +125,7 @@ func (c *cluster) maintain(f *Findings, outstanding *v1alpha1.Removal) Decision 
 		d.Secret = desired
 		c.endWait(f, desired)
 	}
-	d.Drained = c.drainedCondition(f, d.Secret, drain.draft)
+	d.Drained = c.drainedCondition(f, d.Secret, drain.draft.Secret)
 	return d
 }
 

@@ -44,7 +44,7 @@ func (c *cluster) permitDeletion(f *Findings, policy v1alpha1.DeletionPolicy) pe
 func (c *cluster) costOfDeletion(f *Findings, drains bool) removal.Cost {
 	var cost removal.Cost
 	if drains {
-		drain, _ := c.judgeChange(f, c.own, c.withoutLabels(f, c.own).draft)
+		drain, _ := c.judgeChange(f, c.own, c.withoutLabels(f, c.own).draft.Secret)
 		cost = drain.Cost
 	}
 	going, _ := c.judgeChange(f, c.own, nil)

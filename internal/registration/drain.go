@@ -17,7 +17,7 @@ import (
 
 // drainedDraft is the result of the third step.
 type drainedDraft struct {
-	draft *corev1.Secret
+	draft *clustersecret.Draft
 	// uncertain is whether it is not known which labels can come off. Then none comes off, and none goes on.
 	uncertain bool
 }
@@ -41,23 +41,23 @@ func (c *cluster) drainedLabels() []string {
 	if c.own == nil {
 		return nil
 	}
-	return clustersecret.RecordOf(c.own).Drained
+	return c.original.Record().Drained
 }
 
 // drain takes our labels off the draft, if that is asked for, and notes when labels were last taken off.
-func (c *cluster) drain(f *Findings, draft *corev1.Secret) drainedDraft {
+func (c *cluster) drain(f *Findings, draft *clustersecret.Draft) drainedDraft {
 	result := drainedDraft{draft: draft}
 	if c.draining() {
-		result = c.withoutLabels(f, draft)
+		result = c.withoutLabels(f, draft.Secret)
 	}
-	record := clustersecret.RecordOf(result.draft)
+	record := result.draft.Record()
 	switch {
 	case len(record.Drained) == 0:
 		record.DrainedAt = time.Time{}
-	case record.DrainedAt.IsZero() || c.Current != nil && startsDrain(c.Current, result.draft):
+	case record.DrainedAt.IsZero() || c.Current != nil && startsDrain(c.Current, result.draft.Secret):
 		record.DrainedAt = c.Now.UTC().Truncate(time.Second)
 	}
-	clustersecret.SetRecord(result.draft, record)
+	result.draft.SetRecord(record)
 	return result
 }
 
@@ -65,17 +65,17 @@ func (c *cluster) drain(f *Findings, draft *corev1.Secret) drainedDraft {
 // something which stays depends on.
 func (c *cluster) withoutLabels(f *Findings, secret *corev1.Secret) drainedDraft {
 	full := clustersecret.Undrained(secret)
-	result := drainedDraft{draft: full.DeepCopy()}
-	wanted := c.labelsToDrain(full)
+	result := drainedDraft{draft: full.Copy()}
+	wanted := c.labelsToDrain(full.Secret)
 	if len(wanted) == 0 {
 		return result
 	}
-	keys, judged := c.judgeDrain(f, removal.Drain{Secret: full, Labels: wanted, KeepLabels: c.keepLabels()})
+	keys, judged := c.judgeDrain(f, removal.Drain{Secret: full.Secret, Labels: wanted, KeepLabels: c.keepLabels()})
 	result.uncertain = !judged || c.Judgements.Err != nil
 	if result.uncertain {
 		keys = c.labelsThatAreOff(wanted)
 	}
-	clustersecret.SetDrained(result.draft, keys)
+	result.draft.SetDrained(keys)
 	return result
 }
 

@@ -26,7 +26,7 @@ func (c *cluster) drainedCondition(f *Findings, secret, declared *corev1.Secret)
 	if !c.draining() || startsDrain(secret, declared) {
 		return stillDraining("the labels have not been taken off yet; see the Ready condition")
 	}
-	judgement, judged := c.judgeChange(f, clustersecret.Undrained(secret), secret)
+	judgement, judged := c.judgeChange(f, clustersecret.Undrained(secret).Secret, secret)
 	if !judged {
 		return c.lastDrainedCondition(f, secret, "waiting to see which Applications go")
 	}

@@ -36,24 +36,25 @@ func (c *cluster) syncDuplicate(f *Findings, in duplicateInput) *corev1.Secret {
 		return nil
 	}
 
-	synced := conflict.Secret.DeepCopy()
+	synced := clustersecret.Edit(conflict.Secret.DeepCopy())
 	// A Secret that was created without a check may have a worse credential than the one that came back.
-	if in.verified || !c.checksRotations() || connectionOf(synced).Credential.Validity().Expired(c.Now) {
-		clustersecret.SetConnection(synced, connectionOf(in.desired))
-		clustersecret.SetScope(synced, clustersecret.ScopeOf(in.desired))
+	if in.verified || !c.checksRotations() || connectionOf(synced.Secret).Credential.Validity().Expired(c.Now) {
+		clustersecret.SetConnection(synced.Secret, connectionOf(in.desired))
+		clustersecret.SetScope(synced.Secret, clustersecret.ScopeOf(in.desired))
 	}
+	withOldMetadata := synced.Copy()
 	_ = c.rules.setMetadata(synced, c.FleetCluster, in.inputs) // The same error is reported for the first Secret.
-	f.hold(PartNone, duplicateProblem(conflict, c.adviceOnOurs(synced, in.desired)))
+	f.hold(PartNone, duplicateProblem(conflict, c.adviceOnOurs(synced.Secret, in.desired)))
 
 	if in.removalIsOutstanding {
-		synced.ObjectMeta = *conflict.Secret.ObjectMeta.DeepCopy()
+		synced = withOldMetadata
 	} else if drained := clustersecret.RecordOf(in.desired).Drained; len(drained) > 0 {
-		clustersecret.SetDrained(synced, drained)
+		synced.SetDrained(drained)
 	}
-	if c.suspended() || len(clustersecret.Changes(conflict.Secret, synced)) == 0 {
+	if c.suspended() || len(clustersecret.Changes(conflict.Secret, synced.Secret)) == 0 {
 		return nil
 	}
-	return synced
+	return synced.Secret
 }
 
 func duplicateProblem(conflict clustersecret.Conflict, advice string) error {

@@ -138,16 +138,16 @@ func (c *cluster) lastDeclared(in guardInput) *corev1.Secret {
 		return restored(in.desired, in.outstanding)
 	}
 	before := c.newDraft()
-	drained := clustersecret.RecordOf(before).Drained
-	clustersecret.SetOrigins(before, clustersecret.OriginsOf(before))
-	clustersecret.SetDrained(before, drained)
-	clustersecret.SetName(before, clustersecret.Name(in.desired))
-	clustersecret.SetShard(before, clustersecret.Shard(in.desired))
-	if clustersecret.Server(before) == clustersecret.Server(in.desired) && in.otherCluster == nil {
-		clustersecret.CopyConnection(before, in.desired)
+	drained := before.Record().Drained
+	before.SetOrigins(before.Origins())
+	before.SetDrained(drained)
+	clustersecret.SetName(before.Secret, clustersecret.Name(in.desired))
+	clustersecret.SetShard(before.Secret, clustersecret.Shard(in.desired))
+	if clustersecret.Server(before.Secret) == clustersecret.Server(in.desired) && in.otherCluster == nil {
+		clustersecret.CopyConnection(before.Secret, in.desired)
 	}
 	c.markAsOurs(before)
-	return before
+	return before.Secret
 }
 
 // restored stands in for a Secret that was deleted while a removal waited, if status has kept its labels.
@@ -157,7 +157,7 @@ func restored(desired *corev1.Secret, outstanding *v1alpha1.Removal) *corev1.Sec
 	}
 	before := desired.DeepCopy()
 	kept := clustersecret.Origins{Spec: clustersecret.Metadata{Labels: plain(outstanding.KeptLabels)}}
-	clustersecret.SetOrigins(before, kept.Over(clustersecret.OriginsOf(desired)))
+	clustersecret.Edit(before).SetOrigins(kept.Over(clustersecret.OriginsOf(desired)))
 	return before
 }
 
@@ -183,7 +183,7 @@ func (c *cluster) harmlessPart(f *Findings, before *corev1.Secret, in guardInput
 		}
 	}
 	harmless := removal.Apply(judgement.HarmlessPart, before, desired)
-	c.markAsOurs(harmless)
+	c.markAsOurs(clustersecret.Edit(harmless))
 	return harmless
 }
 
@@ -193,9 +193,10 @@ func (c *cluster) withPresentConnection(desired *corev1.Secret) *corev1.Secret {
 	secret.Data = c.Current.DeepCopy().Data
 	clustersecret.SetName(secret, clustersecret.Name(desired))
 	clustersecret.SetShard(secret, clustersecret.Shard(desired))
-	record := clustersecret.RecordOf(secret)
-	record.RotatedAt = clustersecret.RecordOf(c.Current).RotatedAt
-	clustersecret.SetRecord(secret, record)
-	c.markAsOurs(secret)
+	draft := clustersecret.Edit(secret)
+	record := draft.Record()
+	record.RotatedAt = c.original.Record().RotatedAt
+	draft.SetRecord(record)
+	c.markAsOurs(draft)
 	return secret
 }

@@ -95,7 +95,7 @@ func (c *cluster) validateArrival(metadata declaredMetadata) error {
 	if c.own != nil {
 		return nil
 	}
-	name := clustersecret.Name(metadata.draft)
+	name := clustersecret.Name(metadata.draft.Secret)
 	err := errors.Join(c.validateSource(name), metadata.err)
 	if err != nil || c.Current == nil {
 		return err

@@ -24,7 +24,7 @@ const maxAnnotationSize = apivalidation.TotalAnnotationSizeLimitB - 2048
 
 // declaredMetadata is the result of the first step.
 type declaredMetadata struct {
-	draft *corev1.Secret
+	draft *clustersecret.Draft
 	// err says which origins are faulty.
 	err error
 	// foreignInventory is the other cluster whose inventory this one refers to, if it does. inputs then has that as an error.
@@ -37,8 +37,8 @@ func (c *cluster) declareMetadata() declaredMetadata {
 	fc := c.FleetCluster
 	m := declaredMetadata{draft: c.newDraft(), inputs: c.Inputs, foreignInventory: fc.Status.ForeignInventory}
 	name := c.name()
-	clustersecret.SetName(m.draft, name)
-	clustersecret.SetShard(m.draft, fc.Spec.Shard)
+	clustersecret.SetName(m.draft.Secret, name)
+	clustersecret.SetShard(m.draft.Secret, fc.Spec.Shard)
 	if m.inputs.InventoryErr == nil {
 		m.foreignInventory, m.inputs.InventoryErr = c.validateOwnInventory(m.draft.Namespace, name)
 	}
@@ -46,12 +46,12 @@ func (c *cluster) declareMetadata() declaredMetadata {
 	return m
 }
 
-// setMetadata puts the declared labels and annotations on a Secret. A faulty origin keeps what it last gave.
-func (r Rules) setMetadata(secret *corev1.Secret, fc *v1alpha1.FleetCluster, in Inputs) error {
-	last := clustersecret.OriginsOf(secret)
+// setMetadata puts the declared labels and annotations on a draft. A faulty origin keeps what it last gave.
+func (r Rules) setMetadata(draft *clustersecret.Draft, fc *v1alpha1.FleetCluster, in Inputs) error {
+	last := draft.Origins()
 	if in.InventoryErr == nil && fc.Spec.InventoryRef != nil {
 		in.InventoryErr = cmp.Or(
-			in.Inventory.CheckSections(sectionsGiven(fc, secret)),
+			in.Inventory.CheckSections(sectionsGiven(fc, draft)),
 			in.Inventory.CheckLabels(last.Inventory.Labels, fc.Spec.InventoryRef.LabelGlobs()),
 		)
 	}
@@ -73,14 +73,14 @@ func (r Rules) setMetadata(secret *corev1.Secret, fc *v1alpha1.FleetCluster, in 
 	}
 
 	// The API server would refuse oversized annotations, and with them the credential in the same write.
-	before := secret.ObjectMeta.DeepCopy()
-	unknown := in.InventoryErr != nil && !inventoryRecorded(secret)
-	clustersecret.SetOrigins(secret, origins)
-	record := clustersecret.RecordOf(secret)
+	before := draft.Copy()
+	unknown := in.InventoryErr != nil && !inventoryRecorded(draft)
+	draft.SetOrigins(origins)
+	record := draft.Record()
 	record.InventoryUnknown = unknown
-	clustersecret.SetRecord(secret, record)
-	if size := annotationSize(secret); size > maxAnnotationSize {
-		secret.ObjectMeta = *before
+	draft.SetRecord(record)
+	if size := annotationSize(draft.Secret); size > maxAnnotationSize {
+		*draft = *before
 		return errors.Join(in.InventoryErr, specErr, oversized(fc, size))
 	}
 	return errors.Join(in.InventoryErr, specErr)
@@ -148,17 +148,17 @@ func oversized(fc *v1alpha1.FleetCluster, size int) error {
 }
 
 // sectionsGiven returns the sections of the inventory that the cluster has labels from.
-func sectionsGiven(fc *v1alpha1.FleetCluster, secret *corev1.Secret) []string {
+func sectionsGiven(fc *v1alpha1.FleetCluster, secret *clustersecret.Draft) []string {
 	if !inventoryRecorded(secret) {
 		return fc.Status.InventorySections
 	}
-	return inventory.SectionsOf(clustersecret.RecordOf(secret).Inventory.Labels)
+	return inventory.SectionsOf(secret.Record().Inventory.Labels)
 }
 
 // inventoryRecorded reports whether a Secret's record says what the inventory gave. Argo CD can wipe it.
-func inventoryRecorded(secret *corev1.Secret) bool {
+func inventoryRecorded(secret *clustersecret.Draft) bool {
 	_, recorded := secret.Annotations[v1alpha1.RecordAnnotation]
-	return recorded && !clustersecret.RecordOf(secret).InventoryUnknown
+	return recorded && !secret.Record().InventoryUnknown
 }
 
 func plain[V ~string](typed map[string]V) map[string]string {

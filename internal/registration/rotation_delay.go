@@ -42,7 +42,7 @@ func (c *cluster) rotationDue(offered connection.Connection) time.Time {
 		return time.Time{}
 	}
 	present := connectionOf(c.Current)
-	rotatedAt := clustersecret.RecordOf(c.Current).RotatedAt
+	rotatedAt := c.original.Record().RotatedAt
 	bothStatic := present.Credential.IsStatic() && offered.Credential.IsStatic()
 	onlyCredential := sameEndpoint(present, offered) && scopeOf(fc).Equal(clustersecret.ScopeOf(c.Current))
 	if rotatedAt.IsZero() || !bothStatic || !onlyCredential {

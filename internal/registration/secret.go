@@ -12,39 +12,39 @@ import (
 )
 
 // newDraft returns a copy of the current Secret, or an empty one in the right place.
-func (c *cluster) newDraft() *corev1.Secret {
+func (c *cluster) newDraft() *clustersecret.Draft {
 	if c.Current == nil {
 		namespace, _ := c.rules.Namespace(c.FleetCluster) // Its error is CurrentErr.
-		return &corev1.Secret{
+		return clustersecret.Edit(&corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: clustersecret.SecretName(c.FleetCluster.Key())},
 			Type:       corev1.SecretTypeOpaque,
-		}
+		})
 	}
-	draft := c.Current.DeepCopy()
+	draft := c.original.Copy()
 	if c.own == nil {
 		// An adopted Secret keeps its labels, even those that an earlier owner set.
-		delete(draft.Annotations, v1alpha1.RecordAnnotation)
+		draft.DeleteRecord()
 		delete(draft.Annotations, v1alpha1.AdoptAnnotation)
 	}
 	return draft
 }
 
 // markAsOurs makes a draft a cluster to Argo CD, and the FleetCluster's.
-func (c *cluster) markAsOurs(draft *corev1.Secret) {
+func (c *cluster) markAsOurs(draft *clustersecret.Draft) {
 	fc := c.FleetCluster
 	metav1.SetMetaDataLabel(&draft.ObjectMeta, clustersecret.SecretTypeLabel, clustersecret.SecretTypeCluster)
 	metav1.SetMetaDataAnnotation(&draft.ObjectMeta, v1alpha1.OwnerAnnotation, fc.Key().String())
 	delete(draft.Annotations, v1alpha1.OrphanedAnnotation)
 
-	record := clustersecret.RecordOf(draft)
+	record := draft.Record()
 	record.Secret = draft.Name
 	switch {
-	case c.Current == nil || clustersecret.Rotates(c.Current, draft):
+	case c.Current == nil || clustersecret.Rotates(c.Current, draft.Secret):
 		record.RotatedAt = c.Now.UTC().Truncate(time.Second)
 	case record.RotatedAt.IsZero() && fc.Status.LastRotationTime != nil:
 		record.RotatedAt = fc.Status.LastRotationTime.UTC()
 	}
-	clustersecret.SetRecord(draft, record)
+	draft.SetRecord(record)
 }
 
 // scopeOf returns the scope that a FleetCluster declares.

@@ -138,9 +138,10 @@ func (c *cluster) mirror(status *v1alpha1.FleetClusterStatus, secret *corev1.Sec
 	if until := conn.Credential.Validity().Until; !until.IsZero() {
 		status.CredentialsExpireAt = new(metav1.NewTime(until))
 	}
-	status.InventorySections = sectionsGiven(fc, secret)
+	recorded := clustersecret.Edit(secret)
+	status.InventorySections = sectionsGiven(fc, recorded)
 	status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID}
-	if rotatedAt := clustersecret.RecordOf(secret).RotatedAt; !rotatedAt.IsZero() {
+	if rotatedAt := recorded.Record().RotatedAt; !rotatedAt.IsZero() {
 		status.LastRotationTime = new(metav1.NewTime(rotatedAt))
 	}
 }

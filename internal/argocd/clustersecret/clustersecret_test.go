@@ -87,11 +87,11 @@ func TestOnlyRecordedKeysArePruned(t *testing.T) {
 		Metadata:  clustersecret.Metadata{Labels: pairs{"a": "metadata", "b": "metadata"}, Annotations: pairs{}},
 		Spec:      clustersecret.Metadata{Labels: pairs{"b": "spec"}, Annotations: pairs{"note": "spec"}},
 	}
-	clustersecret.SetOrigins(secret, origins)
+	clustersecret.Edit(secret).SetOrigins(origins)
 	g.Expect(secret.Labels).To(Equal(pairs{"foreign": "x", "a": "metadata", "b": "spec"}))
 	g.Expect(clustersecret.OriginsOf(secret)).To(Equal(origins), "even overridden values are remembered")
 
-	clustersecret.SetOrigins(secret, clustersecret.Origins{})
+	clustersecret.Edit(secret).SetOrigins(clustersecret.Origins{})
 	g.Expect(secret.Labels).To(Equal(pairs{"foreign": "x"}))
 	g.Expect(secret.Annotations).NotTo(HaveKey("note"))
 }
@@ -101,7 +101,7 @@ func TestStoredRecordStillOpens(t *testing.T) {
 	const stored = `{"inventory":{"labels":{"themes.a":"b"},"annotations":["n"],"overridden":{"n":"old"}},` +
 		`"metadata":{"labels":{"env":"prod"}},"spec":{"annotations":["n"]},"rotatedAt":"2026-01-02T03:04:05Z"}`
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Annotations: pairs{v1alpha1.RecordAnnotation: stored, "n": "new"}}}
-	clustersecret.SetOrigins(secret, clustersecret.OriginsOf(secret))
+	clustersecret.Edit(secret).SetOrigins(clustersecret.OriginsOf(secret))
 	g.Expect(secret.Annotations).To(Equal(pairs{v1alpha1.RecordAnnotation: stored, "n": "new"}))
 	g.Expect(secret.Labels).To(Equal(pairs{"themes.a": "b", "env": "prod"}))
 }

@@ -1,7 +1,6 @@
 package clustersecret
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
@@ -29,7 +28,7 @@ func SecretName(owner types.NamespacedName) string {
 
 // Owner returns the FleetCluster that a Secret names as its owner. Someone's copy of our Secret has none.
 func Owner(secret *corev1.Secret) (types.NamespacedName, bool) {
-	if secret.Annotations[v1alpha1.OwnerAnnotation] == "" || cmp.Or(RecordOf(secret).Secret, secret.Name) != secret.Name {
+	if secret.Annotations[v1alpha1.OwnerAnnotation] == "" || isCopy(secret) {
 		return types.NamespacedName{}, false
 	}
 	return parseKey(secret.Annotations[v1alpha1.OwnerAnnotation])

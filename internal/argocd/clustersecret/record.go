@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -49,9 +49,14 @@ func RecordOf(secret *corev1.Secret) Record {
 	return record
 }
 
-// SetRecord replaces the record on a Secret.
-func SetRecord(secret *corev1.Secret, record Record) {
-	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.RecordAnnotation, string(mustMarshal(record)))
+// isCopy reports whether a Secret has the record of another.
+func isCopy(secret *corev1.Secret) bool {
+	// A record starts with the name, and the rest is long.
+	if strings.HasPrefix(secret.Annotations[v1alpha1.RecordAnnotation], `{"secret":"`+secret.Name+`"`) {
+		return false
+	}
+	recorded := RecordOf(secret).Secret
+	return recorded != "" && recorded != secret.Name
 }
 
 // IssuedAt returns when the credential in a cluster Secret was issued or, if it does not say, written.
@@ -90,84 +95,19 @@ func (m Metadata) over(older Metadata) Metadata {
 }
 
 // OriginsOf returns what each origin last gave to a Secret.
-func OriginsOf(secret *corev1.Secret) Origins {
-	record := RecordOf(secret)
+func OriginsOf(secret *corev1.Secret) Origins { return RecordOf(secret).origins(secret) }
+
+func (r Record) origins(secret *corev1.Secret) Origins {
 	return Origins{
-		Inventory: record.Inventory.recall(secret),
-		Metadata:  record.Metadata.recall(secret),
-		Spec:      record.Spec.recall(secret),
+		Inventory: r.Inventory.recall(secret),
+		Metadata:  r.Metadata.recall(secret),
+		Spec:      r.Spec.recall(secret),
 	}
-}
-
-// SetOrigins puts declared metadata on a Secret, and prunes the keys that we set before and that no origin gives now.
-// Keys that others set stay. It undoes SetDrained.
-func SetOrigins(secret *corev1.Secret, origins Origins) {
-	record := RecordOf(secret)
-	for _, origin := range []OriginRecord{record.Inventory, record.Metadata, record.Spec} {
-		for key := range origin.Labels {
-			delete(secret.Labels, key)
-		}
-		for _, key := range origin.Annotations {
-			delete(secret.Annotations, key)
-		}
-	}
-	for _, origin := range []Metadata{origins.Inventory, origins.Metadata, origins.Spec} {
-		for key, value := range origin.Labels {
-			metav1.SetMetaDataLabel(&secret.ObjectMeta, key, value)
-		}
-		for key, value := range origin.Annotations {
-			metav1.SetMetaDataAnnotation(&secret.ObjectMeta, key, value)
-		}
-	}
-	record.Drained = nil
-	record.Inventory = origins.Inventory.record(secret)
-	record.Metadata = origins.Metadata.record(secret)
-	record.Spec = origins.Spec.record(secret)
-	SetRecord(secret, record)
-}
-
-// SetDrained takes labels off a Secret. Its origins still have them, so that they can come back while an input is faulty.
-func SetDrained(secret *corev1.Secret, keys []string) {
-	record := RecordOf(secret)
-	record.Drained = slices.Sorted(slices.Values(keys))
-	for _, key := range keys {
-		delete(secret.Labels, key)
-	}
-	SetRecord(secret, record)
-}
-
-// Undrained returns a copy of a Secret that has the labels which a drain took off.
-func Undrained(secret *corev1.Secret) *corev1.Secret {
-	full := secret.DeepCopy()
-	SetOrigins(full, OriginsOf(full))
-	return full
 }
 
 // Labels returns all that the origins give.
 func (o Origins) Labels() map[string]string {
 	return o.Spec.over(o.Metadata.over(o.Inventory)).Labels
-}
-
-// CopyKeys gives a Secret what another's origins have under some keys, as labels or annotations that it lacks.
-func CopyKeys(secret, from *corev1.Secret, keys []string) {
-	lacking := func(given, have map[string]string) map[string]string {
-		picked := map[string]string{}
-		for _, key := range keys {
-			_, had := have[key]
-			if value, found := given[key]; found && !had {
-				picked[key] = value
-			}
-		}
-		return picked
-	}
-	pick := func(m Metadata) Metadata {
-		return Metadata{Labels: lacking(m.Labels, secret.Labels), Annotations: lacking(m.Annotations, secret.Annotations)}
-	}
-	given := OriginsOf(from)
-	picked := Origins{Inventory: pick(given.Inventory), Metadata: pick(given.Metadata), Spec: pick(given.Spec)}
-	drained := slices.DeleteFunc(RecordOf(secret).Drained, func(key string) bool { return slices.Contains(keys, key) })
-	SetOrigins(secret, picked.Over(OriginsOf(secret)))
-	SetDrained(secret, drained)
 }
 
 func (m Metadata) record(secret *corev1.Secret) OriginRecord {

@@ -60,7 +60,7 @@ func (d Drain) removableLabels(fleet Fleet) []string {
 // disturbs reports whether taking labels off adds an Application, breaks a set, or alters an Application that stays.
 func (d Drain) disturbs(fleet Fleet, keys []string) bool {
 	drained := d.Secret.DeepCopy()
-	clustersecret.SetDrained(drained, keys)
+	clustersecret.Edit(drained).SetDrained(keys)
 	withoutKept := maps.Clone(drained.Labels)
 	maps.DeleteFunc(withoutKept, func(key, _ string) bool {
 		return key != clustersecret.SecretTypeLabel && glob.Matches(key, d.KeepLabels...)
