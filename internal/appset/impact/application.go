@@ -1,11 +1,6 @@
 package impact
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
-
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/template"
 )
@@ -57,35 +52,5 @@ func (a *application) mayPrune() bool {
 	return (prune == true || isText) && a.automated("enabled") != false
 }
 
-// changedFields returns the dotted paths at which two manifests differ, sorted.
-func changedFields(before, after template.Object) []string {
-	was := fieldsOf(before)
-	is := fieldsOf(after)
-	var changed []string
-	for path, value := range was {
-		if other, stays := is[path]; !stays || other != value {
-			changed = append(changed, path)
-		}
-		delete(is, path)
-	}
-	changed = slices.AppendSeq(changed, maps.Keys(is))
-	slices.Sort(changed)
-	return changed
-}
-
-// fieldsOf leaves out the empty fields that Argo CD drops when it writes a set back.
-func fieldsOf(manifest template.Object) map[string]string {
-	fields := map[string]string{}
-	template.Flatten("", manifest, func(path string, value any) {
-		emptyCounts := strings.Contains(path, ".valuesObject.") || strings.HasSuffix(path, ".enabled")
-		if value != nil && (emptyCounts || value != false && value != "") {
-			fields[path] = fmt.Sprint(value)
-		}
-	})
-	// This one counts even with nothing in it.
-	automated, found := template.LookUp(manifest, []string{"spec", "syncPolicy", "automated"})
-	if found {
-		fields["spec.syncPolicy.automated"], _ = automated.(string)
-	}
-	return fields
-}
+// isCountless reports whether it stands for any number of Applications. A name that is known stands for one.
+func (a *application) isCountless() bool { return a.Premise != "" && template.IsOpaque(a.Name) }

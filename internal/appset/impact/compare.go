@@ -17,6 +17,8 @@ type Change struct {
 	Before, After generate.State
 	// EditedInventories make unknown the Git files generators that may read them, and have no checkout.
 	EditedInventories []generate.InventoryEdit
+	// KeepManifests asks for each ApplicationChange's Before and After.
+	KeepManifests bool
 }
 
 // Comparison answers for one change, set by set. It is for one goroutine.
@@ -34,6 +36,8 @@ type Comparison struct {
 	gitBefore, gitAfter generate.Git
 	// gitChanges is whether a Git generator may find something else.
 	gitChanges bool
+
+	keepManifests bool
 }
 
 // Compare prepares a change for Of.
@@ -47,6 +51,7 @@ func Compare(change Change) *Comparison {
 	c.gitBefore = generate.Git{Repos: change.Before.Repos}
 	c.gitAfter = c.gitBefore.After(change.After.Repos, change.EditedInventories)
 	c.gitChanges = len(change.EditedInventories) > 0 || !maps.Equal(change.Before.Repos, change.After.Repos)
+	c.keepManifests = change.KeepManifests
 	return c
 }
 

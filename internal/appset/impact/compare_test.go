@@ -122,7 +122,7 @@ func TestWhenWorkloadsAreDeleted(t *testing.T) {
 		},
 		{
 			name: "the change breaks a template", set: goTemplate + prodSet + "goTemplateOptions: [missingkey=error]\n" + deploys("{{.name}}", "{{.metadata.labels.other}}"),
-			before: aLabelled[:1], after: inProd[:1], want: lines(`Fails for a: …"other"; Argo CD then leaves all its Applications as they are`),
+			before: aLabelled[:1], after: inProd[:1], want: lines(`Fails for a: …"other"`),
 		},
 		{name: "the change leaves a template unclosed", set: goTemplate + prodSet + deploys("{{.name}}", "{{.name}}-x"), edit: []string{"}}-x", "}-x"}, before: inProd, want: lines("Fails…does not parse")},
 	})

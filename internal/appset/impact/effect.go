@@ -12,11 +12,16 @@ import (
 type Effect struct {
 	// Applications is sorted by name.
 	Applications []ApplicationChange
-	Unknown      []Unknown
+	// Refusals are what Argo CD refuses after the change, and did not before.
+	Refusals []Refusal
+	Unknown  []Unknown
+	// HasClusters is whether the set generates, before or after, for any cluster that has a Secret.
+	// It is told only where the set itself is changed, added or deleted.
+	HasClusters bool
 }
 
 // IsZero reports whether the set is not affected.
-func (e Effect) IsZero() bool { return len(e.Applications)+len(e.Unknown) == 0 }
+func (e Effect) IsZero() bool { return len(e.Applications)+len(e.Refusals)+len(e.Unknown) == 0 }
 
 // DeletesWorkloads reports whether workloads are known to be deleted.
 func (e Effect) DeletesWorkloads() bool {
@@ -49,8 +54,16 @@ type ApplicationChange struct {
 	// DeploysTo is the cluster that it is on before the change. It is zero for Argo CD's own, and if not known.
 	DeploysTo ClusterRef
 	Action    Action
-	// Fields are the dotted paths that an update changes.
-	Fields []string
+	// Fields are those that an update changes, sorted by path.
+	Fields []FieldChange
+	// Uncertain is whether an update only may happen, as where the two sides differ in nothing but opaque values.
+	Uncertain bool
+	// AtLeast is whether it stands for an unknown number of Applications, as a generator is opaque.
+	AtLeast bool
+	// RenamedTo is set on the deleted one, and RenamedFrom on the added one, of two that are the same Application.
+	RenamedTo, RenamedFrom string
+	// Before and After are its manifests, if Change.KeepManifests is set. Opaque values are spelt as in Name.
+	Before, After template.Object
 	// DeletesWorkloads can be true of an update too. If a deletion does not, Spared says why.
 	DeletesWorkloads bool
 	Spared           string
@@ -70,13 +83,40 @@ func (a ApplicationChange) IsRemoval(protected bool) bool {
 	return a.DeletesWorkloads || a.Goes || a.Emptied || protected && a.MayPrune
 }
 
+// FieldChange is a field of an Application that an update changes. Opaque values are spelt as in a Name.
+type FieldChange struct {
+	// Path is dotted.
+	Path string
+	// Before or After is nil where the field is absent.
+	Before, After *string
+}
+
+// Refusal is an Application that a set generates for a cluster, and that Argo CD does not create.
+type Refusal struct {
+	Cluster     ClusterRef
+	Application string
+	Reason      RefusalReason
+}
+
+// RefusalReason is why Argo CD refuses an Application.
+type RefusalReason string
+
+// The reasons. The empty name is an invalid one.
+const (
+	DuplicateName RefusalReason = "DuplicateName"
+	InvalidName   RefusalReason = "InvalidName"
+)
+
 // Unknown is something that could not be found out, and that may delete workloads.
 type Unknown struct {
 	Cluster ClusterRef
 	// Why names what is not evaluated, and how to resolve that.
 	Why string
-	// Fails is whether Argo CD can generate the set before the change, and not after.
+	// Fails is whether it is certain that Argo CD cannot generate the set after the change, and could before, if the
+	// set was there. Why is then only the cause.
 	Fails bool
+	// MayFail is true too where that is not certain.
+	MayFail bool
 }
 
 // Destination identifies a cluster by either of its fields.

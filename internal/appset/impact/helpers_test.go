@@ -91,8 +91,12 @@ func describe(effect impact.Effect) []string {
 	var lines []string
 	for _, a := range effect.Applications {
 		line := fmt.Sprintf("%s %s", a.Action, a.Name)
-		if len(a.Fields) > 0 {
-			line += " " + fmt.Sprint(a.Fields)
+		var paths []string
+		for _, field := range a.Fields {
+			paths = append(paths, field.Path)
+		}
+		if len(paths) > 0 {
+			line += " " + fmt.Sprint(paths)
 		}
 		switch {
 		case a.DeletesWorkloads:

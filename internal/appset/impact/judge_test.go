@@ -62,7 +62,7 @@ func liveOf(generated []*generate.Application) (live []impact.LiveApplication) {
 func factsOf(effect impact.Effect) []string {
 	var facts []string
 	for _, change := range effect.Applications {
-		facts = append(facts, fmt.Sprintf("%+v", change))
+		facts = append(facts, string(toJSON(change)))
 	}
 	for _, unknown := range effect.Unknown {
 		facts = append(facts, fmt.Sprintf("%+v", unknown))

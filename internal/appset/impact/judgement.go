@@ -1,8 +1,6 @@
 package impact
 
 import (
-	"fmt"
-	"reflect"
 	"slices"
 
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
@@ -51,11 +49,11 @@ func (j *judgement) run() (plausible bool) {
 	case template.IsNotEvaluated(err):
 		j.addUnknown(Unknown{Why: "after the change, " + err.Error()})
 	case err != nil:
-		const consequence = "Argo CD then leaves all its Applications as they are, until that is fixed"
-		j.addUnknown(Unknown{Fails: true, Why: fmt.Sprintf("after the change, %v; %s", err, consequence)})
+		j.addUnknown(Unknown{Fails: true, MayFail: true, Why: err.Error()})
 	case j.reach == everyCluster && len(j.changed) > 0 && len(j.effect.Unknown) == 0:
 		j.checkOrder(had)
 	}
+	j.effect.HasClusters = !j.from.set.Equal(j.to.set) && slices.ContainsFunc(slices.Concat(had, has), isForSecret)
 	j.markEmptied(has)
 	sortByName(j.effect.Applications)
 	return j.checkLive(had)
@@ -81,7 +79,13 @@ func (j *judgement) compare(had, has []*application) error {
 	}
 	for _, is := range added.all {
 		if !added.replacing[is] {
-			j.addChange(ApplicationChange{Name: j.show(is.Name), Cluster: j.clusterOf(is), Action: Added})
+			j.addChange(ApplicationChange{
+				Name:    j.show(is.Name),
+				Cluster: j.clusterOf(is),
+				Action:  Added,
+				AtLeast: is.isCountless(),
+				After:   j.manifestOf(is),
+			})
 		}
 	}
 	return nil
@@ -100,7 +104,7 @@ func (j *judgement) follow(was *application, were, are []*application, added *ad
 			"check by hand what it finds there")
 	case len(were)+len(are) > 2:
 		j.updateNamesakes(were, are)
-	case !reflect.DeepEqual(was.Manifest, are[0].Manifest):
+	default:
 		j.update(was, are[0])
 	}
 }
@@ -120,6 +124,43 @@ func (j *judgement) clusterOf(a *application) ClusterRef {
 }
 
 func (j *judgement) show(text string) string { return j.evaluator.Show(text) }
+
+// manifestOf returns nil unless manifests are asked for.
+func (j *judgement) manifestOf(a *application) template.Object {
+	if !j.keepManifests {
+		return nil
+	}
+	return j.showObject(a.Manifest)
+}
+
+func (j *judgement) showObject(fields template.Object) template.Object {
+	shown := make(template.Object, len(fields))
+	for key, value := range fields {
+		shown[j.show(key)] = j.showValue(value)
+	}
+	return shown
+}
+
+func (j *judgement) showValue(value any) any {
+	switch value := value.(type) {
+	case string:
+		return j.show(value)
+	case template.Object:
+		return j.showObject(value)
+	case []any:
+		shown := make([]any, len(value))
+		for i, each := range value {
+			shown[i] = j.showValue(each)
+		}
+		return shown
+	default:
+		return value
+	}
+}
+
+func isForSecret(a *application) bool {
+	return slices.ContainsFunc(a.Clusters, func(c *generate.Cluster) bool { return c.Secret() != nil })
+}
 
 func (j *judgement) addChange(change ApplicationChange) {
 	j.effect.Applications = append(j.effect.Applications, change)

@@ -32,6 +32,8 @@ func (j *judgement) remove(was *application, next successors) {
 			DeploysTo: j.deploysTo(was),
 			Action:    Deleted,
 			Goes:      j.argoCD.Deletes(j.to.set),
+			AtLeast:   live == nil && was.isCountless(),
+			Before:    j.manifestOf(was),
 		}
 		if live != nil {
 			change.Name = live.Name
@@ -47,6 +49,8 @@ func (j *judgement) remove(was *application, next successors) {
 			undecided(mover)
 		case len(next.own) > 0:
 			change.Action = Updated
+			change.Uncertain = true
+			change.After = j.manifestOf(next.own[0])
 			change.Note = "it may be replaced, but its workloads stay, as " + change.Spared
 			change.Spared = ""
 			j.addChange(change)
@@ -171,7 +175,7 @@ func (j *judgement) losesDestination(destination Destination) bool {
 
 // update reports an Application that stays, and is generated differently.
 func (j *judgement) update(was, is *application) {
-	fields := changedFields(was.Manifest, is.Manifest)
+	fields, certain := changedFields(was.Manifest, is.Manifest)
 	if len(fields) == 0 || !j.argoCD.Updates(j.to.set) {
 		return
 	}
@@ -182,9 +186,13 @@ func (j *judgement) update(was, is *application) {
 		Action:    Updated,
 		Fields:    fields,
 		MayPrune:  j.mayPrune(was, is, fields),
+		Uncertain: !certain,
+		AtLeast:   is.isCountless(),
+		Before:    j.manifestOf(was),
+		After:     j.manifestOf(is),
 	}
 	for i := range fields {
-		fields[i] = j.show(fields[i])
+		fields[i].spell(j.show)
 	}
 	const leavesCluster = "it is pointed at another cluster, and leaves its workloads behind"
 	from := was.namespace
@@ -215,7 +223,7 @@ func (j *judgement) describeMove(from, to string) string {
 }
 
 // mayPrune reports whether an update can make an Application delete what it has deployed.
-func (j *judgement) mayPrune(was, is *application, fields []string) bool {
+func (j *judgement) mayPrune(was, is *application, fields []FieldChange) bool {
 	will := is.mayPrune()
 	if will && !was.mayPrune() {
 		return true
@@ -224,7 +232,8 @@ func (j *judgement) mayPrune(was, is *application, fields []string) bool {
 	if lives := j.madeFrom(was); len(lives) > 0 {
 		will = slices.ContainsFunc(lives, func(live *LiveApplication) bool { return live.Prunes })
 	}
-	return will && slices.ContainsFunc(fields, func(field string) bool {
+	return will && slices.ContainsFunc(fields, func(change FieldChange) bool {
+		field := change.Path
 		return strings.HasPrefix(field, "spec.source") || field == "spec.destination.namespace" || field == "spec" ||
 			template.IsOpaque(field)
 	})

@@ -59,10 +59,14 @@ func (e *SetEffect) add(change impact.ApplicationChange, deletes bool) {
 	if e.DeletesWorkloads {
 		e.Spared = ""
 	}
+	var fields []string
+	for _, field := range change.Fields {
+		fields = append(fields, field.Path)
+	}
 	e.Applications = append(e.Applications, ApplicationChange{
 		Name:             change.Name,
 		Action:           change.Action,
-		Fields:           change.Fields,
+		Fields:           fields,
 		DeletesWorkloads: change.DeletesWorkloads,
 		Spared:           change.Spared,
 		Note:             change.Note,

@@ -47,10 +47,17 @@ func (c Change) costOf(fleet Fleet, effects []impact.SetEffect) Cost {
 			c.count(&cost, fleet, application)
 		}
 		if c.isInDoubt(effect) {
-			cost.Doubts = append(cost.Doubts, Doubt{ApplicationSet: effect.Set.Name, Why: effect.Unknown[0].Why})
+			cost.Doubts = append(cost.Doubts, Doubt{ApplicationSet: effect.Set.Name, Why: whyInDoubt(effect.Unknown[0])})
 		}
 	}
 	return cost
+}
+
+func whyInDoubt(unknown impact.Unknown) string {
+	if !unknown.Fails {
+		return unknown.Why
+	}
+	return "after the change, " + unknown.Why + "; Argo CD then leaves all its Applications as they are, until that is fixed"
 }
 
 // count goes by the cluster that an Application deploys to. One on the hub counts with the cluster that changes.
@@ -79,7 +86,7 @@ func (c Change) isInDoubt(effect impact.SetEffect) bool {
 	if len(effect.Unknown) == 0 {
 		return false
 	}
-	stops := slices.ContainsFunc(effect.Unknown, func(unknown impact.Unknown) bool { return unknown.Fails })
+	stops := slices.ContainsFunc(effect.Unknown, func(unknown impact.Unknown) bool { return unknown.MayFail })
 	return !c.Expendable || stops || effect.Set.CouplesClusters()
 }
 

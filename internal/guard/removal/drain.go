@@ -78,7 +78,7 @@ func (d Drain) disturbs(fleet Fleet, keys []string) bool {
 // isDisturbed takes no risk with a set that keepLabels is there to keep.
 func isDisturbed(effect impact.Effect, keptOnPurpose bool) bool {
 	for _, unknown := range effect.Unknown {
-		if unknown.Fails || keptOnPurpose {
+		if unknown.MayFail || keptOnPurpose {
 			return true
 		}
 	}
@@ -88,5 +88,5 @@ func isDisturbed(effect impact.Effect, keptOnPurpose bool) bool {
 			return true
 		}
 	}
-	return false
+	return len(effect.Refusals) > 0
 }
