@@ -2,6 +2,7 @@ package generate
 
 import (
 	"maps"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -14,7 +15,8 @@ const ResourcesFinalizer = "resources-finalizer.argocd.argoproj.io"
 // Application is what a set makes of one row. With a Premise, it stands for any number of Applications.
 type Application struct {
 	Name string
-	// Manifest has its metadata and spec. It is shared, and its strings may hold opaque values, as Name may.
+	// Manifest has its metadata and spec. Its strings may hold opaque values, as Name may.
+	// It shares parts with the set and with other Applications, so change only a template.Clone of it.
 	Manifest template.Object
 	// Clusters are those that it came from.
 	Clusters []*Cluster
@@ -74,8 +76,26 @@ func overlayTemplate(base, over object) object {
 	return merged
 }
 
-func (e *Evaluator) application(base object, r row) (*Application, error) {
-	manifest, err := e.manifest(base, r)
+// applicationTemplate is what the rows of one generator fill in.
+type applicationTemplate struct {
+	written object
+	// prepared has the finalizer that Argo CD adds. It is made for the first row that is rendered, which pays for it.
+	prepared func() *template.Prepared
+}
+
+// templateFor returns the set's template under a generator's.
+func (s *Set) templateFor(g *generator) applicationTemplate {
+	written := overlayTemplate(s.spec.Template, g.template)
+	finalized := written
+	if len(template.Finalizers(written)) == 0 && !s.PreservesResources() {
+		finalized = overlayTemplate(written, object{"metadata": object{"finalizers": []any{ResourcesFinalizer}}})
+	}
+	prepare := func() *template.Prepared { return template.Prepare(finalized) }
+	return applicationTemplate{written: written, prepared: sync.OnceValue(prepare)}
+}
+
+func (e *Evaluator) application(t applicationTemplate, r row) (*Application, error) {
+	manifest, err := e.manifest(t, r)
 	if err != nil {
 		return nil, err
 	}
@@ -96,21 +116,9 @@ func (e *Evaluator) application(base object, r row) (*Application, error) {
 	}, e.steps.Spend(template.StepsPerMap)
 }
 
-func (e *Evaluator) manifest(base object, r row) (object, error) {
+func (e *Evaluator) manifest(t applicationTemplate, r row) (object, error) {
 	if r.isEmpty() {
-		return base, nil // Argo CD then renders nothing, and adds no finalizer.
+		return t.written, nil // Argo CD then renders nothing, and adds no finalizer.
 	}
-	manifest, err := e.renderer.RenderObject(base, r.scope())
-	if err != nil {
-		return nil, err
-	}
-	if len(template.Finalizers(manifest)) == 0 && !e.input.Set.PreservesResources() {
-		metadata, isObject := manifest["metadata"].(object)
-		if !isObject {
-			metadata = object{}
-		}
-		metadata["finalizers"] = []any{ResourcesFinalizer}
-		manifest["metadata"] = metadata
-	}
-	return manifest, nil
+	return e.renderer.RenderObject(t.prepared(), r.scope())
 }

@@ -78,9 +78,9 @@ func (e *Evaluator) Generate(input Input) ([]*Application, error) {
 		if err != nil {
 			return nil, err
 		}
-		base := overlayTemplate(set.spec.Template, g.template)
+		t := set.templateFor(g)
 		for _, r := range rows {
-			application, err := e.application(base, r)
+			application, err := e.application(t, r)
 			if err != nil {
 				return nil, err
 			}

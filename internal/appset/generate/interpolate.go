@@ -38,7 +38,7 @@ func (e *Evaluator) inherited(outer row) row {
 func (e *Evaluator) interpolateRaw(g *generator, outer row) (object, error) {
 	fields, isObject := g.raw[g.kind].(object)
 	if !isObject {
-		return e.renderer.RenderObject(g.raw, outer.scope())
+		return e.renderer.RenderObject(template.Prepare(g.raw), outer.scope())
 	}
 	values, _ := fields["values"].(object)
 	fields = maps.Clone(fields)
@@ -49,15 +49,18 @@ func (e *Evaluator) interpolateRaw(g *generator, outer row) (object, error) {
 	raw := maps.Clone(g.raw)
 	raw[g.kind] = fields
 	raw["template"] = g.template // The template is not used, but it can fail.
-	raw, err := e.renderer.RenderObject(raw, outer.scope())
+	rendered, err := e.renderer.RenderObject(template.Prepare(raw), outer.scope())
 	if err != nil {
 		return nil, err
 	}
+	raw = maps.Clone(rendered)
 	delete(raw, "template")
 	fields, _ = raw[g.kind].(object)
 	if fields == nil {
 		return raw, nil
 	}
+	fields = maps.Clone(fields)
+	raw[g.kind] = fields
 	if values != nil {
 		fields["values"], err = e.interpolateValues(values, outer)
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"fleetcluster.dev/fleetcluster/internal/appset/template"
 )
@@ -22,7 +23,9 @@ type InventoryEdit struct {
 // inventoryEdit has what is needed to guess which generators read the file, as its path is not known.
 type inventoryEdit struct {
 	InventoryEdit
-	fileNames, sections []string
+	fileNames []string
+	// sections parses the file on first use, as only a Git files generator needs them.
+	sections func() []string
 }
 
 func inventoryEditsOf(edits []InventoryEdit) []inventoryEdit {
@@ -32,18 +35,23 @@ func inventoryEditsOf(edits []InventoryEdit) []inventoryEdit {
 		for _, name := range edit.Names {
 			names = append(names, name+".yaml", name+".yml", name+path.Ext(edit.Key))
 		}
-		sections := object{}
-		for _, text := range []string{edit.Before, edit.After} {
-			_ = template.DecodeYAML([]byte(text), &sections) // A broken file has none.
-		}
 		slices.Sort(names)
 		prepared[i] = inventoryEdit{
 			InventoryEdit: edit,
 			fileNames:     slices.Compact(names),
-			sections:      slices.Collect(maps.Keys(sections)),
+			sections:      sync.OnceValue(edit.readSections),
 		}
 	}
 	return prepared
+}
+
+// readSections returns the top-level keys that the file has, before or after.
+func (edit InventoryEdit) readSections() []string {
+	sections := object{}
+	for _, text := range []string{edit.Before, edit.After} {
+		_ = template.DecodeYAML([]byte(text), &sections) // A broken file has none.
+	}
+	return slices.Collect(maps.Keys(sections))
 }
 
 // mayRead reports whether an edited file could be among a generator's. That goes by the names that the file may have,
@@ -67,7 +75,7 @@ func (e *Evaluator) mayRead(git gitGenerator, edits []inventoryEdit) bool {
 			return false
 		}
 		fitsName := func(pattern *regexp.Regexp) bool { return slices.ContainsFunc(edit.fileNames, pattern.MatchString) }
-		return slices.ContainsFunc(edit.sections, e.usesSection) || slices.ContainsFunc(patterns, fitsName)
+		return slices.ContainsFunc(patterns, fitsName) || slices.ContainsFunc(edit.sections(), e.usesSection)
 	})
 }
 

@@ -42,7 +42,7 @@ func (r *Renderer) renderParts(text string, scope Scope, missingKey string) ([]p
 		return nil, err
 	}
 	if r.canExecute(&t.whole, scope) {
-		rendered, err := r.execute(&t.whole, scope)
+		rendered, err := r.executeOnce(&t.whole, scope)
 		return []part{{text: rendered}}, err
 	}
 	parts := make([]part, len(t.pieces))
@@ -63,7 +63,7 @@ func (r *Renderer) renderPiece(p *piece, scope Scope, missingKey string) (part, 
 	var inputs string
 	switch {
 	case r.canExecute(p, scope):
-		rendered, err := r.execute(p, scope)
+		rendered, err := r.executeOnce(p, scope)
 		return part{text: rendered}, err
 	case p.changesParams:
 		return part{}, r.errChangesParams(p)

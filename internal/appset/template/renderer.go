@@ -7,7 +7,6 @@ package template
 import (
 	"errors"
 	"reflect"
-	"slices"
 	"strings"
 )
 
@@ -21,6 +20,7 @@ type Renderer struct {
 
 	templates map[templateKey]*goTemplate
 	patches   map[string]Object
+	outputs   map[execution]output
 	// expressions has what each placeholder came from.
 	expressions map[string]string
 	// expectsHidden is whether parameters may hold opaque values that are not among those.
@@ -37,6 +37,7 @@ func NewRenderer() *Renderer {
 	return &Renderer{
 		templates:   map[templateKey]*goTemplate{},
 		patches:     map[string]Object{},
+		outputs:     map[execution]output{},
 		expressions: map[string]string{},
 	}
 }
@@ -79,52 +80,9 @@ func (r *Renderer) RenderStrictly(text string, scope Scope) (string, error) {
 	return r.renderGo(text, scope, "missingkey=error")
 }
 
-// RenderObject renders each string in free-form data, and each key.
-func (r *Renderer) RenderObject(object Object, scope Scope) (Object, error) {
-	rendered := make(Object, len(object))
-	for key, value := range Sorted(object) {
-		key, err := r.Render(key, scope)
-		if err != nil {
-			return nil, err
-		}
-		rendered[key], err = r.renderValue(value, scope)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return rendered, r.Steps.Spend(StepsPerMap + 2*len(object))
-}
-
-func (r *Renderer) renderList(list []any, scope Scope) ([]any, error) {
-	rendered := make([]any, len(list))
-	for i, value := range list {
-		var err error
-		rendered[i], err = r.renderValue(value, scope)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return rendered, r.Steps.Spend(len(list))
-}
-
-func (r *Renderer) renderValue(value any, scope Scope) (any, error) {
-	switch typed := value.(type) {
-	case string:
-		r.Steps.Charge(len(typed) / 1024)
-		if IsTemplate(typed) {
-			return r.Render(typed, scope)
-		}
-	case []any:
-		return r.renderList(typed, scope)
-	case Object:
-		return r.RenderObject(typed, scope)
-	}
-	return value, nil
-}
-
 // renderTags replaces each {{tag}} that names a string, and leaves any other as it is.
 func (r *Renderer) renderTags(text string, scope Scope) (string, error) {
-	if !slices.ContainsFunc(strings.Split(text, "\n"), hasTag) {
+	if !hasTag(text) {
 		return text, nil
 	}
 	var rendered strings.Builder
@@ -146,9 +104,15 @@ func (r *Renderer) renderTags(text string, scope Scope) (string, error) {
 	}
 }
 
-func hasTag(line string) bool {
-	_, tag, opened := strings.Cut(line, "{{")
-	return opened && strings.Contains(tag, "}}")
+// hasTag reports whether a tag opens and closes on one line.
+func hasTag(text string) bool {
+	for line := range strings.Lines(text) {
+		_, tag, opened := strings.Cut(line, "{{")
+		if opened && strings.Contains(tag, "}}") {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *Renderer) renderTag(tag string, scope Scope) string {

@@ -1,0 +1,85 @@
+package template_test
+
+import (
+	"fmt"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"fleetcluster.dev/fleetcluster/internal/appset/template"
+)
+
+type object = template.Object
+
+func newGoRenderer(options ...string) *template.Renderer {
+	r := template.NewRenderer()
+	r.GoTemplate = true
+	r.GoTemplateOptions = options
+	r.Steps = template.StepsFor(0)
+	return r
+}
+
+func TestWhatWasRenderedBeforeMakesNoDifference(t *testing.T) {
+	texts := []string{
+		`{{.a.b}}`, `x-{{.a.b}}-{{.c}}`, `{{$.a.b}}`, `{{index .a "b"}}`, `{{hasKey .a "b"}}`, `{{get .a "b"}}`,
+		`{{dig "a" "b" "none" .}}`, `{{with .a}}{{.b}}{{end}}`, `{{.a.b | upper}}{{.c}}`, `{{index .a .c}}`,
+		`{{if .c}}{{.a.b}}{{end}}`, `{{tpl .c .}}`, `{{.a.b.c}}`, `{{range 9}}{{$.c}}{{end}}`,
+	}
+	var scopes []template.Scope
+	for _, a := range []any{
+		nil, "b", object{}, object{"b": nil}, object{"b": ""}, object{"b": "x"}, object{"b": "xb"}, object{"b": 1.0},
+		object{"b": object{"c": "x"}}, map[string]string(nil), map[string]string{"b": "x"}, map[string]string{"b": "y"},
+	} {
+		for _, params := range []object{{"a": a}, {"a": a, "c": ""}, {"a": a, "c": "b"}, {"a": a, "c": "{{.a}}"}, {"c": a}} {
+			scopes = append(scopes, template.Scope{Params: params})
+		}
+	}
+	g := NewWithT(t)
+	for _, option := range []string{"missingkey=default", "missingkey=zero", "missingkey=error"} {
+		used := newGoRenderer(option)
+		for _, text := range texts {
+			for _, scope := range scopes {
+				got := fmt.Sprint(used.Render(text, scope))
+				want := fmt.Sprint(newGoRenderer(option).Render(text, scope))
+				g.Expect(got).To(Equal(want), "%s of %#v under %s", text, scope.Params, option)
+			}
+		}
+	}
+}
+
+func TestAnOutputThatIsKnownCostsAsMuchAsBefore(t *testing.T) {
+	const text = `{{range 100}}{{upper $.a}}{{end}}`
+	r := newGoRenderer()
+	stepsLeftAfter := func(a string) template.Steps {
+		r.Steps = template.StepsFor(0)
+		NewWithT(t).Expect(r.Render(text, template.Scope{Params: object{"a": a}})).To(HaveLen(100))
+		return r.Steps
+	}
+	stepsLeftAfter("x") // This one pays for the parsing.
+	NewWithT(t).Expect(stepsLeftAfter("x")).To(Equal(stepsLeftAfter("y")))
+}
+
+func TestRenderingChangesNeitherTheDataNorAnEarlierResult(t *testing.T) {
+	data := func(name string) object {
+		return object{
+			"metadata": object{"name": name, "finalizers": []any{"kept"}, "labels": object{name: "x", "z": "y"}},
+			"spec":     object{"project": "p", "source": object{"path": "p"}, "info": []any{object{"a": "b"}, name}},
+		}
+	}
+	const patch = `{"metadata": {"finalizers": ["more"]}, "spec": {"source": {"path": null, "chart": "{{.name}}"}}}`
+	written := data("{{.name}}")
+	prepared := template.Prepare(written)
+	r := newGoRenderer()
+
+	g := NewWithT(t)
+	rendered := map[string]object{}
+	for _, name := range []string{"a", "b"} {
+		scope := template.Scope{Params: object{"name": name}}
+		manifest, err := r.RenderObject(prepared, scope)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(r.Patch(manifest, patch, scope)).To(HaveKeyWithValue("spec", HaveKeyWithValue("source", object{"chart": name})))
+		rendered[name] = manifest
+	}
+	g.Expect(rendered).To(Equal(map[string]object{"a": data("a"), "b": data("b")}))
+	g.Expect(written).To(Equal(data("{{.name}}")))
+}
