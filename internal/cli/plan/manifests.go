@@ -1,29 +1,31 @@
 package plan
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"strings"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	strictjson "sigs.k8s.io/json"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/inputs/yamlfile"
 )
 
-// Manifests are the objects of a proposed change that bear on registrations. Other kinds are passed over.
+// maxAliasBytes bounds what YAML aliases add to all the files of one tree.
+const maxAliasBytes = 8 << 20
+
+// Manifests are the objects of a proposed change.
 type Manifests struct {
 	// namespace is for objects that name none.
 	namespace string
-	// parsed has the objects of each document, by its text.
-	parsed map[string][]json.RawMessage
+	// parsed has the objects of each document, by its text. Trees share them, so do not change one.
+	parsed  map[string][]manifest
+	aliases yamlfile.AliasBudget
+	// documents counts those that were not empty.
+	documents int
 
 	fleetClusters map[types.NamespacedName]*v1alpha1.FleetCluster
 	configMaps    map[types.NamespacedName]*corev1.ConfigMap
@@ -46,20 +48,12 @@ type setManifest struct {
 	namespaceAssumed bool
 }
 
-func decodeSet(document []byte, manifest *setManifest) error {
-	var object metav1.PartialObjectMetadata
-	_ = json.Unmarshal(document, &object) // A field of the wrong type is left zero, and the others are still decoded.
-	manifest.Set = generate.Parse(document)
-	manifest.metadata = object.ObjectMeta
-	manifest.namespaceAssumed = object.Namespace == ""
-	return nil
-}
-
 // NewManifests returns empty ones. Objects that name no namespace get the given one.
 func NewManifests(namespace string) *Manifests {
 	return &Manifests{
 		namespace:        namespace,
-		parsed:           map[string][]json.RawMessage{},
+		parsed:           map[string][]manifest{},
+		aliases:          yamlfile.AliasBudget{Limit: maxAliasBytes},
 		fleetClusters:    map[types.NamespacedName]*v1alpha1.FleetCluster{},
 		fleetClusterSets: map[types.NamespacedName]*v1alpha1.FleetClusterSet{},
 		configMaps:       map[types.NamespacedName]*corev1.ConfigMap{},
@@ -104,96 +98,67 @@ func (m *Manifests) Add(file []byte) error {
 }
 
 func (m *Manifests) addDocument(d document) error {
-	if m.parsed[d.text] == nil {
-		objects, err := d.objects()
-		if err != nil {
-			return err
-		}
-		m.parsed[d.text] = objects
+	manifests, err := m.parse(d)
+	if err != nil {
+		return err
 	}
-	for _, object := range m.parsed[d.text] {
-		if err := m.addObject(object); err != nil {
-			return fmt.Errorf("line %d: document %d: %w", d.line, d.number, err)
+	for _, manifest := range manifests {
+		if err := m.add(manifest); err != nil {
+			return d.locate(err)
 		}
 	}
 	return nil
 }
 
-func (m *Manifests) addObject(object []byte) error {
-	if len(object) == 0 || string(object) == "null" {
+func (m *Manifests) parse(d document) ([]manifest, error) {
+	if known := m.parsed[d.text]; known != nil {
+		m.documents++
+		return known, nil
+	}
+	spent := m.aliases.Spent
+	values, err := d.values(&m.aliases)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(values, func(value any) bool { return value != nil }) {
+		m.documents++
+	}
+	manifests, err := manifestsIn(values, metav1.TypeMeta{}, m.namespace)
+	if err != nil {
+		return nil, d.locate(err)
+	}
+	if m.aliases.Spent == spent { // Aliases count each time that they are read.
+		m.parsed[d.text] = manifests
+	}
+	return manifests, nil
+}
+
+func (m *Manifests) add(manifest manifest) error {
+	m.byKind[manifest.kind] = append(m.byKind[manifest.kind], manifest.json)
+	m.namespaces[manifest.key.Namespace] = true
+	switch object := manifest.decoded.(type) {
+	case *v1alpha1.FleetCluster:
+		return store(m.fleetClusters, manifest, object)
+	case *v1alpha1.FleetClusterSet:
+		return store(m.fleetClusterSets, manifest, object)
+	case *corev1.ConfigMap:
+		return store(m.configMaps, manifest, object)
+	case *corev1.Secret:
+		return store(m.secrets, manifest, object)
+	case *setManifest:
+		return store(m.sets, manifest, object)
+	default:
 		return nil
 	}
-	var head struct {
-		metav1.TypeMeta
-		Metadata struct{ Namespace, Name string }
-		Items    []json.RawMessage
-	}
-	err := json.Unmarshal(object, &head)
-	isKustomization := head.Kind == "Kustomization" && strings.HasPrefix(head.APIVersion, "kustomize.config")
-	if err != nil || head.Kind == "" || isKustomization {
-		return errors.New("this is not a Kubernetes object; " +
-			"for inventory files and kustomizations, use 'kubectl kustomize DIR | fleetcluster plan -f -'")
-	}
-	key := types.NamespacedName{Namespace: cmp.Or(head.Metadata.Namespace, m.namespace), Name: head.Metadata.Name}
-	kind := head.GroupVersionKind().GroupKind()
-	m.byKind[kind] = append(m.byKind[kind], object)
-	m.namespaces[key.Namespace] = true
-
-	switch head.APIVersion + " " + head.Kind {
-	case v1alpha1.GroupVersion.String() + " " + v1alpha1.Kind:
-		err = store(m.fleetClusters, key, object, decodeStrictly)
-	case v1alpha1.GroupVersion.String() + " " + v1alpha1.SetKind:
-		err = store(m.fleetClusterSets, key, object, decodeStrictly)
-	case "v1 ConfigMap":
-		err = store(m.configMaps, key, object, decodeStrictly)
-	case "v1 Secret":
-		err = store(m.secrets, key, object, decodeSecret)
-	case setAPIVersion + " ApplicationSet":
-		err = store(m.sets, key, object, decodeSet)
-	case "v1 List":
-		for _, item := range head.Items {
-			err = cmp.Or(err, m.addObject(item))
-		}
-		return err
-	default:
-		if strings.EqualFold(head.Kind, v1alpha1.Kind) {
-			err = fmt.Errorf("write apiVersion: %s and kind: %s", v1alpha1.GroupVersion, v1alpha1.Kind)
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("%s %s: %w", head.Kind, key, err)
-	}
-	return nil
 }
 
-func store[T any](
-	objects map[types.NamespacedName]*T, key types.NamespacedName, object []byte, decode func([]byte, *T) error,
-) error {
-	if key.Name == "" {
-		return errors.New("it has no metadata.name; add one")
+func store[T any](objects map[types.NamespacedName]*T, manifest manifest, object *T) error {
+	if manifest.key.Name == "" {
+		return manifest.fault(errors.New("it has no metadata.name; add one"))
 	}
-	if objects[key] != nil {
-		return errors.New("it is given twice; remove one")
+	if objects[manifest.key] != nil {
+		return manifest.fault(errors.New("it is given twice; remove one"))
 	}
-	objects[key] = new(T)
-	return decode(object, objects[key])
-}
-
-// decodeStrictly refuses what the API server would. A mistyped field would otherwise be planned as a removed one.
-func decodeStrictly[T any](document []byte, object *T) error {
-	unknown, err := strictjson.UnmarshalStrict(document, object)
-	return errors.Join(append(unknown, err)...)
-}
-
-func decodeSecret(document []byte, secret *corev1.Secret) error {
-	if err := json.Unmarshal(document, secret); err != nil {
-		return errors.New("its data is not base64, or is still encrypted; decrypt it, or leave it out")
-	}
-	if secret.Data == nil {
-		secret.Data = map[string][]byte{}
-	}
-	for key, value := range secret.StringData {
-		secret.Data[key] = []byte(value)
-	}
+	objects[manifest.key] = object
 	return nil
 }

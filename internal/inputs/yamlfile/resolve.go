@@ -16,12 +16,16 @@ var knownTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!tim
 type resolver struct {
 	limits Limits
 	size   int
+	// onlyAliases leaves what is written out uncounted.
+	onlyAliases bool
 }
 
 // resolve walks a node again for each alias of it, and so measures the expanded document.
 // aliasLine is the line of the alias that led to the node, or 0.
 func (r *resolver) resolve(node *Node, depth, aliasLine int) error {
-	r.size += len(node.Value) + 1
+	if aliasLine > 0 || !r.onlyAliases {
+		r.size += len(node.Value) + 1
+	}
 	tooDeep := (node.IsMap() || node.IsList()) && depth >= r.limits.Depth
 	switch {
 	case aliasLine > 0 && r.size > r.limits.Bytes:

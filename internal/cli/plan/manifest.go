@@ -1,0 +1,146 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	strictjson "sigs.k8s.io/json"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
+)
+
+// manifest is one object of the input.
+type manifest struct {
+	kind schema.GroupKind
+	key  types.NamespacedName
+	json []byte
+	// decoded is nil for a kind that Manifests has no map for.
+	decoded any
+}
+
+func (m manifest) fault(err error) error { return fmt.Errorf("%s %s: %w", m.kind.Kind, m.key, err) }
+
+var errNotAnObject = errors.New("this is not a Kubernetes object; " +
+	"for inventory files and kustomizations, use 'kubectl kustomize DIR | fleetcluster plan -f -'")
+
+// manifestsIn returns the objects in a value, however its lists nest. itemType is for those that name none,
+// as the items of a SecretList from the API server do.
+func manifestsIn(value any, itemType metav1.TypeMeta, namespace string) ([]manifest, error) {
+	switch value := value.(type) {
+	case nil:
+		return nil, nil
+	case []any:
+		var all []manifest
+		for _, item := range value {
+			some, err := manifestsIn(item, itemType, namespace)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, some...)
+		}
+		return all, nil
+	case map[string]any:
+		object := &unstructured.Unstructured{Object: value}
+		if object.GetKind() == "" && object.GetAPIVersion() == "" {
+			object.SetKind(itemType.Kind)
+			object.SetAPIVersion(itemType.APIVersion)
+		}
+		return manifestsOf(object, namespace)
+	default:
+		return nil, errNotAnObject
+	}
+}
+
+func manifestsOf(object *unstructured.Unstructured, namespace string) ([]manifest, error) {
+	kind := object.GetKind()
+	apiVersion := object.GetAPIVersion()
+	if kind == "" || strings.HasPrefix(apiVersion, "kustomize.config") || kind == "Kustomization" && apiVersion == "" {
+		return nil, errNotAnObject
+	}
+	// kubectl takes whatever has items for a list.
+	items, hasItems := object.Object["items"]
+	itemKind, isList := strings.CutSuffix(kind, "List")
+	switch {
+	case hasItems && isList:
+		return manifestsIn(items, metav1.TypeMeta{APIVersion: apiVersion, Kind: itemKind}, namespace)
+	case hasItems:
+		return nil, errors.New("it has items, and is no list; write kind: List, or remove them")
+	case isList && (itemKind == "" || isReadKind(itemKind)):
+		return nil, fmt.Errorf("the %s has no items; put its objects under that key", kind)
+	}
+
+	m := manifest{
+		kind: object.GroupVersionKind().GroupKind(),
+		key:  types.NamespacedName{Namespace: cmp.Or(object.GetNamespace(), namespace), Name: object.GetName()},
+	}
+	if err := checkType(apiVersion, kind); err != nil {
+		return nil, fmt.Errorf("%s %s: %w", kind, m.key, err)
+	}
+	var err error
+	m.json, err = json.Marshal(object.Object)
+	if err != nil {
+		return nil, m.fault(errors.New("it has a number that JSON cannot hold, such as .inf; quote it"))
+	}
+	m.decoded, err = decode(m.kind, m.json)
+	if err != nil {
+		return nil, m.fault(err)
+	}
+	return []manifest{m}, nil
+}
+
+func decode(kind schema.GroupKind, document []byte) (any, error) {
+	switch kind {
+	case fleetClusterKind:
+		return decodeStrictly[v1alpha1.FleetCluster](document)
+	case fleetClusterSetKind:
+		return decodeStrictly[v1alpha1.FleetClusterSet](document)
+	case configMapKind:
+		return decodeStrictly[corev1.ConfigMap](document)
+	case secretKind:
+		return decodeSecret(document)
+	case applicationSetKind:
+		return decodeSet(document), nil
+	default:
+		return nil, nil //nolint:nilnil // Its JSON is all that is needed.
+	}
+}
+
+// decodeStrictly refuses what the API server would. A mistyped field would otherwise be planned as a removed one.
+func decodeStrictly[T any](document []byte) (*T, error) {
+	object := new(T)
+	unknown, err := strictjson.UnmarshalStrict(document, object, strictjson.DisallowUnknownFields)
+	return object, errors.Join(append(unknown, err)...)
+}
+
+func decodeSecret(document []byte) (*corev1.Secret, error) {
+	secret := &corev1.Secret{}
+	err := json.Unmarshal(document, secret)
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return nil, fmt.Errorf("%s has a value of the wrong type; quote it, if it is meant as text", mistyped.Field)
+	}
+	if err != nil {
+		return nil, errors.New("its data is not base64, or is still encrypted; decrypt it, or leave it out")
+	}
+	if secret.Data == nil {
+		secret.Data = map[string][]byte{}
+	}
+	for key, value := range secret.StringData {
+		secret.Data[key] = []byte(value)
+	}
+	return secret, nil
+}
+
+func decodeSet(document []byte) *setManifest {
+	var object metav1.PartialObjectMetadata
+	_ = json.Unmarshal(document, &object) // A field of the wrong type is left zero, and the others are still decoded.
+	return &setManifest{Set: generate.Parse(document), metadata: object.ObjectMeta, namespaceAssumed: object.Namespace == ""}
+}
