@@ -43,7 +43,7 @@ func (c *cluster) leave(f *Findings) Decision {
 
 	// 1. Applications that still need the Secret.
 	last := c.FleetCluster.Status.Removal
-	inUse := policy == v1alpha1.DeletionPolicyWaitForApplications && !c.preview && c.holdWhileInUse(f)
+	inUse := policy == v1alpha1.DeletionPolicyWaitForApplications && !c.unguarded && c.holdWhileInUse(f)
 	if inUse || c.holdForDuplicate(f) {
 		if hasKind(last, v1alpha1.RemovalKindUnregister) && (last.IsHeld() || c.Standing.OverBudget) {
 			return c.at(deletionOutstanding).maintain(f, last) // A second reason to wait does not end the first.

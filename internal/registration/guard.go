@@ -31,6 +31,9 @@ type guardResult struct {
 
 // guard keeps back what a removal would change, until that is permitted.
 func (c *cluster) guard(f *Findings, in guardInput) guardResult {
+	if c.unguarded {
+		return guardResult{draft: in.desired}
+	}
 	wholeChange := guardResult{draft: in.desired, removal: in.outstanding}
 	if c.deletion == deletionAllowed || c.asksForNoRemoval() && in.outstanding == nil {
 		return wholeChange
@@ -115,7 +118,7 @@ func (c *cluster) draftFor(f *Findings, p permission, desired, harmless *corev1.
 func (c *cluster) guarded() bool {
 	last := c.FleetCluster.Status.Removal
 	wasHeld := last.IsHeld() && last.State != v1alpha1.RemovalStateClusterChanged
-	return c.rules.Budget.Limit.IsSet() || c.protected() || wasHeld
+	return !c.unguarded && (c.rules.Budget.Limit.IsSet() || c.protected() || wasHeld)
 }
 
 // judgeIfGuarded needs no judgement to find a change harmless that no ApplicationSet can see, such as a rotation.

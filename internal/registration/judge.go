@@ -26,6 +26,9 @@ func (r Rules) decideJudging(o Observation, fleet removal.Fleet) (removal.Judgem
 // judgeChange returns what a write does to the fleet's Applications, or asks for that and returns false.
 func (c *cluster) judgeChange(f *Findings, before, after *corev1.Secret) (removal.ChangeJudgement, bool) {
 	change := removal.Change{Before: before, After: after, Protected: c.protected(), Expendable: c.expendable()}
+	if c.preview {
+		return change.Judge(c.fleet), true
+	}
 	judgement, judged := c.Judgements.OfChange(change)
 	if !judged {
 		f.ask(change)

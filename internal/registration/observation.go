@@ -48,8 +48,11 @@ type Observation struct {
 	// GuardedClusters is how many clusters the budget is a share of.
 	GuardedClusters int
 
-	// preview is set by Rules.Preview.
+	// preview is set for the commands, which dial nothing, and judge a change in fleet as soon as they meet it.
 	preview bool
+	fleet   removal.Fleet
+	// unguarded is set for a preview in which every removal is approved.
+	unguarded bool
 }
 
 // Inputs is what a FleetCluster's source and inventory gave. Each fails on its own.

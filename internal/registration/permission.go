@@ -64,15 +64,11 @@ func (c *cluster) grantOrHold(f *Findings, part Part, asked v1alpha1.Removal, co
 		return permission{granted: true, removal: &asked}
 	}
 	asked.State = c.stateOf(&asked, cost)
-	switch {
-	case asked.State == v1alpha1.RemovalStateAllowed:
+	if asked.State == v1alpha1.RemovalStateAllowed {
 		return permission{granted: true, spendsBudget: true, removal: &asked}
-	case c.preview:
-		return permission{granted: true, removal: &asked}
-	default:
-		c.holdForRemoval(f, part, &asked)
-		return permission{removal: &asked}
 	}
+	c.holdForRemoval(f, part, &asked)
+	return permission{removal: &asked}
 }
 
 // stateOf returns what a removal that nobody has approved waits for.

@@ -10,9 +10,17 @@ func (r Rules) Preview(o Observation) Decision {
 	return r.PreviewIn(removal.Fleet{}, o)
 }
 
-// PreviewIn is Preview among a fleet's ApplicationSets. The decision's Removal says what the change would wait for.
+// PreviewIn is Preview among a fleet's ApplicationSets, which decide what a drain takes off.
 func (r Rules) PreviewIn(fleet removal.Fleet, o Observation) Decision {
+	o.unguarded = true
+	return r.PreviewGuard(fleet, o)
+}
+
+// PreviewGuard is PreviewIn before anyone approves. The decision's Removal says what the change would wait for, and
+// its Secret has what is written meanwhile.
+func (r Rules) PreviewGuard(fleet removal.Fleet, o Observation) Decision {
 	o.preview = true
+	o.fleet = fleet
 	_, decision := r.decideJudging(o, fleet)
 	return decision
 }

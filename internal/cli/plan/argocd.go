@@ -10,7 +10,6 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
-	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 )
 
 // argoCD is one Argo CD's cluster Secrets.
@@ -25,11 +24,11 @@ type argoCD struct {
 	reported map[string]*Cluster
 	// guarded counts those of before that the removal budget is a share of.
 	guarded int
-	// changes are those that the operator's guard gets to see. losing are the sets from which they may take something.
+	// changes are those that the operator's guard gets to see, and losses what they may take from which sets.
 	changes []plannedChange
-	losing  []losingSet
-	// fleet is filled on first use.
-	fleet *removal.Fleet
+	losses  losses
+	// sets is filled on first use.
+	sets *guardedSets
 }
 
 func (r *run) argoCD(ctx context.Context, namespace string) (*argoCD, error) {
@@ -40,9 +39,19 @@ func (r *run) argoCD(ctx context.Context, namespace string) (*argoCD, error) {
 	if err != nil {
 		return nil, err
 	}
+	argo := newArgoCD(namespace, secrets)
+	argo.losses = r.newLosses()
+	r.argoCDs[namespace] = argo
+	return argo, nil
+}
+
+func newArgoCD(namespace string, secrets []*corev1.Secret) *argoCD {
 	argo := &argoCD{
-		namespace: namespace, after: map[string]*corev1.Secret{}, reported: map[string]*Cluster{},
-		byClaim: map[clustersecret.Claim][]*corev1.Secret{}, byUser: map[string][]*corev1.Secret{},
+		namespace: namespace,
+		after:     map[string]*corev1.Secret{},
+		byClaim:   map[clustersecret.Claim][]*corev1.Secret{},
+		byUser:    map[string][]*corev1.Secret{},
+		reported:  map[string]*Cluster{},
 	}
 	for _, secret := range secrets {
 		argo.put(secret.Name, secret)
@@ -51,8 +60,7 @@ func (r *run) argoCD(ctx context.Context, namespace string) (*argoCD, error) {
 		}
 	}
 	argo.before = maps.Clone(argo.after)
-	r.argoCDs[namespace] = argo
-	return argo, nil
+	return argo
 }
 
 // put plans a Secret, or its deletion for nil.

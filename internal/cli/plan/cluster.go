@@ -109,7 +109,7 @@ func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) er
 		if decision.Action == registration.ActionUpdate && after.Own() == nil {
 			result.Action = ActionAdopt
 		}
-		after.noteChange(result, operator)
+		after.noteChange(result, operator, desired.Name)
 	}
 	return nil
 }
@@ -136,10 +136,9 @@ func (r *run) observeArgoCD(ctx context.Context, namespace string, fc *v1alpha1.
 		return observation{}, err
 	}
 	o := observation{argo: argo, Observation: registration.Observation{
-		FleetCluster:    fc,
-		Now:             r.now,
-		Current:         clustersecret.Choose(fc, namespace, argo.candidatesFor(fc)),
-		GuardedClusters: argo.guarded,
+		FleetCluster: fc,
+		Now:          r.now,
+		Current:      clustersecret.Choose(fc, namespace, argo.candidatesFor(fc)),
 	}}
 	if drain := fc.Spec.Drain; drain != nil && drain.Active {
 		o.fleet, err = r.fleetOf(ctx, argo)

@@ -3,14 +3,17 @@ package plan
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
+
+// errNotRead stands for the inputs of a deletion, which needs none. While it waits, the Secret keeps what they gave.
+var errNotRead = errors.New("a plan does not read the inputs of a FleetCluster that is deleted")
 
 func (r *run) planDeletion(ctx context.Context, fc *v1alpha1.FleetCluster) error {
 	ref := fc.Status.ArgoCDSecretRef
@@ -28,18 +31,11 @@ func (r *run) planDeletion(ctx context.Context, fc *v1alpha1.FleetCluster) error
 	if err != nil || o.Own() == nil {
 		return err
 	}
-	destination := applications.Destination{Name: clustersecret.Name(o.Current), Server: clustersecret.Server(o.Current)}
-	targeted, err := r.before.isTargeted(ctx, ref.Namespace, destination)
-	if err != nil {
-		return err
-	}
-	if targeted {
-		o.Applications.Targeting = []applications.Targeting{{Destination: destination}}
-	}
+	o.Inputs = registration.Inputs{ConnectionErr: errNotRead, InventoryErr: errNotRead}
 	decision := o.preview(operator)
 
 	secretName := o.Current.Name
-	result := r.add(Cluster{FleetCluster: fc.Key().String(), Name: destination.Name, Action: ActionOrphan})
+	result := r.add(Cluster{FleetCluster: fc.Key().String(), Name: clustersecret.Name(o.Current), Action: ActionOrphan})
 	o.argo.reported[secretName] = result
 	switch {
 	case decision.Action != registration.ActionDelete:
@@ -58,7 +54,7 @@ func (r *run) planDeletion(ctx context.Context, fc *v1alpha1.FleetCluster) error
 		o.argo.put(secretName, nil)
 		result.describe(o.argo, secretName)
 	}
-	o.noteChange(result, operator)
+	o.noteChange(result, operator, secretName)
 	return nil
 }
 

@@ -7,44 +7,81 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 )
 
+// guardedSets are an Argo CD's ApplicationSets as the operator sees them, before and after the manifests are applied.
+type guardedSets struct {
+	before, after applications.SetsView
+}
+
 // fleetOf returns an Argo CD as the operator will see it once the manifests' ApplicationSets are applied.
 func (r *run) fleetOf(ctx context.Context, argo *argoCD) (removal.Fleet, error) {
-	if argo.fleet != nil {
-		return *argo.fleet, nil
+	guarded, err := r.guardedSetsOf(ctx, argo)
+	if err != nil {
+		return removal.Fleet{}, err
+	}
+	return removal.Fleet{SetsView: guarded.after, Clusters: plannedClusters{argo}}, nil
+}
+
+func (r *run) guardedSetsOf(ctx context.Context, argo *argoCD) (*guardedSets, error) {
+	if argo.sets != nil {
+		return argo.sets, nil
 	}
 	settings, err := r.settingsOf(ctx, argo.namespace)
 	if err != nil {
-		return removal.Fleet{}, err
+		return nil, err
 	}
 	existing, err := r.before.sets(ctx, settings)
 	if err != nil {
-		return removal.Fleet{}, err
+		return nil, err
 	}
-	view := applications.SetsView{ArgoCD: settings.ArgoCD}
+
+	empty := applications.SetsView{ArgoCD: settings.ArgoCD}
+	empty.ArgoCD.Version = nil // The operator is not told.
+	guarded := &guardedSets{before: empty, after: empty}
+	declaredIn := namespacesOf(maps.Keys(r.input.sets))
 	for _, key := range keysOf(existing.sets, r.input.sets) {
-		set, exists := existing.sets[key]
-		if manifest := r.input.sets[key]; manifest != nil && !manifest.Equal(set.Set) {
-			set = impact.NewLiveSet(manifest.Set, nil) // Its live Applications are those of the set as it was.
+		live, exists := existing.sets[key]
+		if !exists && !settings.Serves(key.Namespace) {
+			continue
 		}
-		if exists || settings.Serves(key.Namespace) {
-			view.Sets = append(view.Sets, set)
+		planned, err := r.plannedSet(ctx, key, live.Set, declaredIn)
+		if err != nil {
+			return nil, err
 		}
+		guarded.add(live, planned)
 	}
-	argo.fleet = &removal.Fleet{SetsView: view, Clusters: plannedClusters{argo}}
-	return *argo.fleet, nil
+	argo.sets = guarded
+	return guarded, nil
+}
+
+// add takes one set. live.Set or planned is nil where it does not exist.
+func (g *guardedSets) add(live impact.LiveSet, planned *generate.Set) {
+	if live.Equal(planned) {
+		g.before.Sets = append(g.before.Sets, live)
+		g.after.Sets = append(g.after.Sets, live)
+		return
+	}
+	if live.Set != nil {
+		g.before.Sets = append(g.before.Sets, live)
+	}
+	if planned != nil {
+		// Its live Applications are those of the set as it was.
+		g.after.Sets = append(g.after.Sets, impact.LiveSet{Set: planned})
+	}
 }
 
 // plannedClusters are an Argo CD's cluster Secrets, with what is planned so far.
 type plannedClusters struct{ *argoCD }
 
 func (p plannedClusters) All() []*corev1.Secret {
-	return slices.DeleteFunc(slices.Collect(maps.Values(p.after)), func(secret *corev1.Secret) bool { return !clustersecret.IsCluster(secret) })
+	isOther := func(secret *corev1.Secret) bool { return !clustersecret.IsCluster(secret) }
+	return slices.DeleteFunc(slices.Collect(maps.Values(p.after)), isOther)
 }
 
 func (p plannedClusters) Get(secretName string) *corev1.Secret {

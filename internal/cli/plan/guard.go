@@ -5,16 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/appset/generate"
-	"fleetcluster.dev/fleetcluster/internal/appset/impact"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
-	"fleetcluster.dev/fleetcluster/internal/guard"
 	"fleetcluster.dev/fleetcluster/internal/guard/budget"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
@@ -22,93 +18,87 @@ import (
 // plannedChange is a change to a FleetCluster's Secret, with what the operator would observe before it.
 type plannedChange struct {
 	result   *Cluster
+	secret   string
 	rules    registration.Rules
 	observed registration.Observation
+	// needsEverySet is whether the guard judges something else than the whole plan has evaluated.
+	needsEverySet bool
 }
 
-// plannedRemoval is a change that the operator's own decision takes for a removal.
-type plannedRemoval struct {
-	result  *Cluster
-	removal *v1alpha1.Removal
-	budget  budget.Budget
-}
+func (c plannedChange) arrives() bool { return c.observed.Own() == nil }
 
-// losingSet is an ApplicationSet from which the plan may take something. onlyByPruning counts on protected clusters alone.
-type losingSet struct {
-	before, after *generate.Set
-	onlyByPruning bool
-}
+func (c plannedChange) waitsAlready() bool { return c.observed.FleetCluster.Status.Removal != nil }
 
 // noteChange is called once a FleetCluster's Secret is planned.
-func (o observation) noteChange(result *Cluster, operator Operator) {
-	if result.Action != ActionNone {
-		o.argo.changes = append(o.argo.changes, plannedChange{result: result, rules: operator.Rules, observed: o.Observation})
-	}
+func (o observation) noteChange(result *Cluster, operator Operator, secret string) {
+	change := plannedChange{result: result, secret: secret, rules: operator.Rules, observed: o.Observation}
+	change.needsEverySet = o.Deleting() || o.Phase() == registration.PhaseDraining || change.waitsAlready()
+	o.argo.changes = append(o.argo.changes, change)
 }
 
-// noteEffect is called for each ApplicationSet, with what the whole plan does to it.
-func (a *argoCD) noteEffect(before, after *generate.Set, effect impact.Effect) {
-	loses := func(protected bool) bool {
-		isRemoval := func(change impact.ApplicationChange) bool { return change.IsRemoval(protected) }
-		return len(effect.Unknown) > 0 || slices.ContainsFunc(effect.Applications, isRemoval)
-	}
-	if loses(true) {
-		a.losing = append(a.losing, losingSet{before: before, after: after, onlyByPruning: !loses(false)})
-	}
+// mayRemove is false if a change is known to be no removal.
+func (a *argoCD) mayRemove(change plannedChange) bool {
+	return change.needsEverySet || len(a.losses.ofAny)+len(a.losses.ofCluster[change.secret]) > 0
 }
 
-// planHolds says which removals would wait for approval.
+// planHolds says which removals would wait for approval, and what the guard cannot hold.
 func (r *run) planHolds(ctx context.Context) error {
 	for _, argo := range r.argoCDs {
-		removals, err := r.removalsIn(ctx, argo)
-		if err != nil {
+		if err := r.planHoldsIn(ctx, argo); err != nil {
 			return err
 		}
-		ledger, err := r.ledgerAfter(ctx, argo, removals)
-		if err != nil {
+		if err := r.reportUnguarded(ctx, argo); err != nil {
 			return err
-		}
-		for _, planned := range removals {
-			state := planned.removal.State
-			if ledger != nil && ledger.Standing(planned.result.FleetCluster).OverBudget {
-				state = v1alpha1.RemovalStateOverBudget
-			}
-			planned.result.Held = whyHeld(state, planned.budget.Limit)
 		}
 	}
 	return nil
 }
 
-// removalsIn puts each change to the operator's decision. It evaluates again only the sets that lose something.
-func (r *run) removalsIn(ctx context.Context, argo *argoCD) ([]plannedRemoval, error) {
-	if len(argo.changes) == 0 {
-		return nil, nil
+func (r *run) planHoldsIn(ctx context.Context, argo *argoCD) error {
+	if !slices.ContainsFunc(argo.changes, argo.mayRemove) {
+		return nil
 	}
-	fleet, err := r.fleetOf(ctx, argo)
+	if _, err := r.guardedSetsOf(ctx, argo); err != nil {
+		return err
+	}
+	if err := r.findTargeting(ctx, argo); err != nil {
+		return err
+	}
+	past, err := r.historyOf(ctx, argo.namespace, argo.changes[0].rules.Budget)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	losing := argo.losingSets()
-	fleet.Sets = slices.DeleteFunc(slices.Clone(fleet.Sets), func(set impact.LiveSet) bool { return !losing.Has(set.Set) })
-	var removals []plannedRemoval
+	var outcomes []outcome
+	for _, applied := range argo.orders() {
+		outcomes = append(outcomes, rehearse(argo, past, applied))
+	}
 	for _, change := range argo.changes {
-		if asked := change.rules.PreviewIn(fleet, change.observed).Removal; asked != nil {
-			removals = append(removals, plannedRemoval{result: change.result, removal: asked, budget: change.rules.Budget})
-		}
+		change.reportHold(outcomes)
 	}
-	return removals, nil
+	if outcomes[0].usesBudget {
+		r.report.Notes = append(r.report.Notes, past.notes...)
+	}
+	return nil
 }
 
-func (a *argoCD) losingSets() sets.Set[*generate.Set] {
-	secrets := slices.AppendSeq(slices.Collect(maps.Values(a.before)), maps.Values(a.after))
-	anyProtected := slices.ContainsFunc(secrets, clustersecret.IsProtected)
-	losing := sets.New[*generate.Set]()
-	for _, set := range a.losing {
-		if anyProtected || !set.onlyByPruning {
-			losing.Insert(set.before, set.after)
-		}
+// reportHold claims a hold only if it comes about in whichever order the manifests are applied.
+func (c plannedChange) reportHold(outcomes []outcome) {
+	isHeld := func(o outcome) bool { return o.held[c.result] != "" }
+	isFree := func(o outcome) bool { return !isHeld(o) }
+	if !slices.ContainsFunc(outcomes, isHeld) {
+		return
 	}
-	return losing
+	if slices.ContainsFunc(outcomes, isFree) {
+		addClause(&c.result.Note, "whether the guard holds this depends on the order in which the manifests are applied")
+		return
+	}
+
+	state := outcomes[0].held[c.result]
+	c.result.Held = whyHeld(state, c.rules.Budget.Limit)
+	if c.observed.Deleting() || state == v1alpha1.RemovalStateOverBudget && outcomes[0].countsDeletion {
+		// Only dialling would tell.
+		addClause(&c.result.Held, "the deletion of a destroyed cluster neither waits nor counts")
+	}
 }
 
 func whyHeld(state v1alpha1.RemovalState, limit budget.Limit) string {
@@ -118,55 +108,62 @@ func whyHeld(state v1alpha1.RemovalState, limit budget.Limit) string {
 		return held + "the cluster is protected"
 	case v1alpha1.RemovalStateOtherProtected:
 		return held + "it takes from another cluster, which is protected"
-	case v1alpha1.RemovalStateOverBudget:
-		return held + "more clusters have a removal than --removal-budget=" + limit.String() + " allows"
 	default:
-		return ""
+		return held + "more clusters have a removal than --removal-budget=" + limit.String() + " allows"
 	}
 }
 
-// ledgerAfter puts the planned removals to an Argo CD's budget. It returns nil if none counts against that.
-func (r *run) ledgerAfter(ctx context.Context, argo *argoCD, removals []plannedRemoval) (*budget.Ledger, error) {
-	var ledger *budget.Ledger
-	for _, planned := range removals {
-		request, counts := registration.BudgetRequest(planned.removal)
-		if !counts || !planned.budget.Limit.IsSet() {
+// findTargeting gives each deletion the live Applications that it would strand.
+func (r *run) findTargeting(ctx context.Context, argo *argoCD) error {
+	settings, err := r.settingsOf(ctx, argo.namespace)
+	if err != nil {
+		return err
+	}
+	for i := range argo.changes {
+		o := &argo.changes[i].observed
+		if !o.Deleting() {
 			continue
 		}
-		if ledger == nil {
-			spent, err := r.spent(ctx, argo.namespace)
-			if err != nil {
-				return nil, err
-			}
-			ledger = budget.NewLedger(planned.budget, spent)
-			r.requestWaiting(ledger, argo)
+		cluster := applications.Destination{Name: clustersecret.Name(o.Current), Server: clustersecret.Server(o.Current)}
+		view, err := r.before.targeting(ctx, settings, cluster)
+		if err != nil {
+			return err
 		}
-		ledger.Request(planned.result.FleetCluster, request, argo.guarded, r.now)
+		if view.Hidden == nil {
+			o.Applications = view
+			continue
+		}
+		note := fmt.Sprintf("a deletion is a removal if any Application targets the cluster; to see that, %v", view.Hidden)
+		r.report.Notes = append(r.report.Notes, note)
 	}
-	return ledger, nil
+	return nil
 }
 
-// spent returns an Argo CD's recent removals, as far as they can be seen.
-func (r *run) spent(ctx context.Context, argoCD string) (map[string]time.Time, error) {
-	if r.tree != nil {
-		return nil, nil
+// orders returns the extremes, as far as they can differ. In the first, all that makes room comes first.
+func (a *argoCD) orders() []order {
+	arrivals := slices.DeleteFunc(slices.Clone(a.changes), func(c plannedChange) bool { return !c.arrives() })
+	forward := slices.Concat(arrivals, slices.DeleteFunc(slices.Clone(a.changes), plannedChange.arrives))
+	orders := []order{{changes: forward}}
+	if a.losses.coupled || len(arrivals) > 0 || slices.ContainsFunc(a.changes, plannedChange.waitsAlready) {
+		backward := slices.Clone(forward)
+		slices.Reverse(backward)
+		orders = append(orders, order{changes: backward})
 	}
-	spent, err := guard.Spent(ctx, r.before, argoCD)
-	if apierrors.IsForbidden(err) {
-		r.report.Notes = append(r.report.Notes, fmt.Sprintf("recent removals count against the budget too; to include them, "+
-			"grant the permission to get ConfigMap %s/%s", argoCD, guard.ConfigMap))
-		return nil, nil
-	}
-	return spent, err
-}
-
-// requestWaiting counts the removals that wait on the FleetClusters that were read.
-func (r *run) requestWaiting(ledger *budget.Ledger, argo *argoCD) {
-	for key, fc := range r.live {
-		request, counts := registration.BudgetRequest(fc.Status.Removal)
-		ref := fc.Status.ArgoCDSecretRef
-		if counts && ref != nil && ref.Namespace == argo.namespace {
-			ledger.Request(key.String(), request, argo.guarded, r.now)
+	if len(a.losses.changed)+len(a.changedByHand()) > 0 {
+		for _, first := range orders {
+			orders = append(orders, order{changes: first.changes, othersLast: true})
 		}
 	}
+	return orders
+}
+
+// changedByHand names the Secrets that the manifests change themselves, and the operator does not.
+func (a *argoCD) changedByHand() []string {
+	names := sets.KeySet(a.before).Union(sets.KeySet(a.after))
+	for _, change := range a.changes {
+		names.Delete(change.secret)
+	}
+	return slices.DeleteFunc(slices.Collect(maps.Keys(names)), func(name string) bool {
+		return a.before[name] == a.after[name]
+	})
 }

@@ -168,10 +168,16 @@ func (h *liveHub) sourceNamespaces(ctx context.Context, argoCD string) ([]string
 	return h.index.SourceNamespaces(argoCD), err
 }
 
-func (h *liveHub) isTargeted(ctx context.Context, argoCD string, cluster applications.Destination) (bool, error) {
-	permitted, err := h.list(ctx, applications.KindApplication, argoCD)
-	targeting, _ := h.index.Targeting(applications.Settings{Namespace: argoCD}, cluster)
-	return !permitted || len(targeting) > 0, err
+func (h *liveHub) targeting(
+	ctx context.Context, argoCD settings, cluster applications.Destination,
+) (applications.View, error) {
+	permitted, err := h.list(ctx, applications.KindApplication, argoCD.Namespace)
+	if !permitted {
+		hidden := fmt.Errorf("grant the permission to list Applications in %s", argoCD.Namespace)
+		return applications.View{Hidden: hidden}, err
+	}
+	targeting, _ := h.index.Targeting(argoCD.Settings, cluster)
+	return applications.View{Targeting: targeting, ArgoCD: argoCD.ArgoCD}, nil
 }
 
 func (h *liveHub) sets(ctx context.Context, argoCD settings) (existingSets, error) {

@@ -62,8 +62,8 @@ type baseline interface {
 	sets(ctx context.Context, argoCD settings) (existingSets, error)
 	// sourceNamespaces returns those that an Argo CD's AppProjects name.
 	sourceNamespaces(ctx context.Context, argoCD string) ([]string, error)
-	// isTargeted reports whether any Application may have a cluster as its destination.
-	isTargeted(ctx context.Context, argoCD string, cluster applications.Destination) (bool, error)
+	// targeting returns the live Applications that have a cluster as their destination, if they may be listed.
+	targeting(ctx context.Context, argoCD settings, cluster applications.Destination) (applications.View, error)
 	setMetadata(ctx context.Context, key types.NamespacedName) (metav1.Object, error)
 }
 

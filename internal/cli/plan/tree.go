@@ -150,9 +150,9 @@ func (t *tree) clusterSecrets(_ context.Context, namespace string) ([]*corev1.Se
 // sourceNamespaces has none, as the sets of a tree are reported unless some Argo CD is known to serve them.
 func (*tree) sourceNamespaces(context.Context, string) ([]string, error) { return nil, nil }
 
-// isTargeted is false, as a tree shows only the Applications that its sets generate.
-func (*tree) isTargeted(context.Context, string, applications.Destination) (bool, error) {
-	return false, nil
+// targeting has none, as a tree shows only the Applications that its sets generate.
+func (*tree) targeting(context.Context, settings, applications.Destination) (applications.View, error) {
+	return applications.View{}, nil
 }
 
 func (t *tree) sets(_ context.Context, argoCD settings) (existingSets, error) {

@@ -43,6 +43,11 @@ func (j Judgements) OfChange(change Change) (ChangeJudgement, bool) {
 }
 
 func (c Change) judge(fleet Fleet, into *Judgements) {
+	into.changes = append(into.changes, c.Judge(fleet))
+}
+
+// Judge answers at once. It can take long.
+func (c Change) Judge(fleet Fleet) ChangeJudgement {
 	judgement := ChangeJudgement{request: c, Effects: fleet.effects(c.Before, c.After)}
 	judgement.Cost = c.costOf(fleet, judgement.Effects)
 	// While some Applications cannot be seen, no part can be proven harmless.
@@ -50,7 +55,7 @@ func (c Change) judge(fleet Fleet, into *Judgements) {
 	if isUpdate && !judgement.Cost.IsHarmless() && judgement.Cost.Unseen == nil {
 		judgement.HarmlessPart = c.harmlessPart(fleet)
 	}
-	into.changes = append(into.changes, judgement)
+	return judgement
 }
 
 // harmlessPart returns those of the new keys, the server and the project that can be written without harm.

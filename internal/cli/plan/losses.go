@@ -1,0 +1,106 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+)
+
+type setKeys = sets.Set[types.NamespacedName]
+
+func keyOfSet(set *generate.Set) types.NamespacedName {
+	return types.NamespacedName{Namespace: set.Namespace, Name: set.Name}
+}
+
+// losses say which ApplicationSets the guard must be asked about, and for which clusters.
+// For all the rest, the evaluation of the whole plan has shown that nothing is taken.
+type losses struct {
+	// knowsVersion and hasCheckouts are what that evaluation has, and the operator lacks.
+	knowsVersion, hasCheckouts bool
+
+	// ofCluster has, by the name of a Secret, the sets that take something from it.
+	ofCluster map[string]setKeys
+	// ofAny has the sets of which the whole plan does not show what the guard finds for each cluster alone.
+	ofAny setKeys
+	// changed has the sets that the manifests add, edit or delete.
+	changed map[types.NamespacedName]setVersions
+	// coupled is whether the guard's answer for one cluster can depend on another.
+	coupled bool
+}
+
+// setVersions has nil where a set does not exist.
+type setVersions struct {
+	before, after *generate.Set
+}
+
+func (r *run) newLosses() losses {
+	return losses{
+		knowsVersion: r.ArgoCDVersion != nil,
+		hasCheckouts: len(r.Repos) > 0,
+		ofCluster:    map[string]setKeys{},
+		ofAny:        setKeys{},
+		changed:      map[types.NamespacedName]setVersions{},
+	}
+}
+
+// noteEffect is called for each ApplicationSet, with what the whole plan does to it.
+func (a *argoCD) noteEffect(before, after *generate.Set, effect impact.Effect) {
+	l := &a.losses
+	key := keyOfSet(cmp.Or(before, after))
+	changed := !before.Equal(after)
+	if changed {
+		l.changed[key] = setVersions{before: before, after: after}
+	}
+	coupled := before.CouplesClusters() || after.CouplesClusters() || crossesClusters(effect)
+	l.coupled = l.coupled || coupled
+	knowsMore := l.knowsVersion || l.hasCheckouts && before.ReadsGit()
+	if changed || coupled || knowsMore || len(effect.Unknown) > 0 {
+		l.ofAny.Insert(key)
+	}
+
+	for _, change := range effect.Applications {
+		secret := change.Cluster.Secret
+		if !change.IsRemoval(a.isProtected(secret)) {
+			continue
+		}
+		if l.ofCluster[secret] == nil {
+			l.ofCluster[secret] = setKeys{}
+		}
+		l.ofCluster[secret].Insert(key)
+	}
+}
+
+// crossesClusters reports whether clusters share an Application's name, or one has an Application on another.
+func crossesClusters(effect impact.Effect) bool {
+	isOnAnother := func(change impact.ApplicationChange) bool {
+		return change.DeploysTo.Secret != "" && change.DeploysTo.Secret != change.Cluster.Secret
+	}
+	return len(effect.Refusals) > 0 || slices.ContainsFunc(effect.Applications, isOnAnother)
+}
+
+// isProtected reports whether a Secret is so before the change or after it.
+func (a *argoCD) isProtected(secret string) bool {
+	before := a.before[secret]
+	after := a.after[secret]
+	return before != nil && clustersecret.IsProtected(before) || after != nil && clustersecret.IsProtected(after)
+}
+
+// concerning returns those of some sets that may take something because of a change to one Secret.
+func (l losses) concerning(secret string, all []impact.LiveSet) []impact.LiveSet {
+	return slices.DeleteFunc(slices.Clone(all), func(set impact.LiveSet) bool {
+		key := keyOfSet(set.Set)
+		return !l.ofAny.Has(key) && !l.ofCluster[secret].Has(key)
+	})
+}
+
+// isChanged reports whether the manifests edit or delete a set.
+func (l losses) isChanged(set *generate.Set) bool {
+	_, changed := l.changed[keyOfSet(set)]
+	return changed
+}
