@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -18,8 +19,8 @@ import (
 // plan is specified beside the operator, since it is correct only if it says what the operator does.
 var _ = Describe("fleetcluster plan", Ordered, ContinueOnFailure, func() {
 	const (
-		noChange, refused, changes, deletes, cannotTell = 0, 1, 2, 3, 4
-		optedIn                                         = "workloads: {dns: deployed}"
+		noChange, refused, changes, deletes, cannotTell, removes = 0, 1, 2, 3, 4, 5
+		optedIn                                                  = "workloads: {dns: deployed}"
 	)
 	var (
 		c   *cluster
@@ -39,7 +40,7 @@ var _ = Describe("fleetcluster plan", Ordered, ContinueOnFailure, func() {
 		Expect(got.Code).To(Equal(code), printed)
 		Expect(printed).NotTo(Or(ContainSubstring(firstToken), ContainSubstring("marker")))
 		Expect(requests(func(r testenv.Request) bool { return r.User == account.User() && r.IsWrite() })).To(BeEmpty())
-		return printed
+		return regexp.MustCompile(`\n {4,}`).ReplaceAllString(printed, " ") // It joins the lines that were too long.
 	}
 	inventory := func(file string) string {
 		return fmt.Sprintf("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s}\ndata: {cluster.yaml: %q}\n", c.name, file)
@@ -80,18 +81,17 @@ var _ = Describe("fleetcluster plan", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("shows a label that goes, and the workloads that go with it", func() {
-		Expect(expectPlan(inventory("workloads: {}"), deletes)).To(Equal(fmt.Sprintf(`1 cluster changed. Applications: 0 added, 0 updated, 1 deleted.
+		Expect(expectPlan(inventory("workloads: {}"), deletes)).To(Equal(fmt.Sprintf(`WORKLOADS WOULD BE DELETED: see the lines marked !.
+1 cluster changed. Applications: 0 added, 0 updated, 1 deleted.
 
 %s: update
-  - label workloads.dns: "deployed"
   ! leaves ApplicationSet %s (dns-%s), which DELETES its workloads
-
-WORKLOADS WOULD BE DELETED: see the lines marked !.
+  - label workloads.dns: "deployed"
 `, c.key(), set, c.name)))
 	})
 
 	It("shows that a credential changes, and not to what", func() {
-		Expect(expectPlan(rotatedSource("name: "+c.name, c.server), changes)).To(ContainSubstring(`credential: "(old)" -> "(new)"`))
+		Expect(expectPlan(rotatedSource("name: "+c.name, c.server), changes)).To(ContainSubstring(`credential: "(old)" → "(new)"`))
 	})
 
 	It("shows what a cluster will join whose source is still to come", func() {
@@ -113,9 +113,9 @@ WORKLOADS WOULD BE DELETED: see the lines marked !.
 
 	It("shows, with --prune, the workloads that go with a removed ApplicationSet", func() {
 		remaining := applicationSet("remaining", `{list: {elements: []}}`)
-		expectPlan(remaining, noChange)
+		Expect(expectPlan(remaining, changes)).To(And(ContainSubstring("+ ApplicationSet remaining is added"), Not(ContainSubstring(set))))
 		expectPlan(asItIs(""), noChange, "--prune")
-		expectPlan(remaining+applicationSet(set, selecting), noChange, "--prune")
+		expectPlan(applicationSet(set, selecting), noChange, "--prune")
 		Expect(expectPlan(remaining, deletes, "--prune")).To(ContainSubstring("! leaves ApplicationSet %s (dns-%s)", set, c.name))
 	})
 
@@ -160,13 +160,13 @@ WORKLOADS WOULD BE DELETED: see the lines marked !.
 	})
 
 	It("lets a renamed FleetCluster have the server that --prune frees", func() {
-		Expect(expectPlan(fleetCluster("an-earlier-name", "secretRef: {name: "+c.name+"}"), changes, "--prune")).To(ContainSubstring("an-earlier-name: register"))
+		Expect(expectPlan(fleetCluster("an-earlier-name", "secretRef: {name: "+c.name+"}"), removes, "--prune")).To(ContainSubstring("an-earlier-name: register"))
 	})
 
 	It("plans a deletion only with --prune", func() {
 		other := fleetCluster("other", "secretRef: {name: other}")
 		Expect(expectPlan(other, changes)).NotTo(ContainSubstring(c.name))
-		Expect(expectPlan(other, changes, "--prune")).To(And(ContainSubstring(c.key().String()+": unregister"), ContainSubstring("workloads stay")))
+		Expect(expectPlan(other, removes, "--prune")).To(And(ContainSubstring(c.key().String()+": unregister"), ContainSubstring("workloads stay")))
 	})
 
 	It("says what it cannot evaluate", func() {
@@ -183,7 +183,7 @@ WORKLOADS WOULD BE DELETED: see the lines marked !.
 		createForSpec(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: %s, name: operator, labels: {app.kubernetes.io/name: fleetcluster}},
 			spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [
 				{name: manager, image: fleetcluster, args: [controller, --leader-elect, "--allow-cloud-auth=*.fleet.test"]}]}}}}`, namespace)
-		Expect(expectPlan(cloud, changes)).To(ContainSubstring(`authType: "Token" -> "GCP"`))
+		Expect(expectPlan(cloud, changes)).To(ContainSubstring(`authType: "Token" → "GCP"`))
 	})
 
 	It("takes those flags from variables, as OLM gives them", func() {
@@ -194,7 +194,7 @@ WORKLOADS WOULD BE DELETED: see the lines marked !.
 				env: [{name: BUDGET}, {name: CLOUD, value: "*.fleet.test"},
 					{name: WATCH, valueFrom: {fieldRef: {fieldPath: "metadata.annotations['olm.targetNamespaces']"}}}]}]}}}}`, namespace)
 
-		Expect(expectPlan(asItIs("auth: {gcp: {}}"), changes)).To(ContainSubstring(`authType: "Token" -> "GCP"`))
+		Expect(expectPlan(asItIs("auth: {gcp: {}}"), changes)).To(ContainSubstring(`authType: "Token" → "GCP"`))
 	})
 
 	It("fails on a change that the operator then refuses", func() {
@@ -233,7 +233,7 @@ WORKLOADS WOULD BE DELETED: see the lines marked !.
 		expectPlan(secret("by-hand", "workloads.dns: deployed"), noChange)
 		Expect(expectPlan(secret("by-hand", ""), deletes)).To(ContainSubstring("! leaves ApplicationSet %s (dns-by-hand)", set))
 		Expect(expectPlan(secret("another", ""), changes)).NotTo(ContainSubstring("by-hand"))
-		Expect(expectPlan(secret("another", ""), changes, "--prune")).To(And(ContainSubstring("cluster by-hand: unregister"), Not(ContainSubstring(c.name))))
+		Expect(expectPlan(secret("another", ""), removes, "--prune")).To(And(ContainSubstring("cluster by-hand: unregister"), Not(ContainSubstring(c.name))))
 	})
 
 	const preserving = `--patch={"spec": {"syncPolicy": {"preserveResourcesOnDeletion": true}}}`
@@ -251,7 +251,7 @@ WORKLOADS WOULD BE DELETED: see the lines marked !.
 
 	It("goes by the finalizers of live Applications", func() {
 		editSet(preserving)
-		Expect(expectPlan(optedOut(), changes)).To(ContainSubstring("workloads stay"))
+		Expect(expectPlan(optedOut(), removes)).To(ContainSubstring("workloads stay"))
 		createApplication("{name: "+c.name+"}", owner, func(u *unstructured.Unstructured) { u.SetName("dns-" + c.name) })
 		expectPlan(optedOut(), deletes)
 	})
@@ -301,7 +301,7 @@ WORKLOADS WOULD BE DELETED: see the lines marked !.
 			editSet(preserving)
 			Expect(expectPlan(optedOut(), cannotTell)).To(ContainSubstring("grant the permission to list Applications in argocd"))
 			grant("argocd", "list", "applications")
-			expectPlan(optedOut(), changes)
+			expectPlan(optedOut(), removes)
 
 			editSet(`--patch={"spec": {"syncPolicy": {"applicationsSync": "create-update", "preserveResourcesOnDeletion": false}}}`)
 			Expect(expectPlan(optedOut(), cannotTell)).To(ContainSubstring("grant the permission to get ConfigMap argocd/argocd-cmd-params-cm"))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"runtime/debug"
 	"slices"
 
@@ -14,6 +15,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/internal/cli/argfile"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/review"
 	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
 	"fleetcluster.dev/fleetcluster/internal/discovery/producers"
 )
@@ -84,10 +86,11 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return errors.New(terminal.Printable(err.Error())) // It can name what is in the manifests.
 	}
-	text := report.WriteText
+	write := review.WriteText
 	if c.output.name == "markdown" {
-		text = report.WriteMarkdown
+		write = review.WriteMarkdown
 	}
+	text := func(out io.Writer) error { return write(out, report) }
 	if err := c.output.print(cmd.OutOrStdout(), report, text); err != nil {
 		return err
 	}

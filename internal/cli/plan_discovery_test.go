@@ -28,13 +28,13 @@ func TestPlanExpandsFleetClusterSets(t *testing.T) {
 		"a Cluster is drained": {
 			both: dns + copying, before: cluster("a", on), after: cluster("a", on+`, annotations: {fleetcluster.dev/drain: "true"}`), code: deletes, says: "dns-a",
 		},
-		"a Cluster is pruned": {both: dns + copying, before: cluster("a", on), flags: []string{"--prune"}, code: changes, says: "unregister"},
+		"a Cluster is pruned": {both: dns + copying, before: cluster("a", on), flags: []string{"--prune"}, code: removes, says: "unregister"},
 		"a pruned Cluster's set waits": {
-			both: dns + copying, before: cluster("a", on), flags: []string{"--prune"}, code: changes, says: "only once its cluster has gone",
+			both: dns + copying, before: cluster("a", on), flags: []string{"--prune"}, code: removes, says: "only once its cluster has gone",
 		},
-		"the set is pruned": {both: dns + cluster("a", on), before: copying, flags: []string{"--prune"}, code: noChange},
+		"the set is pruned": {both: dns + cluster("a", on), before: copying, flags: []string{"--prune"}, code: changes, says: "- FleetClusterSet fleet/all is deleted"},
 		"a Cluster is no longer selected": {
-			both: dns + cluster("a", on), before: copying, after: clusterSet("source: {preset: ClusterAPI}, selector: {matchLabels: {x: z}}"), code: noChange, says: "kept",
+			both: dns + cluster("a", on), before: copying, after: clusterSet("source: {preset: ClusterAPI}, selector: {matchLabels: {x: z}}"), code: changes, says: "kept",
 		},
 		"a bad template": {
 			both: dns + cluster("a", on), before: copying, after: clusterSet("source: {preset: ClusterAPI}, template: {spec: {lables: {}}}"), code: refused, says: "lables",

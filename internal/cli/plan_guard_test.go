@@ -14,15 +14,15 @@ func TestPlanSaysWhatTheGuardWouldHold(t *testing.T) {
 			both: set{}.String(), before: fleetCluster("a", `protected: true, labels: {dns: "on"}`), after: labelled("a", ""), code: deletes, says: "is protected",
 		},
 		"with no flag": {both: set{}.String(), before: on, after: off, code: deletes, says: "--removal-budget=10% allows"},
-		"preserved":    {both: set{more: "syncPolicy: {preserveResourcesOnDeletion: true}"}.String(), before: on, after: off, code: changes, says: "fleetcluster approve"},
+		"preserved":    {both: set{more: "syncPolicy: {preserveResourcesOnDeletion: true}"}.String(), before: on, after: off, code: removes, says: "fleetcluster approve"},
 		"expendable only in the same commit": {
 			both: set{}.String(), before: labelled("a", `dns: "on"`), after: fleetCluster("a", "expendable: true"), flags: []string{"--removal-budget=0"}, code: deletes, says: "approve",
 		},
-		"unregistrations": {both: set{}.String(), before: on, flags: []string{"--removal-budget=50%", "--prune"}, code: changes, says: "fleetcluster approve"},
+		"unregistrations": {both: set{}.String(), before: on, flags: []string{"--removal-budget=50%", "--prune"}, code: removes, says: "fleetcluster approve"},
 	})
 	for _, c := range []change{
 		{both: set{}.String(), before: on, after: off, flags: []string{"--removal-budget=off"}, code: deletes},
-		{both: labelled("c", ""), before: on, flags: []string{"--prune"}, code: changes},
+		{both: labelled("c", ""), before: on, flags: []string{"--prune"}, code: removes},
 		{
 			both: set{}.String(), before: fleetCluster("a", `expendable: true, labels: {dns: "on"}`), after: fleetCluster("a", "expendable: true"),
 			flags: []string{"--removal-budget=0"}, code: deletes,

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -12,7 +13,7 @@ import (
 )
 
 const (
-	noChange, refused, changes, deletes, cannotTell = 0, 1, 2, 3, 4
+	noChange, refused, changes, deletes, cannotTell, removes = 0, 1, 2, 3, 4, 5
 
 	repoURL   = "https://git.example.com/fleet.git"
 	selecting = `{clusters: {selector: {matchLabels: {dns: "on"}}}}`
@@ -99,10 +100,15 @@ func (c change) expect(t *testing.T) string {
 	t.Helper()
 	g := NewWithT(t)
 	got := run(t, c.both+c.after, append([]string{"plan", "--base", fileWith(t, c.both+c.before), "-f", "-"}, c.flags...)...)
-	g.Expect(got.code).To(Equal(c.code), got.stdout+got.stderr)
-	g.Expect(got.stdout + got.stderr).To(And(ContainSubstring(c.says), Not(ContainSubstring("never-shown"))))
+	g.Expect(got.code).To(Equal(c.code), "%s", got.stdout+got.stderr)
+	g.Expect(unwrapped(got.stdout + got.stderr)).To(And(ContainSubstring(c.says), Not(ContainSubstring("never-shown"))))
 	return got.stdout
 }
+
+var continuation = regexp.MustCompile(`\n {4,}`)
+
+// unwrapped joins the lines that were too long.
+func unwrapped(text string) string { return continuation.ReplaceAllString(text, " ") }
 
 func expectEach(t *testing.T, cases map[string]change) {
 	for name, c := range cases {

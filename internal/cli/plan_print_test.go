@@ -15,28 +15,28 @@ func TestPlanOutput(t *testing.T) {
 		after:  set{path: "v2"}.String() + labelled("a", "") + labelled("b", "") + labelled("c", `dns: "on"`) + labelled("added", `dns: "on"`),
 		code:   deletes,
 	}
-	g.Expect(c.expect(t)).To(Equal(`3 clusters changed. Applications: 1 added, 1 updated, 2 deleted.
+	g.Expect(c.expect(t)).To(Equal(`WORKLOADS WOULD BE DELETED: see the lines marked !.
+3 clusters changed. Applications: 1 added, 1 updated, 2 deleted; 1 may prune.
 
 2 clusters (fleet/a, fleet/b): update
-  - label dns: "on"
   ! leaves ApplicationSet dns (dns-a, dns-b), which DELETES its workloads
-  # the operator would hold this until 'fleetcluster approve', as more clusters have a removal than --removal-budget=10% allows
+  - label dns: "on"
+  # the operator would hold this until 'fleetcluster approve',
+      as more clusters have a removal than --removal-budget=10% allows
+
+~ ApplicationSet dns is edited
+
+cluster c: dns path dns → v2
+  ~ is updated by ApplicationSet dns (dns-c), and may prune
 
 fleet/added: update
   + label dns: "on"
   > joins ApplicationSet dns (dns-added)
-
-cluster c: registration unchanged
-  ~ is updated by ApplicationSet dns (dns-c) in spec.source.path
-
-Manifests are not rendered, so what an updated Application then deploys or prunes is not known.
-
-WORKLOADS WOULD BE DELETED: see the lines marked !.
 `))
 
 	c = change{both: set{}.String(), before: selected, after: unselected, code: deletes, flags: []string{"-o", "markdown"}}
-	g.Expect(c.expect(t)).To(Equal("1 cluster changed. Applications: 0 added, 0 updated, 1 deleted.\n\n" +
-		"**WORKLOADS WOULD BE DELETED: see the lines marked !.**\n\n````diff\nfleet/a: update\n- label dns: \"on\"\n" + leavesDNS + "\n````\n"))
+	g.Expect(c.expect(t)).To(Equal("**WORKLOADS WOULD BE DELETED: see the lines marked !.**\n\n" +
+		"1 cluster changed. Applications: 0 added, 0 updated, 1 deleted.\n\n````diff\nfleet/a: update\n" + leavesDNS + "\n- label dns: \"on\"\n````\n"))
 	g.Expect(change{both: selected, flags: c.flags}.expect(t)).To(Equal("No change.\n"))
 
 	c.flags = []string{"-o", "json"}
@@ -64,12 +64,15 @@ func TestUsersTextStaysText(t *testing.T) {
 func TestMarkdownFitsAComment(t *testing.T) {
 	c := change{both: set{}.String(), before: labelled("z", `dns: "on"`), after: labelled("z", ""), flags: []string{"-o", "markdown"}, code: deletes}
 	for i := range 500 {
-		c.after += labelled(fmt.Sprint("new-", i), `dns: "on"`)
+		c.after += labelled(fmt.Sprint("new-", i), fmt.Sprintf(`dns: "on", number: "%d"`, i))
 	}
 	out := c.expect(t)
 	g := NewWithT(t)
 	g.Expect(len(out)).To(BeNumerically("<", 65536))
-	g.Expect(out).To(And(ContainSubstring("(dns-z), which DELETES"), ContainSubstring("\n````\n\nThe rest is too long")))
+	open, folded, _ := strings.Cut(out, "<details>")
+	g.Expect(open).To(ContainSubstring("(dns-z), which DELETES"))
+	g.Expect(strings.Count(open, "\n")).To(BeNumerically("<", 50))
+	g.Expect(folded).To(ContainSubstring("\n````\n\n</details>\n\nThe rest is too long"))
 }
 
 func TestAToolsCopyOfASecretIsNotShown(t *testing.T) {
@@ -78,7 +81,7 @@ func TestAToolsCopyOfASecretIsNotShown(t *testing.T) {
 	}
 	expectEach(t, map[string]change{
 		"dropped": {before: withCopy("never-shown"), after: handMade("a", ""), code: changes, says: `- annotation kapp.k14s.io/original: "(old)"`},
-		"changed": {before: withCopy("never-shown-1"), after: withCopy("never-shown-2"), code: changes, says: `"(old)" -> "(new)"`},
+		"changed": {before: withCopy("never-shown-1"), after: withCopy("never-shown-2"), code: changes, says: `"(old)" → "(new)"`},
 		"no copy": {before: handMade("a", ""), after: withMetadata(handMade("a", ""), noPrune), code: changes, says: "Prune=false"},
 	})
 }

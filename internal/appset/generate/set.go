@@ -34,6 +34,8 @@ type Set struct {
 
 	spec       setSpec
 	generators []*generator
+	// rollout is a digest of the fields that only delay or suppress updates.
+	rollout string
 	// keys are those of a cluster that it can read.
 	keys Keys
 	// err is why Argo CD cannot use the set either. unknownField names a field of the spec that we do not know.
@@ -54,9 +56,18 @@ type setSpec struct {
 	} `json:"syncPolicy"`
 
 	// These only delay or suppress updates.
-	Strategy                     ignored `json:"strategy"`
-	PreservedFields              ignored `json:"preservedFields"`
-	IgnoreApplicationDifferences ignored `json:"ignoreApplicationDifferences"`
+	Strategy                     any `json:"strategy"`
+	PreservedFields              any `json:"preservedFields"`
+	IgnoreApplicationDifferences any `json:"ignoreApplicationDifferences"`
+}
+
+// takeRollout removes the fields that decide nothing here, and returns their digest.
+func (s *setSpec) takeRollout() string {
+	fields := object{"strategy": s.Strategy, "preserved": s.PreservedFields, "ignored": s.IgnoreApplicationDifferences}
+	s.Strategy = nil
+	s.PreservedFields = nil
+	s.IgnoreApplicationDifferences = nil
+	return template.Digest(template.Canonical(withoutEmpty(fields)))
 }
 
 // ignored is a field that we know, and that decides nothing here.
@@ -77,6 +88,7 @@ func Parse(data []byte) *Set {
 	} else {
 		set.unknownField, set.err = decode(manifest.Spec, &set.spec)
 	}
+	set.rollout = set.spec.takeRollout()
 	set.spec.Template = withoutEmpty(set.spec.Template)
 	for _, raw := range set.spec.Generators {
 		g := parseGenerator(raw, 0)
@@ -114,6 +126,11 @@ func (s *Set) Equal(other *Set) bool {
 		s.unknownField == other.unknownField &&
 		s.Broken() == other.Broken() &&
 		slices.EqualFunc(s.generators, other.generators, func(a, b *generator) bool { return a.source == b.source })
+}
+
+// HasSameSpec is Equal, and also compares the fields that only delay or suppress updates.
+func (s *Set) HasSameSpec(other *Set) bool {
+	return s.Equal(other) && (s == other || s.rollout == other.rollout)
 }
 
 // ReadsClusters reports whether a cluster Secret can bear on what the set generates.

@@ -25,6 +25,7 @@ func (r *run) expandFleetClusterSets(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.liveSets = live
 	for _, key := range keysOf(live, r.input.fleetClusterSets) {
 		set, proposed := r.input.fleetClusterSets[key]
 		if !proposed {
@@ -39,7 +40,7 @@ func (r *run) expandFleetClusterSets(ctx context.Context) error {
 				r.add(Cluster{FleetCluster: key.String(), Refusal: "the FleetClusterSet cannot be used: " + err.Error()})
 			}
 		case problem.Reason(err) != "" || apierrors.IsForbidden(err):
-			r.report.Unknown = append(r.report.Unknown, fmt.Sprintf("cannot evaluate FleetClusterSet %s: %v", key, err))
+			r.reportUnknown("cannot evaluate FleetClusterSet %s: %v", key, err)
 		default:
 			return fmt.Errorf("FleetClusterSet %s: %w", key, err)
 		}
@@ -72,17 +73,15 @@ func (r *run) liveFleetClusterSets(ctx context.Context) (map[types.NamespacedNam
 			break
 		}
 	}
-	r.setsSeen = slices.Collect(maps.Keys(live))
 	return live, nil
 }
 
 // noteHiddenSet is for a live FleetCluster that the manifests lack, whose set may be about to change it.
 func (r *run) noteHiddenSet(fc *v1alpha1.FleetCluster) {
 	key, inSet := discovery.SetOf(fc)
-	seen := slices.Contains(r.setsSeen, key) || r.input.fleetClusterSets[key] != nil
+	seen := r.liveSets[key] != nil || r.input.fleetClusterSets[key] != nil
 	if inSet && r.setsHidden && !seen {
-		unknown := fmt.Sprintf("FleetClusterSet %s may read the manifests; grant the permission to list FleetClusterSets", key)
-		r.report.Unknown = append(r.report.Unknown, unknown)
+		r.reportUnknown("FleetClusterSet %s may read the manifests; grant the permission to list FleetClusterSets", key)
 	}
 }
 
@@ -184,8 +183,7 @@ func (r *run) proposeDeletions(set *discovery.Set, all []discovery.Missing) []v1
 		switch {
 		case !fc.DeletionTimestamp.IsZero():
 		case set.MayEndCluster(missing):
-			note := fmt.Sprintf("FleetClusterSet %s deletes %s only once its cluster has gone", set.Key(), fc.Key())
-			r.report.Notes = append(r.report.Notes, note)
+			r.reportNote("FleetClusterSet %s deletes %s only once its cluster has gone", set.Key(), fc.Key())
 			r.undiscovered = append(r.undiscovered, fc)
 		default:
 			kept = append(kept, discovery.ProblemWith(fc.Key(), missing.WhyKept()))
@@ -200,8 +198,7 @@ func (r *run) reportProblems(set *discovery.Set, problems []v1alpha1.ClusterProb
 		case v1alpha1.ReasonSpecInvalid:
 			r.add(Cluster{FleetCluster: each.Cluster, Refusal: each.Message})
 		case v1alpha1.ReasonConflict, v1alpha1.ReasonNotAllowed, v1alpha1.ReasonObjectMissing, v1alpha1.ReasonObjectMoved:
-			note := fmt.Sprintf("FleetClusterSet %s reports of %s: %s", set.Key(), each.Cluster, each.Message)
-			r.report.Notes = append(r.report.Notes, note)
+			r.reportNote("FleetClusterSet %s reports of %s: %s", set.Key(), each.Cluster, each.Message)
 		}
 	}
 }

@@ -1,9 +1,6 @@
 package plan
 
 import (
-	"maps"
-	"slices"
-
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 )
@@ -30,11 +27,13 @@ func (r *run) newEvaluation(argo *argoCD, settings settings) *evaluation {
 		}
 		baseRepos[key] = base
 	}
+	before, after := argo.clustersToEvaluate()
 	change := impact.Change{
 		ArgoCD:            settings.ArgoCD,
-		Before:            generate.State{Clusters: slices.Collect(maps.Values(argo.before)), Repos: baseRepos},
-		After:             generate.State{Clusters: slices.Collect(maps.Values(argo.after)), Repos: r.Repos},
+		Before:            generate.State{Clusters: before, Repos: baseRepos},
+		After:             generate.State{Clusters: after, Repos: r.Repos},
 		EditedInventories: r.inventoryEdits,
+		KeepManifests:     r.EmitTo != "",
 	}
 	e := &evaluation{comparison: impact.Compare(change)}
 

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -92,15 +93,16 @@ type run struct {
 	live map[types.NamespacedName]*v1alpha1.FleetCluster
 	// undiscovered are the FleetClusters that their sets would delete.
 	undiscovered []*v1alpha1.FleetCluster
-	// setsHidden is whether there may be FleetClusterSets besides setsSeen.
+	// setsHidden is whether there may be FleetClusterSets besides liveSets.
 	// readsManifests is whether one reads any of the input.
 	setsHidden, readsManifests bool
-	setsSeen                   []types.NamespacedName
+	liveSets                   map[types.NamespacedName]*v1alpha1.FleetClusterSet
 	// argoCDs is by namespace, and filled on first use.
 	argoCDs        map[string]*argoCD
 	inventoryEdits []generate.InventoryEdit
 	clusters       []*Cluster
 	report         Report
+	emitted        []emittedApplication
 }
 
 // Plan returns what would follow from applying the manifests.
@@ -114,7 +116,7 @@ func (p Planner) Plan(ctx context.Context, manifests *Manifests) (Report, error)
 	empty := manifests.IsEmpty()
 	phases := []func(context.Context) error{
 		// The cluster Secrets after the change.
-		r.expandFleetClusterSets, r.planClusterSecrets, r.planFleetClusters,
+		r.expandFleetClusterSets, r.nameFleetClusterSets, r.planClusterSecrets, r.planFleetClusters,
 		// What Argo CD and the guard make of those.
 		r.planSets, r.planHolds,
 	}
@@ -127,6 +129,11 @@ func (p Planner) Plan(ctx context.Context, manifests *Manifests) (Report, error)
 		// In a pipeline, that is a failed kustomize. It must not pass for "no change".
 		return Report{}, errors.New("the input has no FleetCluster, FleetClusterSet, ConfigMap, Secret or ApplicationSet, " +
 			"and nothing that a set selects; check the path, or the command that feeds it")
+	}
+	if p.EmitTo != "" {
+		if err := r.emit(); err != nil {
+			return Report{}, fmt.Errorf("--emit: %w", err)
+		}
 	}
 	return r.finish(), nil
 }

@@ -1,39 +1,53 @@
 package plan
 
-import "fleetcluster.dev/fleetcluster/internal/appset/impact"
+import (
+	"iter"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
+)
 
 // Report is a plan. Its JSON is public, and holds no credential.
 type Report struct {
-	Verdict  Verdict   `json:"verdict"`
-	Summary  Summary   `json:"summary"`
-	Clusters []Cluster `json:"clusters"`
+	Verdict     Verdict      `json:"verdict"`
+	Summary     Summary      `json:"summary"`
+	Clusters    []Cluster    `json:"clusters"`
+	ChangedSets []ChangedSet `json:"changedSets,omitempty"`
 	// ApplicationSets has the Applications that belong to no cluster that Argo CD knows.
 	ApplicationSets []SetEffect `json:"applicationSets,omitempty"`
 	// Unknown says what could not be found out, and concerns no one cluster. Notes do not bear on the verdict.
 	Unknown []string `json:"unknown,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
+
+	// Fleet has the labels of every cluster in sight, affected or not, to name groups by.
+	Fleet []labels.Set `json:"-"`
 }
 
-// Summary counts what changes.
-type Summary struct {
-	ClustersChanged     int `json:"clustersChanged"`
-	ApplicationsAdded   int `json:"applicationsAdded"`
-	ApplicationsUpdated int `json:"applicationsUpdated"`
-	ApplicationsDeleted int `json:"applicationsDeleted"`
+// Effects visits what each ApplicationSet does, to each cluster and to none.
+func (r Report) Effects() iter.Seq[SetEffect] {
+	return func(yield func(SetEffect) bool) {
+		all := append([]Cluster{{ApplicationSets: r.ApplicationSets}}, r.Clusters...)
+		for _, cluster := range all {
+			for _, effect := range cluster.ApplicationSets {
+				if !yield(effect) {
+					return
+				}
+			}
+		}
+	}
 }
 
-// Verdict sums up a Report.
-type Verdict string
-
-// The verdicts, each outranking those before it.
-const (
-	VerdictNoChange         Verdict = "NoChange"
-	VerdictChanges          Verdict = "Changes"
-	VerdictRemoves          Verdict = "Removes"
-	VerdictUnknown          Verdict = "Unknown"
-	VerdictDeletesWorkloads Verdict = "DeletesWorkloads"
-	VerdictRefused          Verdict = "Refused"
-)
+// ChangedSet is an ApplicationSet or a FleetClusterSet that the manifests add, edit or delete.
+type ChangedSet struct {
+	Kind string `json:"kind"`
+	// Name is namespace/name, except for an ApplicationSet in Argo CD's own namespace.
+	Name   string        `json:"name"`
+	Action impact.Action `json:"action"`
+	// RenamedTo is the added set that a deleted one equals.
+	RenamedTo string `json:"renamedTo,omitempty"`
+}
 
 // Cluster is what would happen to one cluster.
 type Cluster struct {
@@ -54,6 +68,34 @@ type Cluster struct {
 	Note    string `json:"note,omitempty"`
 	// Omissions say what its inputs have that its Secret would not get.
 	Omissions []string `json:"omissions,omitempty"`
+	// RenamedTo is the FleetCluster that registers its server, if it is unregistered.
+	RenamedTo string `json:"renamedTo,omitempty"`
+	// MissingKeys and NearMisses are for a cluster that is new or changes.
+	MissingKeys []MissingKey `json:"missingKeys,omitempty"`
+	NearMisses  []NearMiss   `json:"nearMisses,omitempty"`
+
+	// Labels are as in Report.Fleet.
+	Labels labels.Set `json:"-"`
+}
+
+// MissingKey is a label or an annotation that templates read, and that a cluster lacks.
+type MissingKey struct {
+	Field           string   `json:"field"`
+	ApplicationSets []string `json:"applicationSets"`
+}
+
+// NearMiss is a cluster's label that nearly matches a selector.
+type NearMiss struct {
+	Label Label `json:"label"`
+	// Selector has no value if it only asks for the key.
+	Selector        Label    `json:"selector"`
+	ApplicationSets []string `json:"applicationSets"`
+}
+
+// Label is a key with its value.
+type Label struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
 }
 
 // Action is what would happen to an Argo CD Secret.
@@ -76,6 +118,11 @@ type FieldChange struct {
 	After  *string `json:"after,omitempty"`
 }
 
+// Equal compares by value.
+func (f FieldChange) Equal(other FieldChange) bool {
+	return f.Field == other.Field && ptr.Equal(f.Before, other.Before) && ptr.Equal(f.After, other.After)
+}
+
 // SetEffect is what one ApplicationSet would do for one cluster.
 // Joined, Left, DeletesWorkloads and Spared sum up Applications.
 type SetEffect struct {
@@ -87,17 +134,42 @@ type SetEffect struct {
 	Spared           string              `json:"spared,omitempty"`
 	Unknown          string              `json:"unknown,omitempty"`
 	Applications     []ApplicationChange `json:"applications,omitempty"`
+	// Stops says why Argo CD can no longer generate the set, for any cluster.
+	Stops string `json:"stops,omitempty"`
+	// Invalid are the Applications that Argo CD would refuse.
+	Invalid []InvalidApplication `json:"invalid,omitempty"`
+	// DroppedKeys are the labels and annotations that its templates read, and that the cluster loses.
+	DroppedKeys []string `json:"droppedKeys,omitempty"`
+}
+
+// InvalidApplication is one that a set generates, and that Argo CD does not create.
+type InvalidApplication struct {
+	Name   string               `json:"name"`
+	Reason impact.RefusalReason `json:"reason"`
 }
 
 // ApplicationChange is what would happen to one Application.
 type ApplicationChange struct {
 	Name   string        `json:"name"`
 	Action impact.Action `json:"action"`
-	// Fields are the dotted paths that an update changes.
-	Fields           []string `json:"fields,omitempty"`
-	DeletesWorkloads bool     `json:"deletesWorkloads,omitempty"`
-	Spared           string   `json:"spared,omitempty"`
-	Note             string   `json:"note,omitempty"`
+	// Fields are the dotted paths that an update changes, and Values the same with what they hold.
+	Fields           []string      `json:"fields,omitempty"`
+	Values           []FieldChange `json:"values,omitempty"`
+	DeletesWorkloads bool          `json:"deletesWorkloads,omitempty"`
+	Spared           string        `json:"spared,omitempty"`
+	Note             string        `json:"note,omitempty"`
+	// MayPrune is whether it renders something else after an update, and prunes by itself.
+	MayPrune bool `json:"mayPrune,omitempty"`
+	// Emptied is whether an update leaves a value empty, as a key is dropped.
+	Emptied bool `json:"emptied,omitempty"`
+	// Uncertain is whether an update only may happen. MayBeDeleted is whether it may be a deletion and an addition.
+	Uncertain    bool `json:"uncertain,omitempty"`
+	MayBeDeleted bool `json:"mayBeDeleted,omitempty"`
+	// AtLeast is whether it stands for any number of Applications.
+	AtLeast bool `json:"atLeast,omitempty"`
+	// A rename is a deletion with RenamedTo, and an addition with RenamedFrom.
+	RenamedTo   string `json:"renamedTo,omitempty"`
+	RenamedFrom string `json:"renamedFrom,omitempty"`
 }
 
 // ApplicationKept is the action of an Application that is no longer generated, and that a policy keeps.

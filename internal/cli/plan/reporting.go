@@ -3,10 +3,15 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 )
 
 // add makes an entry in the report, which is left out if it ends up saying nothing.
@@ -16,61 +21,115 @@ func (r *run) add(cluster Cluster) *Cluster {
 	return &cluster
 }
 
+// reportUnknown adds an open question that concerns no single cluster.
+func (r *run) reportUnknown(format string, args ...any) {
+	r.report.Unknown = append(r.report.Unknown, fmt.Sprintf(format, args...))
+}
+
+// reportNote adds a remark that does not bear on the verdict.
+func (r *run) reportNote(format string, args ...any) {
+	r.report.Notes = append(r.report.Notes, fmt.Sprintf(format, args...))
+}
+
 // reportEffect files what a set does under the clusters that it concerns.
 // deletes is false if its policy keeps Applications.
 func (r *run) reportEffect(argo *argoCD, set string, effect impact.Effect, deletes bool) {
-	entryFor := func(ref impact.ClusterRef) *SetEffect {
-		effects := &r.report.ApplicationSets
-		if ref != (impact.ClusterRef{}) {
-			if argo.reported[ref.Secret] == nil {
-				argo.reported[ref.Secret] = r.add(Cluster{Name: ref.Name})
-			}
-			effects = &argo.reported[ref.Secret].ApplicationSets
-		}
-		if n := len(*effects); n == 0 || (*effects)[n-1].Name != set {
-			*effects = append(*effects, SetEffect{Name: set})
-		}
-		return &(*effects)[len(*effects)-1]
-	}
+	var last fieldsShown
 	for _, change := range effect.Applications {
-		entryFor(change.Cluster).add(change, deletes)
+		if !slices.EqualFunc(change.Fields, last.fields, isSameField) { // Most of a set's updates are alike.
+			last = show(change.Fields)
+		}
+		application := applicationOf(change, deletes)
+		application.Fields = last.paths
+		application.Values = last.values
+		r.entryFor(argo, change.Cluster, set).add(application)
+	}
+	for _, refusal := range effect.Refusals {
+		entry := r.entryFor(argo, refusal.Cluster, set)
+		entry.Invalid = append(entry.Invalid, InvalidApplication{Name: refusal.Application, Reason: refusal.Reason})
 	}
 	for _, unknown := range effect.Unknown {
-		if unknown.Cluster == (impact.ClusterRef{}) {
-			r.report.Unknown = append(r.report.Unknown, fmt.Sprintf("cannot evaluate ApplicationSet %s: %s", set, unknown.Why))
-		} else {
-			addClause(&entryFor(unknown.Cluster).Unknown, unknown.Why)
+		why := redact.Text(unknown.Why) // It can quote a template.
+		switch {
+		case unknown.Fails:
+			addClause(&r.entryFor(argo, unknown.Cluster, set).Stops, why)
+		case unknown.Cluster == (impact.ClusterRef{}):
+			r.reportUnknown("cannot evaluate ApplicationSet %s: %s", set, why)
+		default:
+			addClause(&r.entryFor(argo, unknown.Cluster, set).Unknown, why)
 		}
 	}
 }
 
-func (e *SetEffect) add(change impact.ApplicationChange, deletes bool) {
-	switch change.Action {
-	case impact.Added:
-		e.Joined = append(e.Joined, change.Name)
-	case impact.Deleted:
-		e.Left = append(e.Left, change.Name)
-		addClause(&e.Spared, change.Spared)
-		if !deletes {
-			change.Action = ApplicationKept
+// entryFor returns where the report has one set's effect on a cluster. The sets are reported one after another.
+func (r *run) entryFor(argo *argoCD, cluster impact.ClusterRef, set string) *SetEffect {
+	effects := &r.report.ApplicationSets
+	if cluster != (impact.ClusterRef{}) {
+		if argo.reported[cluster.Secret] == nil {
+			argo.reported[cluster.Secret] = r.add(Cluster{Name: cluster.Name})
 		}
+		effects = &argo.reported[cluster.Secret].ApplicationSets
 	}
-	e.DeletesWorkloads = e.DeletesWorkloads || change.DeletesWorkloads
-	if e.DeletesWorkloads {
-		e.Spared = ""
+	if n := len(*effects); n == 0 || (*effects)[n-1].Name != set {
+		*effects = append(*effects, SetEffect{Name: set})
 	}
-	var fields []string
-	for _, field := range change.Fields {
-		fields = append(fields, field.Path)
-	}
-	e.Applications = append(e.Applications, ApplicationChange{
+	return &(*effects)[len(*effects)-1]
+}
+
+func applicationOf(change impact.ApplicationChange, deletes bool) ApplicationChange {
+	application := ApplicationChange{
 		Name:             change.Name,
 		Action:           change.Action,
-		Fields:           fields,
 		DeletesWorkloads: change.DeletesWorkloads,
 		Spared:           change.Spared,
 		Note:             change.Note,
-	})
+		MayPrune:         change.MayPrune,
+		Emptied:          change.Emptied,
+		Uncertain:        change.Uncertain,
+		MayBeDeleted:     change.Goes && change.Action == impact.Updated,
+		AtLeast:          change.AtLeast,
+		RenamedTo:        change.RenamedTo,
+		RenamedFrom:      change.RenamedFrom,
+	}
+	if change.Action == impact.Deleted && !deletes {
+		application.Action = ApplicationKept
+	}
+	return application
+}
+
+// fieldsShown are the fields of an update, and how the report has them.
+type fieldsShown struct {
+	fields []impact.FieldChange
+	paths  []string
+	values []FieldChange
+}
+
+func show(fields []impact.FieldChange) fieldsShown {
+	shown := fieldsShown{fields: fields}
+	for _, field := range fields {
+		shown.paths = append(shown.paths, field.Path)
+		shown.values = append(shown.values, shownField(field))
+	}
+	return shown
+}
+
+func isSameField(a, b impact.FieldChange) bool {
+	return a.Path == b.Path && ptr.Equal(a.Before, b.Before) && ptr.Equal(a.After, b.After)
+}
+
+func (e *SetEffect) add(application ApplicationChange) {
+	switch application.Action {
+	case impact.Added:
+		e.Joined = append(e.Joined, application.Name)
+	case impact.Deleted, ApplicationKept:
+		e.Left = append(e.Left, application.Name)
+		addClause(&e.Spared, application.Spared)
+	}
+	e.DeletesWorkloads = e.DeletesWorkloads || application.DeletesWorkloads
+	if e.DeletesWorkloads {
+		e.Spared = ""
+	}
+	e.Applications = append(e.Applications, application)
 }
 
 func addClause(text *string, clause string) {
@@ -80,58 +139,45 @@ func addClause(text *string, clause string) {
 }
 
 func (r *run) finish() Report {
+	for _, namespace := range slices.Sorted(maps.Keys(r.argoCDs)) {
+		r.reportLabels(r.argoCDs[namespace])
+		reportRenames(r.argoCDs[namespace])
+	}
 	report := r.report
 	report.Unknown = distinct(report.Unknown)
 	report.Notes = distinct(report.Notes)
 	report.Clusters = []Cluster{}
-	report.Summary.count(report.ApplicationSets)
 	for _, cluster := range r.clusters {
 		if cluster.isAffected() || cluster.Refusal+cluster.Unknown+cluster.Note != "" || len(cluster.Omissions) > 0 {
 			report.Clusters = append(report.Clusters, *cluster)
 		}
-		if cluster.Action != ActionNone {
-			report.Summary.ClustersChanged++
-		}
-		report.Summary.count(cluster.ApplicationSets)
 	}
+	report.Summary = summaryOf(report)
 	report.Verdict = verdictOf(report)
 	return report
 }
 
-func (c Cluster) isAffected() bool { return c.Action != ActionNone || len(c.ApplicationSets) > 0 }
-
-func verdictOf(report Report) Verdict {
-	effects := slices.Clone(report.ApplicationSets)
-	for _, cluster := range report.Clusters {
-		effects = append(effects, cluster.ApplicationSets...)
-	}
-	switch {
-	case slices.ContainsFunc(report.Clusters, func(c Cluster) bool { return c.Refusal != "" }):
-		return VerdictRefused
-	case slices.ContainsFunc(effects, func(e SetEffect) bool { return e.DeletesWorkloads }):
-		return VerdictDeletesWorkloads
-	case len(report.Unknown) > 0,
-		slices.ContainsFunc(report.Clusters, func(c Cluster) bool { return c.Unknown != "" }),
-		slices.ContainsFunc(effects, func(e SetEffect) bool { return e.Unknown != "" }):
-		return VerdictUnknown
-	case len(effects) > 0, slices.ContainsFunc(report.Clusters, Cluster.isAffected):
-		return VerdictChanges
-	default:
-		return VerdictNoChange
+// reportLabels takes them from before the change, which is how a reviewer knows the clusters.
+func (r *run) reportLabels(argo *argoCD) {
+	secrets := maps.Clone(argo.after)
+	maps.Copy(secrets, argo.before)
+	for name, secret := range secrets {
+		r.report.Fleet = append(r.report.Fleet, secret.Labels)
+		if cluster := argo.reported[name]; cluster != nil {
+			cluster.Labels = secret.Labels
+		}
 	}
 }
 
-// count adds the Applications of some ApplicationSets.
-func (s *Summary) count(effects []SetEffect) {
-	for _, effect := range effects {
-		for _, application := range effect.Applications {
-			switch application.Action {
-			case impact.Added:
-				s.ApplicationsAdded++
-			case impact.Updated:
-				s.ApplicationsUpdated++
-			case impact.Deleted:
-				s.ApplicationsDeleted++
+// reportRenames finds the clusters that one FleetCluster unregisters and another registers.
+func reportRenames(argo *argoCD) {
+	for name, cluster := range argo.reported {
+		if cluster.Action != ActionUnregister {
+			continue
+		}
+		for _, secret := range (plannedClusters{argo}).WithServer(clustersecret.Server(argo.before[name])) {
+			if successor := argo.reported[secret.Name]; successor != nil && successor.Action == ActionRegister {
+				cluster.RenamedTo = cmp.Or(successor.FleetCluster, successor.Name)
 			}
 		}
 	}

@@ -2,9 +2,9 @@ package plan
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -43,6 +43,7 @@ func (r *run) planSets(ctx context.Context) error {
 		}
 	}
 	r.reportUnevaluated(served)
+	r.checkSightOfSets()
 	return nil
 }
 
@@ -61,10 +62,10 @@ func (r *run) planSetsOf(ctx context.Context, namespace string, served map[types
 		return err
 	}
 
-	evaluation := r.newEvaluation(argo, settings)
 	declaredIn := namespacesOf(maps.Keys(r.input.sets))
 	inUse := namespacesOf(maps.Keys(existing.sets))
 	concerned := argo.changesClusters() || len(r.inventoryEdits)+len(r.Repos) > 0
+	var sets []applicationSet
 	for _, key := range keysOf(existing.sets, r.input.sets) {
 		if !settings.Serves(key.Namespace) && !slices.Contains(inUse, key.Namespace) {
 			continue
@@ -74,29 +75,38 @@ func (r *run) planSetsOf(ctx context.Context, namespace string, served map[types
 			concerned = true
 			continue
 		}
-		live := existing.sets[key]
-		after, err := r.plannedSet(ctx, key, live.Set, declaredIn)
+		set := applicationSet{key: key, name: strings.TrimPrefix(key.String(), namespace+"/"), before: existing.sets[key].Set}
+		set.after, err = r.plannedSet(ctx, key, set.before, declaredIn)
 		if err != nil {
 			return err
 		}
-		name := key.String()
-		if key.Namespace == namespace {
-			name = key.Name
-		}
-		effect := evaluation.of(live, after, existing.applicationsHidden[key.Namespace])
-		argo.noteEffect(live.Set, after, effect)
-		r.reportEffect(argo, name, effect, settings.ArgoCD.Deletes(after))
+		sets = append(sets, set)
 	}
+	r.evaluate(argo, settings, existing, sets)
+	r.nameApplicationSets(sets)
+	explainClusters(argo, sets)
 
 	if concerned {
 		r.report.Unknown = append(r.report.Unknown, existing.hidden...)
 	}
 	if settings.changes && len(existing.sets) > 0 {
-		const message = "ConfigMap %s/%s changes how Argo CD treats every ApplicationSet, from its next restart; " +
-			"make that change on its own, and check it by hand"
-		r.report.Unknown = append(r.report.Unknown, fmt.Sprintf(message, namespace, applications.SettingsConfigMap))
+		r.reportUnknown("ConfigMap %s/%s changes how Argo CD treats every ApplicationSet, from its next restart; "+
+			"make that change on its own, and check it by hand", namespace, applications.SettingsConfigMap)
 	}
 	return nil
+}
+
+// evaluate reports what each set does to its Applications.
+func (r *run) evaluate(argo *argoCD, settings settings, existing existingSets, sets []applicationSet) {
+	evaluation := r.newEvaluation(argo, settings)
+	unseenMakers := r.unseenClusterMakers()
+	for _, set := range sets {
+		effect := evaluation.of(existing.sets[set.key], set.after, existing.applicationsHidden[set.key.Namespace])
+		argo.noteEffect(set.before, set.after, effect)
+		r.reportEffect(argo, set.name, effect, settings.ArgoCD.Deletes(set.after))
+		r.keepForEmit(set, effect)
+		r.checkSightOfClusters(argo, set, effect, unseenMakers)
+	}
 }
 
 // plannedSet returns an ApplicationSet as it is after the change, or nil if it is pruned.
@@ -125,10 +135,7 @@ func unserved(manifests *Manifests, served map[types.NamespacedName]bool) []stri
 
 // reportUnevaluated names what the manifests hold, the change may bear on, and no Argo CD was asked about.
 func (r *run) reportUnevaluated(served map[types.NamespacedName]bool) {
-	const message = "there are ApplicationSets for namespace %s, where no Argo CD is known; " +
-		"give them Argo CD's metadata.namespace, or name theirs in " +
-		applications.SettingsConfigMap + " or --argocd-namespace"
-	doubtful := unserved(r.changes, served)
+	doubtful := slices.Collect(maps.Keys(r.changes.sets))
 	if r.Base != nil {
 		clustersChange := slices.ContainsFunc(slices.Collect(maps.Values(r.argoCDs)), (*argoCD).changesClusters)
 		// Argo CD's defaults hold, unless the trees give reason to think that it is somewhere else.
@@ -137,16 +144,19 @@ func (r *run) reportUnevaluated(served map[types.NamespacedName]bool) {
 			switch {
 			case served[key]:
 			case r.input.sets[key] == nil, clustersChange && (!located || set.namespaceAssumed):
-				doubtful = append(doubtful, key.Namespace)
+				doubtful = append(doubtful, key)
 			case clustersChange:
-				r.report.Notes = append(r.report.Notes, fmt.Sprintf("the ApplicationSets in namespace %s are passed over, "+
-					"as the manifests have no %s that names it", key.Namespace, applications.SettingsConfigMap))
+				r.reportNote("the ApplicationSets in namespace %s are passed over, as the manifests have no %s that names it",
+					key.Namespace, applications.SettingsConfigMap)
 			}
 		}
 		r.reportBaseFaults()
 	}
-	for _, namespace := range distinct(doubtful) {
-		r.report.Unknown = append(r.report.Unknown, fmt.Sprintf(message, namespace))
+	for _, key := range doubtful {
+		if !served[key] {
+			r.reportUnknown("cannot evaluate ApplicationSet %s: no Argo CD is known in its namespace; give it Argo CD's "+
+				"metadata.namespace, or name its own in %s or --argocd-namespace", key, applications.SettingsConfigMap)
+		}
 	}
 }
 

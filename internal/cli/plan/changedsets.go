@@ -1,0 +1,112 @@
+package plan
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
+)
+
+// applicationSet is one ApplicationSet in the plan. before or after is nil where it does not exist.
+type applicationSet struct {
+	key types.NamespacedName
+	// name is how the report spells it.
+	name          string
+	before, after *generate.Set
+}
+
+// actionOn returns what the manifests do to a set, or "".
+func actionOn(existed, exists, same bool) impact.Action {
+	switch {
+	case !existed && exists:
+		return impact.Added
+	case existed && !exists:
+		return impact.Deleted
+	case existed && !same:
+		return impact.Updated
+	default:
+		return ""
+	}
+}
+
+// nameApplicationSets names those that change, whether or not any Application does.
+func (r *run) nameApplicationSets(sets []applicationSet) {
+	for _, set := range sets {
+		action := actionOn(set.before != nil, set.after != nil, set.before.HasSameSpec(set.after))
+		changed := ChangedSet{Kind: applicationSetKind.Kind, Name: set.name, Action: action}
+		if action == impact.Deleted {
+			changed.RenamedTo = successorOf(set, sets)
+		}
+		if action != "" && !slices.Contains(r.report.ChangedSets, changed) { // Two Argo CDs can serve one.
+			r.report.ChangedSets = append(r.report.ChangedSets, changed)
+		}
+		if set.after != nil && r.Base != nil && r.Base.sets[set.key] != nil && r.input.sets[set.key] == nil {
+			r.noteUnpruned(applicationSetKind.Kind, set.name)
+		}
+	}
+}
+
+// successorOf returns the name of a new set that equals a deleted one, or "".
+func successorOf(deleted applicationSet, sets []applicationSet) string {
+	for _, set := range sets {
+		if set.before == nil && deleted.before.Equal(set.after) {
+			return set.name
+		}
+	}
+	return ""
+}
+
+func (r *run) noteUnpruned(kind, name string) {
+	r.reportNote("%s %s leaves the manifests, but is not pruned; it stays on the hub until it is deleted there", kind, name)
+}
+
+// nameFleetClusterSets names those that change, whether or not any cluster does.
+func (r *run) nameFleetClusterSets(context.Context) error {
+	before := r.liveSets
+	if r.Base != nil {
+		before = r.Base.fleetClusterSets
+	}
+	declaredIn := namespacesOf(maps.Keys(r.input.fleetClusterSets))
+	for _, key := range keysOf(before, r.input.fleetClusterSets) {
+		was := before[key]
+		is := r.input.fleetClusterSets[key]
+		if is == nil && !r.prunes(was, declaredIn) {
+			if r.Base != nil {
+				r.noteUnpruned(v1alpha1.SetKind, key.String())
+			}
+			continue
+		}
+		action := actionOn(was != nil, is != nil, was != nil && is != nil && isSameSetSpec(was.Spec, is.Spec))
+		if action == "" {
+			continue
+		}
+		r.report.ChangedSets = append(r.report.ChangedSets, ChangedSet{Kind: v1alpha1.SetKind, Name: key.String(), Action: action})
+		if action == impact.Deleted {
+			r.reportNote("the FleetClusters of FleetClusterSet %s stay when it is deleted, and no new cluster is registered", key)
+		}
+		r.checkSightOfObjects(key, was, is)
+	}
+	return nil
+}
+
+// isSameSetSpec compares the template, which is raw JSON, by its meaning.
+func isSameSetSpec(a, b v1alpha1.FleetClusterSetSpec) bool {
+	templateOf := func(spec v1alpha1.FleetClusterSetSpec) (fields map[string]any) {
+		if spec.Template.Spec != nil {
+			_ = json.Unmarshal(spec.Template.Spec.Raw, &fields) // What is no object is refused when the set is expanded.
+		}
+		return fields
+	}
+	sameTemplate := reflect.DeepEqual(templateOf(a), templateOf(b))
+	a.Template.Spec = nil
+	b.Template.Spec = nil
+	return sameTemplate && equality.Semantic.DeepEqual(a, b)
+}

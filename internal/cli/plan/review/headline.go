@@ -1,0 +1,92 @@
+package review
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+)
+
+// headline says that no workload is deleted only where nothing could delete one.
+func headline(report plan.Report) string {
+	switch report.Verdict {
+	case plan.VerdictRefused:
+		return "The operator would refuse part of this change: see the lines marked x."
+	case plan.VerdictDeletesWorkloads:
+		return "WORKLOADS WOULD BE DELETED: see the lines marked !."
+	case plan.VerdictUnknown:
+		return "Cannot tell whether workloads would be deleted: see the lines marked ?."
+	case plan.VerdictRemoves:
+		return "THIS CHANGE " + strings.Join(removals(report), " AND ") + ": see the lines marked <."
+	case plan.VerdictNoChange:
+		return "No change."
+	}
+	if pruning := report.Summary.ApplicationsMayPrune; pruning > 0 {
+		return fmt.Sprintf("There are changes. %s may prune: plan does not render manifests, and cannot tell what.",
+			count(pruning, "updated Application"))
+	}
+	return "There are changes. No workload is deleted."
+}
+
+// removals returns what gives the verdict Removes.
+func removals(report plan.Report) []string {
+	var found []string
+	if report.Summary.ClustersUnregistered > 0 {
+		found = append(found, "UNREGISTERS CLUSTERS")
+	}
+	if report.Summary.ApplicationsDeleted > 0 {
+		found = append(found, "DELETES APPLICATIONS")
+	}
+	others := map[string]bool{}
+	for effect := range report.Effects() {
+		if effect.Stops != "" {
+			others["STOPS AN APPLICATIONSET"] = true
+		}
+		if len(effect.Invalid) > 0 {
+			others["GIVES APPLICATIONS THAT ARGO CD REFUSES"] = true
+		}
+		for _, application := range effect.Applications {
+			if application.Emptied || len(effect.DroppedKeys) > 0 {
+				others["DROPS KEYS THAT TEMPLATES READ"] = true
+			}
+			if application.MayBeDeleted {
+				others["MAY REPLACE APPLICATIONS"] = true
+			}
+		}
+	}
+	return slices.Concat(found, slices.Sorted(maps.Keys(others)))
+}
+
+func counts(s plan.Summary) string {
+	number := func(n int, action impact.Action) string {
+		if slices.Contains(s.AtLeast, action) {
+			return fmt.Sprint("at least ", n)
+		}
+		return fmt.Sprint(n)
+	}
+	text := fmt.Sprintf("%s changed. Applications: %s added, %s updated, %s deleted",
+		count(s.ClustersChanged, "cluster"),
+		number(s.ApplicationsAdded, impact.Added),
+		number(s.ApplicationsUpdated-s.UncertainUpdates, impact.Updated),
+		number(s.ApplicationsDeleted, impact.Deleted))
+	if s.ApplicationsRenamed > 0 {
+		text += fmt.Sprintf(" (%d renamed)", s.ApplicationsRenamed)
+	}
+	if s.UncertainUpdates > 0 {
+		text += fmt.Sprintf("; %d may be updated", s.UncertainUpdates)
+	}
+	if s.ApplicationsMayPrune > 0 {
+		text += fmt.Sprintf("; %d may prune", s.ApplicationsMayPrune)
+	}
+	return text + "."
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

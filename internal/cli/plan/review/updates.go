@@ -1,0 +1,159 @@
+package review
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+)
+
+// maxUpdatesPerSet is how many groups of one set's Applications have their values shown. A value that differs on each
+// cluster would otherwise fill the page.
+const maxUpdatesPerSet = 10
+
+// updated is one Application that is updated. cluster is nil if it has none.
+type updated struct {
+	*plan.ApplicationChange
+	cluster *plan.Cluster
+}
+
+// update is some Applications of one set, with the changes that all of them share.
+type update struct {
+	changes      []string
+	applications []updated
+}
+
+// updateSections shows each new value once, with the clusters that get it.
+func updateSections(report plan.Report, groups *groupNamer) []section {
+	var sections []section
+	for set, applications := range updatedBySet(report).all() {
+		updates := updatesOf(applications)
+		slices.SortStableFunc(updates, func(a, b update) int { return cmp.Compare(len(b.applications), len(a.applications)) })
+		if len(updates) > maxUpdatesPerSet+1 {
+			updates = append(updates[:maxUpdatesPerSet:maxUpdatesPerSet], otherUpdates(updates[maxUpdatesPerSet:]))
+		}
+		for _, u := range updates {
+			sections = append(sections, u.section(set, groups))
+		}
+	}
+	return sections
+}
+
+func updatedBySet(report plan.Report) *grouping[string, updated] {
+	bySet := &grouping[string, updated]{}
+	add := func(cluster *plan.Cluster, effects []plan.SetEffect) {
+		for _, effect := range effects {
+			for i, application := range effect.Applications {
+				if len(application.Values) > 0 {
+					bySet.add(effect.Name, updated{&effect.Applications[i], cluster})
+				}
+			}
+		}
+	}
+	for i, cluster := range report.Clusters {
+		add(&report.Clusters[i], cluster.ApplicationSets)
+	}
+	add(nil, report.ApplicationSets)
+	return bySet
+}
+
+// updatesOf groups the Applications by each change, and then the changes that have the same Applications.
+func updatesOf(applications []updated) []update {
+	var byChange grouping[string, updated]
+	var last plan.FieldChange
+	var changes []string
+	for _, application := range applications {
+		for _, value := range application.Values {
+			if !value.Equal(last) { // Most are the same as the one before.
+				last = value
+				changes = slices.Compact(describeValue(value))
+			}
+			for _, change := range changes {
+				byChange.add(change, application)
+			}
+		}
+	}
+
+	var byApplications grouping[string, string]
+	for change, sharing := range byChange.all() {
+		byApplications.add(strings.Join(applicationNames(sharing), "\x00"), change)
+	}
+	var updates []update
+	for _, changes := range byApplications.all() {
+		updates = append(updates, update{changes: changes, applications: withoutRepeats(byChange.members[changes[0]])})
+	}
+	return updates
+}
+
+// otherUpdates sums up those that are not shown.
+func otherUpdates(updates []update) update {
+	var applications []updated
+	var fields []string
+	for _, u := range updates {
+		applications = append(applications, u.applications...)
+		for _, change := range u.changes {
+			field, _, _ := strings.Cut(change, " ")
+			fields = append(fields, field)
+		}
+	}
+	change := "has other values in " + someOf(withoutRepeats(fields)) + "; -o yaml shows them"
+	return update{changes: []string{change}, applications: withoutRepeats(applications)}
+}
+
+func (u update) section(set string, groups *groupNamer) section {
+	var clusters []*plan.Cluster
+	var byOutcome grouping[outcome, updated]
+	for _, application := range u.applications {
+		if application.cluster != nil {
+			clusters = append(clusters, application.cluster)
+		}
+		byOutcome.add(outcomeOf(application.ApplicationChange), application)
+	}
+
+	var s section
+	group, _ := groups.name(withoutRepeats(clusters))
+	for _, change := range u.changes {
+		s.headings = append(s.headings, group+": "+set+" "+change)
+	}
+	for o, applications := range byOutcome.all() {
+		s.lines = append(s.lines, o.line(set, applicationNames(applications)))
+	}
+	return s
+}
+
+// outcome is what follows from an update.
+type outcome struct {
+	uncertain, mayPrune bool
+	note                string
+}
+
+func outcomeOf(application *plan.ApplicationChange) outcome {
+	o := outcome{uncertain: application.Uncertain, mayPrune: application.MayPrune}
+	if !application.DeletesWorkloads { // That is told with the cluster.
+		o.note = application.Note
+	}
+	return o
+}
+
+func (o outcome) line(set string, applications []string) line {
+	l := line{mark: markChanged, text: "is updated by ApplicationSet " + set, names: applications}
+	if o.uncertain {
+		l.text = "may be updated by ApplicationSet " + set
+	}
+	if o.mayPrune {
+		l.rest = ", and may prune"
+	}
+	if o.note != "" {
+		l.rest += "; " + o.note
+	}
+	return l
+}
+
+func applicationNames(applications []updated) []string {
+	names := make([]string, len(applications))
+	for i, application := range applications {
+		names[i] = application.Name
+	}
+	return names
+}
