@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -12,14 +13,27 @@ import (
 	"fleetcluster.dev/fleetcluster/test/release"
 )
 
+// announcedBreaks has what stands in the place of each fact of the release that CHANGELOG.md gives up.
+var announcedBreaks = map[string]string{
+	"plan of a change that spares workloads: exit code 2": "plan of a change that spares workloads: exit code 5",
+	"plan of deletions: exit code 2":                      "plan of deletions: exit code 5",
+}
+
 // These specs describe the public surface of the release and of today's tree, and fail on whatever only the release has.
 var _ = Describe("The release's public surface", ownHub, fromRelease, Ordered, ContinueOnFailure, func() {
 	var released surface
 
 	BeforeAll(func() { released = surfaceOf(releasedTree(release.Latest)) })
 
-	It("is all in today's tree", func() {
-		if lost := released.lostIn(surfaceOf(todaysTree())); len(lost) > 0 {
+	It("is all in today's tree, but for what the changelog announces", func() {
+		today := surfaceOf(todaysTree())
+		lost := released.lostIn(today)
+		for old, replacement := range announcedBreaks {
+			Expect(lost).To(ContainElement(old))
+			Expect(today.facts).To(HaveKey(replacement))
+			lost = slices.DeleteFunc(lost, func(fact string) bool { return fact == old })
+		}
+		if len(lost) > 0 {
 			Fail("Today's tree breaks these; see docs/compatibility.md:\n" + strings.Join(lost, "\n"))
 		}
 	})

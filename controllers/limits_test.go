@@ -136,7 +136,7 @@ spec:
 		plan.Stdin = strings.NewReader(manifest(generator, name))
 		out, err := plan.CombinedOutput()
 		Expect(err).To(MatchError("exit status 4"), "%.2000s", out)
-		Expect(string(out)).To(ContainSubstring(fragment))
+		Expect(unwrapped(string(out))).To(ContainSubstring(fragment))
 	},
 		Entry("steps", listOf("a", 1), "{{range 1000000000000}}{{end}}", "too many steps"),
 		Entry("the size of a value", listOf("a", 1), `{{repeat 9000000000 "x"}}`, "more than 1 MiB"),

@@ -40,7 +40,7 @@ var _ = Describe("fleetcluster plan", Ordered, ContinueOnFailure, func() {
 		Expect(got.Code).To(Equal(code), printed)
 		Expect(printed).NotTo(Or(ContainSubstring(firstToken), ContainSubstring("marker")))
 		Expect(requests(func(r testenv.Request) bool { return r.User == account.User() && r.IsWrite() })).To(BeEmpty())
-		return regexp.MustCompile(`\n {4,}`).ReplaceAllString(printed, " ") // It joins the lines that were too long.
+		return unwrapped(printed)
 	}
 	inventory := func(file string) string {
 		return fmt.Sprintf("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s}\ndata: {cluster.yaml: %q}\n", c.name, file)
@@ -343,5 +343,8 @@ var _ = Describe("fleetcluster plan", Ordered, ContinueOnFailure, func() {
 		})).To(ConsistOf(HaveField("Verb", "list")))
 	})
 })
+
+// unwrapped joins the lines of a plan that were too long.
+func unwrapped(text string) string { return regexp.MustCompile(`\n {4,}`).ReplaceAllString(text, " ") }
 
 var planner = testenv.Account{Namespace: "default", Name: "planner"}

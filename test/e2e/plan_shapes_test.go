@@ -6,7 +6,7 @@ import "fleetcluster.dev/fleetcluster/test/e2e/internal/harness"
 // REPO is the repository, and SERVER is the cluster that all shapes share.
 type shape struct {
 	name, generators string
-	// verdict is what plan must say. The workload must be deleted unless that is verdictChanges.
+	// verdict is what plan must say. The workload must be deleted unless that is verdictChanges or verdictRemoves.
 	verdict string
 
 	// labels are on the shared cluster. objects are further manifests.
@@ -22,6 +22,7 @@ type shape struct {
 const (
 	verdictChanges = "Changes"
 	verdictDeletes = "DeletesWorkloads"
+	verdictRemoves = "Removes"
 	verdictUnknown = "Unknown"
 
 	selected   = `{clusters: {selector: {matchLabels: {SHAPE: "on"}}}}`
@@ -50,7 +51,7 @@ var shapes = []shape{
 	{name: "moved-not-pruning", verdict: verdictChanges, generators: selected, labels: keepsLabel + "site: <<a=>b>>,",
 		destination: "shapes-{{metadata.labels.site}}", automated: "{}"},
 	{name: "renamed", verdict: verdictDeletes, generators: selected, labels: keepsLabel + "ring: <<a=>b>>,", suffix: "{{metadata.labels.ring}}"},
-	{name: "renamed-preserved", verdict: verdictChanges, generators: selected, labels: keepsLabel + "wave: <<a=>b>>,",
+	{name: "renamed-preserved", verdict: verdictRemoves, generators: selected, labels: keepsLabel + "wave: <<a=>b>>,",
 		suffix: "{{metadata.labels.wave}}", more: preserving},
 	{name: "preserved-own-finalizer", verdict: verdictDeletes, generators: selected, labels: losesLabel, more: preserving,
 		finalizers: "resources-finalizer.argocd.argoproj.io"},
@@ -58,7 +59,7 @@ var shapes = []shape{
 		more: goTemplate + "\n  " + preserving + "\n  templatePatch: 'metadata: {finalizers: [resources-finalizer.argocd.argoproj.io]}'"},
 	{name: "annotated", verdict: verdictChanges, generators: selected, labels: keepsLabel + "owner: <<a=>b>>,",
 		annotations: `owner: "{{metadata.labels.owner}}"`},
-	{name: "merge-preserved", verdict: verdictChanges, labels: keepsLabel + `enable_metrics: "<<true=>false>>",`, more: preserving,
+	{name: "merge-preserved", verdict: verdictRemoves, labels: keepsLabel + `enable_metrics: "<<true=>false>>",`, more: preserving,
 		generators: `{merge: {mergeKeys: [server], generators: [` +
 			`{clusters: {selector: {matchLabels: {enable_metrics: "true"}}, values: {chart: "1"}}}, ` +
 			`{clusters: {selector: {matchLabels: {SHAPE: "on"}}, values: {chart: "2"}}}]}}`},

@@ -103,7 +103,7 @@ var _ = It("plan predicts what Argo CD then does, over random changes of labels"
 		manifests := randomLabels(random, c.name)
 		By(fmt.Sprintf("round %d:\n%s", round, manifests))
 		report, code := runPlan(manifests)
-		wantCode := map[bool]int{true: 0, false: 2}[manifests == last]
+		var deletesApplications, deletesWorkloads bool
 		stay := uidsOfWorkloads()
 		for _, cluster := range report.Clusters {
 			for _, set := range cluster.ApplicationSets {
@@ -115,16 +115,26 @@ var _ = It("plan predicts what Argo CD then does, over random changes of labels"
 					exercised["left "+set.Name] = true
 					if !strings.Contains(set.Spared, "keeps the Applications") {
 						delete(applications, name)
+						deletesApplications = true
 					}
 					if set.DeletesWorkloads {
-						wantCode = 3
+						deletesWorkloads = true
 						delete(workloads, name)
 						delete(stay, name)
 					}
 				}
 			}
 		}
-		Expect(code).To(Equal(wantCode))
+		switch {
+		case deletesWorkloads:
+			Expect(code).To(Equal(3))
+		case deletesApplications:
+			Expect(code).To(Equal(5))
+		case manifests != last:
+			Expect(code).To(Equal(2))
+		default:
+			Expect(code).To(BeZero())
+		}
 
 		applyAtOnce(c, manifests)
 		last = manifests

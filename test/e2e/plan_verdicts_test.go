@@ -58,7 +58,8 @@ var _ = It("plan's verdict on each shape of change is what then happens to the w
 		Expect(before[s.name]).To(HaveLen(1), s.name)
 		deleted := !slices.Contains(after[s.name], before[s.name][0])
 		fmt.Fprintf(&table, "%-28s %-17s deleted: %t\n", s.name, reports[s.name].Verdict, deleted)
-		if reports[s.name].Verdict != s.verdict || deleted == (s.verdict == verdictChanges) {
+		spared := s.verdict == verdictChanges || s.verdict == verdictRemoves
+		if reports[s.name].Verdict != s.verdict || deleted == spared {
 			wrong = append(wrong, fmt.Sprintf("%s: %+v", s.name, reports[s.name]))
 		}
 	}
