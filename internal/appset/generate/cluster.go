@@ -139,11 +139,14 @@ func (c *Cluster) flatParams() object {
 	if c.flat != nil {
 		return c.flat
 	}
-	c.flat = c.identity()
+	identity := c.identity()
+	annotations := c.annotations()
+	c.flat = make(object, len(identity)+len(c.labels())+len(annotations))
+	maps.Copy(c.flat, identity)
 	for key, value := range c.labels() {
 		c.flat["metadata.labels."+key] = value
 	}
-	for key, value := range c.annotations() {
+	for key, value := range annotations {
 		c.flat["metadata.annotations."+key] = value
 	}
 	return c.flat

@@ -15,7 +15,7 @@ func (e *Evaluator) clusterRows(g *generator, at place) ([]row, error) {
 	if err := e.steps.Spend(len(at.clusters) * (1 + selector.cost())); err != nil {
 		return nil, err
 	}
-	var rows []row
+	rows := make([]row, 0, len(at.clusters))
 	for _, c := range at.clusters {
 		if c.secret == nil && len(selector) > 0 {
 			continue

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/version"
 
@@ -79,6 +80,7 @@ func (e *Evaluator) Generate(input Input) ([]*Application, error) {
 			return nil, err
 		}
 		t := set.templateFor(g)
+		applications = slices.Grow(applications, len(rows))
 		for _, r := range rows {
 			application, err := e.application(t, r)
 			if err != nil {

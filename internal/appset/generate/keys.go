@@ -31,9 +31,14 @@ func ChangedKeys(was, is *Cluster) Keys {
 }
 
 func differing(before, after map[string]string) sets.Set[string] {
-	keys := sets.KeySet(before).SymmetricDifference(sets.KeySet(after))
+	keys := sets.New[string]()
 	for key, was := range before {
-		if after[key] != was {
+		if is, stays := after[key]; !stays || is != was {
+			keys.Insert(key)
+		}
+	}
+	for key := range after {
+		if _, had := before[key]; !had {
 			keys.Insert(key)
 		}
 	}

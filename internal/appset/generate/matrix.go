@@ -47,7 +47,8 @@ func (e *Evaluator) product(g *generator, atFirst, atSecond place) ([]row, error
 	}
 	templated := g.children[1].isTemplated()
 
-	var rows, seconds []row
+	rows := make([]row, 0, len(firsts))
+	var seconds []row
 	for i, first := range firsts {
 		if i == 0 || templated {
 			atSecond.outer = first.join(atFirst.outer)
@@ -128,30 +129,45 @@ func (e *Evaluator) union(a, b object) (object, error) {
 
 // overlay returns base with over's parameters laid on it, at any depth under goTemplate.
 func (e *Evaluator) overlay(base, over object) (object, error) {
-	merged := make(object, len(base)+len(over))
+	merged := make(object, max(len(base), len(over)))
 	maps.Copy(merged, base)
-	for key, value := range template.Sorted(over) {
+	var differing []string
+	for key, value := range over {
 		under, shared := base[key]
-		_, isText := value.(string)
-		merged[key] = value
-		switch {
-		case !shared:
-		case template.IsOpaqueValue(value) || template.IsOpaqueValue(under) && !isText:
-			// Either may be a map, or absent.
-			merged[key] = e.renderer.Parameter(key, under, value)
-		case reflect.DeepEqual(under, value): // Two cluster generators give the very same labels.
-		case e.goTemplate() && !template.IsOpaqueValue(under):
-			if err := e.steps.Spend(template.Size([]any{under, value}) / template.ParsedBytesPerStep); err != nil {
-				return nil, err
-			}
-			pair, err := mergeDeeply(template.Clone(object{key: under}), template.Clone(object{key: value}))
-			if err != nil {
-				return nil, fmt.Errorf("the parameter %s of two generators cannot be merged", key)
-			}
-			merged[key] = pair[key]
+		if !shared {
+			merged[key] = value
+		} else if template.IsOpaqueValue(value) || !reflect.DeepEqual(under, value) {
+			differing = append(differing, key)
+		}
+	}
+	slices.Sort(differing) // The first error is then always the same.
+	for _, key := range differing {
+		var err error
+		merged[key], err = e.overlayValue(key, base[key], over[key])
+		if err != nil {
+			return nil, err
 		}
 	}
 	return merged, e.steps.Spend(template.StepsPerMap + len(merged))
+}
+
+// overlayValue is for a parameter that two generators may give differently.
+func (e *Evaluator) overlayValue(key string, under, value any) (any, error) {
+	_, isText := value.(string)
+	if template.IsOpaqueValue(value) || template.IsOpaqueValue(under) && !isText {
+		return e.renderer.Parameter(key, under, value), nil // Either may be a map, or absent.
+	}
+	if !e.goTemplate() || template.IsOpaqueValue(under) {
+		return value, nil
+	}
+	if err := e.steps.Spend(template.Size([]any{under, value}) / template.ParsedBytesPerStep); err != nil {
+		return nil, err
+	}
+	pair, err := mergeDeeply(template.Clone(object{key: under}), template.Clone(object{key: value}))
+	if err != nil {
+		return nil, fmt.Errorf("the parameter %s of two generators cannot be merged", key)
+	}
+	return pair[key], nil
 }
 
 func mergeDeeply(base, over object) (merged object, err error) {

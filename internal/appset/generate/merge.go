@@ -57,7 +57,7 @@ type keyedRows struct {
 }
 
 func (e *Evaluator) keyRows(rows []row, mergeKeys []string) (*keyedRows, error) {
-	keyed := &keyedRows{rows: rows, certain: map[string]int{}}
+	keyed := &keyedRows{rows: rows, keys: make([]mergeKey, 0, len(rows)), certain: make(map[string]int, len(rows))}
 	for i, r := range rows {
 		key := make(mergeKey, len(mergeKeys))
 		for j, name := range mergeKeys {

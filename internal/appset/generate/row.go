@@ -36,7 +36,9 @@ func (r row) join(other row) row {
 	if len(other.clusters) > 0 {
 		r.clusters = slices.Concat(r.clusters, other.clusters)
 	}
-	if len(other.shared) > 0 {
+	if len(r.shared) == 0 {
+		r.shared = other.shared
+	} else if len(other.shared) > 0 {
 		shared := maps.Clone(other.shared)
 		maps.Copy(shared, r.shared)
 		r.shared = shared

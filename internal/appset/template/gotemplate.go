@@ -42,7 +42,7 @@ func (r *Renderer) renderParts(text string, scope Scope, missingKey string) ([]p
 		return nil, err
 	}
 	if r.canExecute(&t.whole, scope) {
-		rendered, err := r.executeOnce(&t.whole, scope)
+		rendered, err := r.evaluate(&t.whole, scope)
 		return []part{{text: rendered}}, err
 	}
 	parts := make([]part, len(t.pieces))
@@ -63,7 +63,7 @@ func (r *Renderer) renderPiece(p *piece, scope Scope, missingKey string) (part, 
 	var inputs string
 	switch {
 	case r.canExecute(p, scope):
-		rendered, err := r.executeOnce(p, scope)
+		rendered, err := r.evaluate(p, scope)
 		return part{text: rendered}, err
 	case p.changesParams:
 		return part{}, r.errChangesParams(p)
@@ -98,6 +98,14 @@ func (r *Renderer) parsed(text, missingKey string) (*goTemplate, error) {
 		r.templates[key] = parsed
 	}
 	return r.templates[key], nil
+}
+
+// evaluate returns the output of a piece that reads nothing opaque.
+func (r *Renderer) evaluate(p *piece, scope Scope) (string, error) {
+	if text, isPlain := substitute(p, scope.Params); isPlain {
+		return text, r.Steps.Spend(len(text)/BytesPerStep)
+	}
+	return r.executeOnce(p, scope)
 }
 
 func (r *Renderer) execute(p *piece, scope Scope) (string, error) {

@@ -1,6 +1,6 @@
 package template
 
-import "strconv"
+import "encoding/binary"
 
 // Most templates read a label or two, which few clusters differ in. So a Renderer remembers their outputs, within these.
 const (
@@ -76,5 +76,7 @@ func appendInput(described []byte, value any, path []string) (_ []byte, isShort 
 	if !isText || len(described)+len(text) >= maxInputsSize {
 		return nil, false
 	}
-	return strconv.AppendQuote(described, text), true
+	described = append(described, '=')
+	described = binary.AppendUvarint(described, uint64(len(text)))
+	return append(described, text...), true
 }

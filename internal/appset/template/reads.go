@@ -75,11 +75,7 @@ func constantOf(node parse.Node) (text string, isConstant bool) {
 	if literal, isText := node.(*parse.TextNode); isText {
 		return string(literal.Text), true
 	}
-	action, isAction := node.(*parse.ActionNode)
-	if !isAction || len(action.Pipe.Decl) > 0 || len(action.Pipe.Cmds) != 1 {
-		return "", false
-	}
-	quoted, isQuoted := action.Pipe.Cmds[0].Args[0].(*parse.StringNode)
+	quoted, isQuoted := soleArgument(node).(*parse.StringNode)
 	if !isQuoted {
 		return "", false
 	}

@@ -1,9 +1,11 @@
 package template_test
 
 import (
-	"fmt"
+	"strings"
 	"testing"
+	texttemplate "text/template"
 
+	"github.com/Masterminds/sprig/v3"
 	. "github.com/onsi/gomega"
 
 	"fleetcluster.dev/fleetcluster/internal/appset/template"
@@ -19,11 +21,11 @@ func newGoRenderer(options ...string) *template.Renderer {
 	return r
 }
 
-func TestWhatWasRenderedBeforeMakesNoDifference(t *testing.T) {
+func TestEachRenderingIsThatOfTheTemplateEngine(t *testing.T) {
 	texts := []string{
 		`{{.a.b}}`, `x-{{.a.b}}-{{.c}}`, `{{$.a.b}}`, `{{index .a "b"}}`, `{{hasKey .a "b"}}`, `{{get .a "b"}}`,
 		`{{dig "a" "b" "none" .}}`, `{{with .a}}{{.b}}{{end}}`, `{{.a.b | upper}}{{.c}}`, `{{index .a .c}}`,
-		`{{if .c}}{{.a.b}}{{end}}`, `{{tpl .c .}}`, `{{.a.b.c}}`, `{{range 9}}{{$.c}}{{end}}`,
+		`{{if .c}}{{.a.b}}{{end}}`, `{{.c "x"}}`, `{{$c := .c}}`, `{{.a.b.c}}`, `{{range 9}}{{$.c}}{{end}}`,
 	}
 	var scopes []template.Scope
 	for _, a := range []any{
@@ -36,12 +38,17 @@ func TestWhatWasRenderedBeforeMakesNoDifference(t *testing.T) {
 	}
 	g := NewWithT(t)
 	for _, option := range []string{"missingkey=default", "missingkey=zero", "missingkey=error"} {
-		used := newGoRenderer(option)
+		r := newGoRenderer(option)
 		for _, text := range texts {
+			engine := texttemplate.Must(texttemplate.New("").Funcs(sprig.TxtFuncMap()).Option(option).Parse(text))
 			for _, scope := range scopes {
-				got := fmt.Sprint(used.Render(text, scope))
-				want := fmt.Sprint(newGoRenderer(option).Render(text, scope))
-				g.Expect(got).To(Equal(want), "%s of %#v under %s", text, scope.Params, option)
+				var want strings.Builder
+				wantErr := engine.Execute(&want, scope.Params)
+				got, err := r.Render(text, scope)
+				g.Expect(err != nil).To(Equal(wantErr != nil), "%s of %#v under %s", text, scope.Params, option)
+				if err == nil {
+					g.Expect(got).To(Equal(want.String()), "%s of %#v under %s", text, scope.Params, option)
+				}
 			}
 		}
 	}
