@@ -133,6 +133,9 @@ func (f *flattener) omissions(hasLabelSections bool) (notes []string) {
 		notes = append(notes, "the inventory gives no label, as it has neither themes nor workloads; "+
 			"to make labels of other paths, name them in inventoryRef.labels")
 	}
+	if len(f.labelGlobs) == 0 {
+		return notes
+	}
 	paths := slices.AppendSeq(slices.Clone(f.lists), maps.Keys(f.labels))
 	unmatched := slices.DeleteFunc(slices.Clone(f.labelGlobs), func(labelGlob string) bool {
 		return slices.ContainsFunc(paths, func(path string) bool { return glob.Matches(path, labelGlob) })

@@ -81,12 +81,13 @@ func Parse(file []byte, labelGlobs ...string) (Inventory, error) {
 func SectionsOf(labels map[string]string) []string {
 	var sections []string
 	for key := range labels {
-		if section, _, _ := strings.Cut(key, "."); slices.Contains(labelSections, section) {
+		section, _, _ := strings.Cut(key, ".")
+		if !slices.Contains(sections, section) && slices.Contains(labelSections, section) {
 			sections = append(sections, section)
 		}
 	}
 	slices.Sort(sections)
-	return slices.Compact(sections)
+	return sections
 }
 
 // CheckSections refuses an inventory that lacks one of the sections which gave labels before.
@@ -103,6 +104,9 @@ func (i Inventory) CheckSections(given []string) error {
 // CheckLabels refuses an inventory in which a label that it gave before has become a list, and so an annotation.
 // For the labels that labelGlobs still asks for, it also does what CheckSections does.
 func (i Inventory) CheckLabels(given map[string]string, labelGlobs []string) error {
+	if len(i.lists) == 0 && len(labelGlobs) == 0 {
+		return nil
+	}
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		section, _, nested := strings.Cut(key, ".")
 		switch {

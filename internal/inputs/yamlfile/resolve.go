@@ -63,16 +63,16 @@ func (r *resolver) resolve(node *Node, depth, aliasLine int) error {
 
 // mergeKeys leaves a map with unique keys. Its own keys beat merged ones, and an earlier merge beats a later one.
 func (r *resolver) mergeKeys(node *Node) error {
-	var content []*yaml.Node
+	content := make([]*yaml.Node, 0, len(node.Content))
 	var merged []*Node
-	lines := map[string]int{}
-	values := map[string]*Node{}
+	// places has the index in content of each key, which its value follows.
+	places := make(map[string]int, len(node.Content)/2)
 	add := func(key, value *Node) {
-		lines[key.Value] = key.Line
-		values[key.Value] = value
+		places[key.Value] = len(content)
 		content = append(content, (*yaml.Node)(key), (*yaml.Node)(value))
 	}
 	for key, value := range node.Fields() {
+		place, repeated := places[key.Value]
 		switch {
 		case key.Tag == "!!merge" && value.IsList():
 			merged = append(merged, value.Items()...)
@@ -80,9 +80,9 @@ func (r *resolver) mergeKeys(node *Node) error {
 			merged = append(merged, value)
 		case key.Kind != yaml.ScalarNode || key.IsNull():
 			return fmt.Errorf("line %d has a key that is not text; quote it, or render the file if it is a template", key.Line)
-		case lines[key.Value] > 0 && r.limits.RepeatedKeys && value.Equal(values[key.Value]):
-		case lines[key.Value] > 0:
-			return fmt.Errorf("line %d has a duplicate of the key on line %d; keep one", key.Line, lines[key.Value])
+		case repeated && r.limits.RepeatedKeys && value.Equal((*Node)(content[place+1])):
+		case repeated:
+			return fmt.Errorf("line %d has a duplicate of the key on line %d; keep one", key.Line, content[place].Line)
 		default:
 			add(key, value)
 		}
@@ -92,7 +92,7 @@ func (r *resolver) mergeKeys(node *Node) error {
 			return fmt.Errorf("line %d is merged with <<, but is not a map; merge only maps", other.Line)
 		}
 		for key, value := range other.Fields() {
-			if lines[key.Value] == 0 {
+			if _, has := places[key.Value]; !has {
 				add(key, value)
 			}
 		}
