@@ -165,6 +165,7 @@ func (d document) explain(err error) error {
 	if !unexpectedToken.MatchString(err.Error()) || offset >= d.lines() {
 		offset--
 	}
-	return fmt.Errorf("line %d: document %d is not valid YAML here or just before; check the indentation and quotes",
+	return fmt.Errorf("line %d: document %d is not valid YAML here or just before; "+
+		"check the indentation and quotes, and that it has no tab or no-break space",
 		d.line+offset, d.number)
 }

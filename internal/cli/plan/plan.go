@@ -119,6 +119,8 @@ func (p Planner) Plan(ctx context.Context, manifests *Manifests) (Report, error)
 		r.expandFleetClusterSets, r.nameFleetClusterSets, r.planClusterSecrets, r.planFleetClusters,
 		// What Argo CD and the guard make of those.
 		r.planSets, r.planHolds,
+		// What none of those has looked at.
+		r.planUnevaluated,
 	}
 	for _, phase := range phases {
 		if err := phase(ctx); err != nil {
