@@ -20,6 +20,9 @@ type Cluster struct {
 
 	// secret is nil for InCluster.
 	secret *corev1.Secret
+	// secretName and labels are the Secret's. Every set asks for them, and a Secret is large.
+	secretName string
+	labels     map[string]string
 	// hidden are the keys, sorted, of the annotations whose values are template.Hidden.
 	hidden []string
 	// nested and flat are its parameters with and without goTemplate, made on first use.
@@ -32,10 +35,12 @@ func ClustersOf(secrets []*corev1.Secret) []*Cluster {
 	for _, secret := range secrets {
 		if clustersecret.IsCluster(secret) {
 			clusters = append(clusters, &Cluster{
-				Name:   clustersecret.Name(secret),
-				Server: clustersecret.Server(secret),
-				secret: secret,
-				hidden: hiddenKeys(secret.Annotations),
+				Name:       clustersecret.Name(secret),
+				Server:     clustersecret.Server(secret),
+				secret:     secret,
+				secretName: secret.Name,
+				labels:     secret.Labels,
+				hidden:     hiddenKeys(secret.Annotations),
 			})
 		}
 	}
@@ -67,19 +72,7 @@ func HasInCluster(clusters []*Cluster) bool {
 func (c *Cluster) Secret() *corev1.Secret { return c.secret }
 
 // SecretName is empty for InCluster.
-func (c *Cluster) SecretName() string {
-	if c.secret == nil {
-		return ""
-	}
-	return c.secret.Name
-}
-
-func (c *Cluster) labels() map[string]string {
-	if c.secret == nil {
-		return nil
-	}
-	return c.secret.Labels
-}
+func (c *Cluster) SecretName() string { return c.secretName }
 
 // omittedAnnotations are left out of the parameters: Argo CD's own, which it leaves out too, and our record,
 // which changes with each rotation.
@@ -126,7 +119,7 @@ func (c *Cluster) nestedParams() object {
 	}
 	c.nested = c.identity()
 	if c.secret != nil {
-		metadata := object{"labels": c.labels()}
+		metadata := object{"labels": c.labels}
 		if annotations := c.annotations(); annotations != nil {
 			metadata["annotations"] = annotations
 		}
@@ -141,9 +134,9 @@ func (c *Cluster) flatParams() object {
 	}
 	identity := c.identity()
 	annotations := c.annotations()
-	c.flat = make(object, len(identity)+len(c.labels())+len(annotations))
+	c.flat = make(object, len(identity)+len(c.labels)+len(annotations))
 	maps.Copy(c.flat, identity)
-	for key, value := range c.labels() {
+	for key, value := range c.labels {
 		c.flat["metadata.labels."+key] = value
 	}
 	for key, value := range annotations {

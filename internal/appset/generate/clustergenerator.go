@@ -20,7 +20,7 @@ func (e *Evaluator) clusterRows(g *generator, at place) ([]row, error) {
 		if c.secret == nil && len(selector) > 0 {
 			continue
 		}
-		matched, premise := selector.matches(c.labels(), row{})
+		matched, premise := selector.matches(c.labels, row{})
 		if !matched {
 			continue
 		}
@@ -62,22 +62,33 @@ func (e *Evaluator) flatList(rows []row) row {
 func doubtNamesakes(rows []row) {
 	for len(rows) > 0 {
 		name := rows[0].clusters[0].Name
-		var secrets []string
-		end := 0
-		for ; end < len(rows) && rows[end].clusters[0].Name == name; end++ {
-			if secret := rows[end].clusters[0].SecretName(); secret != "" {
-				secrets = append(secrets, secret)
-			}
+		end := 1
+		for end < len(rows) && rows[end].clusters[0].Name == name {
+			end++
 		}
-		if len(secrets) > 1 {
-			cause := fmt.Sprintf("the Secrets %s and %s both name their cluster %q, and Argo CD takes either; rename one",
-				secrets[0], secrets[1], name)
-			doubt := row{premise: template.Digest(strings.Join(secrets, " ")), causes: []string{cause}}
-			for i := range end {
-				rows[i] = rows[i].join(doubt)
-			}
+		if end > 1 {
+			doubtAmong(rows[:end], name)
 		}
 		rows = rows[end:]
+	}
+}
+
+// doubtAmong takes the rows of the clusters that have one name.
+func doubtAmong(rows []row, name string) {
+	var secrets []string
+	for _, r := range rows {
+		if secret := r.clusters[0].SecretName(); secret != "" {
+			secrets = append(secrets, secret)
+		}
+	}
+	if len(secrets) < 2 {
+		return
+	}
+	cause := fmt.Sprintf("the Secrets %s and %s both name their cluster %q, and Argo CD takes either; rename one",
+		secrets[0], secrets[1], name)
+	doubt := row{premise: template.Digest(strings.Join(secrets, " ")), causes: []string{cause}}
+	for i := range rows {
+		rows[i] = rows[i].join(doubt)
 	}
 }
 

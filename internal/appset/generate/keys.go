@@ -27,7 +27,7 @@ func ChangedKeys(was, is *Cluster) Keys {
 	if (before == nil) != (after == nil) {
 		return Keys{all: true} // Whatever key a Go template looks for, it fails without the map.
 	}
-	return Keys{labels: differing(was.labels(), is.labels()), annotations: differing(before, after)}
+	return Keys{labels: differing(was.labels, is.labels), annotations: differing(before, after)}
 }
 
 func differing(before, after map[string]string) sets.Set[string] {

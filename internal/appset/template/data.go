@@ -143,7 +143,10 @@ func YAMLError(err error, message string) error {
 // Sorted visits a map by its keys, so that the first error is always the same.
 func Sorted[V any](entries map[string]V) iter.Seq2[string, V] {
 	return func(yield func(string, V) bool) {
-		keys := slices.AppendSeq(make([]string, 0, len(entries)), maps.Keys(entries))
+		keys := make([]string, 0, len(entries))
+		for key := range entries {
+			keys = append(keys, key)
+		}
 		slices.Sort(keys)
 		for _, key := range keys {
 			if !yield(key, entries[key]) {
