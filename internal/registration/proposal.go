@@ -40,6 +40,9 @@ func proposeChange(harmless, desired *corev1.Secret, otherCluster bool, cost rem
 	}
 	p.diff = clustersecret.Changes(harmless, desired).SeenByGenerators()
 	p.drains = startsDrain(harmless, desired)
+	if len(p.diff.Of(clustersecret.FieldLabels)) == len(p.diff) {
+		return p // Status keeps the labels.
+	}
 	if digest := unlabelledDigest(desired); digest != unlabelledDigest(harmless) {
 		p.unrestorable = digest
 	}
