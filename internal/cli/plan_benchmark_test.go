@@ -22,7 +22,7 @@ func BenchmarkPlan(b *testing.B) {
 		name          string
 		changed, code int
 		limit         time.Duration
-	}{{"none", 0, noChange, 2 * time.Second}, {"one", 1, deletes, 2 * time.Second}, {"all", clusters, deletes, 20 * time.Second}} {
+	}{{"none", 0, noChange, time.Second}, {"one", 1, deletes, time.Second}, {"all", clusters, deletes, 5 * time.Second}} {
 		b.Run(c.name, func(b *testing.B) {
 			g, path, after := NewWithT(b), filepath.Join(b.TempDir(), "base.yaml"), largeFleet(clusters, sets, c.changed)
 			g.Expect(os.WriteFile(path, []byte(base), 0o600)).To(Succeed())
