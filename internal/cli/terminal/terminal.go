@@ -14,6 +14,15 @@ func Line(out io.Writer, format string, args ...any) {
 	fmt.Fprintln(out, Printable(fmt.Sprintf(format, args...)))
 }
 
+// Lines prints a text that may have several. All but the first are indented, so that none passes for other output.
+func Lines(out io.Writer, text string) {
+	indent := ""
+	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
+		Line(out, "%s%s", indent, strings.ReplaceAll(line, "\t", "  "))
+		indent = "  "
+	}
+}
+
 // Printable escapes what could end a line or a cell, steer a terminal or reorder text.
 func Printable(text string) string {
 	var escaped strings.Builder
