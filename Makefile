@@ -88,7 +88,7 @@ test-differential: $(ARGOCD_VERSIONS:%=bin/generate-%) ## Compare the Applicatio
 	go -C test/e2e test -count=1 -timeout=60m -v ./differential $(if $(word 2,$(ARGOCD_VERSIONS)),,-run /$(ARGOCD_VERSIONS)) $(CASES:%=-cases=%)
 
 bin/generate-v3: TOOLCHAIN := GOTOOLCHAIN=$(ARGOCD_V3_GO)
-bin/generate-%: hack/argocd-%/go.mod hack/argocd-%/generate/main.go
+bin/generate-%: hack/argocd-%/go.mod hack/argocd-%/generate/main.go hack/argocd-%/generate/reconcile.go
 	$(TOOLCHAIN) go -C hack/argocd-$* build -o $(CURDIR)/$@ ./generate
 
 .PHONY: bench

@@ -1,4 +1,4 @@
-// Command generate answers test/e2e/differential with Argo CD's own generators and templating.
+// Command generate answers test/e2e/differential with Argo CD's own generators, templating and controller.
 // It reads one JSON request after another, and writes the Applications for each.
 package main
 
@@ -30,11 +30,16 @@ type request struct {
 	Checkout    string
 	Directories []string
 	NewGlobbing bool
+	// Reconcile asks what the controller makes of the Live Applications, and not only what it generates.
+	Reconcile bool
+	Live      []v1alpha1.Application
 }
 
 type response struct {
 	Applications []v1alpha1.Application
 	Error        string
+	// Conditions are the set's, once it is reconciled.
+	Conditions []v1alpha1.ApplicationSetCondition
 }
 
 func main() {
@@ -46,12 +51,23 @@ func main() {
 		if errors.Is(err, io.EOF) {
 			return
 		} else if err == nil {
-			err = out.Encode(generate(r))
+			err = respond(r, out)
 		}
 		if err != nil {
 			log.Fatal(err)
 		}
 	}
+}
+
+func respond(r request, out *json.Encoder) error {
+	if !r.Reconcile {
+		return out.Encode(generate(r))
+	}
+	answer, err := reconcile(r)
+	if err != nil {
+		return err
+	}
+	return out.Encode(answer)
 }
 
 func generate(r request) (answer response) {
@@ -60,6 +76,15 @@ func generate(r request) (answer response) {
 			answer = response{Error: fmt.Sprint("panic: ", failure)}
 		}
 	}()
+	entry := log.NewEntry(log.StandardLogger())
+	applications, _, err := template.GenerateApplications(entry, r.Set, generatorsFor(r), &utils.Render{}, hub{})
+	if err != nil {
+		return response{Error: err.Error()}
+	}
+	return response{Applications: applications}
+}
+
+func generatorsFor(r request) map[string]generators.Generator {
 	hub := hub{secrets: r.Secrets}
 	all := map[string]generators.Generator{
 		"List":     generators.NewListGenerator(),
@@ -67,11 +92,7 @@ func generate(r request) (answer response) {
 		"Git":      generators.NewGitGenerator(repos{request: r}, r.Set.Namespace),
 	}
 	all["Matrix"], all["Merge"] = generators.NewMatrixGenerator(all), generators.NewMergeGenerator(all)
-	applications, _, err := template.GenerateApplications(log.NewEntry(log.StandardLogger()), r.Set, all, &utils.Render{}, hub)
-	if err != nil {
-		return response{Error: err.Error()}
-	}
-	return response{Applications: applications}
+	return all
 }
 
 // hub has the Secrets, and an empty AppProject of any name.
