@@ -84,7 +84,7 @@ func (e *Evaluator) Generate(input Input) ([]*Application, error) {
 		for _, r := range rows {
 			application, err := e.application(t, r)
 			if err != nil {
-				return nil, err
+				return nil, r.failure(err)
 			}
 			applications = append(applications, application)
 		}

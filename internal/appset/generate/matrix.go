@@ -54,7 +54,7 @@ func (e *Evaluator) product(g *generator, atFirst, atSecond place) ([]row, error
 			atSecond.outer = first.join(atFirst.outer)
 			seconds, err = e.rows(g.children[1], atSecond)
 			if err != nil {
-				return nil, err
+				return nil, first.failure(err)
 			}
 		}
 		if err := e.checkRows(len(rows) + len(seconds)); err != nil {
@@ -66,7 +66,7 @@ func (e *Evaluator) product(g *generator, atFirst, atSecond place) ([]row, error
 		for _, second := range seconds {
 			both, err := e.pair(first, second)
 			if err != nil {
-				return nil, err
+				return nil, both.failure(err)
 			}
 			rows = append(rows, both)
 		}

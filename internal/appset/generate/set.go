@@ -34,8 +34,7 @@ type Set struct {
 
 	spec       setSpec
 	generators []*generator
-	// rollout is a digest of the fields that only delay or suppress updates.
-	rollout string
+	rollout    rollout
 	// keys are those of a cluster that it can read.
 	keys Keys
 	// err is why Argo CD cannot use the set either. unknownField names a field of the spec that we do not know.
@@ -61,13 +60,24 @@ type setSpec struct {
 	IgnoreApplicationDifferences any `json:"ignoreApplicationDifferences"`
 }
 
-// takeRollout removes the fields that decide nothing here, and returns their digest.
-func (s *setSpec) takeRollout() string {
+// rollout is what only delays or suppresses updates.
+type rollout struct {
+	digest                      string
+	inSteps, ignoresDifferences bool
+}
+
+// takeRollout removes the fields that do not decide what is generated.
+func (s *setSpec) takeRollout() rollout {
 	fields := object{"strategy": s.Strategy, "preserved": s.PreservedFields, "ignored": s.IgnoreApplicationDifferences}
+	rules, _ := s.IgnoreApplicationDifferences.([]any)
 	s.Strategy = nil
 	s.PreservedFields = nil
 	s.IgnoreApplicationDifferences = nil
-	return template.Digest(template.Canonical(withoutEmpty(fields)))
+	return rollout{
+		digest:             template.Digest(template.Canonical(withoutEmpty(fields))),
+		inSteps:            template.TextAt(fields, "strategy", "type") == "RollingSync",
+		ignoresDifferences: len(rules) > 0,
+	}
 }
 
 // ignored is a field that we know, and that decides nothing here.
@@ -143,6 +153,17 @@ func (s *Set) ReadsGit() bool { return s.has((*generator).isGit) }
 
 // PreservesResources reports whether the set has preserveResourcesOnDeletion.
 func (s *Set) PreservesResources() bool { return s.spec.SyncPolicy.PreserveResourcesOnDeletion }
+
+// SyncsInSteps reports whether the set has the strategy RollingSync.
+func (s *Set) SyncsInSteps() bool { return s.rollout.inSteps }
+
+// IgnoresDifferences reports whether the set has ignoreApplicationDifferences.
+func (s *Set) IgnoresDifferences() bool { return s.rollout.ignoresDifferences }
+
+// HasFlatList reports whether a generator lists its clusters in one row. A nil set has none.
+func (s *Set) HasFlatList() bool {
+	return s.has(func(g *generator) bool { return g.clusters.FlatList })
+}
 
 // TemplatesNamespace reports whether its Applications may deploy to namespaces that depend on their parameters.
 func (s *Set) TemplatesNamespace() bool {

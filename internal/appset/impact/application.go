@@ -1,6 +1,8 @@
 package impact
 
 import (
+	"slices"
+
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/template"
 )
@@ -21,18 +23,14 @@ func newApplication(generated *generate.Application) *application {
 	}
 }
 
+func isForSecret(a *application) bool {
+	return slices.ContainsFunc(a.Clusters, func(c *generate.Cluster) bool { return c.Secret() != nil })
+}
+
 // identity is the same for two applications if they are certain to be the same Applications.
 type identity struct{ name, premise, overrides string }
 
 func (a *application) identity() identity { return identity{a.Name, a.Premise, a.Overrides} }
-
-func byIdentity(applications []*application) map[identity][]*application {
-	found := make(map[identity][]*application, len(applications))
-	for _, a := range applications {
-		found[a.identity()] = append(found[a.identity()], a)
-	}
-	return found
-}
 
 func (a *application) automated(field string) any {
 	value, _ := template.LookUp(a.Manifest, []string{"spec", "syncPolicy", "automated", field})

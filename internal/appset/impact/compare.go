@@ -38,6 +38,8 @@ type Comparison struct {
 	gitChanges bool
 
 	keepManifests bool
+	// isGuard is whether it is for one cluster of many, and so must not cost as much as the fleet is large.
+	isGuard bool
 }
 
 // Compare prepares a change for Of.

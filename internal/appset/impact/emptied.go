@@ -53,25 +53,28 @@ func restore(values, old map[string]string) map[string]string {
 }
 
 // markEmptied finds the updates in which a dropped key leaves a value empty.
-func (j *judgement) markEmptied(has []*application) {
-	isUpdate := func(change ApplicationChange) bool { return change.Action == Updated }
-	if !slices.ContainsFunc(j.effect.Applications, isUpdate) || !j.to.set.Reads(j.dropped().keys) {
+func (j *judgement) markEmptied() {
+	isUpdate := func(f *finding) bool { return f.Action == Updated }
+	if !slices.ContainsFunc(j.findings, isUpdate) || !j.to.set.Reads(j.dropped().keys) {
 		return
 	}
 	withKeys, err := j.generate(moment{j.to.set, j.dropped().restored, j.to.git})
-	manifests := map[string]template.Object{}
+	byName := map[string][]*application{}
 	for _, a := range withKeys {
-		manifests[a.Name] = a.Manifest
+		byName[a.Name] = append(byName[a.Name], a)
 	}
-	emptied := map[string]bool{}
-	for _, a := range has {
-		if err != nil || leavesEmpty(manifests[a.Name], a.Manifest) {
-			emptied[j.show(a.Name)] = true
+	for _, f := range j.findings {
+		if isUpdate(f) {
+			f.Emptied = err != nil || j.isEmptied(f.is, byName[f.is.Name])
 		}
 	}
-	for i, change := range j.effect.Applications {
-		j.effect.Applications[i].Emptied = isUpdate(change) && emptied[change.Name]
-	}
+}
+
+// isEmptied compares an application with those of its name that have the dropped keys, and prefers its own cluster's.
+func (j *judgement) isEmptied(is *application, withKeys []*application) bool {
+	isOthers := func(a *application) bool { return j.clusterOf(a) != j.clusterOf(is) }
+	own := slices.DeleteFunc(slices.Clone(withKeys), isOthers)
+	return slices.ContainsFunc(orElse(own, withKeys), func(a *application) bool { return leavesEmpty(a.Manifest, is.Manifest) })
 }
 
 // missingValue is how templates spell a key that is not there.

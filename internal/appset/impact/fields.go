@@ -93,10 +93,10 @@ func (d *diff) field(path []string, before, after any) {
 	}
 	change := FieldChange{Path: strings.Join(path, ".")}
 	if had {
-		change.Before = ptr.To(was)
+		change.Before = new(was)
 	}
 	if has {
-		change.After = ptr.To(is)
+		change.After = new(is)
 	}
 	d.fields = append(d.fields, change)
 	mayStay := template.IsOpaque(change.Path) || was != is && template.MayBeEqual(was, is)
@@ -134,13 +134,6 @@ func countsIfEmpty(path []string) bool {
 	return slices.Contains(path[:last], "valuesObject") || path[last] == "enabled" || strings.HasSuffix(path[last], ".enabled")
 }
 
-// spell rewrites the opaque values in it.
-func (f *FieldChange) spell(show func(string) string) {
-	f.Path = show(f.Path)
-	if f.Before != nil {
-		*f.Before = show(*f.Before)
-	}
-	if f.After != nil {
-		*f.After = show(*f.After)
-	}
+func (f FieldChange) isOpaque() bool {
+	return template.IsOpaque(f.Path) || template.IsOpaque(ptr.Deref(f.Before, "")) || template.IsOpaque(ptr.Deref(f.After, ""))
 }

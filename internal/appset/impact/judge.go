@@ -29,6 +29,7 @@ type SetEffect struct {
 // It may be called from several goroutines at once.
 func (f Fleet) Judge(before, after *corev1.Secret) []SetEffect {
 	comparison := compareClusters(f.ArgoCD, f.Clusters, []*corev1.Secret{before}, []*corev1.Secret{after})
+	comparison.isGuard = true
 	var effects []SetEffect
 	for _, set := range f.Sets {
 		if !set.Reads(comparison.changedKeys) {

@@ -3,6 +3,8 @@ package impact
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/template"
 )
@@ -16,11 +18,14 @@ type judgement struct {
 	reach     reach
 	// coupling decides which part of the set is generated for the clusters that change.
 	coupling generate.Coupling
+	// included names the unchanged clusters that are generated too, as they may conflict with those.
+	included sets.Set[string]
 	// isLeg is whether it only looks between the two states, for the clusters that change. See checkOrder.
 	isLeg bool
 	// steps bounds the work of comparing.
 	steps template.Steps
 
+	findings []*finding
 	effect   Effect
 	reported map[Unknown]bool
 	// blamed is whether each changed cluster has an unknown already.
@@ -29,84 +34,96 @@ type judgement struct {
 
 // run fills in the effect, and reports whether this version can be the one that runs.
 func (j *judgement) run() (plausible bool) {
-	had, err := j.generate(j.from)
-	if err != nil {
-		j.addUnknown(Unknown{Why: err.Error()})
-		return template.IsNotEvaluated(err)
+	g := j.generateBoth()
+	j.effect.HasClusters = !j.from.set.Equal(j.to.set) && j.hasClusters(g)
+	if g.errBefore != nil {
+		j.addUnknown(Unknown{Why: g.errBefore.Error()})
+		return template.IsNotEvaluated(g.errBefore)
 	}
-	if j.reach == noApplication {
-		return j.checkLive(had)
-	}
-	has, err := j.generate(j.to)
-	if err == nil && j.pairsShareNames(had, has) {
-		j.coupling = generate.Whole
-		return j.run()
-	}
+	err := g.errAfter
 	if err == nil {
-		err = j.compare(had, has)
+		err = j.compare(g.namesakes)
 	}
+	j.markEmptied()
+	j.markRenames(g.had, g.has)
+	j.markPutOff()
+	j.conclude()
 	switch {
 	case template.IsNotEvaluated(err):
 		j.addUnknown(Unknown{Why: "after the change, " + err.Error()})
 	case err != nil:
-		j.addUnknown(Unknown{Fails: true, MayFail: true, Why: err.Error()})
+		j.fail(err)
 	case j.reach == everyCluster && len(j.changed) > 0 && len(j.effect.Unknown) == 0:
-		j.checkOrder(had)
+		j.checkOrder(g.had)
 	}
-	j.effect.HasClusters = !j.from.set.Equal(j.to.set) && slices.ContainsFunc(slices.Concat(had, has), isForSecret)
-	j.markEmptied(has)
-	sortByName(j.effect.Applications)
-	return j.checkLive(had)
+	return j.checkLive(g.had)
 }
 
-// compare reports each Application that is deleted, updated or added.
-func (j *judgement) compare(had, has []*application) error {
-	input := j.input(j.to)
-	j.steps = template.StepsFor(len(input.Clusters) + len(input.Others))
-	before := byIdentity(had)
-	after := byIdentity(has)
-	added := newAdditions()
-	for _, is := range has {
-		if before[is.identity()] == nil && after[is.identity()][0] == is {
-			added.add(is, j.clusterOf(is))
+func (j *judgement) hasClusters(g generation) bool {
+	for _, side := range []struct {
+		moment
+		generated []*application
+		err       error
+	}{{j.from, g.had, g.errBefore}, {j.to, g.has, g.errAfter}} {
+		// The row of a flatList is for no cluster in particular, and a set that fails has no rows.
+		goesBySelectors := side.err != nil || side.set.HasFlatList()
+		if slices.ContainsFunc(side.generated, isForSecret) || goesBySelectors && side.clusters.hasSecretFor(side.set) {
+			return true
 		}
 	}
-	for _, was := range had {
-		j.follow(was, before[was.identity()], after[was.identity()], added)
+	return false
+}
+
+// compare finds each Application that is deleted, updated, added or refused.
+func (j *judgement) compare(all []namesakes) error {
+	input := j.input(j.to)
+	j.steps = template.StepsFor(len(input.Clusters) + len(input.Others))
+	added := newAdditions()
+	skipped := map[*application]bool{}
+	for _, n := range all {
+		j.noteRefusals(n)
+		if len(n.were) == 0 && !n.are[0].HasInvalidName() {
+			added.add(n.are[0], j.clusterOf(n.are[0]))
+			skipped[n.are[0]] = isDuplicate(n.are) && !j.argoCD.AppliesDuplicates()
+		}
+	}
+	for _, n := range all {
+		j.follow(n, added)
 		if err := j.steps.Err(); err != nil {
 			return err
 		}
 	}
 	for _, is := range added.all {
-		if !added.replacing[is] {
-			j.addChange(ApplicationChange{
-				Name:    j.show(is.Name),
-				Cluster: j.clusterOf(is),
-				Action:  Added,
-				AtLeast: is.isCountless(),
-				After:   j.manifestOf(is),
-			})
+		if !added.replacing[is] && !skipped[is] {
+			j.add(is)
 		}
 	}
 	return nil
 }
 
-// follow reports what becomes of one Application. were and are have all with its identity, before and after.
-func (j *judgement) follow(was *application, were, are []*application, added *additions) {
+// follow finds what becomes of one Application. One with an invalid name was never created.
+func (j *judgement) follow(n namesakes, added *additions) {
 	switch {
-	case len(are) == 0:
-		if was == were[0] || was.destination != were[0].destination {
-			j.remove(was, added.mayBe(was, j.clusterOf(was), &j.steps))
-		}
-	case was != were[0]:
-	case was.Branch != are[0].Branch && was.Branch != "" && are[0].Branch != "":
-		j.unknown(was, "its Git generator reads another revision, and a checkout stands for only one; "+
+	case len(n.were) == 0 || n.were[0].HasInvalidName():
+	case len(n.are) == 0:
+		j.removeNamesakes(n.were, added)
+	case n.were[0].Branch != n.are[0].Branch && n.were[0].Branch != "" && n.are[0].Branch != "":
+		j.unknown(n.were[0], "its Git generator reads another revision, and a checkout stands for only one; "+
 			"check by hand what it finds there")
-	case len(were)+len(are) > 2:
-		j.updateNamesakes(were, are)
+	case len(n.were)+len(n.are) > 2:
+		j.updateNamesakes(n)
 	default:
-		j.update(was, are[0])
+		j.update(n.were[0], n.are[0], "")
 	}
+}
+
+func (j *judgement) add(is *application) {
+	j.record(nil, is, ApplicationChange{
+		Name:    j.show(is.Name),
+		Cluster: j.clusterOf(is),
+		Action:  Added,
+		AtLeast: is.isCountless(),
+	})
 }
 
 // clusterOf prefers a cluster that changes.
@@ -124,47 +141,6 @@ func (j *judgement) clusterOf(a *application) ClusterRef {
 }
 
 func (j *judgement) show(text string) string { return j.evaluator.Show(text) }
-
-// manifestOf returns nil unless manifests are asked for.
-func (j *judgement) manifestOf(a *application) template.Object {
-	if !j.keepManifests {
-		return nil
-	}
-	return j.showObject(a.Manifest)
-}
-
-func (j *judgement) showObject(fields template.Object) template.Object {
-	shown := make(template.Object, len(fields))
-	for key, value := range fields {
-		shown[j.show(key)] = j.showValue(value)
-	}
-	return shown
-}
-
-func (j *judgement) showValue(value any) any {
-	switch value := value.(type) {
-	case string:
-		return j.show(value)
-	case template.Object:
-		return j.showObject(value)
-	case []any:
-		shown := make([]any, len(value))
-		for i, each := range value {
-			shown[i] = j.showValue(each)
-		}
-		return shown
-	default:
-		return value
-	}
-}
-
-func isForSecret(a *application) bool {
-	return slices.ContainsFunc(a.Clusters, func(c *generate.Cluster) bool { return c.Secret() != nil })
-}
-
-func (j *judgement) addChange(change ApplicationChange) {
-	j.effect.Applications = append(j.effect.Applications, change)
-}
 
 func (j *judgement) unknown(a *application, why string) {
 	j.addUnknown(Unknown{Cluster: j.clusterOf(a), Why: why})

@@ -64,12 +64,12 @@ func (j *judgement) leg(from, to moment) Effect {
 		coupling:   j.coupling,
 		isLeg:      true,
 	}
-	had, errFrom := leg.generate(from)
-	has, errTo := leg.generate(to)
-	err := cmp.Or(errFrom, errTo)
+	g := leg.generateBoth()
+	err := cmp.Or(g.errBefore, g.errAfter)
 	if err == nil {
-		err = leg.compare(had, has)
+		err = leg.compare(g.namesakes)
 	}
+	leg.conclude()
 	if template.IsNotEvaluated(err) {
 		leg.addUnknown(Unknown{Why: err.Error()})
 	}

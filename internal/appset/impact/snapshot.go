@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
+	"fleetcluster.dev/fleetcluster/internal/appset/template"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 )
 
@@ -18,8 +20,9 @@ type bystanders struct {
 	// replaced has the names of the Secrets that the change gives itself.
 	replaced sets.Set[string]
 	found    map[Destination][]*generate.Cluster
-	// listed is nil until all are needed.
-	listed []*generate.Cluster
+	// listedSecrets and listed are nil until all are needed.
+	listedSecrets []*corev1.Secret
+	listed        []*generate.Cluster
 }
 
 func (b *bystanders) among(secrets []*corev1.Secret) []*generate.Cluster {
@@ -43,9 +46,17 @@ func (b *bystanders) at(key Destination) []*generate.Cluster {
 	return found
 }
 
+func (b *bystanders) secrets() []*corev1.Secret {
+	if b.listedSecrets == nil {
+		all := append([]*corev1.Secret{}, b.clusters.All()...)
+		b.listedSecrets = slices.DeleteFunc(all, func(secret *corev1.Secret) bool { return b.replaced.Has(secret.Name) })
+	}
+	return b.listedSecrets
+}
+
 func (b *bystanders) all() []*generate.Cluster {
 	if b.listed == nil {
-		b.listed = append([]*generate.Cluster{}, b.among(b.clusters.All())...)
+		b.listed = append([]*generate.Cluster{}, generate.ClustersOf(b.secrets())...)
 	}
 	return b.listed
 }
@@ -54,10 +65,11 @@ func (b *bystanders) all() []*generate.Cluster {
 type snapshot struct {
 	bystanders *bystanders
 	// given are those of the Secrets that the change gives for this time, and Argo CD's own cluster if it has none.
-	// bySecret and byDestination index them.
-	given         []*generate.Cluster
-	bySecret      map[string]*generate.Cluster
-	byDestination map[Destination][]*generate.Cluster
+	// The maps index them.
+	given            []*generate.Cluster
+	bySecret         map[string]*generate.Cluster
+	byDestination    map[Destination][]*generate.Cluster
+	byNormalizedName map[string][]*generate.Cluster
 
 	// part has, sorted, the clusters that differ at the other time, and those that share a name with one that does.
 	part []*generate.Cluster
@@ -67,16 +79,19 @@ type snapshot struct {
 
 func newSnapshot(others *bystanders, secrets []*corev1.Secret) *snapshot {
 	s := &snapshot{
-		bystanders:    others,
-		given:         generate.ClustersOf(secrets),
-		bySecret:      map[string]*generate.Cluster{},
-		byDestination: map[Destination][]*generate.Cluster{},
+		bystanders:       others,
+		given:            generate.ClustersOf(secrets),
+		bySecret:         map[string]*generate.Cluster{},
+		byDestination:    map[Destination][]*generate.Cluster{},
+		byNormalizedName: map[string][]*generate.Cluster{},
 	}
 	if !generate.HasInCluster(s.given) && len(others.at(Destination{Server: connection.InClusterServer})) == 0 {
 		s.given = generate.SortClusters(append(s.given, generate.InCluster()))
 	}
 	for _, c := range s.given {
 		s.bySecret[c.SecretName()] = c
+		normalized := template.Normalize(c.Name)
+		s.byNormalizedName[normalized] = append(s.byNormalizedName[normalized], c)
 		for _, key := range destinationsOf(c) {
 			s.byDestination[key] = append(s.byDestination[key], c)
 		}
@@ -104,20 +119,62 @@ func (s *snapshot) focusOn(names sets.Set[string]) {
 	generate.SortClusters(s.part)
 }
 
-// focusedOn returns the same clusters, with those of one name as the part.
-func (s *snapshot) focusedOn(name string) *snapshot {
+// focusedOn returns the same clusters, with those of some names as the part.
+func (s *snapshot) focusedOn(names sets.Set[string]) *snapshot {
 	other := *s
-	other.focusOn(sets.New(name))
+	other.focusOn(names)
 	return &other
 }
 
-// at returns the clusters that Argo CD takes a destination for.
+// at returns the clusters that Argo CD takes a destination for. The slice is shared.
 func (s *snapshot) at(destination Destination) []*generate.Cluster {
 	key := destination.key()
 	if key == (Destination{}) {
 		return nil
 	}
-	return generate.SortClusters(slices.Concat(s.byDestination[key], s.bystanders.at(key)))
+	given := s.byDestination[key]
+	others := s.bystanders.at(key)
+	if len(others) == 0 {
+		return given
+	}
+	return generate.SortClusters(slices.Concat(given, others))
+}
+
+// find returns the names of the clusters that a query finds. Only its tests cost as much as the fleet is large.
+func (s *snapshot) find(query generate.ClusterQuery) sets.Set[string] {
+	names := sets.New[string]()
+	for _, name := range query.NormalizedNames {
+		for _, c := range s.byNormalizedName[name] {
+			names.Insert(c.Name)
+		}
+		for _, secret := range s.bystanders.clusters.WithNormalizedName(name) {
+			names.Insert(clustersecret.Name(secret))
+		}
+	}
+	for _, server := range query.Servers {
+		for _, c := range s.at(Destination{Server: server}) {
+			names.Insert(c.Name)
+		}
+	}
+	for _, test := range query.Tests {
+		for _, c := range s.given {
+			if c.Secret() == nil || test(c.Secret().Labels, c.Secret().Annotations) {
+				names.Insert(c.Name)
+			}
+		}
+		for _, secret := range s.bystanders.secrets() {
+			if test(secret.Labels, secret.Annotations) {
+				names.Insert(clustersecret.Name(secret))
+			}
+		}
+	}
+	return names
+}
+
+// hasSecretFor reports whether a set, which can be nil, may select a cluster that has a Secret.
+func (s *snapshot) hasSecretFor(set *generate.Set) bool {
+	selected := s.focusedOn(s.find(set.Selected())).part
+	return slices.ContainsFunc(selected, func(c *generate.Cluster) bool { return c.Secret() != nil })
 }
 
 // has reports whether a cluster of any time is there at this one.

@@ -27,6 +27,14 @@ func (j *judgement) madeFrom(a *application) []*LiveApplication {
 	return slices.DeleteFunc(candidates, func(live *LiveApplication) bool { return !a.explains(live) })
 }
 
+// instancesOf is madeFrom, or else one nil, for an Application that is not seen on the hub.
+func (j *judgement) instancesOf(a *application) []*LiveApplication {
+	if lives := j.madeFrom(a); len(lives) > 0 {
+		return lives
+	}
+	return []*LiveApplication{nil}
+}
+
 func (a *application) explains(live *LiveApplication) bool {
 	return template.CouldBe(a.Name, live.Name) &&
 		template.CouldBe(a.destination.Name, live.Destination.Name) &&

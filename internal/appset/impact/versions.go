@@ -28,7 +28,10 @@ func acrossVersions(outcomes []outcome) Effect {
 	var effect Effect
 	versionsOf := map[string][]string{}
 	seen := map[Unknown]bool{}
+	alwaysFails := !slices.ContainsFunc(outcomes, func(o outcome) bool { return !o.fails() })
 	for _, o := range outcomes {
+		effect.Refusals = append(effect.Refusals, o.Refusals...)
+		effect.HasClusters = effect.HasClusters || o.HasClusters
 		for _, change := range o.Applications {
 			key := template.Canonical(change)
 			if versionsOf[key] == nil {
@@ -39,6 +42,10 @@ func acrossVersions(outcomes []outcome) Effect {
 			}
 		}
 		for _, unknown := range o.Unknown {
+			if unknown.Fails && !alwaysFails {
+				unknown.Fails = false
+				unknown.Why = "after the change, it stops generating on Argo CD " + o.versions + ": " + unknown.Why
+			}
 			if !seen[unknown] {
 				seen[unknown] = true
 				effect.Unknown = append(effect.Unknown, unknown)
@@ -47,14 +54,23 @@ func acrossVersions(outcomes []outcome) Effect {
 	}
 	for i, change := range effect.Applications {
 		if versions := versionsOf[template.Canonical(change)]; len(versions) < len(outcomes) {
-			note := change.Note + "; only on Argo CD " + strings.Join(versions, ", ")
-			effect.Applications[i].Note = strings.TrimPrefix(note, "; ")
+			effect.Applications[i].Note = joinNotes(change.Note, "only on Argo CD "+strings.Join(versions, ", "))
 		}
 	}
-	sortByName(effect.Applications)
+	slices.SortStableFunc(effect.Applications, func(a, b ApplicationChange) int { return cmp.Compare(a.Name, b.Name) })
+	effect.Refusals = sortRefusals(effect.Refusals)
 	return effect
 }
 
-func sortByName(changes []ApplicationChange) {
-	slices.SortStableFunc(changes, func(a, b ApplicationChange) int { return cmp.Compare(a.Name, b.Name) })
+func (o outcome) fails() bool {
+	return slices.ContainsFunc(o.Unknown, func(unknown Unknown) bool { return unknown.Fails })
+}
+
+// sortRefusals leaves out those that are repeated.
+func sortRefusals(refusals []Refusal) []Refusal {
+	slices.SortFunc(refusals, func(a, b Refusal) int {
+		return cmp.Or(cmp.Compare(a.Application, b.Application), cmp.Compare(a.Cluster.Name, b.Cluster.Name),
+			cmp.Compare(a.Cluster.Secret, b.Cluster.Secret), cmp.Compare(a.Reason, b.Reason))
+	})
+	return slices.Compact(refusals)
 }

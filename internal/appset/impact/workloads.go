@@ -1,8 +1,6 @@
 package impact
 
 import (
-	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -20,11 +18,7 @@ func (j *judgement) remove(was *application, next successors) {
 	undecided := func(is *application) {
 		j.unknown(was, dependsOnOpaque("whether "+name+" stays as it is", is, was))
 	}
-	lives := j.madeFrom(was)
-	if len(lives) == 0 {
-		lives = []*LiveApplication{nil}
-	}
-	for _, live := range lives {
+	for _, live := range j.instancesOf(was) {
 		j.steps.Charge(template.StepsPerMap)
 		change := ApplicationChange{
 			Name:      name,
@@ -33,7 +27,6 @@ func (j *judgement) remove(was *application, next successors) {
 			Action:    Deleted,
 			Goes:      j.argoCD.Deletes(j.to.set),
 			AtLeast:   live == nil && was.isCountless(),
-			Before:    j.manifestOf(was),
 		}
 		if live != nil {
 			change.Name = live.Name
@@ -50,14 +43,16 @@ func (j *judgement) remove(was *application, next successors) {
 		case len(next.own) > 0:
 			change.Action = Updated
 			change.Uncertain = true
-			change.After = j.manifestOf(next.own[0])
+			change.MayPrune = j.argoCD.Updates(j.to.set) && slices.ContainsFunc(next.own, func(is *application) bool {
+				return is.mayPrune() || j.prunesAfter(was, is, live)
+			})
 			change.Note = "it may be replaced, but its workloads stay, as " + change.Spared
 			change.Spared = ""
-			j.addChange(change)
+			j.record(was, next.own[0], change)
 		case doubt != "":
 			j.unknown(was, dependsOnOpaque(change.Name+" is deleted, and "+doubt, was))
 		default:
-			j.addChange(change)
+			j.record(was, nil, change)
 		}
 	}
 }
@@ -171,106 +166,4 @@ func (j *judgement) losesDestination(destination Destination) bool {
 		return j.from.clusters.has(c) || c.IsInCluster() || c.Secret().Annotations[v1alpha1.OwnerAnnotation] == ""
 	}
 	return len(j.before.at(destination)) > 0 && !slices.ContainsFunc(j.to.clusters.at(destination), staysKnown)
-}
-
-// update reports an Application that stays, and is generated differently.
-func (j *judgement) update(was, is *application) {
-	fields, certain := changedFields(was.Manifest, is.Manifest)
-	if len(fields) == 0 || !j.argoCD.Updates(j.to.set) {
-		return
-	}
-	change := ApplicationChange{
-		Name:      j.show(is.Name),
-		Cluster:   j.clusterOf(is),
-		DeploysTo: j.deploysTo(was),
-		Action:    Updated,
-		Fields:    fields,
-		MayPrune:  j.mayPrune(was, is, fields),
-		Uncertain: !certain,
-		AtLeast:   is.isCountless(),
-		Before:    j.manifestOf(was),
-		After:     j.manifestOf(is),
-	}
-	for i := range fields {
-		fields[i].spell(j.show)
-	}
-	const leavesCluster = "it is pointed at another cluster, and leaves its workloads behind"
-	from := was.namespace
-	to := is.namespace
-	switch {
-	case j.changesCluster(was.destination, is.destination):
-		change.Note = leavesCluster
-	case from == to:
-		if j.leavesForUnregistered(was.destination, is.destination) {
-			change.Note = leavesCluster
-		}
-	case is.prunes() && !template.CouldBe(from, to):
-		change.DeletesWorkloads = true
-		change.Note = j.describeMove(from, to) + ", and prunes what it leaves"
-	case is.mayPrune():
-		j.unknown(is, dependsOnOpaque("whether "+change.Name+" moves to another namespace and prunes", is, was))
-		return
-	case template.CouldBe(from, to):
-		change.Note = "it may move to another namespace, and leave its workloads behind until it is pruned"
-	default:
-		change.Note = j.describeMove(from, to) + ", and leaves its workloads behind until it is pruned"
-	}
-	j.addChange(change)
-}
-
-func (j *judgement) describeMove(from, to string) string {
-	return fmt.Sprintf("it moves from namespace %s to %s", j.show(from), j.show(to))
-}
-
-// mayPrune reports whether an update can make an Application delete what it has deployed.
-func (j *judgement) mayPrune(was, is *application, fields []FieldChange) bool {
-	will := is.mayPrune()
-	if will && !was.mayPrune() {
-		return true
-	}
-	// The live spec decides, as ignoreApplicationDifferences can keep it apart from the template.
-	if lives := j.madeFrom(was); len(lives) > 0 {
-		will = slices.ContainsFunc(lives, func(live *LiveApplication) bool { return live.Prunes })
-	}
-	return will && slices.ContainsFunc(fields, func(change FieldChange) bool {
-		field := change.Path
-		return strings.HasPrefix(field, "spec.source") || field == "spec.destination.namespace" || field == "spec" ||
-			template.IsOpaque(field)
-	})
-}
-
-// updateNamesakes is for a name that is generated more than once. Argo CD applies any one of them, or none.
-func (j *judgement) updateNamesakes(were, are []*application) {
-	isSame := func(was, is *application) bool { return reflect.DeepEqual(was.Manifest, is.Manifest) }
-	if slices.EqualFunc(were, are, isSame) {
-		return
-	}
-	mayPrune := slices.ContainsFunc(are, (*application).mayPrune)
-	moves := slices.ContainsFunc(slices.Concat(were, are), func(a *application) bool {
-		return a.namespace != were[0].namespace
-	})
-	if mayPrune && moves && j.argoCD.Updates(j.to.set) {
-		j.unknown(were[0], fmt.Sprintf("it generates %s more than once, in different namespaces, and prunes; "+
-			"give each its own name",
-			j.show(were[0].Name)))
-		return
-	}
-	j.update(were[0], are[0])
-}
-
-// changesCluster is true only if both destinations are known, and are different clusters.
-func (j *judgement) changesCluster(from, to Destination) bool {
-	was := j.from.clusters.at(from)
-	is := j.to.clusters.at(to)
-	return len(was) > 0 && len(is) > 0 && was[0].SecretName() != is[0].SecretName() && was[0].Server != is[0].Server
-}
-
-// leavesForUnregistered reports whether two destinations differ, where we do not have both their Secrets.
-func (j *judgement) leavesForUnregistered(from, to Destination) bool {
-	if len(j.from.clusters.at(from)) > 0 && len(j.to.clusters.at(to)) > 0 {
-		return false
-	}
-	from = from.key()
-	to = to.key()
-	return (from.Name == "") == (to.Name == "") && !template.CouldBe(from.Name+from.Server, to.Name+to.Server)
 }

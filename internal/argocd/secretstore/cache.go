@@ -17,6 +17,7 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/hub/informers"
 )
@@ -46,6 +47,7 @@ func newCache(secrets corev1client.SecretInterface, namespace string) *cache {
 	}, &corev1.Secret{}, toolscache.Indexers{
 		string(clustersecret.ClaimServer): indexClusters(clustersecret.Server),
 		string(clustersecret.ClaimName):   indexClusters(clustersecret.Name),
+		indexNormalizedName:               indexClusters(impact.NormalizedName),
 		indexFleetCluster:                 indexFleetClusters,
 	}, trim)
 	// Neither can fail before the informer has run.

@@ -44,6 +44,12 @@ func (c *cache) WithServer(server string) []*corev1.Secret {
 	return c.byIndex(string(clustersecret.ClaimServer), server)
 }
 
+const indexNormalizedName = "normalizedName"
+
+func (c *cache) WithNormalizedName(name string) []*corev1.Secret {
+	return c.byIndex(indexNormalizedName, name)
+}
+
 // countGuarded keeps the count as events come: every removal asks for it.
 func (c *cache) countGuarded() toolscache.ResourceEventHandler {
 	return toolscache.FilteringResourceEventHandler{
