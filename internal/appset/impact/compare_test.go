@@ -113,7 +113,7 @@ func TestWhenWorkloadsAreDeleted(t *testing.T) {
 		{name: "Argo CD has padded the set", set: prodSet, setAfter: generators(`{clusters: {selector: {matchLabels: {env: prod}}, template: {metadata: {}, spec: {destination: {}, project: ""}}}}`), before: inProd},
 		{
 			name: "a name is generated twice", set: generators(`{list: {elements: [{ns: x}]}}`) + deploys("app", "{{ns}}"), edit: []string{"{ns: x}", "{ns: x}, {ns: z}"},
-			want: lines("Unknown…generates app more than once"),
+			want: lines("DuplicateName app", "Unknown…generates app more than once"),
 		},
 		{
 			name: "a second Secret takes a cluster's name", set: prodSet + deploys("{{name}}-{{metadata.labels.tier}}", "app"),

@@ -62,6 +62,7 @@ type scenario struct {
 	inventories    []generate.InventoryEdit
 	argoCD         generate.ArgoCD
 	live           []impact.LiveApplication
+	keepManifests  bool
 	// want has the start of each line of describe. A "…" in it skips text.
 	want []string
 }
@@ -69,7 +70,7 @@ type scenario struct {
 func (s scenario) effect(t testing.TB) impact.Effect {
 	t.Helper()
 	change := impact.Change{
-		ArgoCD: s.argoCD, EditedInventories: s.inventories,
+		ArgoCD: s.argoCD, EditedInventories: s.inventories, KeepManifests: s.keepManifests,
 		Before: generate.State{Clusters: s.before}, After: generate.State{Clusters: s.after, Repos: s.repo.Repos()},
 	}
 	if s.after == nil {
@@ -107,6 +108,9 @@ func describe(effect impact.Effect) []string {
 			line += ": safe"
 		}
 		lines = append(lines, strings.TrimSuffix(line+"; "+a.Note, "; "))
+	}
+	for _, refusal := range effect.Refusals {
+		lines = append(lines, fmt.Sprintf("%s %s for %s", refusal.Reason, refusal.Application, cmp.Or(refusal.Cluster.Name, "any")))
 	}
 	for _, unknown := range effect.Unknown {
 		kind := "Unknown"

@@ -64,6 +64,9 @@ func factsOf(effect impact.Effect) []string {
 	for _, change := range effect.Applications {
 		facts = append(facts, string(toJSON(change)))
 	}
+	for _, refusal := range effect.Refusals {
+		facts = append(facts, fmt.Sprintf("%+v", refusal))
+	}
 	for _, unknown := range effect.Unknown {
 		facts = append(facts, fmt.Sprintf("%+v", unknown))
 	}
@@ -196,8 +199,8 @@ func TestAMatrixThatNamesOnlyOneOfItsClusters(t *testing.T) {
 	oneHub := append(fleet(cluster("h1", "hub=x"), cluster("h2")), inProd...)
 	twoHubs := append(fleet(cluster("h1", "hub=x"), cluster("h2", "hub=x")), inProd...)
 	run(t, []scenario{
-		{name: "another pair still generates the name", set: gated, before: twoHubs, after: oneHub},
-		{name: "another pair generated it already", set: gated, before: oneHub, after: twoHubs},
+		{name: "another pair still generates the name", set: gated, before: twoHubs, after: oneHub, live: []impact.LiveApplication{liveOn("a-app", "a"), liveOn("b-app", "b")}},
+		{name: "another pair generated it already", set: gated, before: oneHub, after: twoHubs, want: lines("DuplicateName a-app for h2", "DuplicateName b-app for h2")},
 		{name: "the last pair goes", set: gated, before: oneHub, after: inProd, want: lines("Deleted a-app: deletes", "Deleted b-app: deletes")},
 	})
 }

@@ -30,8 +30,8 @@ func TestOpaqueGenerators(t *testing.T) {
 			before: inProd, after: aLabelled, want: lines("Updated a-{{.app}}: safe; it may be replaced"),
 		},
 		{
-			name: "a password in the repository's URL", set: generators(`{git: {repoURL: 'https://me:hidden@git.example.com/x', directories: [{path: old}]}}`), edit: []string{"old", "new"},
-			want: lines("Unknown…reads https://git.example.com/x;"),
+			name: "a password in the repository's URL", set: generators(`{git: {repoURL: 'https://me:hidden@git.example.com/x', directories: [{path: old}]}}`) + deploys("{{path.basename}}", "app"),
+			edit: []string{"old", "new"}, want: lines("Unknown…reads https://git.example.com/x;"),
 		},
 		{name: "a generator that we do not know", set: generators(`{future: {}}`), before: inProd, after: aLeft, want: lines("Unknown for a: …its future generator")},
 		{name: "a generator's field that we do not know", set: generators(`{clusters: {future: 1}}`), before: inProd, after: aLeft, want: lines("Unknown for a: …the field future")},

@@ -84,6 +84,12 @@ func (c randomChange) compare(withRepo bool) *impact.Comparison {
 
 // wellFormed reports whether Argo CD generates the set on both sides, and each name once.
 func (c randomChange) wellFormed(withRepo bool) bool {
+	generates, sides := c.sidesWithDuplicates(withRepo)
+	return generates && sides == 0
+}
+
+// sidesWithDuplicates counts them, and reports whether Argo CD generates the set on both.
+func (c randomChange) sidesWithDuplicates(withRepo bool) (generates bool, sides int) {
 	check := func(set appsettest.Object, clusters []*corev1.Secret, repo files) bool {
 		if !withRepo {
 			repo = nil
@@ -93,9 +99,13 @@ func (c randomChange) wellFormed(withRepo bool) bool {
 		for _, a := range applications {
 			names[a.Name] = true
 		}
-		return err == nil && len(names) == len(applications)
+		if len(names) < len(applications) {
+			sides++
+		}
+		return err == nil
 	}
-	return check(c.SetBefore, c.Before, c.BaseRepo) && check(c.SetAfter, c.After, c.Repo)
+	generates = check(c.SetBefore, c.Before, c.BaseRepo) && check(c.SetAfter, c.After, c.Repo)
+	return generates, sides
 }
 
 func (c randomChange) String() string {
@@ -167,7 +177,8 @@ func TestGeneratingOnlyChangedClustersGivesTheSame(t *testing.T) {
 		c := drawChange(seed)
 		before, after := generate.Parse(toJSON(c.SetBefore)), generate.Parse(toJSON(c.SetAfter))
 		for _, withRepo := range []bool{true, false} {
-			if !c.wellFormed(withRepo) {
+			// An update of a name that stays a duplicate is not looked into.
+			if generates, sides := c.sidesWithDuplicates(withRepo); !generates || sides == 2 {
 				continue
 			}
 			short, whole := c.compare(withRepo).Of(impact.LiveSet{Set: before}, after), c.compare(withRepo).OfEveryCluster(impact.LiveSet{Set: before}, after)

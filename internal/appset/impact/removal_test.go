@@ -11,6 +11,8 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 )
 
+const ignoresSyncPolicy = "ignoreApplicationDifferences: [{jsonPointers: [/spec/syncPolicy]}]\n"
+
 func TestWhichChangeIsARemoval(t *testing.T) {
 	path := func(template string) string {
 		return prodSet + fmt.Sprintf("template: {spec: {source: {path: %q}}}\n", template)
@@ -49,7 +51,7 @@ func TestWhichChangeIsARemoval(t *testing.T) {
 		"it has a default":                  {scenario{set: goTemplate + path(`{{index .metadata.labels "zone" | default "global"}}`), before: full, after: noZone}, ifProtected},
 		"nothing reads it":                  {scenario{set: goTemplate + path("lb"), before: full, after: noZone}, never},
 		"a shorter value":                   {scenario{set: goTemplate + path(byIndex), live: live(true), before: full, after: newZone}, ifProtected},
-		"only the template prunes":          {scenario{set: goTemplate + path(byIndex), live: live(false), before: full, after: newZone}, never},
+		"only the template prunes":          {scenario{set: goTemplate + path(byIndex) + ignoresSyncPolicy, live: live(false), before: full, after: newZone}, never},
 		"only the live Application prunes": {
 			scenario{set: goTemplate + prodSet + `template: {spec: {syncPolicy: {automated: {enabled: false}}, source: {path: '` + byIndex + `'}}}`, live: live(true), before: full, after: newZone}, ifProtected,
 		},

@@ -44,7 +44,7 @@ func acrossVersions(outcomes []outcome) Effect {
 		for _, unknown := range o.Unknown {
 			if unknown.Fails && !alwaysFails {
 				unknown.Fails = false
-				unknown.Why = "after the change, it stops generating on Argo CD " + o.versions + ": " + unknown.Why
+				unknown.Why = "after the change, it stops generating on some versions of Argo CD: " + unknown.Why
 			}
 			if !seen[unknown] {
 				seen[unknown] = true

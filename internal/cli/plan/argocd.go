@@ -20,6 +20,8 @@ type argoCD struct {
 	// byClaim and byUser index after. A user is the key of a FleetCluster that a Secret names, or the Secret's UID.
 	byClaim map[clustersecret.Claim][]*corev1.Secret
 	byUser  map[string][]*corev1.Secret
+	// byNormalizedName indexes the clusters of after.
+	byNormalizedName map[string][]*corev1.Secret
 	// reported has the report's entries by Secret name.
 	reported map[string]*Cluster
 	// guarded counts those of before that the removal budget is a share of.
@@ -47,11 +49,12 @@ func (r *run) argoCD(ctx context.Context, namespace string) (*argoCD, error) {
 
 func newArgoCD(namespace string, secrets []*corev1.Secret) *argoCD {
 	argo := &argoCD{
-		namespace: namespace,
-		after:     map[string]*corev1.Secret{},
-		byClaim:   map[clustersecret.Claim][]*corev1.Secret{},
-		byUser:    map[string][]*corev1.Secret{},
-		reported:  map[string]*Cluster{},
+		namespace:        namespace,
+		after:            map[string]*corev1.Secret{},
+		byClaim:          map[clustersecret.Claim][]*corev1.Secret{},
+		byUser:           map[string][]*corev1.Secret{},
+		reported:         map[string]*Cluster{},
+		byNormalizedName: map[string][]*corev1.Secret{},
 	}
 	for _, secret := range secrets {
 		argo.put(secret.Name, secret)
@@ -71,6 +74,7 @@ func (a *argoCD) put(name string, secret *corev1.Secret) {
 	}
 	reindex(a.byClaim, old, secret, clustersecret.ClaimsOf)
 	reindex(a.byUser, old, secret, usersOf)
+	reindex(a.byNormalizedName, old, secret, normalizedNameOf)
 	if secret == nil {
 		delete(a.after, name)
 	} else {

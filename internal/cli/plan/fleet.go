@@ -95,6 +95,17 @@ func (p plannedClusters) WithName(name string) []*corev1.Secret {
 	return p.byClaim[clustersecret.Claim{Namespace: p.namespace, Kind: clustersecret.ClaimName, Value: name}]
 }
 
+func (p plannedClusters) WithNormalizedName(name string) []*corev1.Secret {
+	return p.byNormalizedName[name]
+}
+
+func normalizedNameOf(secret *corev1.Secret) []string {
+	if !clustersecret.IsCluster(secret) {
+		return nil
+	}
+	return []string{impact.NormalizedName(secret)}
+}
+
 func (p plannedClusters) WithServer(server string) []*corev1.Secret {
 	return p.byClaim[clustersecret.Claim{Namespace: p.namespace, Kind: clustersecret.ClaimServer, Value: server}]
 }

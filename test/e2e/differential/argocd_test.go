@@ -22,14 +22,17 @@ type request struct {
 	Secrets     []*corev1.Secret
 	NewGlobbing bool
 	checkout
+	Reconcile bool
+	Live      []appsettest.Object
 }
 
 type response struct {
 	Applications []appsettest.Object
 	Error        string
+	Conditions   []struct{ Type, Status, Message string }
 }
 
-// argoCD is a process that links one version's generators.
+// argoCD is a process that links one version's generators and controller.
 type argoCD struct {
 	in  *json.Encoder
 	out *json.Decoder
