@@ -50,7 +50,7 @@ fleet/added: update
 func TestUsersTextStaysText(t *testing.T) {
 	const text = "`````\n# @all <img src=x> \x1b[2J\u202e"
 	g := NewWithT(t)
-	c := change{both: set{}.String(), after: strings.Replace(handMade("a", `dns: "on"`), "{name: a,", fmt.Sprintf("{name: %q,", text), 1), code: changes}
+	c := change{both: set{}.String(), after: strings.Replace(handMade("a", `dns: "on"`), "{name: a,", fmt.Sprintf("{name: %q,", text), 1), code: removes}
 	g.Expect(c.expect(t)).To(And(ContainSubstring("cluster `````\\n# @all <img src=x> \\x1b[2J\\u202e: register"), Not(MatchRegexp("[\x1b\u202e]"))))
 
 	c.flags = []string{"-o", "markdown"}

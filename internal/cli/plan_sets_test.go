@@ -39,7 +39,7 @@ func TestPlanEvaluatesSets(t *testing.T) {
 		"under a policy that changes": {both: createUpdate + selected, after: argoCDSettings("applicationsetcontroller.policy: sync"),
 			code: cannotTell, says: "changes how Argo CD treats every ApplicationSet"},
 		"renamed through elementsYaml": {both: addOns, before: labelled("a", `dns: "on", addon-x: old`), after: labelled("a", `dns: "on", addon-x: new`),
-			code: deletes, says: "! leaves ApplicationSet dns (old-a)"},
+			code: deletes, says: "! is renamed by ApplicationSet dns (old-a → new-a)"},
 		"post-selected, in any version": on("", deletes, leavesDNS+"; only on Argo CD 3.4 and later"),
 		"post-selected, in 3.4":         on("v3.4.2", deletes, leavesDNS+"\n"),
 		"post-selected, in 3.3":         on("3.3", changes, "No workload is deleted"),
@@ -66,6 +66,7 @@ func TestPlanEvaluatesSets(t *testing.T) {
 
 func TestPlanFollowsInventoriesIntoGit(t *testing.T) {
 	const before, after = "cluster: {name: a}\nworkloads: {}", "cluster: {name: b}\nworkloads: {}"
+	const renamesDNS = "! is renamed by ApplicationSet dns (dns-a → dns-b), which DELETES its workloads"
 	files := set{generator: `{git: {repoURL: "` + repoURL + `", files: [{path: "clusters/*.yaml"}]}}`, appName: "dns-{{cluster.name}}", destination: "name: in-cluster"}.String()
 	// The operator refuses a rename, unless the name is given.
 	inventory := func(file string) string {
@@ -86,15 +87,15 @@ func TestPlanFollowsInventoriesIntoGit(t *testing.T) {
 
 	expectEach(t, map[string]change{
 		"an edit, without a checkout":   edit(cannotTell, "give plan a checkout with --repo"),
-		"an edit, with one":             edit(deletes, leavesDNS, "--repo", is),
-		"an edit, with both":            edit(deletes, leavesDNS, "--repo", is, "--base-repo", was),
+		"an edit, with one":             edit(deletes, renamesDNS, "--repo", is),
+		"an edit, with both":            edit(deletes, renamesDNS, "--repo", is, "--base-repo", was),
 		"a removal, without a checkout": removal(cannotTell, "--repo"),
 		"a removal, with one":           removal(cannotTell, "--base-repo", "--repo", none),
 		"a removal, with both":          removal(deletes, leavesDNS, "--repo", none, "--base-repo", was),
 		"an addition":                   {both: files, after: inventory(before), flags: []string{"--repo", was}, code: changes, says: "> joins ApplicationSet dns (dns-a)"},
 		"an edit that renames the ConfigMap": {both: files, before: hashed(before, "x"), after: hashed(after, "z"),
-			flags: []string{"--repo", is}, code: deletes, says: leavesDNS},
-		"an edit in Git alone": {both: files, flags: []string{"--repo", is, "--base-repo", was}, code: deletes, says: leavesDNS},
+			flags: []string{"--repo", is}, code: deletes, says: renamesDNS},
+		"an edit in Git alone": {both: files, flags: []string{"--repo", is, "--base-repo", was}, code: deletes, says: renamesDNS},
 		"a change of other labels": {both: set{generator: `{git: {repoURL: "` + repoURL + `", files: [{path: "metrics/environments/*/config.yaml"}]}}`}.String(),
 			before: labelled("a", "env: dev"), after: labelled("a", "env: prod"), code: changes, says: "0 added, 0 updated, 0 deleted"},
 		"a link out of the checkout": edit(cannotTell, "cannot be read", "--repo", outside, "--base-repo", was),
