@@ -77,8 +77,8 @@ func (s *Set) sharingMetadata(merge *generator, clusters []*Cluster) []ClusterTe
 	selects := merge.selection()
 	taken := map[string]bool{}
 	for _, c := range clusters {
-		if selects(c.labels(), nil) {
-			taken[metadataAt(keys, c.labels(), c.annotations())] = true
+		if selects(c.labels, nil) {
+			taken[metadataAt(keys, c.labels, c.annotations())] = true
 		}
 	}
 	if len(taken) == 0 {
