@@ -2,6 +2,7 @@ package cli
 
 import (
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"fleetcluster.dev/fleetcluster/internal/cli/importer"
 	"fleetcluster.dev/fleetcluster/internal/options"
@@ -46,7 +47,7 @@ func (c *importCommand) run(cmd *cobra.Command, names []string) error {
 		return err
 	}
 	operators, err := deployedOperators(cmd.Context(), hub)
-	if err != nil {
+	if err != nil && !apierrors.IsForbidden(err) {
 		return err
 	}
 	im := importer.Importer{

@@ -16,6 +16,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/cli/argfile"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/review"
+	"fleetcluster.dev/fleetcluster/internal/cli/snapshot"
 	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
 	"fleetcluster.dev/fleetcluster/internal/discovery/producers"
 )
@@ -34,6 +35,7 @@ type planCommand struct {
 	operator         *operatorFlags
 	paths, basePaths []string
 	repos, baseRepos []string
+	snapshotPath     string
 	argoCDVersion    string
 	emitTo           string
 	prune            bool
@@ -46,7 +48,7 @@ func newPlanCommand() *cobra.Command {
 		Use:   "plan -f PATH",
 		Short: "Show what changed manifests would do to registrations and workloads",
 		Long: "Compare FleetClusters, inventory ConfigMaps, cluster Secrets and ApplicationSets with the live hub, " +
-			"or with the manifests in --base. Nothing is written.\n\n" +
+			"or with the manifests in --base, a --snapshot of the hub, or both. Nothing is written to the hub.\n\n" +
 			"Exit codes:\n" +
 			"  0  no change\n" +
 			"  1  an error, or a change that the operator would refuse\n" +
@@ -54,9 +56,9 @@ func newPlanCommand() *cobra.Command {
 			"  3  workloads would be deleted\n" +
 			"  4  cannot tell\n" +
 			"  5  Applications or clusters are removed, though no workload is deleted\n\n" +
-			"The operator's flags are read from its Deployment, unless you give any of them here.",
+			"The operator's flags are read from its Deployment or from the snapshot, unless you give any of them here.",
 		Example: "  kubectl kustomize . | fleetcluster plan -f - --prune\n" +
-			"  fleetcluster plan --base before.yaml -f after.yaml -o markdown",
+			"  fleetcluster plan --snapshot snapshot.yaml --base before.yaml -f after.yaml -o markdown",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
 	}
@@ -65,6 +67,7 @@ func newPlanCommand() *cobra.Command {
 	flags.AddFlagSet(c.operator.flags)
 	flags.StringArrayVarP(&c.paths, "filename", "f", nil, "a file or a folder of manifests, or - for standard input (repeatable)")
 	flags.StringArrayVar(&c.basePaths, "base", nil, "compare with the manifests in `PATH`, and use no hub (repeatable)")
+	flags.StringVar(&c.snapshotPath, "snapshot", "", "take the hub from the `FILE` that 'fleetcluster snapshot' wrote")
 	flags.BoolVar(&c.prune, "prune", false,
 		"plan the deletion of what the manifests lack, in the namespaces where they have others of the kind "+
 			"(default: on with --base, and for all)")
@@ -117,8 +120,8 @@ func (c *planCommand) plan(cmd *cobra.Command) (plan.Report, error) {
 	}
 
 	load := c.loadWithHub
-	if len(c.basePaths) > 0 {
-		load = c.loadWithBase
+	if len(c.basePaths) > 0 || cmd.Flags().Changed("snapshot") {
+		load = c.loadWithoutHub
 	}
 	manifests, err := load(cmd, &planner)
 	if err != nil {
@@ -136,34 +139,57 @@ func (c *planCommand) loadWithHub(cmd *cobra.Command, planner *plan.Planner) (*p
 	if err := manifests.Read(cmd.InOrStdin(), c.paths); err != nil {
 		return nil, err
 	}
-	raw, err := discovery.NewDiscoveryClientForConfig(hub.config)
+	planner.Hub, err = hub.forPlan()
 	if err != nil {
 		return nil, err
 	}
-	producerHub, err := producers.NewHub(hub.config)
-	if err != nil {
-		return nil, err
-	}
-	planner.Hub = &plan.Hub{Reader: hub, Raw: raw.RESTClient(), Producers: producerHub}
 	planner.Operators, err = c.operator.withHub(cmd.Context(), hub)
 	return manifests, err
 }
 
-// loadWithBase reads no kubeconfig, not even for its namespace.
-func (c *planCommand) loadWithBase(cmd *cobra.Command, planner *plan.Planner) (*plan.Manifests, error) {
-	if slices.Contains(c.paths, argfile.Stdin) && slices.Contains(c.basePaths, argfile.Stdin) {
-		return nil, errors.New("only one of -f and --base can be standard input; put the other in a file")
-	}
-	operators, err := c.operator.withoutHub()
+func (h *hub) forPlan() (*plan.Hub, error) {
+	raw, err := discovery.NewDiscoveryClientForConfig(h.config)
 	if err != nil {
 		return nil, err
 	}
-	planner.Operators = operators
-	planner.Prune = c.prune || !cmd.Flags().Changed("prune")
-	planner.Base = plan.NewManifests(cmp.Or(c.hub.overrides.Context.Namespace, metav1.NamespaceDefault))
-	if err := planner.Base.ReadTree(cmd.InOrStdin(), c.basePaths); err != nil {
+	producerHub, err := producers.NewHub(h.config)
+	if err != nil {
 		return nil, err
 	}
-	manifests := planner.Base.Successor()
+	return &plan.Hub{Reader: h, Raw: raw.RESTClient(), Producers: producerHub}, nil
+}
+
+// loadWithoutHub reads no kubeconfig, not even for its namespace.
+func (c *planCommand) loadWithoutHub(cmd *cobra.Command, planner *plan.Planner) (*plan.Manifests, error) {
+	if slices.Contains(c.paths, argfile.Stdin) && slices.Contains(c.basePaths, argfile.Stdin) {
+		return nil, errors.New("only one of -f and --base can be standard input; put the other in a file")
+	}
+	var err error
+	if cmd.Flags().Changed("snapshot") {
+		planner.Snapshot, err = c.readSnapshot(cmd)
+		if err != nil {
+			return nil, fmt.Errorf("--snapshot: %w", err)
+		}
+	}
+	planner.Operators, err = c.operator.withSnapshot(planner.Snapshot)
+	if err != nil {
+		return nil, err
+	}
+	manifests := plan.NewManifests(cmp.Or(c.hub.overrides.Context.Namespace, metav1.NamespaceDefault))
+	if len(c.basePaths) > 0 {
+		planner.Prune = c.prune || !cmd.Flags().Changed("prune")
+		planner.Base = manifests
+		if err := planner.Base.ReadTree(cmd.InOrStdin(), c.basePaths); err != nil {
+			return nil, err
+		}
+		manifests = planner.Base.Successor()
+	}
 	return manifests, manifests.ReadTree(cmd.InOrStdin(), c.paths)
+}
+
+func (c *planCommand) readSnapshot(cmd *cobra.Command) (*plan.Snapshot, error) {
+	if c.snapshotPath == argfile.Stdin && slices.Contains(slices.Concat(c.paths, c.basePaths), argfile.Stdin) {
+		return nil, errors.New("the manifests are standard input already; put one of the two in a file")
+	}
+	return snapshot.Read(cmd.Context(), cmd.InOrStdin(), c.snapshotPath)
 }

@@ -72,6 +72,6 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	root.AddCommand(newApproveCommand(), newControllerCommand(), newConvertCommand(), newImportCommand(), newPlanCommand(),
-		newRejectCommand(), newReleaseCommand(), newStatusCommand(), newVersionCommand())
+		newRejectCommand(), newReleaseCommand(), newSnapshotCommand(), newStatusCommand(), newVersionCommand())
 	return root
 }

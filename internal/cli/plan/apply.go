@@ -33,15 +33,17 @@ func appliedSecret(key types.NamespacedName, live, manifest *corev1.Secret) *cor
 		live = &corev1.Secret{}
 	}
 	secret := &corev1.Secret{Data: maps.Clone(manifest.Data)}
-	// Argo CD writes the data too, so it is the label that tells who applies.
-	secret.ObjectMeta = appliedMetadata(key, live.ObjectMeta, manifest.ObjectMeta, func(fields managedFields) bool {
-		_, has := fields.Metadata.Labels["f:"+clustersecret.SecretTypeLabel]
-		return has
-	})
+	secret.ObjectMeta = appliedMetadata(key, live.ObjectMeta, manifest.ObjectMeta, appliesClusterSecret)
 	keepAddedOnApply(secret.Labels, live.Labels)
 	keepAddedOnApply(secret.Annotations, live.Annotations)
 	keep(secret.Data, live.Data, "config") // A credential is often set apart from the manifest.
 	return secret
+}
+
+// appliesClusterSecret goes by the label, as Argo CD writes the data too.
+func appliesClusterSecret(fields managedFields) bool {
+	_, has := fields.Metadata.Labels["f:"+clustersecret.SecretTypeLabel]
+	return has
 }
 
 func keepAddedOnApply(into, from map[string]string) {
@@ -63,6 +65,7 @@ func keep[V any](into, from map[string]V, key string) {
 // managedFields is what one manager has set.
 type managedFields struct {
 	Spec     json.RawMessage `json:"f:spec"`
+	Data     json.RawMessage `json:"f:data"`
 	Metadata struct {
 		Labels      map[string]struct{} `json:"f:labels"`
 		Annotations map[string]struct{} `json:"f:annotations"`

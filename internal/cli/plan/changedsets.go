@@ -92,7 +92,7 @@ func (r *run) nameFleetClusterSets(context.Context) error {
 		if action == impact.Deleted {
 			r.reportNote("the FleetClusters of FleetClusterSet %s stay when it is deleted, and no new cluster is registered", key)
 		}
-		r.checkSightOfObjects(key, was, is)
+		r.checkSightOfObjects(key, is)
 	}
 	return nil
 }

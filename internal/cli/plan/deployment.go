@@ -8,18 +8,17 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // olmTargets is the annotation in which OLM tells a pod which namespaces to watch.
 const olmTargets = "olm.targetNamespaces"
 
-// OperatorArgs returns the arguments of each operator whose Deployment its user may see.
+// OperatorArgs returns the arguments of each operator that has a Deployment.
 func OperatorArgs(ctx context.Context, hub client.Reader) ([][]string, error) {
 	var deployments appsv1.DeploymentList
 	err := hub.List(ctx, &deployments, client.MatchingLabels{"app.kubernetes.io/name": "fleetcluster"})
-	if err != nil && !apierrors.IsForbidden(err) {
+	if err != nil {
 		return nil, fmt.Errorf("looking for the operator: %w", err)
 	}
 	var operators [][]string

@@ -91,16 +91,8 @@ func (r *run) expand(ctx context.Context, stored *v1alpha1.FleetClusterSet, prop
 	if !watched {
 		return problem.New(v1alpha1.ReasonNotAllowed, notWatched)
 	}
-	rules := operator.Rules
-	if operator.Assumed { // A flag that is not known must not hide what the set does.
-		rules.AllowDiscovery = []string{stored.Namespace}
-		rules.AllowInCluster = []string{discovery.RancherLocalNamespace}
-	}
-	set, err := discovery.New(stored, rules)
+	set, err := operator.CheckSet(stored)
 	if err != nil {
-		return err
-	}
-	if err := set.CheckWatched(operator.WatchNamespaces); err != nil {
 		return err
 	}
 	if !proposed && !readsAnyOf(set, r.input) {

@@ -32,8 +32,9 @@ func (r *run) findInventoryEdit(ctx context.Context, live, fc *v1alpha1.FleetClu
 		is, errs[1] = readInventory(ctx, r.after(), fc)
 	}
 	// A file leaves Git even if its ConfigMap is not pruned.
+	hasBaseTree := r.tree != nil && !r.tree.onlySnapshot
 	removed := r.dropsConfigMap(inventoryKey(live)) ||
-		r.Base == nil && fc == nil && r.input.configMaps[inventoryKey(live)] == nil
+		!hasBaseTree && fc == nil && r.changes.configMaps[inventoryKey(live)] == nil
 	if removed || is != existed {
 		was, errs[2] = readInventory(ctx, r.before, live)
 	}

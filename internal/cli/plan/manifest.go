@@ -66,6 +66,9 @@ func manifestsOf(object *unstructured.Unstructured, namespace string) ([]manifes
 	if kind == "" || strings.HasPrefix(apiVersion, "kustomize.config") || kind == "Kustomization" && apiVersion == "" {
 		return nil, errNotAnObject
 	}
+	if isSnapshot(object) {
+		return nil, errors.New("this is a snapshot; give it to --snapshot, and keep it out of -f and --base")
+	}
 	// kubectl takes whatever has items for a list.
 	items, hasItems := object.Object["items"]
 	itemKind, isList := strings.CutSuffix(kind, "List")

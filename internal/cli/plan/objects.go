@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 )
 
@@ -22,6 +24,23 @@ import (
 type objects map[types.NamespacedName]*unstructured.Unstructured
 
 var namespaceKind = schema.GroupKind{Kind: "Namespace"}
+
+// CheckSet returns a FleetClusterSet as the operator would use it, or why it would not.
+func (o Operator) CheckSet(stored *v1alpha1.FleetClusterSet) (*discovery.Set, error) {
+	rules := o.Rules
+	if o.Assumed { // A flag that is not known must not hide what the set does.
+		rules.AllowDiscovery = []string{stored.Namespace}
+		rules.AllowInCluster = []string{discovery.RancherLocalNamespace}
+	}
+	set, err := discovery.New(stored, rules)
+	if err != nil {
+		return nil, err
+	}
+	if err := set.CheckWatched(o.WatchNamespaces); err != nil {
+		return nil, err
+	}
+	return set, nil
+}
 
 func kindOf(set *discovery.Set) schema.GroupKind {
 	return schema.GroupKind{Group: set.Source.Group, Kind: set.Source.Kind}
@@ -86,16 +105,28 @@ func (r *run) observeObjects(set *discovery.Set, before objects, namespaced bool
 			continue
 		}
 		for _, cluster := range set.Read(object) {
+			if isFromSnapshot(object) {
+				cluster.Created = createdInSnapshot(cluster, o.FleetClusters[cluster.FleetCluster])
+			}
 			switch {
 			case pruned:
 				o.Deletions[cluster.FleetCluster] = discovery.Deletion{Cluster: cluster, At: r.now}
-			case o.FleetClusters[cluster.FleetCluster] == nil && (manifest != nil || r.Base != nil):
+			case o.FleetClusters[cluster.FleetCluster] == nil && (manifest != nil || r.Base != nil) && !isFromSnapshot(object):
 				o.Clusters = append(o.Clusters, cluster.Finished())
 			default:
 				o.Clusters = append(o.Clusters, cluster)
 			}
 		}
 	}
+}
+
+// createdInSnapshot stands in for the time that decides between two ConfigMaps with one file. A manifest is newer
+// than either, and the newer is the one that the FleetCluster, which may be nil, has now.
+func createdInSnapshot(cluster discovery.Cluster, fc *v1alpha1.FleetCluster) time.Time {
+	if inventoryKey(fc).Name == cluster.Object.Name {
+		return time.Unix(1, 0)
+	}
+	return time.Unix(0, 0)
 }
 
 // appliedObject returns an object, which may be nil, with a manifest applied to it.

@@ -30,6 +30,8 @@ import (
 type Operator struct {
 	Rules           registration.Rules
 	WatchNamespaces options.WatchNamespaces
+	// Flags are those that give the rest, as a snapshot stores them.
+	Flags []string
 	// Assumed is whether these are only the defaults.
 	Assumed bool
 }
@@ -39,7 +41,7 @@ type Planner struct {
 	// Either Hub or Base is the state before the change.
 	Hub  *Hub
 	Base *Manifests
-	// Snapshot is what a hub had, or nil. Base, which is then never nil, and the manifests are laid over it.
+	// Snapshot is what a hub had, or nil. Base, if any, and the manifests are laid over it.
 	Snapshot *Snapshot
 	// Operators is not empty. A FleetCluster belongs to the first that watches its namespace.
 	Operators []Operator
@@ -108,7 +110,7 @@ type run struct {
 // Plan returns what would follow from applying the manifests.
 func (p Planner) Plan(ctx context.Context, manifests *Manifests) (Report, error) {
 	r := &run{Planner: p, now: time.Now(), input: manifests, changes: manifests, argoCDs: map[string]*argoCD{}}
-	if p.Base == nil {
+	if p.Hub != nil {
 		r.before = newLiveHub(p.Hub, manifests)
 	} else if err := r.settleBase(ctx); err != nil {
 		return Report{}, err

@@ -1,18 +1,20 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 )
 
@@ -23,25 +25,25 @@ const bringIntoSight = "run 'fleetcluster snapshot' on the hub, and give its out
 // seesFleet reports whether the plan has all of a hub's clusters and ApplicationSets.
 func (r *run) seesFleet() bool { return r.Base == nil || r.Snapshot != nil }
 
-// checkSightOfObjects is for a FleetClusterSet that changes. was or is can be nil.
-func (r *run) checkSightOfObjects(key types.NamespacedName, was, is *v1alpha1.FleetClusterSet) {
+func (r *run) howToSee() string {
+	if r.Snapshot != nil {
+		return "take a new snapshot, or plan against the hub"
+	}
+	return bringIntoSight
+}
+
+// checkSightOfObjects is for a FleetClusterSet that changes. after is nil for one that is deleted.
+func (r *run) checkSightOfObjects(key types.NamespacedName, after *v1alpha1.FleetClusterSet) {
 	switch {
 	case r.Base == nil:
 	case r.Snapshot == nil && !r.showsClustersOf(key):
 		r.reportUnknown("cannot evaluate FleetClusterSet %s: the manifests have none of the objects that it selects; %s",
 			key, bringIntoSight)
-	case r.Snapshot != nil && was != nil && (is == nil || selectsAlike(was.Spec, is.Spec)):
-	case r.Snapshot != nil && (was != nil || !r.showsClustersOf(key)):
-		r.reportUnknown("cannot evaluate FleetClusterSet %s: a snapshot has only the objects that were selected "+
-			"when it was taken; plan against the hub", key)
+	case r.Snapshot == nil, after == nil, r.snapshotCovers(after):
+	case r.tree.snapshot.fleetClusterSets[key] != nil || !r.showsClustersOf(key):
+		r.reportUnknown("cannot evaluate FleetClusterSet %s: it reads objects or fields that no set read "+
+			"when the snapshot was taken; plan against the hub", key)
 	}
-}
-
-func selectsAlike(a, b v1alpha1.FleetClusterSetSpec) bool {
-	selection := func(spec v1alpha1.FleetClusterSetSpec) v1alpha1.FleetClusterSetSpec {
-		return v1alpha1.FleetClusterSetSpec{Source: spec.Source, Selector: spec.Selector, NamespaceSelector: spec.NamespaceSelector}
-	}
-	return equality.Semantic.DeepEqual(selection(a), selection(b))
 }
 
 // showsClustersOf reports whether a FleetClusterSet has any cluster in either tree.
@@ -58,12 +60,13 @@ func (r *run) showsClustersOf(set types.NamespacedName) bool {
 
 // unseenClusterMakers names what the trees have that registers clusters which they do not show.
 func (r *run) unseenClusterMakers() []string {
-	if r.seesFleet() {
+	if r.Base == nil {
 		return nil
 	}
 	var makers []string
 	for _, key := range keysOf(r.Base.fleetClusterSets, r.input.fleetClusterSets) {
-		if !r.showsClustersOf(key) {
+		set := cmp.Or(r.Base.fleetClusterSets[key], r.input.fleetClusterSets[key])
+		if !r.showsClustersOf(key) && (r.Snapshot == nil || !r.snapshotCovers(set)) {
 			makers = append(makers, v1alpha1.SetKind+" "+key.String())
 		}
 	}
@@ -81,16 +84,15 @@ func (r *run) checkSightOfClusters(argo *argoCD, set applicationSet, effect impa
 
 	why := ""
 	switch {
-	case r.seesFleet():
 	case reachesAll && len(unseenMakers) > 0:
 		why = "the manifests do not show the clusters of " + strings.Join(unseenMakers, ", ")
-	case edited && !effect.HasClusters, reachesAll && len(argo.before) == 0:
+	case !r.seesFleet() && (edited && !effect.HasClusters || reachesAll && len(argo.before) == 0):
 		why = "no cluster in the manifests matches it"
-	case set.before.Lookups().NamesLabel(clustersecret.KubernetesVersionLabel) && argo.reaches(set, reachesAll, lacksVersion):
+	case set.before.Lookups().NamesLabel(clustersecret.KubernetesVersionLabel) && argo.reaches(set, reachesAll, r.lacksVersion):
 		why = "it reads the label " + clustersecret.KubernetesVersionLabel + ", which Argo CD writes"
 	}
 	if why != "" {
-		r.reportUnknown("cannot evaluate ApplicationSet %s: %s; %s", set.name, why, bringIntoSight)
+		r.reportUnknown("cannot evaluate ApplicationSet %s: %s; %s", set.name, why, r.howToSee())
 	}
 
 	matchesServer := set.before.Lookups().MatchesServer || edited && set.after.Lookups().MatchesServer
@@ -98,10 +100,25 @@ func (r *run) checkSightOfClusters(argo *argoCD, set applicationSet, effect impa
 		r.reportUnknown("cannot evaluate ApplicationSet %s: it matches clusters by their servers, which only the hub has; "+
 			"match by name, set spec.connection.server, or plan against the hub", set.name)
 	}
+	if argo.reaches(set, reachesAll, set.readsHiddenLabel) {
+		r.reportUnknown("cannot evaluate ApplicationSet %s: it reads a label that the snapshot hides, "+
+			"as its value repeats a Secret's data; plan against the hub", set.name)
+	}
 }
 
-func lacksVersion(secret *corev1.Secret) bool {
-	return secret.Labels[clustersecret.KubernetesVersionLabel] == ""
+// lacksVersion is false for a cluster of the snapshot, which shows whether Argo CD has written the label.
+func (r *run) lacksVersion(secret *corev1.Secret) bool {
+	inSnapshot := r.Snapshot != nil && r.tree.snapshot.secrets[client.ObjectKeyFromObject(secret)] != nil
+	return !inSnapshot && secret.Labels[clustersecret.KubernetesVersionLabel] == ""
+}
+
+func (s applicationSet) readsHiddenLabel(secret *corev1.Secret) bool {
+	for key, value := range secret.Labels {
+		if value == redact.Hidden && (s.before.Lookups().NamesLabel(key) || s.after != nil && s.after.Lookups().NamesLabel(key)) {
+			return true
+		}
+	}
+	return false
 }
 
 func hasUnknownServer(secret *corev1.Secret) bool {

@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"strings"
 
@@ -27,6 +26,9 @@ const (
 func (r *run) readInputs(ctx context.Context, o *observation, reader inputs.Reader, operator Operator) {
 	o.Inputs = reader.Read(ctx, o.FleetCluster)
 	switch err := o.Inputs.ConnectionErr; {
+	case err == nil && o.Current != nil && clustersecret.Server(o.Current) == StandInServer(o.Inputs.Connection.Server):
+		o.Inputs.Connection.Server = clustersecret.Server(o.Current) // It has not moved from where a snapshot has it.
+		return
 	case apierrors.IsForbidden(err):
 		o.unknown = "you may not read its source, so its server and credential are not known"
 	case problem.Reason(err) == v1alpha1.ReasonSourceNotFound || problem.Reason(err) == v1alpha1.ReasonSourcePending:
@@ -66,24 +68,40 @@ func (r *run) standInForSource(o *observation, operator Operator) {
 		return
 	}
 
-	source := fc.Key()
-	key := "kubeconfig"
-	if ref := fc.Spec.SecretRef; ref != nil {
-		source, _ = fc.SourceKey()
-		key = cmp.Or(ref.Key, key)
+	server := standInServerFor(sourceOf(fc))
+	if r.tree != nil {
+		server = cmp.Or(r.tree.servers[sourceOf(fc)], server)
 	}
-	// FleetClusters have the same server if they read the same context of the same source.
-	server := fmt.Sprintf("https://%.6x%s", sha256.Sum256([]byte(source.String()+"/"+key+"/"+fc.Spec.Context)), unknownServerSuffix)
+	o.Inputs.Connection = standInConnection(fc, server, operator)
+}
+
+// sourceOf is the same for FleetClusters that read the same context of the same source, and so have the same server.
+func sourceOf(fc *v1alpha1.FleetCluster) string {
+	source, hasSource := fc.SourceKey()
+	if !hasSource {
+		source = fc.Key()
+	}
+	return source.String() + "/" + sourceDataKey(fc) + "/" + fc.Spec.Context
+}
+
+func sourceDataKey(fc *v1alpha1.FleetCluster) string {
+	if ref := fc.Spec.SecretRef; ref != nil && ref.Key != "" {
+		return ref.Key
+	}
+	return "kubeconfig"
+}
+
+// standInConnection returns what a FleetCluster would make of a source with that server and a made-up token.
+func standInConnection(fc *v1alpha1.FleetCluster, server string, operator Operator) connection.Connection {
 	if fc.Spec.Connection == nil && fc.Spec.Auth == nil && !fc.Spec.InCluster {
-		o.Inputs.Connection = connection.Connection{Server: server, Credential: connection.Credential{Token: standInToken}}
-		return
+		return connection.Connection{Server: server, Credential: connection.Credential{Token: standInToken}}
 	}
 	kubeconfig := fmt.Appendf(nil, `{"clusters": [{"name": "c", "cluster": {"server": %q}}],
 		"users": [{"name": "u", "user": {"token": %q}}],
 		"contexts": [{"name": %q, "context": {"cluster": "c", "user": "u"}}]}`, server, standInToken, cmp.Or(fc.Spec.Context, "c"))
-	var err error
-	o.Inputs.Connection, _, err = permissive(operator.Rules, fc).Connect(fc, map[string][]byte{key: kubeconfig})
+	made, _, err := permissive(operator.Rules, fc).Connect(fc, map[string][]byte{sourceDataKey(fc): kubeconfig})
 	if err != nil {
-		o.Inputs.Connection = connection.Connection{Server: server} // The spec needs more from its source than can be made up.
+		return connection.Connection{Server: server} // The spec needs more from its source than can be made up.
 	}
+	return made
 }

@@ -30,15 +30,30 @@ type tree struct {
 	secrets map[string][]*corev1.Secret
 	// faults says why a FleetCluster gives no Secret. On the hub, it may have one from an earlier state.
 	faults map[types.NamespacedName]string
+
+	// snapshot is nil, or has the objects that the base manifests were applied to. onlySnapshot is whether there were none.
+	snapshot     *Manifests
+	onlySnapshot bool
+	argoCDs      []SnapshotArgoCD
+	// servers has those that the snapshot shows for sources, by sourceOf.
+	servers map[string]string
 }
 
-// settleBase makes the baseline by planning the base manifests on an empty hub.
+// settleBase makes the baseline by planning the base manifests on the snapshot, or else on an empty hub.
 func (r *run) settleBase(ctx context.Context) error {
-	r.inferArgoCDs()
 	r.tree = &tree{
-		manifests: r.Base,
-		settled:   map[types.NamespacedName]*v1alpha1.FleetCluster{}, secrets: map[string][]*corev1.Secret{}, faults: map[types.NamespacedName]string{},
+		settled: map[types.NamespacedName]*v1alpha1.FleetCluster{},
+		secrets: map[string][]*corev1.Secret{},
+		faults:  map[types.NamespacedName]string{},
+		servers: map[string]string{},
 	}
+	if r.Snapshot != nil {
+		if err := r.startFromSnapshot(); err != nil {
+			return err
+		}
+	}
+	r.inferArgoCDs()
+	r.tree.manifests = r.Base
 	r.before = r.tree
 	r.changes = r.input.without(r.Base)
 
@@ -48,7 +63,16 @@ func (r *run) settleBase(ctx context.Context) error {
 	}
 	r.tree.users = strings.Join(namespacesOf(maps.Keys(r.Base.fleetClusters), maps.Keys(r.input.fleetClusters), maps.Keys(r.input.fleetClusterSets)), ",")
 	for _, key := range keysOf(r.Base.fleetClusters, r.tree.settled) {
-		if err := base.settle(ctx, applied(key, nil, r.Base.fleetClusters[key])); err != nil {
+		live := r.tree.settled[key]
+		fc := live
+		if manifest := r.Base.fleetClusters[key]; manifest != nil {
+			fc = applied(key, live, manifest)
+		}
+		r.tree.settled[key] = fc
+		if r.snapshotShows(live, fc) {
+			continue
+		}
+		if err := base.settle(ctx, fc, r.Base.keepsConnection(live, fc)); err != nil {
 			return err
 		}
 	}
@@ -60,13 +84,12 @@ func (r *run) settleBase(ctx context.Context) error {
 
 // settle registers a FleetCluster of the base tree. Neither a suspension nor a faulty source takes a cluster from
 // Argo CD, so neither may hide what a change does to it.
-func (r *run) settle(ctx context.Context, fc *v1alpha1.FleetCluster) error {
-	r.tree.settled[fc.Key()] = fc
+func (r *run) settle(ctx context.Context, fc *v1alpha1.FleetCluster, sameConnection bool) error {
 	operator, watched := r.operatorOf(fc)
 	if !watched {
 		return nil
 	}
-	o, err := r.observe(ctx, operator, r.before, fc, false)
+	o, err := r.observe(ctx, operator, r.before, fc, sameConnection)
 	if err != nil {
 		return err
 	}
@@ -89,7 +112,7 @@ func (r *run) settle(ctx context.Context, fc *v1alpha1.FleetCluster) error {
 	o.argo.put(secret.Name, secret)
 	fc.Status.Name = clustersecret.Name(secret)
 	fc.Status.Server = clustersecret.Server(secret)
-	fc.Status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{Namespace: secret.Namespace, Name: secret.Name}
+	fc.Status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID}
 	return nil
 }
 
@@ -147,8 +170,20 @@ func (t *tree) clusterSecrets(_ context.Context, namespace string) ([]*corev1.Se
 	return t.secrets[namespace], nil
 }
 
-// sourceNamespaces has none, as the sets of a tree are reported unless some Argo CD is known to serve them.
-func (*tree) sourceNamespaces(context.Context, string) ([]string, error) { return nil, nil }
+// sourceNamespaces has none without a snapshot. The sets of a tree are reported unless some Argo CD is known to serve them.
+func (t *tree) sourceNamespaces(_ context.Context, argoCD string) ([]string, error) {
+	return t.argoCD(argoCD).SourceNamespaces, nil
+}
+
+// argoCD is zero for one that no snapshot shows.
+func (t *tree) argoCD(namespace string) SnapshotArgoCD {
+	for _, argo := range t.argoCDs {
+		if argo.Namespace == namespace {
+			return argo
+		}
+	}
+	return SnapshotArgoCD{}
+}
 
 // targeting has none, as a tree shows only the Applications that its sets generate.
 func (*tree) targeting(context.Context, settings, applications.Destination) (applications.View, error) {
@@ -157,8 +192,13 @@ func (*tree) targeting(context.Context, settings, applications.Destination) (app
 
 func (t *tree) sets(_ context.Context, argoCD settings) (existingSets, error) {
 	found := existingSets{sets: map[types.NamespacedName]impact.LiveSet{}}
+	onHub := t.argoCD(argoCD.Namespace).ApplicationSets
 	for key, set := range t.manifests.sets {
-		if argoCD.Serves(key.Namespace) {
+		served := argoCD.Serves(key.Namespace)
+		if t.snapshot != nil && t.snapshot.sets[key] != nil {
+			served = slices.Contains(onHub, key.String())
+		}
+		if served {
 			found.sets[key] = impact.NewLiveSet(set.Set, nil)
 		}
 	}
@@ -176,9 +216,14 @@ func (t *tree) doubtAbout(live, fc *v1alpha1.FleetCluster, decision registration
 	switch fault := t.faults[fc.Key()]; {
 	case fault != "" && decision.Secret == nil:
 		return unknownInTrees + fault
-	case live.Spec.Suspend && !fc.Spec.Suspend:
+	case live.Spec.Suspend && !fc.Spec.Suspend && !t.showsSuspended(fc.Key()):
 		return "it is resumed, and only the hub shows which changes have waited; plan against the hub"
 	default:
 		return ""
 	}
+}
+
+// showsSuspended reports whether the snapshot has a FleetCluster's Secret as its suspension has kept it.
+func (t *tree) showsSuspended(key types.NamespacedName) bool {
+	return t.snapshot != nil && t.snapshot.fleetClusters[key] != nil && t.snapshot.fleetClusters[key].Spec.Suspend
 }

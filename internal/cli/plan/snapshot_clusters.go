@@ -1,0 +1,163 @@
+package plan
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/discovery"
+)
+
+// startFromSnapshot gives the baseline the snapshot's clusters. What that leaves out of their Secrets is taken to be
+// as it is declared.
+func (r *run) startFromSnapshot() error {
+	r.tree.onlySnapshot = r.Base == nil
+	hub, err := r.layOverSnapshot()
+	if err != nil {
+		return err
+	}
+	r.tree.snapshot = hub
+	r.tree.argoCDs = r.Snapshot.ArgoCDs
+	r.reportNote("%s", r.Snapshot.Age)
+
+	servers := declaredServers(hub, r.Base, r.input)
+	for _, key := range keysOf(hub.secrets, hub.secrets) {
+		secret := hub.secrets[key]
+		if !clustersecret.IsCluster(secret) {
+			continue
+		}
+		secret.UID = types.UID("Secret " + key.String())
+		if server, isDeclared := servers[clustersecret.Server(secret)]; isDeclared {
+			secret.Data[string(clustersecret.FieldServer)] = []byte(server)
+		}
+		r.fillInFromManifest(secret)
+		r.tree.secrets[key.Namespace] = append(r.tree.secrets[key.Namespace], secret)
+	}
+	for key, fc := range hub.fleetClusters {
+		r.tree.settled[key] = fc
+		if ref := fc.Status.ArgoCDSecretRef; ref != nil {
+			r.fillInFromSpec(fc, hub.secrets[types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}])
+		}
+	}
+	return nil
+}
+
+// declaredServers returns the addresses that manifests spell out, by their stand-ins.
+func declaredServers(trees ...*Manifests) map[string]string {
+	servers := map[string]string{}
+	for _, manifests := range trees {
+		for _, secret := range manifests.secrets {
+			if clustersecret.IsCluster(secret) && !isFromSnapshot(secret) {
+				servers[StandInServer(clustersecret.Server(secret))] = string(secret.Data[string(clustersecret.FieldServer)])
+			}
+		}
+		for _, fc := range manifests.fleetClusters {
+			if connection := fc.Spec.Connection; connection != nil && connection.Server != "" {
+				servers[StandInServer(connection.Server)] = strings.TrimRight(connection.Server, "/")
+			}
+		}
+	}
+	return servers
+}
+
+// fillInFromManifest is for a cluster Secret that only the changed manifests declare. No generator reads what it adds.
+func (r *run) fillInFromManifest(secret *corev1.Secret) {
+	key := client.ObjectKeyFromObject(secret)
+	isDeclared := func(m *Manifests) bool { return m.secrets[key] != nil && !isFromSnapshot(m.secrets[key]) }
+	if isDeclared(r.input) && !isDeclared(r.Base) {
+		for field := range r.input.secrets[key].Data {
+			if field != string(clustersecret.FieldProject) {
+				keep(secret.Data, r.input.secrets[key].Data, field)
+			}
+		}
+		r.reportNote("of a cluster Secret's data, a snapshot has only the name, the server and " +
+			"the project, so a change to the rest shows only against --base")
+	}
+	for _, manifests := range []*Manifests{r.Base, r.input} {
+		if manifests.secrets[key] != nil && !isDeclared(manifests) {
+			manifests.secrets[key].Data = secret.Data
+		}
+	}
+}
+
+// fillInFromSpec links a FleetCluster to its Secret, which may be nil.
+func (r *run) fillInFromSpec(fc *v1alpha1.FleetCluster, secret *corev1.Secret) {
+	operator, watched := r.operatorOf(fc)
+	if secret == nil || !watched {
+		return
+	}
+	server := clustersecret.Server(secret)
+	fc.Status.ArgoCDSecretRef.UID = secret.UID
+	fc.Status.Server = server
+	if fc.Spec.Connection == nil || fc.Spec.Connection.Server == "" {
+		r.tree.servers[sourceOf(fc)] = server
+	}
+	connection := standInConnection(fc, server, operator)
+	connection.Server = server
+	clustersecret.SetConnection(secret, connection)
+	clustersecret.SetShard(secret, fc.Spec.Shard)
+	clustersecret.SetScope(secret, clustersecret.Scope{
+		Project:          clustersecret.ScopeOf(secret).Project,
+		Namespaces:       fc.Spec.Namespaces,
+		ClusterResources: fc.Spec.ClusterResources,
+	})
+}
+
+// snapshotShows reports whether the snapshot has a FleetCluster's Secret as the base tree leaves it.
+// That Secret can differ from all declarations, because of a held removal, a suspension or a fault.
+func (r *run) snapshotShows(live, fc *v1alpha1.FleetCluster) bool {
+	if live == nil {
+		return false
+	}
+	inventory := r.Base.configMaps[inventoryKey(fc)]
+	if live.Status.ArgoCDSecretRef == nil {
+		// Its source may have come since. If the base tree has a part in it, it counts as registered, as without a snapshot.
+		inBaseTree := !isFromSnapshot(fc) || inventory != nil && !isFromSnapshot(inventory)
+		return !inBaseTree
+	}
+	if live.Spec.Suspend && fc.Spec.Suspend {
+		return true
+	}
+	operator, _ := r.operatorOf(fc)
+	return r.Base.keepsConnection(live, fc) &&
+		equality.Semantic.DeepEqual(live.Spec, fc.Spec) &&
+		maps.Equal(operator.Rules.CopiedLabels(live.Labels), operator.Rules.CopiedLabels(fc.Labels)) &&
+		sameFiles(r.tree.snapshot.configMaps[inventoryKey(fc)], inventory, fc)
+}
+
+// sameFiles reports whether two ConfigMaps, which may be nil, give a FleetCluster the same inventory.
+func sameFiles(a, b *corev1.ConfigMap, fc *v1alpha1.FleetCluster) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	if key := fc.Spec.InventoryRef.Key; key != "" {
+		return a.Data[key] == b.Data[key] && bytes.Equal(a.BinaryData[key], b.BinaryData[key])
+	}
+	return maps.Equal(a.Data, b.Data) && maps.EqualFunc(a.BinaryData, b.BinaryData, bytes.Equal)
+}
+
+// snapshotCovers reports whether the snapshot has all that a FleetClusterSet could read on the hub.
+func (r *run) snapshotCovers(stored *v1alpha1.FleetClusterSet) bool {
+	check := func(stored *v1alpha1.FleetClusterSet) *discovery.Set {
+		operator, watched := r.operatorOf(stored)
+		if !watched {
+			return nil
+		}
+		set, _ := operator.CheckSet(stored) // It is nil for one that reads nothing.
+		return set
+	}
+	set := check(stored)
+	return set == nil || slices.ContainsFunc(slices.Collect(maps.Values(r.tree.snapshot.fleetClusterSets)),
+		func(seen *v1alpha1.FleetClusterSet) bool {
+			other := check(seen)
+			return other != nil && other.Covers(set)
+		})
+}
