@@ -84,9 +84,12 @@ func TestWhichEditsAreUnknown(t *testing.T) {
 		"an ArgoCD":                   edit(objectOf("argoproj.io/v1beta1", "ArgoCD", "b", "spec: {sourceNamespaces: [X]}"), cannotTell),
 		"the tracking method":         edit(editable(configMap("argocd", "argocd-cm", "application.resourceTrackingMethod: X")), cannotTell),
 		"the operator's flags":        edit(operatorWith("--ignore-label=X", "a"), cannotTell),
+		"a new argocd-cm":             {both: someFleet, after: configMap("argocd", "argocd-cm", `cluster.inClusterEnabled: "false"`), code: cannotTell},
+		"an Application twice":        {both: someFleet + application.with("one"), after: application.with("two"), code: refused, says: "given twice"},
 		"a plugin's ConfigMap":        plugin,
 
 		"a new Application":    {both: someFleet, after: string(application), code: noChange},
+		"a plain argocd-cm":    {both: someFleet, after: configMap("argocd", "argocd-cm", `cluster.inClusterEnabled: "true"`), code: noChange},
 		"without --prune":      {both: someFleet, before: string(maker), flags: []string{"--prune=false"}, code: noChange},
 		"a repository":         edit(withLabels("argocd.argoproj.io/secret-type: repository, tier: X"), noChange),
 		"a maker's own label":  edit(editable(withMetadata(string(maker), "labels: {team: X}")), noChange),

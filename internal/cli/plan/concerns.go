@@ -29,7 +29,7 @@ type concern struct {
 var (
 	deploysWorkloads   = &concern{why: "it decides what Argo CD deploys and prunes", part: bodyOf}
 	permitsDeployments = &concern{why: "it decides what its Applications may deploy, and where", part: bodyOf}
-	configuresArgoCD   = &concern{why: "it decides which clusters and Applications Argo CD has", part: argoCDSettingsOf}
+	configuresArgoCD   = &concern{why: "it decides what Argo CD takes for its own", part: argoCDSettingsOf, evenIfNew: true}
 	runsOperator       = &concern{why: "it has the operator's flags", part: operatorFlagsOf}
 	feedsGenerator     = &concern{why: "a generator gets its elements by it", part: bodyOf, evenIfNew: true}
 	holdsFleet         = &concern{why: "clusters, Applications or their sets are deleted with it"}
@@ -122,10 +122,9 @@ func (r *run) namespacesOfFleet() sets.Set[string] {
 	namespaces := sets.New(r.operatorsArgoCDs()...)
 	namespaces.Insert(namespacesOf(maps.Keys(r.live))...)
 	for _, m := range r.trees() {
-		applications := m.objectsOf(applicationKind, true)
 		namespaces.Insert(m.clusterNamespaces()...)
 		namespaces.Insert(namespacesOf(
-			maps.Keys(m.fleetClusters), maps.Keys(m.fleetClusterSets), maps.Keys(m.sets), maps.Keys(applications))...)
+			maps.Keys(m.fleetClusters), maps.Keys(m.fleetClusterSets), maps.Keys(m.sets), maps.Keys(m.applications))...)
 	}
 	for _, object := range r.objectsThatMake(makesClusters, makesSets) {
 		namespaces.Insert(r.input.keyOf(object).Namespace)

@@ -33,6 +33,8 @@ type Manifests struct {
 	sets          map[types.NamespacedName]*setManifest
 
 	fleetClusterSets map[types.NamespacedName]*v1alpha1.FleetClusterSet
+	// applications and appProjects are only compared.
+	applications, appProjects map[types.NamespacedName]*manifest
 	// byKind has the JSON of every object, as a FleetClusterSet can select any kind. namespaces are those that they are in.
 	byKind     map[schema.GroupKind][][]byte
 	namespaces map[string]bool
@@ -59,6 +61,8 @@ func NewManifests(namespace string) *Manifests {
 		configMaps:       map[types.NamespacedName]*corev1.ConfigMap{},
 		secrets:          map[types.NamespacedName]*corev1.Secret{},
 		sets:             map[types.NamespacedName]*setManifest{},
+		applications:     map[types.NamespacedName]*manifest{},
+		appProjects:      map[types.NamespacedName]*manifest{},
 		byKind:           map[schema.GroupKind][][]byte{},
 		namespaces:       map[string]bool{},
 	}
@@ -147,6 +151,12 @@ func (m *Manifests) add(manifest manifest) error {
 		return store(m.secrets, manifest, object)
 	case *setManifest:
 		return store(m.sets, manifest, object)
+	}
+	switch manifest.kind {
+	case applicationKind:
+		return store(m.applications, manifest, &manifest)
+	case appProjectKind:
+		return store(m.appProjects, manifest, &manifest)
 	default:
 		return nil
 	}

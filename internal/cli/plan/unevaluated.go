@@ -61,7 +61,7 @@ func (c objectChange) describe(concern *concern) string {
 		return ""
 	case c.unreadable != nil:
 		return fmt.Sprintf("%s may have changed, and %s; %v", name, concern.why, c.unreadable)
-	case c.before == nil && concern.evenIfNew:
+	case c.before == nil && concern.evenIfNew && concern.differs(&unstructured.Unstructured{}, c.after):
 		return fmt.Sprintf(check, name, "is new", concern.why)
 	case c.before != nil && concern.differs(c.before, c.after):
 		return fmt.Sprintf(check, name, "changes", concern.why)
