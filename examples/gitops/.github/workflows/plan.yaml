@@ -14,7 +14,7 @@ jobs:
     - uses: actions/checkout@v5
       with:
         path: after
-        fetch-depth: 2 # the merge commit, and the base branch as its first parent
+        fetch-depth: 0 # the base branch is the merge commit's first parent, and its history tells the snapshot's age
         persist-credentials: false
 
     - uses: actions/setup-go@v6
@@ -32,17 +32,36 @@ jobs:
         REPO_URL: https://git.example.com/platform.git # as Git generators spell it
       run: |
         git -C after worktree add --detach ../before HEAD^1
-        kubectl kustomize before > before.yaml
-        kubectl kustomize after > after.yaml
+        for tree in before after; do
+          mkdir "$tree.rendered"
+          kubectl kustomize "$tree" > "$tree.rendered/root.yaml"
+          # Its clusters stay on the hub when its Application leaves kustomization.yaml, so it counts either way.
+          if [ -d "$tree/discovered" ]; then
+            helm template "$tree/discovered" > "$tree.rendered/discovered.yaml"
+          fi
+        done
+
+        # The snapshot is the base branch's, so that a pull request cannot blind its own check.
+        hub=(--allow-in-cluster fleet) # until there is one: the operator's flags, as in apps/fleetcluster.yaml
+        if [ -e before/snapshot.yaml ]; then
+          hub=(--snapshot before/snapshot.yaml)
+        fi
 
         code=0
-        fleetcluster plan --base before.yaml -f after.yaml -o markdown \
-          --base-repo "$REPO_URL=before" --repo "$REPO_URL=after" \
-          --allow-in-cluster fleet > plan.md || code=$? # the operator's flags, as in apps/fleetcluster.yaml
+        fleetcluster plan "${hub[@]}" --base before.rendered -f after.rendered -o markdown \
+          --base-repo "$REPO_URL=before" --repo "$REPO_URL=after" > plan.md || code=$?
         cat plan.md >> "$GITHUB_STEP_SUMMARY"
 
-        # 0 is no change, and 2 a change that deletes no workload. Anything else needs a person to look.
+        # 0 is no change, and 2 a change that removes nothing. Anything else, 5 included, needs a person to look.
         [ "$code" = 0 ] || [ "$code" = 2 ] || exit "$code"
+        if [ ! -s plan.md ]; then
+          echo "::error::fleetcluster printed no plan" # Go's runtime exits with 2 when it cannot start
+          exit 1
+        fi
+        if [ -e before/snapshot.yaml ] && [ ! -s after/snapshot.yaml ]; then
+          echo "::error::without snapshot.yaml, later plans do not see the whole fleet; write it again"
+          exit 1
+        fi
 
     - name: Comment
       if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}
