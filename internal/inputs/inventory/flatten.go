@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"fleetcluster.dev/fleetcluster/internal/glob"
 	"fleetcluster.dev/fleetcluster/internal/inputs/yamlfile"
@@ -31,11 +30,15 @@ type flattener struct {
 }
 
 func flatten(root *yamlfile.Node, labelGlobs []string) (*flattener, error) {
+	entries := 0
+	for _, section := range root.Fields() {
+		entries += len(section.Content) / 2
+	}
 	f := &flattener{
 		labelGlobs:  labelGlobs,
-		labels:      map[string]string{},
+		labels:      make(map[string]string, entries),
 		annotations: map[string]string{},
-		lines:       map[string]int{},
+		lines:       make(map[string]int, entries),
 	}
 	for key, value := range root.Fields() {
 		if slices.Contains(sections, key.Value) && value.IsEmpty() {
@@ -74,10 +77,10 @@ func (f *flattener) leaf(key string, line int, value *yamlfile.Node, isLabel boo
 	switch {
 	case value.IsNull() && strings.Contains(key, ":"):
 		return invalidAt(line, "a value has run into its key; put a space after the colon")
-	case isLabel && len(validation.IsQualifiedName(key)) > 0:
+	case isLabel && !isLabelKey(key):
 		return invalidAt(line, "no label can have the key %s; keep the dotted path to 63 letters, digits, '-', '_' and '.', "+
 			"with a letter or digit at each end", quote(key))
-	case !isLabel && len(validation.IsQualifiedName(strings.ToLower(key))) > 0:
+	case !isLabel && !isLabelKey(strings.ToLower(key)):
 		name := quote(key)
 		if strings.ContainsAny(key, ":@=") { // It may be a URL with a password.
 			name = fmt.Sprintf("the key on line %d", line)
@@ -99,7 +102,7 @@ func (f *flattener) leaf(key string, line int, value *yamlfile.Node, isLabel boo
 	case value.IsNull():
 		return invalidAt(line, `%s has no value, as if the line were cut; `+
 			`give it one, write "" for an empty label, or remove the line`, quote(key))
-	case len(validation.IsValidLabelValue(value.Value)) > 0:
+	case !isLabelValue(value.Value):
 		return invalidAt(line, "no label can hold the value of %s; use at most 63 letters, digits, '-', '_' and '.', "+
 			"with a letter or digit at each end, or keep it out of themes, workloads and inventoryRef.labels", quote(key))
 	default:
@@ -110,8 +113,9 @@ func (f *flattener) leaf(key string, line int, value *yamlfile.Node, isLabel boo
 
 // addKey records the key of the leaf on a line, if it is free and not reserved.
 func (f *flattener) addKey(key string, line int) error {
+	lower := strings.ToLower(key)
 	for _, prefix := range reservedPrefixes {
-		if strings.HasPrefix(strings.ToLower(key), prefix) {
+		if strings.HasPrefix(lower, prefix) {
 			return invalidAt(line, "%s is under the reserved prefix %s; rename it", quote(key), prefix)
 		}
 	}
