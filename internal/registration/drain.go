@@ -105,7 +105,7 @@ func (c *cluster) keepLabels() []string {
 
 // startsDrain reports whether going from one Secret to the other takes labels off for a drain.
 func startsDrain(before, after *corev1.Secret) bool {
-	return slices.ContainsFunc(clustersecret.RecordOf(after).Drained, func(key string) bool {
+	return slices.ContainsFunc(clustersecret.DrainedLabels(after), func(key string) bool {
 		return metav1.HasLabel(before.ObjectMeta, key)
 	})
 }

@@ -88,7 +88,7 @@ func (c *cluster) unseenDrainedCondition(f *Findings, secret *corev1.Secret, err
 		}
 		return c.lastDrainedCondition(f, secret, message)
 	}
-	if len(clustersecret.RecordOf(secret).Drained) == 0 {
+	if len(clustersecret.DrainedLabels(secret)) == 0 {
 		f.hold(PartNone, fmt.Errorf("the drain cannot begin: %w", err))
 		return stillDraining(message)
 	}

@@ -48,7 +48,7 @@ func (c *cluster) syncDuplicate(f *Findings, in duplicateInput) *corev1.Secret {
 
 	if in.removalIsOutstanding {
 		synced = withOldMetadata
-	} else if drained := clustersecret.RecordOf(in.desired).Drained; len(drained) > 0 {
+	} else if drained := clustersecret.DrainedLabels(in.desired); len(drained) > 0 {
 		synced.SetDrained(drained)
 	}
 	if c.suspended() || len(clustersecret.Changes(conflict.Secret, synced.Secret)) == 0 {

@@ -49,6 +49,14 @@ func RecordOf(secret *corev1.Secret) Record {
 	return record
 }
 
+// DrainedLabels returns the record's Drained. Few records have any, and those that do not need no decoding.
+func DrainedLabels(secret *corev1.Secret) []string {
+	if !strings.Contains(secret.Annotations[v1alpha1.RecordAnnotation], `"drained"`) {
+		return nil
+	}
+	return RecordOf(secret).Drained
+}
+
 // isCopy reports whether a Secret has the record of another.
 func isCopy(secret *corev1.Secret) bool {
 	// A record starts with the name, and the rest is long.
