@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 // editable is a manifest with an X that stands for something different before and after.
@@ -130,4 +132,14 @@ func TestPruningWhatHoldsTheFleetIsUnknown(t *testing.T) {
 			both: someFleet, before: namespace("fleet"), after: withMetadata(namespace("fleet"), "labels: {a: b}"), code: noChange,
 		},
 	})
+}
+
+func TestASnapshotAloneCannotShowThatAnApplicationIsUnchanged(t *testing.T) {
+	g := NewWithT(t)
+	tree := configMap("fleet", "a", "") + string(objectOf(argoV1, "Application", "b", "spec: {}"))
+	args := []string{"plan", "--snapshot", fileWith(t, snapshotOf(t, configMap("fleet", "a", ""))), "-f", "-"}
+	got := run(t, tree, args...)
+	g.Expect(got.code).To(Equal(cannotTell), got.stdout+got.stderr)
+	g.Expect(got.stdout).To(ContainSubstring("argocd/b may have changed"))
+	g.Expect(run(t, tree, append(args, "--base", fileWith(t, tree))...).code).To(Equal(noChange))
 }

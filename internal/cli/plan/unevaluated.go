@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -82,6 +83,8 @@ func nameOf(object *unstructured.Unstructured) string {
 	return object.GetKind() + " " + name
 }
 
+var errNotInSnapshot = errors.New("a snapshot does not have it, so give the manifests before the change with --base")
+
 // changesFromBase decodes only the objects that the two trees do not share.
 func (r *run) changesFromBase() []objectChange {
 	var changes []objectChange
@@ -89,8 +92,12 @@ func (r *run) changesFromBase() []objectChange {
 		before := r.Base.decoded(notAmong(r.Base.byKind[kind], r.input.byKind[kind]))
 		after := r.input.decoded(notAmong(r.input.byKind[kind], r.Base.byKind[kind]))
 		for _, key := range keysOf(before, after) {
-			if after[key] != nil || r.prunes(before[key], nil) {
-				changes = append(changes, objectChange{before: before[key], after: after[key]})
+			change := objectChange{before: before[key], after: after[key]}
+			if change.before == nil && r.tree.onlySnapshot {
+				change.unreadable = errNotInSnapshot
+			}
+			if change.after != nil || r.prunes(change.before, nil) {
+				changes = append(changes, change)
 			}
 		}
 	}
