@@ -61,6 +61,15 @@ func (r *Random) conflictCluster(name string) *corev1.Secret {
 
 const envLabel = "metadata.labels.env"
 
+func (r *Random) conflictName() string {
+	if r.goTemplate && r.OneIn(4) {
+		const twoAlike = `{{ if eq .name "us" }}eu{{ else }}{{ .name }}{{ end }}`
+		return pick(r, "{{ .nameNormalized | trunc 2 }}", "{{ .name | lower }}", twoAlike)
+	}
+	normalized := r.tag("nameNormalized")
+	return pick(r, "app", "app-"+r.tag(envLabel), r.tag("name")+"-app", "app-"+normalized, normalized)
+}
+
 // conflictSet has a merge unless mergeKey is empty.
 func (r *Random) conflictSet(mergeKey string) Object {
 	clusters := func(tiers ...string) Object {
@@ -68,16 +77,13 @@ func (r *Random) conflictSet(mergeKey string) Object {
 		return Object{"clusters": Object{"selector": Object{"matchExpressions": []any{requirement}}}}
 	}
 	list := func(elements ...any) Object { return Object{"list": Object{"elements": elements}} }
-	name := pick(r, "app", "app-"+r.tag(envLabel), r.tag("name")+"-app", "app-"+r.tag("nameNormalized"), r.tag("nameNormalized"))
-	if r.goTemplate && r.OneIn(4) {
-		name = pick(r, "{{ .nameNormalized | trunc 2 }}", "{{ .name | lower }}", `{{ if eq .name "us" }}eu{{ else }}{{ .name }}{{ end }}`)
-	}
-
+	name := r.conflictName()
 	generators := []any{clusters("gold")}
 	switch {
 	case mergeKey != "":
 		over := pick(r, list(Object{envLabel: "prod", "size": "large"}), clusters("free"))
-		generators = []any{Object{"merge": Object{"mergeKeys": []string{mergeKey}, "generators": []any{clusters("gold"), over}}}}
+		merge := Object{"mergeKeys": []string{mergeKey}, "generators": []any{clusters("gold"), over}}
+		generators = []any{Object{"merge": merge}}
 		name = r.tag("nameNormalized")
 	case r.OneIn(5):
 		generators = append(generators, clusters("free"))

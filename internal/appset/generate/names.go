@@ -111,12 +111,15 @@ func outlineOf(text string) string {
 var (
 	metadataKey = regexp.MustCompile(`metadata["']?\s*:`)
 	nameKey     = regexp.MustCompile(`(?m)(?:^\s*|[{,]\s*)["']?name["']?\s*:`)
+	// silentAction prints nothing itself.
+	silentAction = regexp.MustCompile(`\{\{-?\s*(?:(?:if|else|end|range|with)\b|\$\w*\s*:?=).*?\}\}`)
 	// printsKeys is an action that may print whole fields, at the top of a patch or right below it.
-	printsKeys = regexp.MustCompile(`(?m)\bn?indent [0-2]\b|^ {0,2}\{\{-?\s*(?:\.|\$\w*(?:\.|\s*(?:\||-?\}\}))|to[A-Z]|index|print)`)
+	printsKeys = regexp.MustCompile(`(?m)^ {0,2}\{\{|\bn?indent [0-2]\b|metadata["']?\s*: *\{\{`)
 )
 
 // patchMayName reports whether a templatePatch may set metadata.name.
 func patchMayName(patch string) bool {
+	patch = silentAction.ReplaceAllString(patch, "")
 	return metadataKey.MatchString(patch) && nameKey.MatchString(patch) || printsKeys.MatchString(patch)
 }
 
@@ -137,7 +140,8 @@ func (s *Set) keepsParameter(g *generator, param string, hasRepos bool) bool {
 	case first.hasClusters():
 		return s.keepsParameter(first, param, hasRepos)
 	default: // The first generator of a matrix wins under goTemplate. Without it, the two must agree.
-		return !(s.spec.GoTemplate && mayGive(first)) && s.keepsParameter(last, param, hasRepos)
+		replaced := s.spec.GoTemplate && mayGive(first)
+		return !replaced && s.keepsParameter(last, param, hasRepos)
 	}
 }
 

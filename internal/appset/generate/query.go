@@ -91,16 +91,16 @@ func (s *Set) sharingMetadata(merge *generator, clusters []*Cluster) []ClusterTe
 
 // metadataAt joins the values of those parameters that are labels or annotations.
 func metadataAt(params []string, labels, annotations map[string]string) string {
-	var values string
+	var values []string
 	for _, param := range params {
 		if key, isLabel := strings.CutPrefix(param, "metadata.labels."); isLabel {
-			values += labels[key]
+			values = append(values, labels[key])
 		}
 		if key, isAnnotation := strings.CutPrefix(param, "metadata.annotations."); isAnnotation {
-			values += annotations[key]
+			values = append(values, annotations[key])
 		}
 	}
-	return values
+	return strings.Join(values, ",")
 }
 
 // find returns the generators, at any depth, that pass a test. A nil set has none.

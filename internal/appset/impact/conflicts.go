@@ -53,8 +53,14 @@ func (j *judgement) includeSharedMergeKeys() {
 	if j.generatesAll() {
 		return
 	}
-	j.includeFound(j.from.set.SharingMergeKeys(j.from.clusters.part))
-	j.includeFound(j.to.set.SharingMergeKeys(j.to.clusters.part))
+	for _, at := range []moment{j.from, j.to} {
+		query := at.set.SharingMergeKeys(at.clusters.part)
+		// Keys that do not name the cluster are soon repeated, so a plan also looks whether others stop the set already.
+		if len(query.Tests) > 0 && !j.isGuard && j.coupling == generate.Separate {
+			query = at.set.Selected()
+		}
+		j.includeFound(query)
+	}
 }
 
 // includeSharedNames looks only at the names that come or go. It reports whether the part has grown.

@@ -38,6 +38,7 @@ func TestDuplicateNames(t *testing.T) {
 		joins("a label", prodSet+deploys("app-{{metadata.labels.env}}", "app"), "a", "b", "DuplicateName app-prod for b"),
 		joins("a name cut short", goTemplate+prodSet+deploys("{{.name | trunc 2}}", "app"), "eu-1", "eu-2", "DuplicateName eu for eu-2"),
 		joins("names that are normalized alike", prodSet+deploys("{{nameNormalized}}", "app"), "EU_1", "eu-1", "DuplicateName eu-1 for eu-1"),
+		joins("a patch that is printed", goTemplate+prodSet+patch(`{{ dict "metadata" (dict "name" "app") | toJson }}`), "a", "b", "DuplicateName app for b"),
 		joins("a name from a patch", prodSet+patch("metadata: {name: app}"), "a", "b", "DuplicateName app for b"),
 		{
 			name: "a cluster's name runs into an add-on's", set: addOns + deploys("{{name}}-{{app}}", "app"), argoCD: latest,
@@ -124,6 +125,10 @@ func TestASetStops(t *testing.T) {
 		{
 			name: "only the cluster that repeats it is blamed", set: generators(merge("metadata.labels.env", allClusters, prodClusters)),
 			before: dev, after: fleet(cluster("a", "env=dev", "x=z"), twoDev[0], cluster("c", "env=prod")), want: lines("Fails for b: " + twice),
+		},
+		{
+			name: "others have repeated it already", set: byEnv,
+			before: twoDev, after: append(fleet(cluster("c", "env=prod")), twoDev...), want: lines("Unknown for c: " + twice),
 		},
 		{name: "it is mended", set: byEnv, before: twoDev, after: dev, want: lines("Unknown for b: " + twice)},
 		{name: "it is deleted", set: byEnv, setAfter: none, before: twoDev, want: lines("Unknown for any: " + twice)},

@@ -74,7 +74,8 @@ func (j *judgement) markEmptied() {
 func (j *judgement) isEmptied(is *application, withKeys []*application) bool {
 	isOthers := func(a *application) bool { return j.clusterOf(a) != j.clusterOf(is) }
 	own := slices.DeleteFunc(slices.Clone(withKeys), isOthers)
-	return slices.ContainsFunc(orElse(own, withKeys), func(a *application) bool { return leavesEmpty(a.Manifest, is.Manifest) })
+	losesText := func(a *application) bool { return leavesEmpty(a.Manifest, is.Manifest) }
+	return slices.ContainsFunc(orElse(own, withKeys), losesText)
 }
 
 // missingValue is how templates spell a key that is not there.

@@ -131,9 +131,10 @@ var automatedPath = []string{"spec", "syncPolicy", "automated"}
 
 func countsIfEmpty(path []string) bool {
 	last := len(path) - 1
-	return slices.Contains(path[:last], "valuesObject") || path[last] == "enabled" || strings.HasSuffix(path[last], ".enabled")
+	isSwitch := path[last] == "enabled" || strings.HasSuffix(path[last], ".enabled")
+	return isSwitch || slices.Contains(path[:last], "valuesObject")
 }
 
 func (f FieldChange) isOpaque() bool {
-	return template.IsOpaque(f.Path) || template.IsOpaque(ptr.Deref(f.Before, "")) || template.IsOpaque(ptr.Deref(f.After, ""))
+	return slices.ContainsFunc([]string{f.Path, ptr.Deref(f.Before, ""), ptr.Deref(f.After, "")}, template.IsOpaque)
 }

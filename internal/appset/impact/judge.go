@@ -26,6 +26,7 @@ type SetEffect struct {
 
 // Judge compares two versions of one cluster Secret, of which one can be nil. They stand in for the one in Clusters.
 // It generates only the sets that read a key that changes, and of those only the part that the cluster bears on.
+// That part has the clusters that may give a set the same name or merge keys, if those are few.
 // It may be called from several goroutines at once.
 func (f Fleet) Judge(before, after *corev1.Secret) []SetEffect {
 	comparison := compareClusters(f.ArgoCD, f.Clusters, []*corev1.Secret{before}, []*corev1.Secret{after})

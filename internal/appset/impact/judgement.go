@@ -35,7 +35,9 @@ type judgement struct {
 // run fills in the effect, and reports whether this version can be the one that runs.
 func (j *judgement) run() (plausible bool) {
 	g := j.generateBoth()
-	j.effect.HasClusters = !j.from.set.Equal(j.to.set) && j.hasClusters(g)
+	if !j.from.set.Equal(j.to.set) {
+		j.effect.HasClusters = j.from.hasClusters(g.had, g.errBefore) || j.to.hasClusters(g.has, g.errAfter)
+	}
 	if g.errBefore != nil {
 		j.addUnknown(Unknown{Why: g.errBefore.Error()})
 		return template.IsNotEvaluated(g.errBefore)
@@ -57,21 +59,6 @@ func (j *judgement) run() (plausible bool) {
 		j.checkOrder(g.had)
 	}
 	return j.checkLive(g.had)
-}
-
-func (j *judgement) hasClusters(g generation) bool {
-	for _, side := range []struct {
-		moment
-		generated []*application
-		err       error
-	}{{j.from, g.had, g.errBefore}, {j.to, g.has, g.errAfter}} {
-		// The row of a flatList is for no cluster in particular, and a set that fails has no rows.
-		goesBySelectors := side.err != nil || side.set.HasFlatList()
-		if slices.ContainsFunc(side.generated, isForSecret) || goesBySelectors && side.clusters.hasSecretFor(side.set) {
-			return true
-		}
-	}
-	return false
 }
 
 // compare finds each Application that is deleted, updated, added or refused.

@@ -21,6 +21,13 @@ type moment struct {
 	git      generate.Git
 }
 
+// hasClusters reports whether the set is for any cluster that has a Secret, given what came of generating all of it.
+func (m moment) hasClusters(generated []*application, err error) bool {
+	// The row of a flatList is for no cluster in particular, and a set that fails has no rows.
+	goesBySelectors := err != nil || m.set.HasFlatList()
+	return slices.ContainsFunc(generated, isForSecret) || goesBySelectors && m.clusters.hasSecretFor(m.set)
+}
+
 // generation is the part of a set at two moments.
 type generation struct {
 	had, has            []*application
@@ -136,7 +143,8 @@ func (j *judgement) isAlsoGenerated(at moment, missing []*application) bool {
 		}
 		at.clusters = at.clusters.focusedOn(sets.New(a.Clusters[i].Name))
 		pairs, err := j.evaluate(j.partInput(at))
-		return err != nil || slices.ContainsFunc(pairs, func(pair *application) bool { return pair.identity() == a.identity() })
+		isNamesake := func(pair *application) bool { return pair.identity() == a.identity() }
+		return err != nil || slices.ContainsFunc(pairs, isNamesake)
 	}
 	return false
 }
