@@ -135,6 +135,44 @@ var _ = Describe("fleetcluster snapshot", Ordered, ContinueOnFailure, func() {
 		})
 	})
 
+	It("judges a set that looks in other namespaces", func() {
+		operatorFlags = append(operatorFlags, "--allow-discovery="+namespace)
+		startOperator(operatorFlags...)
+		inTeam := func(team string) *cluster {
+			c := newCluster()
+			c.namespace = newNamespace()
+			kubectl("label", "namespace", c.namespace, namespace+"="+team)
+			c.producedByCAPI("metadata: {annotations: {endpoint: '" + c.server + "'}}")
+			return c
+		}
+		selecting := func(teams string, more ...string) string {
+			selector := "namespaceSelector: {matchExpressions: [{key: " + namespace + ", operator: In, values: [" + teams + "]}]}"
+			return fleetClusterSet(append(more, capiSource, selector)...)
+		}
+		first := inTeam("a")
+		inTeam("b")
+		apply(selecting("a", withDNS), dns)
+		first.isDiscovered()
+
+		expectAsOnHub(changes, selecting("a", withDNS), selecting("a, b", withDNS))
+		expectAsOnHub(deletes, selecting("a", withDNS), selecting("a"))
+		Expect(snapshot()).NotTo(ContainSubstring(first.server))
+	})
+
+	It("judges an inventory that a set selects, also under another name", func() {
+		c := newCluster()
+		c.provide(c.kubeconfig())
+		inventory := func(name, workloads string) string {
+			return fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: %s, labels: {fleet: 'yes'}}, "+
+				"data: {%s.yaml: 'workloads: {%s}'}}\n", namespace, name, c.name, workloads)
+		}
+		apply(fleetClusterSet("source: {preset: Inventory}", fleetSelector, "template: {spec: {secretRef: {name: '{{.name}}'}}}"),
+			applicationSet("workload", "matchLabels: {workloads.dns: deployed}"), inventory("b", "dns: deployed"))
+		c.isDiscovered()
+		expectAsOnHub(deletes, inventory("b", "dns: deployed"), inventory("b", ""))
+		planned(deletes, "--snapshot", fileWith(snapshot()), "-f", fileWith(inventory("c", "")))
+	})
+
 	It("tells the labels that an apply takes off from those that it leaves", func() {
 		c := newCluster()
 		c.provide(c.kubeconfig())

@@ -100,9 +100,18 @@ func (r *run) checkSightOfClusters(argo *argoCD, set applicationSet, effect impa
 		r.reportUnknown("cannot evaluate ApplicationSet %s: it matches clusters by their servers, which only the hub has; "+
 			"match by name, set spec.connection.server, or plan against the hub", set.name)
 	}
-	if argo.reaches(set, reachesAll, set.readsHiddenLabel) {
-		r.reportUnknown("cannot evaluate ApplicationSet %s: it reads a label that the snapshot hides, "+
-			"as its value repeats a Secret's data; plan against the hub", set.name)
+	r.checkSightOfLabels(argo, set, reachesAll)
+}
+
+// checkSightOfLabels is for those whose values a snapshot hides.
+func (r *run) checkSightOfLabels(argo *argoCD, set applicationSet, reachesAll bool) {
+	for key := range r.tree.hiddenLabels {
+		isRead := set.before.Lookups().NamesLabel(key) || set.after != nil && set.after.Lookups().NamesLabel(key)
+		isHidden := func(secret *corev1.Secret) bool { return secret.Labels[key] == redact.Hidden }
+		if isRead && argo.reaches(set, reachesAll, isHidden) {
+			r.reportUnknown("cannot evaluate ApplicationSet %s: it reads the label %s, which the snapshot hides "+
+				"as it repeats a Secret's data; plan against the hub", set.name, key)
+		}
 	}
 }
 
@@ -110,15 +119,6 @@ func (r *run) checkSightOfClusters(argo *argoCD, set applicationSet, effect impa
 func (r *run) lacksVersion(secret *corev1.Secret) bool {
 	inSnapshot := r.Snapshot != nil && r.tree.snapshot.secrets[client.ObjectKeyFromObject(secret)] != nil
 	return !inSnapshot && secret.Labels[clustersecret.KubernetesVersionLabel] == ""
-}
-
-func (s applicationSet) readsHiddenLabel(secret *corev1.Secret) bool {
-	for key, value := range secret.Labels {
-		if value == redact.Hidden && (s.before.Lookups().NamesLabel(key) || s.after != nil && s.after.Lookups().NamesLabel(key)) {
-			return true
-		}
-	}
-	return false
 }
 
 func hasUnknownServer(secret *corev1.Secret) bool {

@@ -3,7 +3,6 @@ package plan
 import (
 	"bytes"
 	"maps"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +12,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 )
 
@@ -26,6 +26,7 @@ func (r *run) startFromSnapshot() error {
 	}
 	r.tree.snapshot = hub
 	r.tree.argoCDs = r.Snapshot.ArgoCDs
+	r.tree.hiddenLabels = hiddenLabelsIn(hub)
 	r.reportNote("%s", r.Snapshot.Age)
 
 	servers := declaredServers(hub, r.Base, r.input)
@@ -48,6 +49,18 @@ func (r *run) startFromSnapshot() error {
 		}
 	}
 	return nil
+}
+
+func hiddenLabelsIn(snapshot *Manifests) map[string]bool {
+	keys := map[string]bool{}
+	for _, secret := range snapshot.secrets {
+		for key, value := range secret.Labels {
+			if value == redact.Hidden {
+				keys[key] = true
+			}
+		}
+	}
+	return keys
 }
 
 // declaredServers returns the addresses that manifests spell out, by their stand-ins.
@@ -146,18 +159,24 @@ func sameFiles(a, b *corev1.ConfigMap, fc *v1alpha1.FleetCluster) bool {
 
 // snapshotCovers reports whether the snapshot has all that a FleetClusterSet could read on the hub.
 func (r *run) snapshotCovers(stored *v1alpha1.FleetClusterSet) bool {
-	check := func(stored *v1alpha1.FleetClusterSet) *discovery.Set {
-		operator, watched := r.operatorOf(stored)
-		if !watched {
-			return nil
-		}
-		set, _ := operator.CheckSet(stored) // It is nil for one that reads nothing.
-		return set
+	set := r.usable(stored)
+	if set == nil {
+		return true // It reads nothing.
 	}
-	set := check(stored)
-	return set == nil || slices.ContainsFunc(slices.Collect(maps.Values(r.tree.snapshot.fleetClusterSets)),
-		func(seen *v1alpha1.FleetClusterSet) bool {
-			other := check(seen)
-			return other != nil && other.Covers(set)
-		})
+	for _, seen := range r.tree.snapshot.fleetClusterSets {
+		if other := r.usable(seen); other != nil && other.Covers(set) {
+			return true
+		}
+	}
+	return false
+}
+
+// usable is nil for a set that no operator would use.
+func (r *run) usable(stored *v1alpha1.FleetClusterSet) *discovery.Set {
+	operator, watched := r.operatorOf(stored)
+	if !watched {
+		return nil
+	}
+	set, _ := operator.CheckSet(stored) // It is reported where the set is expanded.
+	return set
 }

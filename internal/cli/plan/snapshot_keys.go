@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
 // KeptOnApplyAnnotation has an object's KeptOnApply in a snapshot.
@@ -29,7 +28,7 @@ func KeptOnApplyOf(object metav1.Object) KeptOnApply {
 		Labels: object.GetLabels(), Annotations: object.GetAnnotations(), ManagedFields: object.GetManagedFields(),
 	}
 	applies := func(fields managedFields) bool { return fields.Spec != nil || fields.Data != nil }
-	if live.Labels[clustersecret.SecretTypeLabel] == clustersecret.SecretTypeCluster {
+	if isLabelledAsCluster(object) {
 		applies = appliesClusterSecret
 	}
 	kept := appliedMetadata(types.NamespacedName{}, live, metav1.ObjectMeta{}, applies)

@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -41,40 +40,44 @@ func (r *run) layOverSnapshot() (*Manifests, error) {
 		}
 		objects = append(objects, object)
 	}
-
-	// Without a base tree, the manifests are applied as on a hub.
-	onHub := r.tree.onlySnapshot
-	prunesLikeHub := onHub && r.Prune
-	if onHub {
-		r.Base = r.input.Successor()
+	if r.tree.onlySnapshot {
 		if r.input.IsEmpty() && !r.input.sharesKindWith(hub) {
 			return nil, errors.New("the input has nothing that a plan reads; check the path, or the command that feeds it")
 		}
+		r.Base = r.input.Successor()
 	}
+
 	before := indexOf(r.Base)
 	after := indexOf(r.input)
 	for _, object := range objects {
-		was := before.find(object.Unstructured)
-		is := after.find(object.Unstructured)
-		kept := object.kept
-		if was != nil {
-			kept = kept.without(was)
-		}
-		pruned := was != nil || prunesLikeHub && after.hasOthersLike(object.Unstructured)
-		if was == nil && is != nil {
-			object.restoreHidden(is)
-		}
-		if err := r.Base.lay(was, object, kept); err != nil {
-			return nil, err
-		}
-		if is == nil && pruned {
-			continue
-		}
-		if err := r.input.lay(is, object, kept); err != nil {
+		if err := r.layOver(object, before, after); err != nil {
 			return nil, err
 		}
 	}
 	return hub, nil
+}
+
+// layOver gives one of the snapshot's objects to both trees, or to the base tree alone if the change prunes it.
+func (r *run) layOver(object snapshotObject, before, after treeIndex) error {
+	was := before.find(object.Unstructured)
+	is := after.find(object.Unstructured)
+	switch {
+	case was != nil:
+		object.kept = object.kept.without(was)
+	case is != nil:
+		object.restoreHidden(is)
+		if object.mayHaveKeptLabelsFrom(is) {
+			object.kept = KeptOnApply{}
+		}
+	}
+	if err := r.Base.lay(was, object); err != nil {
+		return err
+	}
+	prunedAsOnHub := r.tree.onlySnapshot && r.Prune && after.hasOthersLike(object.Unstructured)
+	if is == nil && (was != nil || prunedAsOnHub) {
+		return nil
+	}
+	return r.input.lay(is, object)
 }
 
 func (m *Manifests) sharesKindWith(other *Manifests) bool {
@@ -107,8 +110,19 @@ func (o snapshotObject) restoreHidden(manifest *declared) {
 	redact.RestoreSpec(spec, declaredSpec)
 }
 
-// isOperators reports whether the operator makes an object, so that no tree declares it.
-func (o snapshotObject) isOperators() bool {
+// mayHaveKeptLabelsFrom is for a producer's object, of which Git may have only the labels. As on a hub, whoever
+// set a label that the manifest has is taken to be who applies it.
+func (o snapshotObject) mayHaveKeptLabelsFrom(manifest *declared) bool {
+	isCluster := o.GroupVersionKind().GroupKind() == fleetClusterKind || isLabelledAsCluster(o)
+	return !isCluster && slices.ContainsFunc(o.kept.Labels, labels.Set(manifest.GetLabels()).Has)
+}
+
+func isLabelledAsCluster(object metav1.Object) bool {
+	return object.GetLabels()[clustersecret.SecretTypeLabel] == clustersecret.SecretTypeCluster
+}
+
+// isMadeByOperator reports whether the operator makes an object, so that no tree declares it.
+func (o snapshotObject) isMadeByOperator() bool {
 	switch o.GroupVersionKind().GroupKind() {
 	case fleetClusterKind:
 		_, inSet := discovery.SetOf(o)
@@ -121,10 +135,10 @@ func (o snapshotObject) isOperators() bool {
 }
 
 // lay adds an object of the snapshot to a tree. If the tree declares it, that gets what an apply would leave alone.
-func (m *Manifests) lay(manifest *declared, live snapshotObject, kept KeptOnApply) error {
+func (m *Manifests) lay(manifest *declared, live snapshotObject) error {
 	kind := live.GroupVersionKind().GroupKind()
 	key := client.ObjectKeyFromObject(live)
-	if manifest == nil && live.isOperators() {
+	if manifest == nil && live.isMadeByOperator() {
 		return nil
 	}
 	if manifest == nil {
@@ -136,7 +150,7 @@ func (m *Manifests) lay(manifest *declared, live snapshotObject, kept KeptOnAppl
 	}
 
 	applied := manifest.DeepCopy()
-	kept.copy(applied, live)
+	live.kept.copy(applied, live)
 	if status, has := live.Object["status"]; has && kind != fleetClusterKind {
 		applied.Object["status"] = status
 	}
@@ -171,74 +185,4 @@ func (m *Manifests) replaceObject(position int, object *unstructured.Unstructure
 		}
 	}
 	return err
-}
-
-// declared is an object of a tree, and its position among those of its kind.
-type declared struct {
-	*unstructured.Unstructured
-	position int
-}
-
-// treeIndex has what a tree declares.
-type treeIndex struct {
-	namespace string
-	byKey     map[schema.GroupKind]map[types.NamespacedName]*declared
-	scopes    map[pruneScope]bool
-}
-
-// pruneScope is how far --prune reaches on a hub for the sake of one manifest.
-type pruneScope struct {
-	kind      schema.GroupKind
-	namespace string
-	isCluster bool
-}
-
-func indexOf(m *Manifests) treeIndex {
-	index := treeIndex{
-		namespace: m.namespace,
-		byKey:     map[schema.GroupKind]map[types.NamespacedName]*declared{},
-		scopes:    map[pruneScope]bool{},
-	}
-	for kind, documents := range m.byKind {
-		index.byKey[kind] = map[types.NamespacedName]*declared{}
-		for position, document := range documents {
-			object := &unstructured.Unstructured{}
-			_ = object.UnmarshalJSON(document) // Add has seen that it is an object with a kind.
-			index.byKey[kind][index.keyOf(object)] = &declared{object, position}
-			index.scopes[index.scopeOf(object)] = true
-		}
-	}
-	return index
-}
-
-// keyOf gives a namespace to the objects of a cluster-scoped kind too, as a tree does not tell which those are.
-func (x treeIndex) keyOf(object *unstructured.Unstructured) types.NamespacedName {
-	return types.NamespacedName{Namespace: cmp.Or(object.GetNamespace(), x.namespace), Name: object.GetName()}
-}
-
-func (x treeIndex) scopeOf(object *unstructured.Unstructured) pruneScope {
-	return pruneScope{
-		kind:      object.GroupVersionKind().GroupKind(),
-		namespace: x.keyOf(object).Namespace,
-		isCluster: object.GetLabels()[clustersecret.SecretTypeLabel] == clustersecret.SecretTypeCluster,
-	}
-}
-
-func (x treeIndex) find(object *unstructured.Unstructured) *declared {
-	declaredOfKind := x.byKey[object.GroupVersionKind().GroupKind()]
-	if object.GetNamespace() == "" {
-		// kustomize gives its namespace to the cluster-scoped objects of kinds that it does not know.
-		for key, manifest := range declaredOfKind {
-			if key.Name == object.GetName() {
-				return manifest
-			}
-		}
-	}
-	return declaredOfKind[x.keyOf(object)]
-}
-
-// hasOthersLike reports whether --prune on a hub takes an object that the tree lacks.
-func (x treeIndex) hasOthersLike(object *unstructured.Unstructured) bool {
-	scope := x.scopeOf(object)
-	return x.scopes[scope] && scope.kind != configMapKind && scope.kind != namespaceKind
 }

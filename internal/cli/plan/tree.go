@@ -37,6 +37,8 @@ type tree struct {
 	argoCDs      []SnapshotArgoCD
 	// servers has those that the snapshot shows for sources, by sourceOf.
 	servers map[string]string
+	// hiddenLabels are the keys of which the snapshot hides some cluster's value.
+	hiddenLabels map[string]bool
 }
 
 // settleBase makes the baseline by planning the base manifests on the snapshot, or else on an empty hub.

@@ -20,7 +20,7 @@ import (
 
 var configMapKind = corev1.SchemeGroupVersion.WithKind("ConfigMap")
 
-// addInventories adds the files that FleetClusters refer to, and then hides the credentials in all files.
+// addInventories adds the files that FleetClusters refer to.
 func (t *taking) addInventories(ctx context.Context) error {
 	keysInUse := map[types.NamespacedName][]string{}
 	namespaces := sets.New[string]()
@@ -39,7 +39,29 @@ func (t *taking) addInventories(ctx context.Context) error {
 			t.addInventory(&list.Items[i], keysInUse[client.ObjectKeyFromObject(&list.Items[i])])
 		}
 	}
+	return nil
+}
 
+// addInventory leaves out the files that nobody reads. An empty key stands for the only one.
+func (t *taking) addInventory(configMap *corev1.ConfigMap, keys []string) {
+	if len(keys) == 0 {
+		return
+	}
+	if selected := t.manifests[objectID{configMapKind.GroupKind(), configMap.Namespace, configMap.Name}]; selected != nil {
+		for _, field := range []string{"data", "binaryData"} {
+			files, _ := selected.Object[field].(map[string]any)
+			keys = slices.AppendSeq(keys, maps.Keys(files))
+		}
+	}
+	if !slices.Contains(keys, "") {
+		maps.DeleteFunc(configMap.Data, func(key, _ string) bool { return !slices.Contains(keys, key) })
+		maps.DeleteFunc(configMap.BinaryData, func(key string, _ []byte) bool { return !slices.Contains(keys, key) })
+	}
+	t.add(manifestOf(configMap, configMapKind))
+}
+
+// hideInInventories goes through the files that sets select, and those that FleetClusters refer to.
+func (t *taking) hideInInventories(context.Context) error {
 	editor := t.newFileEditor()
 	for id, manifest := range t.manifests {
 		if id.kind != configMapKind.GroupKind() {
@@ -60,34 +82,6 @@ func (t *taking) addInventories(ctx context.Context) error {
 		t.manifests[id] = edited
 	}
 	return nil
-}
-
-// addInventory leaves out the files that nobody reads. An empty key stands for the only one.
-func (t *taking) addInventory(configMap *corev1.ConfigMap, keys []string) {
-	selected := t.manifests[objectID{configMapKind.GroupKind(), configMap.Namespace, configMap.Name}] != nil
-	if len(keys) == 0 {
-		return
-	}
-	if !slices.Contains(keys, "") {
-		maps.DeleteFunc(configMap.Data, func(key, _ string) bool { return !slices.Contains(keys, key) })
-		maps.DeleteFunc(configMap.BinaryData, func(key string, _ []byte) bool { return !slices.Contains(keys, key) })
-	}
-	manifest := manifestOf(configMap, configMapKind)
-	if selected {
-		mergeFiles(manifest.Object, t.manifests[idOf(manifest)].Object)
-	}
-	t.add(manifest)
-}
-
-func mergeFiles(into, from map[string]any) {
-	for _, field := range []string{"data", "binaryData"} {
-		files, _ := from[field].(map[string]any)
-		more, _ := into[field].(map[string]any)
-		if len(files) > 0 {
-			maps.Copy(files, more)
-			into[field] = files
-		}
-	}
 }
 
 // fileEditor hides the credentials in inventory files.

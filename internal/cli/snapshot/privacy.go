@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 	"fleetcluster.dev/fleetcluster/internal/connection"
@@ -19,8 +20,10 @@ import (
 
 // privacy knows which labels and annotations repeat a Secret's data. They are hidden on each object that has them.
 type privacy struct {
-	// hosts are those of the clusters' servers.
-	hosts                           sets.Set[string]
+	// hosts are those of the clusters' servers, and tokens what Argo CD logs in with.
+	hosts, tokens sets.Set[string]
+	// declared has what FleetClusters and inventories give. An address that they spell out is in the open.
+	declared                        sets.Set[entry]
 	hiddenLabels, hiddenAnnotations sets.Set[entry]
 }
 
@@ -28,17 +31,23 @@ type privacy struct {
 type entry struct{ key, value string }
 
 func newPrivacy(clusterSecrets []*corev1.Secret) privacy {
-	p := privacy{hosts: sets.New[string](), hiddenLabels: sets.New[entry](), hiddenAnnotations: sets.New[entry]()}
+	p := privacy{
+		hosts:             sets.New[string](),
+		tokens:            sets.New[string](),
+		declared:          sets.New[entry](),
+		hiddenLabels:      sets.New[entry](),
+		hiddenAnnotations: sets.New[entry](),
+	}
 	for _, secret := range clusterSecrets {
-		server, err := url.Parse(clustersecret.Server(secret))
-		if err != nil || server.Host == "" || clustersecret.Server(secret) == connection.InClusterServer {
-			continue
+		conn, _ := clustersecret.ConnectionOf(secret) // It has the server even if the config is damaged.
+		p.hosts.Insert(hostOf(conn.Server))
+		p.tokens.Insert(conn.Credential.Token)
+		origins := clustersecret.OriginsOf(secret)
+		for _, given := range []map[string]string{origins.Labels(), origins.Inventory.Annotations, origins.Spec.Annotations} {
+			for key, value := range given {
+				p.declared.Insert(entry{key, value})
+			}
 		}
-		host := strings.ToLower(server.Hostname())
-		if !strings.ContainsAny(host, ".:") {
-			host = "//" + host // On its own, it is most likely the cluster's name.
-		}
-		p.hosts.Insert(host)
 	}
 	for _, secret := range clusterSecrets {
 		p.learnFrom(secret)
@@ -46,31 +55,43 @@ func newPrivacy(clusterSecrets []*corev1.Secret) privacy {
 	return p
 }
 
-// learnFrom judges a Secret's labels and annotations.
+// hostOf is empty for the server that every hub has.
+func hostOf(server string) string {
+	parsed, err := url.Parse(server)
+	if err != nil || parsed.Host == "" || server == connection.InClusterServer {
+		return ""
+	}
+	host := strings.ToLower(parsed.Hostname())
+	if !strings.ContainsAny(host, ".:") {
+		return "//" + host // On its own, it is most likely the cluster's name.
+	}
+	return host
+}
+
+// learnFrom judges a cluster Secret's labels and annotations.
 func (p privacy) learnFrom(secret *corev1.Secret) {
-	// An address that a FleetCluster or an inventory spells out is in the open.
-	origins := clustersecret.OriginsOf(secret)
-	declaredLabels := origins.Labels()
 	for key, value := range secret.Labels {
-		if declaredLabels[key] != value && p.showsConnection(value) {
+		if !p.declared.Has(entry{key, value}) && p.showsConnection(value) {
 			p.hiddenLabels.Insert(entry{key, value})
 		}
 	}
 	for _, key := range labelsWithCredentials(secret) {
 		p.hiddenLabels.Insert(entry{key, secret.Labels[key]})
 	}
-
-	withCredentials := redact.HiddenAnnotations(secret)
-	for key, value := range secret.Annotations {
-		declared := origins.Inventory.Annotations[key] == value || origins.Spec.Annotations[key] == value
-		if withCredentials.Has(key) || !declared && p.showsConnection(value) {
-			p.hiddenAnnotations.Insert(entry{key, value})
-		}
+	for key := range redact.HiddenAnnotations(secret) {
+		p.hiddenAnnotations.Insert(entry{key, secret.Annotations[key]})
 	}
 }
 
-// learnFromSource is learnFrom for a Secret that a set selects. Any of its data may be a credential.
+// learnFromSource judges those of a Secret that a set selects. Any of its data may be a credential, and what a set
+// has copied from it is not in the open for that.
 func (p privacy) learnFromSource(secret *corev1.Secret) {
+	for key, value := range secret.Labels {
+		p.declared.Delete(entry{key, value})
+	}
+	for key, value := range secret.Annotations {
+		p.declared.Delete(entry{key, value})
+	}
 	p.learnFrom(secret)
 	whole := secret.DeepCopy()
 	whole.Data = map[string][]byte{"kubeconfig": bytes.Join(slices.Collect(maps.Values(secret.Data)), []byte("\n"))}
@@ -102,21 +123,30 @@ func (p privacy) showsConnection(value string) bool {
 	if strings.Contains(value, "-----BEGIN") {
 		return true
 	}
-	value = strings.ToLower(value)
 	// These are the signs that a name, a name after a scheme, and an IPv6 address can have.
-	for _, signs := range []string{".-", "/-", ":"} {
-		ends := func(r rune) bool {
-			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(signs, r)
-		}
-		if p.hosts.HasAny(strings.FieldsFunc(value, ends)...) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc([]string{".-", "/-", ":"}, func(signs string) bool {
+		return p.hosts.HasAny(wordsOf(strings.ToLower(value), signs)...)
+	})
+}
+
+// wordsOf cuts a text at all but letters, digits and some signs.
+func wordsOf(text, signs string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(signs, r)
+	})
 }
 
 func (p privacy) hidesAnnotation(key, value string) bool {
-	return !isRecord(key) && (p.hiddenAnnotations.Has(entry{key, value}) || redact.IsHidden(key, value))
+	switch {
+	case isRecord(key):
+		return false
+	case p.hiddenAnnotations.Has(entry{key, value}), redact.IsHidden(key, value):
+		return true
+	case strings.HasPrefix(key, v1alpha1.Prefix), p.declared.Has(entry{key, value}):
+		return false
+	default:
+		return p.showsConnection(value) || p.tokens.HasAny(wordsOf(value, "._-+/~")...)
+	}
 }
 
 func (p privacy) hidesLabel(key, value string) bool { return p.hiddenLabels.Has(entry{key, value}) }

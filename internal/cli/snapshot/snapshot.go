@@ -60,7 +60,8 @@ func Take(ctx context.Context, hub *plan.Hub, operators []plan.Operator) (*plan.
 		t.readFleetClusters, t.readArgoCDs, t.readClusterSecrets,
 		// The Secrets that sets select tell of more values to hide in the rest.
 		t.addFleetClusterSets,
-		t.addClusterSecrets, t.addFleetClusters, t.addInventories, t.addSettings, t.addApplicationSets,
+		t.addClusterSecrets, t.addFleetClusters, t.addInventories, t.hideInInventories,
+		t.addSettings, t.addApplicationSets,
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
