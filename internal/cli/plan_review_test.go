@@ -48,6 +48,9 @@ func TestPlanShowsValues(t *testing.T) {
 	long := func(middle string) string {
 		return "path: " + strings.Repeat("a/", 100) + middle + strings.Repeat("/z", 100)
 	}
+	parameter := func(name, value string) string {
+		return fmt.Sprintf("helm: {parameters: [{name: %s, value: %s}]}", name, value)
+	}
 	edit := func(before, after, says string) change {
 		return change{both: fleet, before: addOn(before, ""), after: addOn(after, ""), code: changes, says: says}
 	}
@@ -60,12 +63,14 @@ func TestPlanShowsValues(t *testing.T) {
 			both: addOn(versioned, ""), before: fleet, after: strings.Replace(fleet, old, bumped, 5),
 			code: changes, says: "\nprod (5 of 21 clusters): external-dns targetRevision 1.14.0 → 1.15.0\n",
 		},
-		"of the whole fleet":       edit("targetRevision: v1", "targetRevision: v2", "\naws (25 clusters): external-dns targetRevision v1 → v2\n"),
-		"that is new":              edit("path: a", "path: a, chart: b", "external-dns chart (none) → b\n"),
-		"by the line":              edit(helm("v1"), helm("v2"), `aws (25 clusters): external-dns helm.values "  tag: v1" → "  tag: v2"`+"\n"),
-		"around the difference":    edit(long("x"), long("y"), "path …a/a/a/a/a/a/a/a/a/a/x/z/z/z/z/z/z/z/z/z/z… → …a/a/a/a/a/a/a/a/a/a/y/z"),
-		"that differ everywhere":   edit(`path: "{{.name}}/v1"`, `path: "{{.name}}/v2"`, "external-dns has other values in path; -o yaml shows them"),
-		"but for a set's password": edit(`repoURL: "https://u:never-shown@a.test/x"`, `repoURL: "https://u:never-shown@b.test/x"`, "b.test/x"),
+		"of the whole fleet":         edit("targetRevision: v1", "targetRevision: v2", "\naws (25 clusters): external-dns targetRevision v1 → v2\n"),
+		"of a parameter":             edit(parameter("image.tag", "v1"), parameter("image.tag", "v2"), "external-dns helm.parameters[image.tag] v1 → v2\n"),
+		"but for a secret parameter": edit(parameter("db.password", "never-shown"), parameter("db.user", "a"), "(hidden) → a\n"),
+		"that is new":                edit("path: a", "path: a, chart: b", "external-dns chart (none) → b\n"),
+		"by the line":                edit(helm("v1"), helm("v2"), `aws (25 clusters): external-dns helm.values "  tag: v1" → "  tag: v2"`+"\n"),
+		"around the difference":      edit(long("x"), long("y"), "path …a/a/a/a/a/a/a/a/a/a/x/z/z/z/z/z/z/z/z/z/z… → …a/a/a/a/a/a/a/a/a/a/y/z"),
+		"that differ everywhere":     edit(`path: "{{.name}}/v1"`, `path: "{{.name}}/v2"`, "external-dns has other values in path; -o yaml shows them"),
+		"but for a set's password":   edit(`repoURL: "https://u:never-shown@a.test/x"`, `repoURL: "https://u:never-shown@b.test/x"`, "b.test/x"),
 	})
 
 	asJSON := edit("targetRevision: v1", "targetRevision: v2", `"field": "spec.source.targetRevision", "before": "v1", "after": "v2"`)

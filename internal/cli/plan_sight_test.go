@@ -14,9 +14,11 @@ func TestWhatIsOutOfSightIsUnknown(t *testing.T) {
 		return set{generator: `{clusters: {selector: {matchLabels: {dns: "on", argocd.argoproj.io/kubernetes-version: "` + version + `"}}}}`}.String()
 	}
 	const (
-		noMatch    = "? cannot evaluate ApplicationSet dns: no cluster in the manifests matches it; run 'fleetcluster snapshot'"
-		noObjects  = "? cannot evaluate FleetClusterSet fleet/all: the manifests have none of the objects that it selects; run 'fleetcluster snapshot'"
-		notAll     = "the manifests do not show the clusters of FleetClusterSet fleet/all"
+		noMatch   = "? cannot evaluate ApplicationSet dns: no cluster in the manifests matches it; run 'fleetcluster snapshot'"
+		noObjects = "? cannot evaluate FleetClusterSet fleet/all: the manifests have none of the objects that it selects; run 'fleetcluster snapshot'"
+		notAll    = "the manifests do not show the clusters of FleetClusterSet fleet/all"
+		external  = "---\n{apiVersion: external-secrets.io/v1, kind: ExternalSecret, metadata: {namespace: argocd, name: b}, " +
+			"spec: {target: {template: {metadata: {labels: {argocd.argoproj.io/secret-type: cluster}}}}}}\n"
 		byArgoCD   = "which Argo CD writes"
 		onTheOther = `dns: "on", other: x`
 	)
@@ -31,6 +33,7 @@ func TestWhatIsOutOfSightIsUnknown(t *testing.T) {
 		"a set is deleted, and matches nothing": {both: unselected, before: dns, code: cannotTell, says: noMatch},
 		"a set is deleted beside a fleet's set": {both: discovering, before: dns, code: cannotTell, says: notAll},
 		"a set matches only some of its own":    {both: discovering + selected, before: dns, after: edited, code: cannotTell, says: notAll},
+		"a set may match an ExternalSecret's":   {both: external + selected, before: dns, after: edited, code: cannotTell, says: "the clusters of ExternalSecret argocd/b"},
 		"a folder goes from a set's repository": {both: discovering + folders, flags: lostFolder, code: cannotTell, says: notAll},
 		"a fleet's template loses a label":      {both: dns, before: discovering, after: clusterSet(""), code: cannotTell, says: noObjects},
 		"a fleet's set is deleted":              {both: dns, before: discovering, code: cannotTell, says: noObjects},

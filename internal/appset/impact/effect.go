@@ -89,6 +89,8 @@ type FieldChange struct {
 	Path string
 	// Before or After is nil where the field is absent.
 	Before, After *string
+	// ParameterBefore and ParameterAfter are the names of the parameter whose value it is, if it is one.
+	ParameterBefore, ParameterAfter string
 }
 
 // Refusal is an Application that a set generates for a cluster, and that Argo CD does not create.

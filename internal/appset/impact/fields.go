@@ -50,6 +50,23 @@ func (d *diff) objects(path []string, before, after template.Object) {
 	if reflect.ValueOf(before).UnsafePointer() == reflect.ValueOf(after).UnsafePointer() {
 		return
 	}
+	first := len(d.fields)
+	d.members(path, before, after)
+
+	// A parameter of Helm, Jsonnet or a plugin has its name beside its value.
+	for i := first; i < len(d.fields); i++ {
+		if field := &d.fields[i]; isBelow(field.Path, path, "value") {
+			field.ParameterBefore, _ = before["name"].(string)
+			field.ParameterAfter, _ = after["name"].(string)
+		}
+	}
+}
+
+func isBelow(dotted string, path []string, key string) bool {
+	return strings.HasSuffix(dotted, "."+key) && dotted == strings.Join(path, ".")+"."+key
+}
+
+func (d *diff) members(path []string, before, after template.Object) {
 	common := 0
 	for key, was := range before {
 		is, stays := after[key]

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
@@ -86,17 +86,13 @@ func (r *run) emitApplication(side string, application emittedApplication, gener
 	if generated == nil {
 		return nil
 	}
-	own, _ := generated["metadata"].(template.Object)
-	metadata := template.Object{}
-	maps.Copy(metadata, own)
-	metadata["name"] = application.Name
-	metadata["namespace"] = application.namespace
-	manifest := template.Object{
-		"apiVersion": setAPIVersion,
-		"kind":       "Application",
-		"metadata":   shownTree("metadata", metadata),
-		"spec":       shownTree("spec", generated["spec"]),
-	}
+	manifest := template.Clone(generated)
+	redact.Spec(manifest)
+	object := unstructured.Unstructured{Object: manifest}
+	object.SetAPIVersion(setAPIVersion)
+	object.SetKind("Application")
+	object.SetName(application.Name)
+	object.SetNamespace(application.namespace)
 	return writeManifest(filepath.Join(r.EmitTo, side, applicationsFolder), application.namespace, application.Name, manifest)
 }
 

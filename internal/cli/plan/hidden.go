@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"strings"
 
@@ -58,11 +59,14 @@ func withOpaqueAnnotations(before, after *corev1.Secret) (was, is *corev1.Secret
 // shownField leaves out what looks like a credential, as the set itself may hold one.
 func shownField(field impact.FieldChange) FieldChange {
 	shown := FieldChange{Field: field.Path}
+	if field.Before == nil || field.After == nil || field.ParameterBefore == field.ParameterAfter {
+		shown.Parameter = cmp.Or(field.ParameterAfter, field.ParameterBefore)
+	}
 	if field.Before != nil {
-		shown.Before = new(shownValue(field.Path, *field.Before))
+		shown.Before = new(shownValue(cmp.Or(field.ParameterBefore, field.Path), *field.Before))
 	}
 	if field.After != nil {
-		shown.After = new(shownValue(field.Path, *field.After))
+		shown.After = new(shownValue(cmp.Or(field.ParameterAfter, field.Path), *field.After))
 	}
 	return shown
 }
@@ -74,31 +78,4 @@ func shownValue(path, value string) string {
 		return redact.Hidden
 	}
 	return shown
-}
-
-// shownTree is shownValue for all that is under a key of a manifest.
-func shownTree(key string, value any) any {
-	switch value := value.(type) {
-	case string:
-		return shownValue(key, value)
-	case []any:
-		shown := make([]any, len(value))
-		for i, each := range value {
-			shown[i] = shownTree(key, each)
-		}
-		return shown
-	case template.Object:
-		shown := make(template.Object, len(value))
-		for name, each := range value {
-			shown[name] = shownTree(name, each)
-		}
-		// A parameter of Helm, Jsonnet or a plugin has its name beside its value.
-		name, _ := value["name"].(string)
-		if parameter, isParameter := value["value"].(string); isParameter {
-			shown["value"] = shownValue(name, parameter)
-		}
-		return shown
-	default:
-		return value
-	}
 }

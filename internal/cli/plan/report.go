@@ -116,11 +116,14 @@ type FieldChange struct {
 	Field  string  `json:"field"`
 	Before *string `json:"before,omitempty"`
 	After  *string `json:"after,omitempty"`
+	// Parameter names the parameter of Helm, Jsonnet or a plugin whose value the field is.
+	Parameter string `json:"parameter,omitempty"`
 }
 
 // Equal compares by value.
 func (f FieldChange) Equal(other FieldChange) bool {
-	return f.Field == other.Field && ptr.Equal(f.Before, other.Before) && ptr.Equal(f.After, other.After)
+	return f.Field == other.Field && f.Parameter == other.Parameter &&
+		ptr.Equal(f.Before, other.Before) && ptr.Equal(f.After, other.After)
 }
 
 // SetEffect is what one ApplicationSet would do for one cluster.

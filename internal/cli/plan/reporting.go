@@ -114,7 +114,8 @@ func show(fields []impact.FieldChange) fieldsShown {
 }
 
 func isSameField(a, b impact.FieldChange) bool {
-	return a.Path == b.Path && ptr.Equal(a.Before, b.Before) && ptr.Equal(a.After, b.After)
+	sameParameter := a.ParameterBefore == b.ParameterBefore && a.ParameterAfter == b.ParameterAfter
+	return a.Path == b.Path && sameParameter && ptr.Equal(a.Before, b.Before) && ptr.Equal(a.After, b.After)
 }
 
 func (e *SetEffect) add(application ApplicationChange) {

@@ -64,6 +64,9 @@ func (r *run) unseenClusterMakers() []string {
 		return nil
 	}
 	var makers []string
+	if r.Snapshot == nil {
+		makers = r.unevaluatedClusterMakers()
+	}
 	for _, key := range keysOf(r.Base.fleetClusterSets, r.input.fleetClusterSets) {
 		set := cmp.Or(r.Base.fleetClusterSets[key], r.input.fleetClusterSets[key])
 		if !r.showsClustersOf(key) && (r.Snapshot == nil || !r.snapshotCovers(set)) {

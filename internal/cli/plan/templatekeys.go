@@ -60,7 +60,7 @@ func (c *Cluster) noteDropped(set, field string) {
 	isUpdate := func(application ApplicationChange) bool { return application.Action == impact.Updated }
 	for i, effect := range c.ApplicationSets {
 		if effect.Name == set && slices.ContainsFunc(effect.Applications, isUpdate) {
-			c.ApplicationSets[i].DroppedKeys = append(effect.DroppedKeys, field)
+			c.ApplicationSets[i].DroppedKeys = append(c.ApplicationSets[i].DroppedKeys, field)
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// Spec hides, in place, the credentials in the decoded spec of an ApplicationSet or a FleetClusterSet.
+// Spec hides, in place, the credentials in a decoded Application, or in the spec of a set.
 func Spec(spec map[string]any) {
 	// A parameter of Helm's or of a plugin has its name beside its value.
 	name, _ := spec["name"].(string)

@@ -23,11 +23,20 @@ const (
 // sourcePrefix is what nearly every field of an update starts with.
 var sourcePrefix = regexp.MustCompile(`^spec\.(source\.|sources\.\d+\.)?`)
 
-func shortField(path string) string { return sourcePrefix.ReplaceAllString(path, "") }
+// parameterSuffix is the position of a parameter in its list, which says less than its name.
+var parameterSuffix = regexp.MustCompile(`\.\d+\.value$`)
+
+func shortField(change plan.FieldChange) string {
+	field := sourcePrefix.ReplaceAllString(change.Field, "")
+	if change.Parameter == "" {
+		return field
+	}
+	return parameterSuffix.ReplaceAllLiteralString(field, "["+change.Parameter+"]")
+}
 
 // describeValue words the change of an Application's field, with one text for each line of it that changes.
 func describeValue(change plan.FieldChange) []string {
-	field := shortField(change.Field)
+	field := shortField(change)
 	was := linesOf(change.Before)
 	is := linesOf(change.After)
 	if slices.Equal(was, is) {
