@@ -26,8 +26,9 @@ func snapshotOf(t *testing.T, manifests string) string {
 	return string(encoded)
 }
 
-// registered returns a FleetCluster that declares some labels, and its Secret that has been given others.
-func registered(name, declared, given string) string {
+// registered returns the FleetCluster a, which declares some labels, and its Secret that has been given others.
+func registered(declared, given string) string {
+	const name = "a"
 	record := fmt.Sprintf(`{"spec": {"labels": {%s}}}`, given)
 	return labelled(name, declared) + fmt.Sprintf(`status: {name: %[1]s, argocdSecretRef: {namespace: argocd, name: %[1]s}}
 ---
@@ -56,14 +57,14 @@ func TestPlanLaysBothTreesOverASnapshot(t *testing.T) {
 	unrelated := configMap("fleet", "unrelated", "")
 	elsewhere := strings.Replace(labelled("b", ""), "namespace: fleet", "namespace: other", 1)
 	expectEach(t, map[string]change{
-		"what only it has is not pruned":  {both: unrelated, flags: over(registered("a", on, on)), code: noChange, says: "snapshot was written"},
-		"what only the base tree had is":  {both: unrelated, before: dns, flags: over(registered("a", on, on)), code: deletes},
+		"what only it has is not pruned":  {both: unrelated, flags: over(registered(on, on)), code: noChange, says: "snapshot was written"},
+		"what only the base tree had is":  {both: unrelated, before: dns, flags: over(registered(on, on)), code: deletes},
 		"a set that only it has":          {before: labelled("a", on), after: labelled("a", ""), flags: over(""), code: deletes},
-		"a cluster that only it has":      {before: dns, after: narrowed, flags: over(registered("a", on, on)), code: deletes},
-		"a label that Git has added":      {before: labelled("a", on), after: labelled("a", ""), flags: over(registered("a", "", "")), code: deletes},
-		"a label that Git has taken off":  {both: labelled("a", ""), before: dns, after: narrowed, flags: over(registered("a", on, on)), code: changes},
-		"a label whose removal is held":   {both: labelled("a", ""), before: dns, after: narrowed, flags: over(registered("a", "", on)), code: deletes},
-		"a label whose value is hidden":   {before: dns, after: narrowed, flags: over(registered("a", "", `"dns": "(hidden)"`)), code: cannotTell},
+		"a cluster that only it has":      {before: dns, after: narrowed, flags: over(registered(on, on)), code: deletes},
+		"a label that Git has added":      {before: labelled("a", on), after: labelled("a", ""), flags: over(registered("", "")), code: deletes},
+		"a label that Git has taken off":  {both: labelled("a", ""), before: dns, after: narrowed, flags: over(registered(on, on)), code: changes},
+		"a label whose removal is held":   {both: labelled("a", ""), before: dns, after: narrowed, flags: over(registered("", on)), code: deletes},
+		"a label whose value is hidden":   {before: dns, after: narrowed, flags: over(registered("", `"dns": "(hidden)"`)), code: cannotTell},
 		"a FleetClusterSet that is newer": {both: newerSet, before: dns, after: narrowed, flags: over(""), code: cannotTell, says: "take a new snapshot"},
 		"the version of a newer cluster":  {both: labelled("a", ""), before: byVersion, after: dns, flags: over(""), code: cannotTell, says: "which Argo CD writes"},
 		"its flags":                       {both: dns, after: elsewhere, flags: over(""), code: refused, says: "--watch-namespace"},
@@ -73,7 +74,7 @@ func TestPlanLaysBothTreesOverASnapshot(t *testing.T) {
 }
 
 func TestPlanRefusesWhatIsNoWholeSnapshot(t *testing.T) {
-	whole := snapshotOf(t, registered("a", "", ""))
+	whole := snapshotOf(t, registered("", ""))
 	plan := func(snapshot string) result {
 		return run(t, snapshot, "plan", "--snapshot", "-", "-f", fileWith(t, set{}.String()))
 	}

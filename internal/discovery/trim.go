@@ -84,7 +84,7 @@ func trimField(parent map[string]any, key string, readsSame func() bool) {
 		trimMembers(value, readsSame)
 		return
 	}
-	for i := len(items) - 1; i >= 0; i-- {
+	for i, item := range slices.Backward(items) {
 		fewer := slices.Concat(items[:i], items[i+1:])
 		parent[key] = fewer
 		if readsSame() {
@@ -92,7 +92,7 @@ func trimField(parent map[string]any, key string, readsSame func() bool) {
 			continue
 		}
 		parent[key] = items
-		trimMembers(items[i], readsSame)
+		trimMembers(item, readsSame)
 	}
 }
 
