@@ -9,6 +9,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
@@ -24,6 +25,12 @@ func (r *run) planDeletion(ctx context.Context, fc *v1alpha1.FleetCluster) error
 	if !watched {
 		r.add(Cluster{FleetCluster: fc.Key().String(), Refusal: notWatched})
 		return nil
+	}
+	_, notServed := operator.Rules.Namespace(fc)
+	if notServed != nil && fc.Spec.DeletionPolicy != v1alpha1.DeletionPolicyOrphan {
+		hold := registration.Hold{Reason: problem.Reason(notServed), Message: notServed.Error()}
+		r.add(Cluster{FleetCluster: fc.Key().String()}).explain([]registration.Hold{hold}, nil, operator)
+		return nil //nolint:nilerr // The plan reports it.
 	}
 	deleted := fc.DeepCopy()
 	deleted.DeletionTimestamp = new(metav1.NewTime(r.now))
@@ -49,7 +56,8 @@ func (r *run) planDeletion(ctx context.Context, fc *v1alpha1.FleetCluster) error
 		o.argo.put(secretName, cmp.Or(drained.preview(operator).Secret, o.Current))
 		result.describe(o.argo, secretName)
 		result.Action = ActionUnregister
-		result.Note = "it is drained first, as shown; the Applications that are left then lose their cluster, and their workloads stay"
+		result.Note = "it is drained first, as shown; " +
+			"the Applications that are left then lose their cluster, and their workloads stay"
 	default:
 		o.argo.put(secretName, nil)
 		result.describe(o.argo, secretName)
