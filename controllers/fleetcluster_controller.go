@@ -35,6 +35,7 @@ type reconciler struct {
 	applications  *appcache.Cache
 	guard         *guard.Guard
 	judge         *guard.Judge
+	reviewer      *guard.Reviewer
 	monitor       *remote.Monitor
 	queue         *clusterQueue
 	events        events.EventRecorder

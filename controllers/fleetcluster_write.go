@@ -25,6 +25,7 @@ func (r *reconciler) write(ctx context.Context, o registration.Observation, d re
 	}
 	if outcome.Err == nil {
 		r.announceWrite(ctx, o, d, outcome.Stored)
+		r.askForReview(o, outcome.Stored)
 		outcome.OtherErr = r.updateDuplicate(ctx, o.FleetCluster, d.Duplicate)
 	}
 	if errors.Is(outcome.Err, problem.ErrOutdated) || errors.Is(outcome.OtherErr, problem.ErrOutdated) {

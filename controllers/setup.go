@@ -33,6 +33,9 @@ func Setup(ctx context.Context, mgr ctrl.Manager, flags options.Controller) erro
 	if err != nil {
 		return err
 	}
+	if err := mgr.Add(r.reviewer); err != nil {
+		return err
+	}
 
 	if !flags.Uninstalling {
 		if err := setupSets(ctx, mgr, flags, r.monitor); err != nil {
@@ -80,5 +83,6 @@ func newReconciler(ctx context.Context, mgr ctrl.Manager, flags options.Controll
 		events:        mgr.GetEventRecorder(controllerName),
 		metrics:       newFleetMetrics(),
 	}
+	r.reviewer = guard.NewReviewer(r.fleetToReview, r.announceFaults)
 	return r, metrics.Registry.Register(r.metrics)
 }

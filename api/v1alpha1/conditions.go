@@ -109,3 +109,10 @@ const (
 	// ReasonAddressRefused means that the operator does not dial such an address.
 	ReasonAddressRefused = "AddressRefused"
 )
+
+// Reasons of events that no condition has.
+const (
+	// ReasonApplicationSetFailed means that, since the cluster's Secret was written, an ApplicationSet no longer
+	// generates, or generates an Application name that Argo CD refuses.
+	ReasonApplicationSetFailed = "ApplicationSetFailed"
+)

@@ -26,7 +26,7 @@ type Cost struct {
 	OtherProtected bool
 }
 
-// Doubt is an ApplicationSet that could not be evaluated.
+// Doubt is an ApplicationSet that could not be evaluated, or that Argo CD would not apply in full.
 type Doubt struct {
 	ApplicationSet string
 	Why            string
@@ -48,6 +48,9 @@ func (c Change) costOf(fleet Fleet, effects []impact.SetEffect) Cost {
 		}
 		if c.isInDoubt(effect) {
 			cost.Doubts = append(cost.Doubts, Doubt{ApplicationSet: effect.Set.Name, Why: whyInDoubt(effect.Unknown[0])})
+		} else if name, found := c.contestedName(effect); found {
+			why := "it would generate " + name + " twice, so Argo CD would stop updating that, or point it at another cluster"
+			cost.Doubts = append(cost.Doubts, Doubt{ApplicationSet: effect.Set.Name, Why: why})
 		}
 	}
 	return cost
@@ -88,6 +91,17 @@ func (c Change) isInDoubt(effect impact.SetEffect) bool {
 	}
 	stops := slices.ContainsFunc(effect.Unknown, func(unknown impact.Unknown) bool { return unknown.MayFail })
 	return !c.Expendable || stops || effect.Set.CouplesClusters()
+}
+
+// contestedName returns an Application that a change makes a duplicate of. That reaches another cluster, so it counts
+// for an expendable one too. An invalid name takes nothing, and a cluster that arrives is not held for either.
+func (c Change) contestedName(effect impact.SetEffect) (name string, found bool) {
+	for _, refusal := range effect.Refusals {
+		if c.Before != nil && refusal.Reason == impact.DuplicateName {
+			return refusal.Application, true
+		}
+	}
+	return "", false
 }
 
 // Then returns the cost of this step and a later one. An Application that both take from is named once.

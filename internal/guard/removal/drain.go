@@ -77,6 +77,9 @@ func (d Drain) disturbs(fleet Fleet, keys []string) bool {
 
 // isDisturbed takes no risk with a set that keepLabels is there to keep.
 func isDisturbed(effect impact.Effect, keptOnPurpose bool) bool {
+	if len(effect.Refusals) > 0 {
+		return true
+	}
 	for _, unknown := range effect.Unknown {
 		if unknown.MayFail || keptOnPurpose {
 			return true
