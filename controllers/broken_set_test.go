@@ -74,7 +74,7 @@ var _ = Describe("A write that breaks an ApplicationSet", Ordered, ContinueOnFai
 		Eventually(c.setFailures).Should(ConsistOf(
 			MatchRegexp(`argocd/merged no longer generates.*merge keys`),
 			MatchRegexp(`argocd/fixed now generates .*"one-name" twice.*cluster's name`),
-			MatchRegexp(`argocd/invalid now generates the invalid .*"app-a_b".*correct`),
+			MatchRegexp(`argocd/invalid now generates the invalid .*"app-A_B".*correct`),
 		))
 		Expect(first.setFailures()).To(BeEmpty())
 	})

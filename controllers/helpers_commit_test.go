@@ -51,12 +51,18 @@ var drawnSets = map[string]string{
 		generators: [{clusters: {selector: {matchLabels: {%s: "on"}}}}],
 		template: {metadata: {name: "strict-{{.name}}"}, spec: {destination: {name: "{{.name}}"},
 			source: {path: "{{.metadata.labels.env}}"}}}}`,
+	"fixed-name": `{generators: [{clusters: {selector: {matchLabels: {%s: "on", env: dev}}}}],
+		template: {metadata: {name: fixed}, spec: {destination: {name: "{{name}}"}}}}`,
 	"spokes": `{goTemplate: true, generators: [{matrix: {generators: [
 			{clusters: {selector: {matchLabels: {%s: "on"}}}}, {clusters: {selector: {matchLabels: {hub: "on"}}}}]}}],
 		template: {metadata: {name: "spoke-{{.name}}"}, spec: {destination: {name: "{{.name}}"}}}}`,
 }
 
-var drawnKeys = []string{"dns", "mesh"}
+var (
+	drawnKeys = []string{"dns", "mesh"}
+	// drawnNames are all that a cluster can have. Each fleet has the hub, and the first few of the rest.
+	drawnNames = []string{"c0", "c1", "c2", "c3", "hub"}
+)
 
 // drawer makes the choices.
 type drawer struct{ *rand.Rand }
@@ -67,7 +73,7 @@ func (d drawer) key() string { return drawnKeys[d.IntN(len(drawnKeys))] }
 
 func drawCommit(random *rand.Rand) drawnCommit {
 	d := drawer{random}
-	// --prune spares a kind of which the input has none, so one set and the first cluster always stay.
+	// --prune spares a kind of which the input has none, so one set and the hub always stay.
 	idle := map[string]string{"idle": "{generators: [" + listGenerator + "]}"}
 	c := drawnCommit{
 		before:        drawnState{clusters: map[string]v1alpha1.FleetClusterSpec{}, sets: maps.Clone(idle)},
@@ -78,8 +84,8 @@ func drawCommit(random *rand.Rand) drawnCommit {
 		d.addSet(&c, name)
 	}
 	d.addHub(&c)
-	for i := range 2 + d.IntN(3) {
-		d.addCluster(&c, fmt.Sprint("c", i))
+	for _, name := range drawnNames[:2+d.IntN(3)] {
+		d.addCluster(&c, name)
 	}
 	if d.oneIn(4) {
 		c.earlier = "c0"

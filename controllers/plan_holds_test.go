@@ -56,15 +56,19 @@ var _ = Describe("What plan says the guard holds", Ordered, ContinueOnFailure, f
 		startOperator(append(flags, "--removal-delay=1h")...)
 		each((*trial).beginEarlierRemoval)
 		each(func(t *trial) { t.plan(flags) })
-		each((*trial).apply)
-		each((*trial).awaitJudgements)
+		each(func(t *trial) { t.applySetsIf(!t.setsLast) })
+		for _, name := range drawnNames {
+			each(func(t *trial) { t.apply(name) })
+			each(func(t *trial) { t.awaitJudgement(name) })
+		}
+		each(func(t *trial) { t.applySetsIf(t.setsLast) })
 
 		By("ending the delays")
 		startOperator(flags...)
 		for _, t := range trials {
-			Eventually(t.held).Should(Equal(t.predicted), t.describe)
-			for _, state := range t.predicted {
-				seen[state]++
+			for name, states := range t.predicted {
+				Eventually(t.heldAs).WithArguments(name).Should(BeElementOf(states), func() string { return name + t.describe() })
+				seen[states[0]]++
 			}
 			clusters += len(t.names())
 			predictions += len(t.predicted)
@@ -113,8 +117,8 @@ type planned struct {
 type trial struct {
 	drawnCommit
 	argoCD, namespace string
-	// predicted is by FleetCluster, and lacks those of which plan says that the order decides.
-	predicted map[string]v1alpha1.RemovalState
+	// predicted has the states that each FleetCluster may end up in. It lacks those that the order decides about.
+	predicted map[string][]v1alpha1.RemovalState
 	printed   string
 }
 
@@ -185,9 +189,9 @@ func (t *trial) register() {
 
 // beginEarlierRemoval applies one cluster's change before the commit is planned.
 func (t *trial) beginEarlierRemoval() {
-	if spec, stays := t.after.clusters[t.earlier]; stays {
-		t.applyCluster(t.earlier, spec)
-		Eventually(t.isJudged).WithArguments(t.earlier).Should(BeTrue())
+	if _, stays := t.after.clusters[t.earlier]; stays {
+		t.apply(t.earlier)
+		t.awaitJudgement(t.earlier)
 	}
 }
 
@@ -202,11 +206,16 @@ func (t *trial) manifests(state drawnState) string {
 	return strings.Join(documents, "\n---\n")
 }
 
-// heldReasons are the words by which plan tells the states apart.
-var heldReasons = map[string]v1alpha1.RemovalState{
-	"the cluster is protected": v1alpha1.RemovalStateProtected,
-	"another cluster":          v1alpha1.RemovalStateOtherProtected,
-	"--removal-budget":         v1alpha1.RemovalStateOverBudget,
+// statesIn returns those that a plan gives as the reason for a hold.
+func statesIn(held string) []v1alpha1.RemovalState {
+	wordsOf := map[v1alpha1.RemovalState]string{
+		v1alpha1.RemovalStateProtected:      "the cluster is protected",
+		v1alpha1.RemovalStateOtherProtected: "another cluster",
+		v1alpha1.RemovalStateOverBudget:     "--removal-budget",
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(wordsOf)), func(state v1alpha1.RemovalState) bool {
+		return !strings.Contains(held, wordsOf[state])
+	})
 }
 
 func (t *trial) plan(flags []string) {
@@ -218,16 +227,14 @@ func (t *trial) plan(flags []string) {
 	Expect(json.Unmarshal([]byte(got.Stdout), &report)).To(Succeed(), t.describe)
 	Expect(report.Verdict).NotTo(Equal("Refused"), t.describe)
 
-	t.predicted = map[string]v1alpha1.RemovalState{}
+	t.predicted = map[string][]v1alpha1.RemovalState{}
 	for _, name := range t.names() {
-		t.predicted[name] = ""
+		t.predicted[name] = []v1alpha1.RemovalState{""}
 	}
 	for _, c := range report.Clusters {
 		name := strings.TrimPrefix(c.FleetCluster, t.namespace+"/")
-		for words, state := range heldReasons {
-			if strings.Contains(c.Held, words) {
-				t.predicted[name] = state
-			}
+		if c.Held != "" {
+			t.predicted[name] = statesIn(c.Held)
 		}
 		if strings.Contains(c.Note, "depends on the order") {
 			delete(t.predicted, name)
@@ -235,29 +242,21 @@ func (t *trial) plan(flags []string) {
 	}
 }
 
-func (t *trial) apply() {
-	if !t.setsLast {
-		t.applySets()
-	}
-	for _, name := range t.names() {
-		if spec, stays := t.after.clusters[name]; stays {
-			t.applyCluster(name, spec)
-		} else {
-			t.cluster(name).delete()
-		}
-	}
-	if t.setsLast {
-		t.awaitJudgements()
-		t.applySets()
-	}
-}
-
-func (t *trial) applyCluster(name string, spec v1alpha1.FleetClusterSpec) {
+// apply makes the commit's change to one FleetCluster, if the trial has that.
+func (t *trial) apply(name string) {
+	spec, stays := t.after.clusters[name]
 	declared := t.fleetCluster(name, spec)
-	put(declared, func(fc *v1alpha1.FleetCluster) { fc.Spec = declared.Spec })
+	if stays {
+		put(declared, func(fc *v1alpha1.FleetCluster) { fc.Spec = declared.Spec })
+	} else {
+		Expect(client.IgnoreNotFound(k8s.Delete(ctx, declared))).To(Succeed())
+	}
 }
 
-func (t *trial) applySets() {
+func (t *trial) applySetsIf(isTime bool) {
+	if !isTime {
+		return
+	}
 	for name, spec := range t.after.sets {
 		set := client.ApplyConfigurationFromUnstructured(t.argoObject("ApplicationSet", name, spec))
 		Expect(k8s.Apply(ctx, set, client.FieldOwner("trial"), client.ForceOwnership)).To(Succeed())
@@ -269,10 +268,8 @@ func (t *trial) applySets() {
 	}
 }
 
-func (t *trial) awaitJudgements() {
-	for _, name := range t.names() {
-		Eventually(t.isJudged).WithArguments(name).Should(BeTrue(), t.describe)
-	}
+func (t *trial) awaitJudgement(name string) {
+	Eventually(t.isJudged).WithArguments(name).Should(BeTrue(), t.describe)
 }
 
 // isJudged reports whether the guard has answered a FleetCluster's present spec.
@@ -285,18 +282,14 @@ func (t *trial) isJudged(name string) bool {
 	return err != nil || isPresent && (ready.Reason != v1alpha1.ReasonRemovalPending || fc.Status.Removal != nil)
 }
 
-// held returns the state of each outstanding removal, in the shape of predicted.
-func (t *trial) held() map[string]v1alpha1.RemovalState {
-	states := map[string]v1alpha1.RemovalState{}
-	for name := range t.predicted {
-		var fc v1alpha1.FleetCluster
-		Expect(client.IgnoreNotFound(k8s.Get(ctx, t.cluster(name).key(), &fc))).To(Succeed())
-		states[name] = ""
-		if fc.Status.Removal.IsOutstanding() {
-			states[name] = fc.Status.Removal.State
-		}
+// heldAs returns the state of a FleetCluster's outstanding removal, if it has one.
+func (t *trial) heldAs(name string) v1alpha1.RemovalState {
+	var fc v1alpha1.FleetCluster
+	Expect(client.IgnoreNotFound(k8s.Get(ctx, t.cluster(name).key(), &fc))).To(Succeed())
+	if !fc.Status.Removal.IsOutstanding() {
+		return ""
 	}
-	return states
+	return fc.Status.Removal.State
 }
 
 // release lets the FleetClusters go, whatever is held.
@@ -307,5 +300,5 @@ func (t *trial) release() {
 }
 
 func (t *trial) describe() string {
-	return fmt.Sprintf("before:\n%s\nafter:\n%s\n%+v\nplan:\n%s", t.manifests(t.before), t.manifests(t.after), t.circumstances, t.printed)
+	return fmt.Sprintf("\nbefore:\n%s\nafter:\n%s\n%+v\nplan:\n%s", t.manifests(t.before), t.manifests(t.after), t.circumstances, t.printed)
 }

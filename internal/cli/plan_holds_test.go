@@ -87,6 +87,23 @@ func TestPlanPredictsHolds(t *testing.T) {
 			before: labelled("hub", `hub: "on"`), after: labelled("hub", ""),
 			want: map[string]string{"hub": overBudget, "a": free},
 		},
+		"two protected clusters swap their merge keys, which neither can do alone": {
+			both: set{generator: `{merge: {mergeKeys: [metadata.labels.env], generators: [` + selecting +
+				`, {list: {elements: []}}]}}`}.String(),
+			before: protected("a", on+", env: dev") + protected("b", on+", env: prod"),
+			after:  protected("a", on+", env: prod") + protected("b", on+", env: dev"),
+			want:   map[string]string{"a": asProtected, "b": asProtected},
+		},
+		"a protected cluster takes over a name once the other has left it": {
+			both:   set{appName: "only"}.String(),
+			before: labelled("a", on) + protected("b", ""), after: labelled("a", "") + protected("b", on),
+			want: map[string]string{"a": free, "b": free},
+		},
+		"a protected cluster would duplicate a name": {
+			both:   set{appName: "only"}.String() + labelled("a", on),
+			before: protected("b", ""), after: protected("b", on),
+			want: map[string]string{"b": asProtected},
+		},
 		"a drain on deletion takes from a set that no label selects": {
 			both:   set{generator: "{clusters: {}}"}.String(),
 			before: fleetCluster("a", "protected: true, deletionPolicy: Drain"),

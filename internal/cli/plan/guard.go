@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -83,33 +84,36 @@ func (r *run) planHoldsIn(ctx context.Context, argo *argoCD) error {
 
 // reportHold claims a hold only if it comes about in whichever order the manifests are applied.
 func (c plannedChange) reportHold(outcomes []outcome) {
-	isHeld := func(o outcome) bool { return o.held[c.result] != "" }
-	isFree := func(o outcome) bool { return !isHeld(o) }
-	if !slices.ContainsFunc(outcomes, isHeld) {
-		return
+	states := sets.New[v1alpha1.RemovalState]()
+	for _, each := range outcomes {
+		states.Insert(each.held[c.result])
 	}
-	if slices.ContainsFunc(outcomes, isFree) {
-		addClause(&c.result.Note, "whether the guard holds this depends on the order in which the manifests are applied")
+	if states.Has("") {
+		if len(states) > 1 {
+			addClause(&c.result.Note, "whether the guard holds this depends on the order in which the manifests are applied")
+		}
 		return
 	}
 
-	state := outcomes[0].held[c.result]
-	c.result.Held = whyHeld(state, c.rules.Budget.Limit)
-	if c.observed.Deleting() || state == v1alpha1.RemovalStateOverBudget && outcomes[0].countsDeletion {
+	var reasons []string
+	for _, state := range sets.List(states) {
+		reasons = append(reasons, whyHeld(state, c.rules.Budget.Limit))
+	}
+	c.result.Held = "the operator would hold this until 'fleetcluster approve', as " + strings.Join(reasons, ", or as ")
+	if c.observed.Deleting() || states.Has(v1alpha1.RemovalStateOverBudget) && outcomes[0].countsDeletion {
 		// Only dialling would tell.
 		addClause(&c.result.Held, "the deletion of a destroyed cluster neither waits nor counts")
 	}
 }
 
 func whyHeld(state v1alpha1.RemovalState, limit budget.Limit) string {
-	const held = "the operator would hold this until 'fleetcluster approve', as "
 	switch state {
 	case v1alpha1.RemovalStateProtected:
-		return held + "the cluster is protected"
+		return "the cluster is protected"
 	case v1alpha1.RemovalStateOtherProtected:
-		return held + "it takes from another cluster, which is protected"
+		return "it takes from another cluster, which is protected"
 	default:
-		return held + "more clusters have a removal than --removal-budget=" + limit.String() + " allows"
+		return "more clusters have a removal than --removal-budget=" + limit.String() + " allows"
 	}
 }
 

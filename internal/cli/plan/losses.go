@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -57,7 +58,7 @@ func (a *argoCD) noteEffect(before, after *generate.Set, effect impact.Effect) {
 	if changed {
 		l.changed[key] = setVersions{before: before, after: after}
 	}
-	coupled := before.CouplesClusters() || after.CouplesClusters() || crossesClusters(effect)
+	coupled := couples(before, effect) || couples(after, effect)
 	l.coupled = l.coupled || coupled
 	knowsMore := l.knowsVersion || l.hasCheckouts && before.ReadsGit()
 	if changed || coupled || knowsMore || len(effect.Unknown) > 0 {
@@ -76,12 +77,26 @@ func (a *argoCD) noteEffect(before, after *generate.Set, effect impact.Effect) {
 	}
 }
 
-// crossesClusters reports whether clusters share an Application's name, or one has an Application on another.
-func crossesClusters(effect impact.Effect) bool {
-	isOnAnother := func(change impact.ApplicationChange) bool {
-		return change.DeploysTo.Secret != "" && change.DeploysTo.Secret != change.Cluster.Secret
+// couples reports whether what a set makes of one cluster's change can depend on another cluster. set can be nil.
+func couples(set *generate.Set, effect impact.Effect) bool {
+	switch {
+	case set.CouplesClusters(), set.MayShareMergeKeys(), len(effect.Refusals) > 0:
+		return true
+	case set.MayShareNames() && slices.ContainsFunc(effect.Applications, leavesCluster):
+		return true
+	default:
+		return slices.ContainsFunc(effect.Applications, isOnAnotherCluster)
 	}
-	return len(effect.Refusals) > 0 || slices.ContainsFunc(effect.Applications, isOnAnother)
+}
+
+func leavesCluster(change impact.ApplicationChange) bool {
+	isDestination := func(field impact.FieldChange) bool { return strings.HasPrefix(field.Path, "spec.destination") }
+	return change.Action == impact.Deleted || slices.ContainsFunc(change.Fields, isDestination)
+}
+
+// isOnAnotherCluster reports whether an Application deploys to another cluster than it is generated for.
+func isOnAnotherCluster(change impact.ApplicationChange) bool {
+	return change.DeploysTo.Secret != "" && change.DeploysTo.Secret != change.Cluster.Secret
 }
 
 // isProtected reports whether a Secret is so before the change or after it.

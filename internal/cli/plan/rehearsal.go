@@ -110,25 +110,22 @@ func (h *rehearsal) reconcile(a *attempt) bool {
 	decision := a.rules.PreviewGuard(h.fleetFor(a), o)
 	h.syncBudget(a, decision.Removal)
 
-	switch {
-	case !decision.Removal.IsOutstanding() && isCarriedOut(decision):
+	switch decision.Action {
+	case registration.ActionDelete:
 		h.carryOut(a)
 		return true
-	case decision.Action == registration.ActionUpdate && !o.Deleting():
-		a.observed.Current = decision.Secret // That is the harmless part.
+	case registration.ActionCreate, registration.ActionUpdate:
+		if o.Deleting() {
+			return false
+		}
+		a.observed.Current = decision.Secret
 		h.write(a.secret, decision.Secret)
+		// Which labels a drain takes off is decided anew whenever a set changes.
+		a.isDone = a.state == "" && decision.Phase != registration.PhaseDraining
 		return true
 	default:
 		return false
 	}
-}
-
-// isCarriedOut is false of a deletion that waits for Applications, and of a newcomer that waits for a name.
-func isCarriedOut(decision registration.Decision) bool {
-	if decision.Phase == registration.PhaseLeaving {
-		return decision.Action == registration.ActionDelete
-	}
-	return decision.Secret != nil
 }
 
 func (h *rehearsal) observe(a *attempt) registration.Observation {
