@@ -104,6 +104,11 @@ func TestPlanPredictsHolds(t *testing.T) {
 			before: protected("b", ""), after: protected("b", on),
 			want: map[string]string{"b": asProtected},
 		},
+		"a set's edit brings back a label that a drain has taken off": {
+			both:   fleetCluster("a", `protected: true, labels: {dns: "on", env: dev}, drain: {active: true, keepLabels: [dns]}`),
+			before: dns, after: set{path: "{{metadata.labels.env}}"}.String(),
+			want: map[string]string{"a": asProtected}, unguarded: true,
+		},
 		"a drain on deletion takes from a set that no label selects": {
 			both:   set{generator: "{clusters: {}}"}.String(),
 			before: fleetCluster("a", "protected: true, deletionPolicy: Drain"),

@@ -64,7 +64,11 @@ func (r *run) planStaying(ctx context.Context, key types.NamespacedName, live *v
 	} else {
 		r.noteHiddenSet(fc)
 	}
-	if r.touches(fc) && !r.isApplied(ctx, live, fc) {
+	drainsAnew, err := r.drainsAmongOtherSets(ctx, fc)
+	if err != nil {
+		return err
+	}
+	if drainsAnew || r.touches(fc) && !r.isApplied(ctx, live, fc) {
 		if err := r.planApply(ctx, live, fc); err != nil {
 			return err
 		}

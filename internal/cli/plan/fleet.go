@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
@@ -17,6 +18,7 @@ import (
 // guardedSets are an Argo CD's ApplicationSets as the operator sees them, before and after the manifests are applied.
 type guardedSets struct {
 	before, after applications.SetsView
+	differ        bool
 }
 
 // fleetOf returns an Argo CD as the operator will see it once the manifests' ApplicationSets are applied.
@@ -26,6 +28,20 @@ func (r *run) fleetOf(ctx context.Context, argo *argoCD) (removal.Fleet, error) 
 		return removal.Fleet{}, err
 	}
 	return removal.Fleet{SetsView: guarded.after, Clusters: plannedClusters{argo}}, nil
+}
+
+// drainsAmongOtherSets reports whether a drain is under way while the sets change that decide which labels stay.
+func (r *run) drainsAmongOtherSets(ctx context.Context, fc *v1alpha1.FleetCluster) (bool, error) {
+	ref := fc.Status.ArgoCDSecretRef
+	if ref == nil || fc.Spec.Drain == nil || !fc.Spec.Drain.Active {
+		return false, nil
+	}
+	argo, err := r.argoCD(ctx, ref.Namespace)
+	if err != nil {
+		return false, err
+	}
+	guarded, err := r.guardedSetsOf(ctx, argo)
+	return err == nil && guarded.differ, err
 }
 
 func (r *run) guardedSetsOf(ctx context.Context, argo *argoCD) (*guardedSets, error) {
@@ -67,6 +83,7 @@ func (g *guardedSets) add(live impact.LiveSet, planned *generate.Set) {
 		g.after.Sets = append(g.after.Sets, live)
 		return
 	}
+	g.differ = true
 	if live.Set != nil {
 		g.before.Sets = append(g.before.Sets, live)
 	}

@@ -89,14 +89,17 @@ func (h *rehearsal) applyOthers() {
 }
 
 // reconcileAll goes round again after a write, if that can alter the judgement of another cluster.
+// The rounds are bounded, as two drains could undo each other for ever.
 func (h *rehearsal) reconcileAll() {
-	for again := true; again; {
-		again = false
+	for range len(h.waiting) + 1 {
+		wrote := false
 		for _, each := range h.waiting {
-			wrote := h.reconcile(each)
-			again = again || wrote && h.argo.losses.coupled
+			wrote = h.reconcile(each) || wrote
 		}
 		h.dropDone()
+		if !wrote || !h.argo.losses.coupled {
+			return
+		}
 	}
 }
 
