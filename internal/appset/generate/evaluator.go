@@ -110,6 +110,8 @@ func (e *Evaluator) goTemplate() bool { return e.renderer.GoTemplate }
 type place struct {
 	// depth is how many matrices and merges it is in.
 	depth int
+	// inMerge is whether any of those is a merge.
+	inMerge bool
 	// outer is the row of the generator before it in a matrix.
 	outer row
 	// clusters and others are as in an Input.
@@ -118,7 +120,7 @@ type place struct {
 
 // with returns the same place in a fleet of only these clusters.
 func (p place) with(clusters []*Cluster) place {
-	return place{depth: p.depth, outer: p.outer, clusters: clusters}
+	return place{depth: p.depth, inMerge: p.inMerge, outer: p.outer, clusters: clusters}
 }
 
 // inside returns the place of the children of a matrix or a merge.
@@ -185,6 +187,7 @@ func (e *Evaluator) unfiltered(g *generator, at place) ([]row, error) {
 	case kindMatrix:
 		return e.matrixRows(g, e.inside(at))
 	case kindMerge:
+		at.inMerge = true
 		return e.mergeRows(g, e.inside(at))
 	case "":
 		if at.depth > 0 {

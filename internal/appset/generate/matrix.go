@@ -46,6 +46,7 @@ func (e *Evaluator) product(g *generator, atFirst, atSecond place) ([]row, error
 		return nil, err
 	}
 	templated := g.children[1].isTemplated()
+	mayLeak := e.goTemplate() && atFirst.inMerge
 
 	rows := make([]row, 0, len(firsts))
 	var seconds []row
@@ -60,7 +61,7 @@ func (e *Evaluator) product(g *generator, atFirst, atSecond place) ([]row, error
 		if err := e.checkRows(len(rows) + len(seconds)); err != nil {
 			return nil, err
 		}
-		if e.goTemplate() {
+		if mayLeak {
 			first = first.join(row{shared: mapsOf(&firsts[i])})
 		}
 		for _, second := range seconds {
