@@ -277,12 +277,14 @@ var _ = Describe("fleetcluster snapshot", Ordered, ContinueOnFailure, func() {
 		Expect(snapshot()).To(Equal(taken))
 	})
 
-	It("changes nothing if it is applied or deleted by mistake", func() {
+	It("changes nothing if it is applied by mistake", func() {
 		c := registeredCluster()
 		stored := c.secret()
 		taken := fileWith(snapshot())
-		for _, verb := range []string{"apply", "delete"} {
-			Expect(hub.Kubectl(ctx, verb, "-f", taken)).Error().To(MatchError(ContainSubstring(`no matches for kind "Snapshot"`)))
+		for _, flags := range [][]string{nil, {"--server-side", "--force-conflicts"}} {
+			applied, err := hub.Kubectl(ctx, append([]string{"apply", "-f", taken}, flags...)...)
+			Expect(err).To(MatchError(ContainSubstring("do not apply")))
+			Expect(applied + err.Error()).NotTo(MatchRegexp(`(?m) (configured|created|serverside-applied)$`))
 		}
 		Expect(c.secret()).To(Equal(stored))
 	})

@@ -6,24 +6,19 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-	"sigs.k8s.io/yaml"
 )
 
 // snapshotOf returns what "fleetcluster snapshot" would print of a hub with the set dns and other manifests.
-func snapshotOf(t *testing.T, manifests string) string {
-	var objects []map[string]any
-	for document := range strings.SplitSeq(strings.TrimPrefix(set{}.String()+manifests, "---\n"), "---\n") {
-		var object map[string]any
-		NewWithT(t).Expect(yaml.Unmarshal([]byte(document), &object)).To(Succeed())
-		objects = append(objects, object)
-	}
-	encoded, err := yaml.Marshal(map[string]any{
-		"apiVersion": "snapshot.fleetcluster.dev/v1alpha1", "kind": "Snapshot", "whole": true, "manifests": objects,
-		"argoCDs":   []any{map[string]any{"namespace": "argocd", "applicationSets": []string{"argocd/dns"}}},
-		"operators": []any{map[string]any{"flags": []string{"--watch-namespace=fleet"}}},
-	})
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	return string(encoded)
+func snapshotOf(manifests string) string {
+	const finalizer = "finalizers: [snapshot.fleetcluster.dev/do not apply]"
+	objects := strings.ReplaceAll(set{}.String()+manifests, "metadata: {namespace", "metadata: {"+finalizer+", namespace")
+	return strings.ReplaceAll(objects, "\nmetadata:\n", "\nmetadata:\n  "+finalizer+"\n") + `---
+apiVersion: snapshot.fleetcluster.dev/v1alpha1
+argoCDs: [{namespace: argocd, applicationSets: [argocd/dns]}]
+kind: Snapshot
+operators: [{flags: [--watch-namespace=fleet]}]
+whole: true
+`
 }
 
 // registered returns the FleetCluster a, which declares some labels, and its Secret that has been given others.
@@ -46,7 +41,7 @@ stringData: {name: %[1]s, server: "https://%[1]s.unknown.invalid"}
 func TestPlanLaysBothTreesOverASnapshot(t *testing.T) {
 	const on = `"dns": "on"`
 	over := func(manifests string, flags ...string) []string {
-		return append(flags, "--snapshot", fileWith(t, snapshotOf(t, manifests)))
+		return append(flags, "--snapshot", fileWith(t, snapshotOf(manifests)))
 	}
 	dns := set{}.String()
 	narrowed := set{generator: `{clusters: {selector: {matchLabels: {dns: "on", env: prod}}}}`}.String()
@@ -73,16 +68,27 @@ func TestPlanLaysBothTreesOverASnapshot(t *testing.T) {
 	})
 }
 
+func TestOtherManifestsInPlaceOfASnapshotAreNotTakenForTheWholeHub(t *testing.T) {
+	over := func(manifests string) []string { return []string{"--snapshot", fileWith(t, manifests)} }
+	dns, unrelated := set{}.String(), configMap("fleet", "unrelated", "")
+	expectEach(t, map[string]change{
+		"their cluster":  {both: unrelated, before: dns, flags: over(selected), code: deletes, says: leavesDNS},
+		"their set":      {before: selected, after: unselected, flags: over(dns + selected), code: deletes, says: leavesDNS},
+		"what they lack": {both: unrelated, before: dns, flags: over(unselected), code: cannotTell, says: "fleetcluster snapshot"},
+		"no change":      {both: unrelated, flags: over(dns + selected), code: noChange},
+	})
+}
+
 func TestPlanRefusesWhatIsNoWholeSnapshot(t *testing.T) {
-	whole := snapshotOf(t, registered("", ""))
+	whole := snapshotOf(registered("", ""))
 	plan := func(snapshot string) result {
 		return run(t, snapshot, "plan", "--snapshot", "-", "-f", fileWith(t, set{}.String()))
 	}
 	NewWithT(t).Expect(plan(whole).stdout).To(ContainSubstring("age is not known"))
 
 	expectRefusal(t, plan(""), "is empty")
-	expectRefusal(t, plan(set{}.String()), "is not a snapshot")
-	expectRefusal(t, plan(whole+set{}.String()), "is not a snapshot")
+	expectRefusal(t, plan("workloads: {}"), "is not a snapshot")
+	expectRefusal(t, plan(whole+set{}.String()), "is cut short or damaged")
 	expectRefusal(t, plan(whole+"newer: true\n"), "from a later version")
 	for length := len(whole) - 2; length > 0; length -= 7 {
 		expectRefusal(t, plan(whole[:length]), "write it again")

@@ -137,7 +137,7 @@ func TestPruningWhatHoldsTheFleetIsUnknown(t *testing.T) {
 func TestASnapshotAloneCannotShowThatAnApplicationIsUnchanged(t *testing.T) {
 	g := NewWithT(t)
 	tree := configMap("fleet", "a", "") + string(objectOf(argoV1, "Application", "b", "spec: {}"))
-	args := []string{"plan", "--snapshot", fileWith(t, snapshotOf(t, configMap("fleet", "a", ""))), "-f", "-"}
+	args := []string{"plan", "--snapshot", fileWith(t, snapshotOf(configMap("fleet", "a", ""))), "-f", "-"}
 	got := run(t, tree, args...)
 	g.Expect(got.code).To(Equal(cannotTell), got.stdout+got.stderr)
 	g.Expect(got.stdout).To(ContainSubstring("argocd/b may have changed"))

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,16 +33,32 @@ func (m manifest) fault(err error) error { return fmt.Errorf("%s %s: %w", m.kind
 var errNotAnObject = errors.New("this is not a Kubernetes object; " +
 	"for inventory files and kustomizations, use 'kubectl kustomize DIR | fleetcluster plan -f -'")
 
-// manifestsIn returns the objects in a value, however its lists nest. itemType is for those that name none,
+// manifestsIn returns the objects in a value, decoded.
+func manifestsIn(value any, namespace string) ([]manifest, error) {
+	objects, err := objectsIn(value, metav1.TypeMeta{})
+	if err != nil {
+		return nil, err
+	}
+	manifests := make([]manifest, len(objects))
+	for i, object := range objects {
+		manifests[i], err = manifestOf(object, namespace)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return manifests, nil
+}
+
+// objectsIn returns the objects in a value, however its lists nest. itemType is for those that name none,
 // as the items of a SecretList from the API server do.
-func manifestsIn(value any, itemType metav1.TypeMeta, namespace string) ([]manifest, error) {
+func objectsIn(value any, itemType metav1.TypeMeta) ([]*unstructured.Unstructured, error) {
 	switch value := value.(type) {
 	case nil:
 		return nil, nil
 	case []any:
-		var all []manifest
+		var all []*unstructured.Unstructured
 		for _, item := range value {
-			some, err := manifestsIn(item, itemType, namespace)
+			some, err := objectsIn(item, itemType)
 			if err != nil {
 				return nil, err
 			}
@@ -54,50 +71,55 @@ func manifestsIn(value any, itemType metav1.TypeMeta, namespace string) ([]manif
 			object.SetKind(itemType.Kind)
 			object.SetAPIVersion(itemType.APIVersion)
 		}
-		return manifestsOf(object, namespace)
+		return itemsOf(object)
 	default:
 		return nil, errNotAnObject
 	}
 }
 
-func manifestsOf(object *unstructured.Unstructured, namespace string) ([]manifest, error) {
+// itemsOf returns the object itself, unless it is a list.
+func itemsOf(object *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
 	kind := object.GetKind()
 	apiVersion := object.GetAPIVersion()
 	if kind == "" || strings.HasPrefix(apiVersion, "kustomize.config") || kind == "Kustomization" && apiVersion == "" {
 		return nil, errNotAnObject
-	}
-	if isSnapshot(object) {
-		return nil, errors.New("this is a snapshot; give it to --snapshot, and keep it out of -f and --base")
 	}
 	// kubectl takes whatever has items for a list.
 	items, hasItems := object.Object["items"]
 	itemKind, isList := strings.CutSuffix(kind, "List")
 	switch {
 	case hasItems && isList:
-		return manifestsIn(items, metav1.TypeMeta{APIVersion: apiVersion, Kind: itemKind}, namespace)
+		return objectsIn(items, metav1.TypeMeta{APIVersion: apiVersion, Kind: itemKind})
 	case hasItems:
 		return nil, errors.New("it has items, and is no list; write kind: List, or remove them")
 	case isList && (itemKind == "" || isReadKind(itemKind)):
 		return nil, fmt.Errorf("the %s has no items; put its objects under that key", kind)
+	default:
+		return []*unstructured.Unstructured{object}, nil
 	}
+}
 
+func manifestOf(object *unstructured.Unstructured, namespace string) (manifest, error) {
+	if isSnapshot(object) || slices.Contains(object.GetFinalizers(), SnapshotFinalizer) {
+		return manifest{}, errors.New("this is a snapshot; give it to --snapshot, and keep it out of -f and --base")
+	}
 	m := manifest{
 		kind: object.GroupVersionKind().GroupKind(),
 		key:  types.NamespacedName{Namespace: cmp.Or(object.GetNamespace(), namespace), Name: object.GetName()},
 	}
-	if err := checkType(apiVersion, kind); err != nil {
-		return nil, fmt.Errorf("%s %s: %w", kind, m.key, err)
+	if err := checkType(object.GetAPIVersion(), object.GetKind()); err != nil {
+		return m, fmt.Errorf("%s %s: %w", object.GetKind(), m.key, err)
 	}
 	var err error
 	m.json, err = json.Marshal(object.Object)
 	if err != nil {
-		return nil, m.fault(errors.New("it has a number that JSON cannot hold, such as .inf; quote it"))
+		return m, m.fault(errors.New("it has a number that JSON cannot hold, such as .inf; quote it"))
 	}
 	m.decoded, err = decode(m.kind, m.json)
 	if err != nil {
-		return nil, m.fault(err)
+		return m, m.fault(err)
 	}
-	return []manifest{m}, nil
+	return m, nil
 }
 
 func decode(kind schema.GroupKind, document []byte) (any, error) {

@@ -127,7 +127,7 @@ func (m *Manifests) parse(d document) ([]manifest, error) {
 	if slices.ContainsFunc(values, func(value any) bool { return value != nil }) {
 		m.documents++
 	}
-	manifests, err := manifestsIn(values, metav1.TypeMeta{}, m.namespace)
+	manifests, err := manifestsIn(values, m.namespace)
 	if err != nil {
 		return nil, d.locate(err)
 	}

@@ -16,20 +16,25 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/inputs/yamlfile"
 )
 
-// SnapshotType is no kind that an API server has. So a snapshot that is applied by mistake changes nothing.
+// SnapshotType is that of a snapshot's last document, which has what no manifest shows.
 var SnapshotType = metav1.TypeMeta{APIVersion: "snapshot.fleetcluster.dev/v1alpha1", Kind: "Snapshot"}
+
+// SnapshotFinalizer is on each manifest of a snapshot. It is no valid name, so an API server refuses to store one.
+const SnapshotFinalizer = "snapshot.fleetcluster.dev/do not apply"
 
 // Snapshot is what a plan needs of a hub. Users store it: only add fields.
 type Snapshot struct {
+	// Manifests are the documents before the last.
+	Manifests []*unstructured.Unstructured `json:"-"`
+
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 
 	ArgoCDs []SnapshotArgoCD `json:"argoCDs"`
 	// Operators is empty if their flags were not found.
 	Operators []SnapshotOperator `json:"operators,omitempty"`
-	// Manifests are not named items, which kubectl would take for a list to apply.
-	Manifests []*unstructured.Unstructured `json:"manifests,omitempty"`
 	// Whole is the last key in the file, so one that is cut short lacks it.
+	// It is false for manifests that someone has collected in another way, which may not show all of a hub.
 	Whole bool `json:"whole"`
 
 	// Age says how old the file is, or that this is not known.
@@ -50,25 +55,49 @@ type SnapshotOperator struct {
 	Flags []string `json:"flags"`
 }
 
-// ParseSnapshot refuses anything but the whole output of "fleetcluster snapshot".
+// ParseSnapshot takes the whole output of "fleetcluster snapshot", or manifests that are no part of one.
 func ParseSnapshot(file []byte) (*Snapshot, error) {
-	const fix = "; write it again with 'fleetcluster snapshot'"
+	snapshot, err := parseSnapshot(file)
+	if err != nil {
+		return nil, fmt.Errorf("%w; write it again with 'fleetcluster snapshot'", err)
+	}
+	return snapshot, nil
+}
+
+var errCutShort = errors.New("it is cut short or damaged, or from a later version")
+
+func parseSnapshot(file []byte) (*Snapshot, error) {
 	values, err := valuesIn(file)
 	if err != nil {
-		return nil, fmt.Errorf("%w"+fix, err)
+		return nil, err
 	}
 	if len(values) == 0 {
-		return nil, errors.New("it is empty" + fix)
+		return nil, errors.New("it is empty")
 	}
-	fields, _ := values[0].(map[string]any)
-	if len(values) > 1 || !isSnapshot(&unstructured.Unstructured{Object: fields}) {
-		return nil, errors.New("it is not a snapshot, or only a part of one" + fix)
+	snapshot := &Snapshot{}
+	last, _ := values[len(values)-1].(map[string]any)
+	if isSnapshot(&unstructured.Unstructured{Object: last}) {
+		values = values[:len(values)-1]
+		document, _ := json.Marshal(last) // What cannot be encoded is then not decoded.
+		snapshot, err = decodeStrictly[Snapshot](document)
+		if err != nil || !snapshot.Whole {
+			return nil, errCutShort
+		}
 	}
-	document, _ := json.Marshal(fields) // What cannot be encoded is then not decoded.
-	snapshot, err := decodeStrictly[Snapshot](document)
-	if err != nil || !snapshot.Whole || slices.Contains(snapshot.Manifests, nil) {
-		return nil, errors.New("it is cut short or damaged, or from a later version" + fix)
+	objects, err := objectsIn(values, metav1.TypeMeta{})
+	if err != nil {
+		return nil, errors.New("it is not a snapshot, or only a part of one")
 	}
+	for _, object := range objects {
+		finalizers := object.GetFinalizers()
+		if object.GetName() == "" || slices.Contains(finalizers, SnapshotFinalizer) != snapshot.Whole {
+			return nil, errCutShort
+		}
+		if snapshot.Whole {
+			object.SetFinalizers(nil)
+		}
+	}
+	snapshot.Manifests = objects
 	return snapshot, nil
 }
 

@@ -24,10 +24,14 @@ func (r *run) startFromSnapshot() error {
 	if err != nil {
 		return err
 	}
+	r.reportNote("%s", r.Snapshot.Age)
+	if !r.Snapshot.Whole {
+		r.Snapshot = nil // Its manifests are in both trees now, and what they lack is still out of sight.
+		return nil
+	}
 	r.tree.snapshot = hub
 	r.tree.argoCDs = r.Snapshot.ArgoCDs
 	r.tree.hiddenLabels = hiddenLabelsIn(hub)
-	r.reportNote("%s", r.Snapshot.Age)
 
 	servers := declaredServers(hub, r.Base, r.input)
 	for _, key := range keysOf(hub.secrets, hub.secrets) {

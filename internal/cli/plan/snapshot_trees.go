@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -161,28 +160,29 @@ func (m *Manifests) lay(manifest *declared, live snapshotObject) error {
 }
 
 func (m *Manifests) addObject(object *unstructured.Unstructured) error {
-	decoded, err := manifestsOf(object, m.namespace)
-	for _, manifest := range decoded {
-		err = cmp.Or(err, m.add(manifest))
+	manifest, err := manifestOf(object, m.namespace)
+	if err != nil {
+		return err
 	}
-	return err
+	return m.add(manifest)
 }
 
 // replaceObject takes the position of the old one among those of its kind.
 func (m *Manifests) replaceObject(position int, object *unstructured.Unstructured) error {
-	decoded, err := manifestsOf(object, m.namespace)
-	for _, manifest := range decoded {
-		m.byKind[manifest.kind][position] = manifest.json
-		switch object := manifest.decoded.(type) {
-		case *v1alpha1.FleetCluster:
-			m.fleetClusters[manifest.key] = object
-		case *v1alpha1.FleetClusterSet:
-			m.fleetClusterSets[manifest.key] = object
-		case *corev1.Secret:
-			m.secrets[manifest.key] = object
-		case *setManifest:
-			m.sets[manifest.key] = object
-		}
+	manifest, err := manifestOf(object, m.namespace)
+	if err != nil {
+		return err
 	}
-	return err
+	m.byKind[manifest.kind][position] = manifest.json
+	switch object := manifest.decoded.(type) {
+	case *v1alpha1.FleetCluster:
+		m.fleetClusters[manifest.key] = object
+	case *v1alpha1.FleetClusterSet:
+		m.fleetClusterSets[manifest.key] = object
+	case *corev1.Secret:
+		m.secrets[manifest.key] = object
+	case *setManifest:
+		m.sets[manifest.key] = object
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"sigs.k8s.io/yaml"
@@ -14,14 +15,28 @@ import (
 
 const maxBytes = 64 << 20
 
-// Write prints a snapshot as YAML.
+// header also has a recent Argo CD pass over the file, if it lies among manifests.
+const header = `# Written by 'fleetcluster snapshot', for 'fleetcluster plan --snapshot'. Do not edit it.
+# +argocd:skip-file-rendering
+`
+
+// Write prints a snapshot as YAML documents.
 func Write(out io.Writer, snapshot *plan.Snapshot) error {
-	encoded, err := yaml.Marshal(snapshot)
-	if err != nil {
-		return err
+	var documents []any
+	for _, manifest := range snapshot.Manifests {
+		marked := manifest.DeepCopy()
+		marked.SetFinalizers([]string{plan.SnapshotFinalizer})
+		documents = append(documents, marked.Object)
 	}
-	const header = "# Written by 'fleetcluster snapshot', for 'fleetcluster plan --snapshot'. Do not edit it.\n"
-	_, err = out.Write(append([]byte(header), encoded...))
+	var texts []string
+	for _, document := range append(documents, snapshot) {
+		encoded, err := yaml.Marshal(document)
+		if err != nil {
+			return err
+		}
+		texts = append(texts, string(encoded))
+	}
+	_, err := io.WriteString(out, header+strings.Join(texts, "---\n"))
 	return err
 }
 

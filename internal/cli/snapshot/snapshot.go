@@ -70,11 +70,7 @@ func Take(ctx context.Context, hub *plan.Hub, operators []plan.Operator) (*plan.
 	}
 
 	snapshot := &plan.Snapshot{TypeMeta: plan.SnapshotType, ArgoCDs: t.argoCDs, Whole: true}
-	// By these, kustomize and Argo CD pass over a snapshot that lies among manifests.
-	snapshot.ObjectMeta = metav1.ObjectMeta{Name: "hub", Annotations: map[string]string{
-		"config.kubernetes.io/local-config": "true",
-		"argocd.argoproj.io/hook":           "Skip",
-	}}
+	snapshot.Name = "hub"
 	for _, operator := range operators {
 		if !operator.Assumed {
 			snapshot.Operators = append(snapshot.Operators, plan.SnapshotOperator{Flags: operator.Flags})
