@@ -103,7 +103,7 @@ func (r *Renderer) parsed(text, missingKey string) (*goTemplate, error) {
 // evaluate returns the output of a piece that reads nothing opaque.
 func (r *Renderer) evaluate(p *piece, scope Scope) (string, error) {
 	if text, isPlain := substitute(p, scope.Params); isPlain {
-		return text, r.Steps.Spend(len(text)/BytesPerStep)
+		return text, r.Steps.Spend(len(text) / BytesPerStep)
 	}
 	return r.executeOnce(p, scope)
 }
