@@ -36,24 +36,36 @@ type Fault struct {
 	Refusal impact.Refusal
 }
 
+// batchSize is how many writes are evaluated at once. It bounds the memory that a matrix of clusters takes.
+const batchSize = 20
+
 // Faults returns those of each write, in the order of the writes. Each is judged in the fleet as the ones before it
 // have left that, or clusters that are registered together would each find the set broken already.
 func (f Fleet) Faults(writes []Write) [][]Fault {
+	var faults [][]Fault
 	clusters := f.before(writes)
-	judge := impact.Fleet{ArgoCD: f.ArgoCD, Sets: f.suspects(clusters, writes)}
-	faults := make([][]Fault, len(writes))
-	if len(judge.Sets) == 0 {
-		return faults
-	}
-	for i, write := range writes {
-		judge.Clusters = impact.IndexClusters(listOf(clusters))
-		after := withoutCopies(write.After)
-		for _, effect := range judge.Judge(clusters[after.Name], after) {
-			if fault, found := faultOf(effect); found {
-				faults[i] = append(faults[i], fault)
-			}
+	for batch := range slices.Chunk(writes, batchSize) {
+		suspects := f.suspects(clusters, batch)
+		for _, write := range batch {
+			after := withoutCopies(write.After)
+			faults = append(faults, f.judge(suspects, clusters, after))
+			clusters[after.Name] = after
 		}
-		clusters[after.Name] = after
+	}
+	return faults
+}
+
+// judge returns what the writing of one Secret does to some sets.
+func (f Fleet) judge(sets []impact.LiveSet, clusters map[string]*corev1.Secret, after *corev1.Secret) []Fault {
+	if len(sets) == 0 {
+		return nil
+	}
+	fleet := impact.Fleet{ArgoCD: f.ArgoCD, Sets: sets, Clusters: impact.IndexClusters(listOf(clusters))}
+	var faults []Fault
+	for _, effect := range fleet.Judge(clusters[after.Name], after) {
+		if fault, found := faultOf(effect); found {
+			faults = append(faults, fault)
+		}
 	}
 	return faults
 }
@@ -70,7 +82,7 @@ func (f Fleet) before(writes []Write) map[string]*corev1.Secret {
 	return clusters
 }
 
-// suspects returns the sets that are not known to be sound after all the writes.
+// suspects returns the sets that are not known to be sound after some writes.
 // So a sound set is generated once for all of them, even if that takes the whole fleet.
 func (f Fleet) suspects(before map[string]*corev1.Secret, writes []Write) []impact.LiveSet {
 	after := maps.Clone(before)
@@ -85,11 +97,16 @@ func (f Fleet) suspects(before map[string]*corev1.Secret, writes []Write) []impa
 	var suspects []impact.LiveSet
 	for _, set := range f.Sets {
 		live := impact.LiveSet{Set: set}
-		if effect := comparison.Of(live, set); len(effect.Unknown)+len(effect.Refusals) > 0 {
+		if isSuspect(comparison.Of(live, set)) {
 			suspects = append(suspects, live)
 		}
 	}
 	return suspects
+}
+
+func isSuspect(effect impact.Effect) bool {
+	mayFail := slices.ContainsFunc(effect.Unknown, func(unknown impact.Unknown) bool { return unknown.MayFail })
+	return mayFail || len(effect.Refusals) > 0
 }
 
 // faultOf passes over what only may fail.
