@@ -109,6 +109,12 @@ func TestPlanPredictsHolds(t *testing.T) {
 			before: dns, after: set{path: "{{metadata.labels.env}}"}.String(),
 			want: map[string]string{"a": asProtected}, unguarded: true,
 		},
+		"the operator cannot see a namespace that Argo CD serves": {
+			both:   argoCDSettings(`application.namespaces: "team-*"`),
+			before: protected("a", ""), after: protected("a", "x: z"),
+			flag: "--watch-namespace=fleet",
+			want: map[string]string{"a": asProtected},
+		},
 		"a drain on deletion takes from a set that no label selects": {
 			both:   set{generator: "{clusters: {}}"}.String(),
 			before: fleetCluster("a", "protected: true, deletionPolicy: Drain"),

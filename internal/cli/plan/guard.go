@@ -2,11 +2,13 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -20,7 +22,7 @@ import (
 type plannedChange struct {
 	result   *Cluster
 	secret   string
-	rules    registration.Rules
+	operator Operator
 	observed registration.Observation
 	// needsEverySet is whether the guard judges something else than the whole plan has evaluated.
 	needsEverySet bool
@@ -32,14 +34,15 @@ func (c plannedChange) waitsAlready() bool { return c.observed.FleetCluster.Stat
 
 // noteChange is called once a FleetCluster's Secret is planned.
 func (o observation) noteChange(result *Cluster, operator Operator, secret string) {
-	change := plannedChange{result: result, secret: secret, rules: operator.Rules, observed: o.Observation}
+	change := plannedChange{result: result, secret: secret, operator: operator, observed: o.Observation}
 	change.needsEverySet = o.Deleting() || o.Phase() == registration.PhaseDraining || change.waitsAlready()
 	o.argo.changes = append(o.argo.changes, change)
 }
 
 // mayRemove is false if a change is known to be no removal.
 func (a *argoCD) mayRemove(change plannedChange) bool {
-	return change.needsEverySet || len(a.losses.ofAny)+len(a.losses.ofCluster[change.secret]) > 0
+	mayLose := len(a.losses.ofAny)+len(a.losses.ofCluster[change.secret]) > 0
+	return mayLose || change.needsEverySet || change.observed.Applications.Hidden != nil
 }
 
 // planHolds says which removals would wait for approval, and what the guard cannot hold.
@@ -56,16 +59,19 @@ func (r *run) planHolds(ctx context.Context) error {
 }
 
 func (r *run) planHoldsIn(ctx context.Context, argo *argoCD) error {
+	if len(argo.changes) == 0 {
+		return nil
+	}
+	if err := r.observeApplications(ctx, argo); err != nil {
+		return err
+	}
 	if !slices.ContainsFunc(argo.changes, argo.mayRemove) {
 		return nil
 	}
 	if _, err := r.guardedSetsOf(ctx, argo); err != nil {
 		return err
 	}
-	if err := r.findTargeting(ctx, argo); err != nil {
-		return err
-	}
-	past, err := r.historyOf(ctx, argo.namespace, argo.changes[0].rules.Budget)
+	past, err := r.historyOf(ctx, argo.namespace, argo.changes[0].operator.Rules.Budget)
 	if err != nil {
 		return err
 	}
@@ -97,7 +103,7 @@ func (c plannedChange) reportHold(outcomes []outcome) {
 
 	var reasons []string
 	for _, state := range sets.List(states) {
-		reasons = append(reasons, whyHeld(state, c.rules.Budget.Limit))
+		reasons = append(reasons, whyHeld(state, c.operator.Rules.Budget.Limit))
 	}
 	c.result.Held = "the operator would hold this until 'fleetcluster approve', as " + strings.Join(reasons, ", or as ")
 	if c.observed.Deleting() || states.Has(v1alpha1.RemovalStateOverBudget) && outcomes[0].countsDeletion {
@@ -117,30 +123,39 @@ func whyHeld(state v1alpha1.RemovalState, limit budget.Limit) string {
 	}
 }
 
-// findTargeting gives each deletion the live Applications that it would strand.
-func (r *run) findTargeting(ctx context.Context, argo *argoCD) error {
+// observeApplications gives each change what its operator would see of the live Applications.
+func (r *run) observeApplications(ctx context.Context, argo *argoCD) error {
 	settings, err := r.settingsOf(ctx, argo.namespace)
 	if err != nil {
 		return err
 	}
-	for i := range argo.changes {
-		o := &argo.changes[i].observed
-		if !o.Deleting() {
-			continue
+	isPattern := func(namespace string) bool { return !applications.IsLiteral(namespace) }
+	servesByPattern := slices.ContainsFunc(settings.OtherNamespaces, isPattern)
+	for i, change := range argo.changes {
+		view := &argo.changes[i].observed.Applications
+		if change.observed.Deleting() {
+			view.ArgoCD = settings.ArgoCD
+			view.Targeting, err = r.strandedBy(ctx, settings, change.observed.Current)
+			if err != nil {
+				return err
+			}
 		}
-		cluster := applications.Destination{Name: clustersecret.Name(o.Current), Server: clustersecret.Server(o.Current)}
-		view, err := r.before.targeting(ctx, settings, cluster)
-		if err != nil {
-			return err
+		if servesByPattern && !change.operator.WatchNamespaces.ClusterWide() {
+			view.Hidden = errors.New("under --watch-namespace, the operator cannot see the namespaces of a pattern")
 		}
-		if view.Hidden == nil {
-			o.Applications = view
-			continue
-		}
+	}
+	return nil
+}
+
+// strandedBy returns the live Applications that lose their cluster with a Secret, as far as they may be listed.
+func (r *run) strandedBy(ctx context.Context, argoCD settings, secret *corev1.Secret) ([]applications.Targeting, error) {
+	cluster := applications.Destination{Name: clustersecret.Name(secret), Server: clustersecret.Server(secret)}
+	view, err := r.before.targeting(ctx, argoCD, cluster)
+	if view.Hidden != nil {
 		note := fmt.Sprintf("a deletion is a removal if any Application targets the cluster; to see that, %v", view.Hidden)
 		r.report.Notes = append(r.report.Notes, note)
 	}
-	return nil
+	return view.Targeting, err
 }
 
 // orders returns the extremes, as far as they can differ. In the first, all that makes room comes first.

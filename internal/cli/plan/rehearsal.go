@@ -110,7 +110,7 @@ func (h *rehearsal) reconcile(a *attempt) bool {
 		return true
 	}
 	o := h.observe(a)
-	decision := a.rules.PreviewGuard(h.fleetFor(a), o)
+	decision := a.operator.Rules.PreviewGuard(h.fleetFor(a), o)
 	h.syncBudget(a, decision.Removal)
 
 	switch decision.Action {
@@ -133,7 +133,7 @@ func (h *rehearsal) reconcile(a *attempt) bool {
 
 func (h *rehearsal) observe(a *attempt) registration.Observation {
 	o := a.observed
-	o.Conflicts = h.secrets.conflicts(o.Current, a.rules.PossibleClaims(o))
+	o.Conflicts = h.secrets.conflicts(o.Current, a.operator.Rules.PossibleClaims(o))
 	o.GuardedClusters = h.guarded
 	o.Standing.OverBudget = h.ledger.Standing(a.result.FleetCluster).OverBudget
 	if h.othersApplied {
@@ -149,6 +149,7 @@ func (h *rehearsal) fleetFor(a *attempt) removal.Fleet {
 	if h.othersApplied {
 		fleet.SetsView = h.argo.sets.after
 	}
+	fleet.Hidden = a.observed.Applications.Hidden
 	if !a.needsEverySet {
 		fleet.Sets = h.argo.losses.concerning(a.secret, fleet.Sets)
 	}
