@@ -30,7 +30,7 @@ func (r *run) planDeletion(ctx context.Context, fc *v1alpha1.FleetCluster) error
 	if notServed != nil && fc.Spec.DeletionPolicy != v1alpha1.DeletionPolicyOrphan {
 		hold := registration.Hold{Reason: problem.Reason(notServed), Message: notServed.Error()}
 		r.add(Cluster{FleetCluster: fc.Key().String()}).explain([]registration.Hold{hold}, nil, operator)
-		return nil //nolint:nilerr // The plan reports it.
+		return nil
 	}
 	deleted := fc.DeepCopy()
 	deleted.DeletionTimestamp = new(metav1.NewTime(r.now))
