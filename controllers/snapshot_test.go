@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
@@ -42,11 +42,11 @@ var _ = Describe("fleetcluster snapshot", Ordered, ContinueOnFailure, func() {
 		Expect(got.Code).To(BeZero(), got.Stderr)
 		return got.Stdout
 	}
-	planned := func(code int, args ...string) plan.Summary {
+	planned := func(code int, args ...string) report.Summary {
 		GinkgoHelper()
 		got := fleetcluster(append([]string{"plan", "-n", namespace, "-o", "json"}, args...)...)
 		Expect(got.Code).To(Equal(code), "%v\n%s%s", args, got.Stdout, got.Stderr)
-		var report plan.Report
+		var report report.Report
 		Expect(json.Unmarshal([]byte(got.Stdout), &report)).To(Succeed())
 		return report.Summary
 	}

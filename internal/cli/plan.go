@@ -15,19 +15,21 @@ import (
 
 	"fleetcluster.dev/fleetcluster/internal/cli/argfile"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/review"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 	"fleetcluster.dev/fleetcluster/internal/cli/snapshot"
 	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
 	"fleetcluster.dev/fleetcluster/internal/discovery/producers"
 )
 
-var exitCodes = map[plan.Verdict]exitCode{
-	plan.VerdictNoChange:         0,
-	plan.VerdictRefused:          1,
-	plan.VerdictChanges:          2,
-	plan.VerdictDeletesWorkloads: 3,
-	plan.VerdictUnknown:          4,
-	plan.VerdictRemoves:          5,
+var exitCodes = map[report.Verdict]exitCode{
+	report.VerdictNoChange:         0,
+	report.VerdictRefused:          1,
+	report.VerdictChanges:          2,
+	report.VerdictDeletesWorkloads: 3,
+	report.VerdictUnknown:          4,
+	report.VerdictRemoves:          5,
 }
 
 type planCommand struct {
@@ -85,7 +87,7 @@ func newPlanCommand() *cobra.Command {
 func (c *planCommand) run(cmd *cobra.Command) error {
 	// A plan is short, and most of what it allocates is garbage at once. It is cheaper to collect seldom.
 	defer debug.SetGCPercent(debug.SetGCPercent(300))
-	report, err := c.plan(cmd)
+	result, err := c.plan(cmd)
 	if err != nil {
 		return errors.New(terminal.Printable(err.Error())) // It can name what is in the manifests.
 	}
@@ -93,22 +95,22 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 	if c.output.name == "markdown" {
 		write = review.WriteMarkdown
 	}
-	text := func(out io.Writer) error { return write(out, report) }
-	if err := c.output.print(cmd.OutOrStdout(), report, text); err != nil {
+	text := func(out io.Writer) error { return write(out, result) }
+	if err := c.output.print(cmd.OutOrStdout(), result, text); err != nil {
 		return err
 	}
-	return exitCodes[report.Verdict]
+	return exitCodes[result.Verdict]
 }
 
-func (c *planCommand) plan(cmd *cobra.Command) (plan.Report, error) {
+func (c *planCommand) plan(cmd *cobra.Command) (report.Report, error) {
 	if len(c.paths) == 0 {
-		return plan.Report{}, errors.New("name the manifests with -f PATH, or -f - for standard input")
+		return report.Report{}, errors.New("name the manifests with -f PATH, or -f - for standard input")
 	}
 	planner := plan.Planner{Prune: c.prune, EmitTo: c.emitTo}
 	if c.argoCDVersion != "" {
 		version, err := utilversion.ParseGeneric(c.argoCDVersion)
 		if err != nil {
-			return plan.Report{}, fmt.Errorf("--argocd-version=%q is not a version; give one such as 3.4 or v3.4.2",
+			return report.Report{}, fmt.Errorf("--argocd-version=%q is not a version; give one such as 3.4 or v3.4.2",
 				c.argoCDVersion)
 		}
 		planner.ArgoCDVersion = version
@@ -116,7 +118,7 @@ func (c *planCommand) plan(cmd *cobra.Command) (plan.Report, error) {
 	var checkouts plan.Checkouts
 	defer checkouts.Close()
 	if err := checkouts.Open(&planner, c.repos, c.baseRepos); err != nil {
-		return plan.Report{}, err
+		return report.Report{}, err
 	}
 
 	load := c.loadWithHub
@@ -125,17 +127,17 @@ func (c *planCommand) plan(cmd *cobra.Command) (plan.Report, error) {
 	}
 	manifests, err := load(cmd, &planner)
 	if err != nil {
-		return plan.Report{}, err
+		return report.Report{}, err
 	}
 	return planner.Plan(cmd.Context(), manifests)
 }
 
-func (c *planCommand) loadWithHub(cmd *cobra.Command, planner *plan.Planner) (*plan.Manifests, error) {
+func (c *planCommand) loadWithHub(cmd *cobra.Command, planner *plan.Planner) (*tree.Manifests, error) {
 	hub, err := c.hub.connect()
 	if err != nil {
 		return nil, err
 	}
-	manifests := plan.NewManifests(hub.namespace)
+	manifests := tree.New(hub.namespace)
 	if err := manifests.Read(cmd.InOrStdin(), c.paths); err != nil {
 		return nil, err
 	}
@@ -160,7 +162,7 @@ func (h *hub) forPlan() (*plan.Hub, error) {
 }
 
 // loadWithoutHub reads no kubeconfig, not even for its namespace.
-func (c *planCommand) loadWithoutHub(cmd *cobra.Command, planner *plan.Planner) (*plan.Manifests, error) {
+func (c *planCommand) loadWithoutHub(cmd *cobra.Command, planner *plan.Planner) (*tree.Manifests, error) {
 	if slices.Contains(c.paths, argfile.Stdin) && slices.Contains(c.basePaths, argfile.Stdin) {
 		return nil, errors.New("only one of -f and --base can be standard input; put the other in a file")
 	}
@@ -175,7 +177,7 @@ func (c *planCommand) loadWithoutHub(cmd *cobra.Command, planner *plan.Planner) 
 	if err != nil {
 		return nil, err
 	}
-	manifests := plan.NewManifests(cmp.Or(c.hub.overrides.Context.Namespace, metav1.NamespaceDefault))
+	manifests := tree.New(cmp.Or(c.hub.overrides.Context.Namespace, metav1.NamespaceDefault))
 	if len(c.basePaths) > 0 {
 		planner.Prune = c.prune || !cmd.Flags().Changed("prune")
 		planner.Base = manifests

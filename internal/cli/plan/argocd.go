@@ -10,6 +10,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
 // argoCD is one Argo CD's cluster Secrets.
@@ -23,7 +24,7 @@ type argoCD struct {
 	// byNormalizedName indexes the clusters of after.
 	byNormalizedName map[string][]*corev1.Secret
 	// reported has the report's entries by Secret name.
-	reported map[string]*Cluster
+	reported map[string]*report.Cluster
 	// guarded counts those of before that the removal budget is a share of.
 	guarded int
 	// changes are those that the operator's guard gets to see, and losses what they may take from which sets.
@@ -53,7 +54,7 @@ func newArgoCD(namespace string, secrets []*corev1.Secret) *argoCD {
 		after:            map[string]*corev1.Secret{},
 		byClaim:          map[clustersecret.Claim][]*corev1.Secret{},
 		byUser:           map[string][]*corev1.Secret{},
-		reported:         map[string]*Cluster{},
+		reported:         map[string]*report.Cluster{},
 		byNormalizedName: map[string][]*corev1.Secret{},
 	}
 	for _, secret := range secrets {

@@ -13,6 +13,8 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 )
 
 // applicationSet is one ApplicationSet in the plan. before or after is nil where it does not exist.
@@ -41,15 +43,15 @@ func actionOn(existed, exists, same bool) impact.Action {
 func (r *run) nameApplicationSets(sets []applicationSet) {
 	for _, set := range sets {
 		action := actionOn(set.before != nil, set.after != nil, set.before.HasSameSpec(set.after))
-		changed := ChangedSet{Kind: applicationSetKind.Kind, Name: set.name, Action: action}
+		changed := report.ChangedSet{Kind: tree.ApplicationSetKind.Kind, Name: set.name, Action: action}
 		if action == impact.Deleted {
 			changed.RenamedTo = successorOf(set, sets)
 		}
 		if action != "" && !slices.Contains(r.report.ChangedSets, changed) { // Two Argo CDs can serve one.
 			r.report.ChangedSets = append(r.report.ChangedSets, changed)
 		}
-		if set.after != nil && r.Base != nil && r.Base.sets[set.key] != nil && r.input.sets[set.key] == nil {
-			r.noteUnpruned(applicationSetKind.Kind, set.name)
+		if set.after != nil && r.Base != nil && r.Base.Sets[set.key] != nil && r.input.Sets[set.key] == nil {
+			r.noteUnpruned(tree.ApplicationSetKind.Kind, set.name)
 		}
 	}
 }
@@ -72,12 +74,12 @@ func (r *run) noteUnpruned(kind, name string) {
 func (r *run) nameFleetClusterSets(context.Context) error {
 	before := r.liveSets
 	if r.Base != nil {
-		before = r.Base.fleetClusterSets
+		before = r.Base.FleetClusterSets
 	}
-	declaredIn := namespacesOf(maps.Keys(r.input.fleetClusterSets))
-	for _, key := range keysOf(before, r.input.fleetClusterSets) {
+	declaredIn := namespacesOf(maps.Keys(r.input.FleetClusterSets))
+	for _, key := range keysOf(before, r.input.FleetClusterSets) {
 		was := before[key]
-		is := r.input.fleetClusterSets[key]
+		is := r.input.FleetClusterSets[key]
 		if is == nil && !r.prunes(was, declaredIn) {
 			if r.Base != nil {
 				r.noteUnpruned(v1alpha1.SetKind, key.String())
@@ -88,7 +90,7 @@ func (r *run) nameFleetClusterSets(context.Context) error {
 		if action == "" {
 			continue
 		}
-		r.report.ChangedSets = append(r.report.ChangedSets, ChangedSet{Kind: v1alpha1.SetKind, Name: key.String(), Action: action})
+		r.report.ChangedSets = append(r.report.ChangedSets, report.ChangedSet{Kind: v1alpha1.SetKind, Name: key.String(), Action: action})
 		if action == impact.Deleted {
 			r.reportNote("the FleetClusters of FleetClusterSet %s stay when it is deleted, and no new cluster is registered", key)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 	"fleetcluster.dev/fleetcluster/internal/inputs"
 	"fleetcluster.dev/fleetcluster/internal/problem"
@@ -26,7 +27,7 @@ func (r *run) planFleetClusters(ctx context.Context) error {
 	}
 	live = maps.Clone(live)
 	r.live = live
-	byHand := maps.Clone(r.input.fleetClusters)
+	byHand := maps.Clone(r.input.FleetClusters)
 	maps.DeleteFunc(byHand, func(_ types.NamespacedName, fc *v1alpha1.FleetCluster) bool { return inSet(fc) })
 	declaredIn := namespacesOf(maps.Keys(byHand))
 
@@ -38,8 +39,8 @@ func (r *run) planFleetClusters(ctx context.Context) error {
 		}
 	}
 	var staying []types.NamespacedName
-	for _, key := range keysOf(live, r.input.fleetClusters) {
-		if r.input.fleetClusters[key] != nil || inSet(live[key]) || !r.prunes(live[key], declaredIn) {
+	for _, key := range keysOf(live, r.input.FleetClusters) {
+		if r.input.FleetClusters[key] != nil || inSet(live[key]) || !r.prunes(live[key], declaredIn) {
 			staying = append(staying, key)
 		} else if err := cmp.Or(r.planDeletion(ctx, live[key]), r.findInventoryEdit(ctx, live[key], nil)); err != nil {
 			return fmt.Errorf("FleetCluster %s: %w", key, err)
@@ -59,7 +60,7 @@ func (r *run) planFleetClusters(ctx context.Context) error {
 // planStaying plans a FleetCluster that is not deleted. live is as it is, or nil for a new one.
 func (r *run) planStaying(ctx context.Context, key types.NamespacedName, live *v1alpha1.FleetCluster) error {
 	fc := live
-	if manifest := r.changes.fleetClusters[key]; manifest != nil {
+	if manifest := r.changes.FleetClusters[key]; manifest != nil {
 		fc = applied(key, live, manifest)
 	} else {
 		r.noteHiddenSet(fc)
@@ -78,13 +79,13 @@ func (r *run) planStaying(ctx context.Context, key types.NamespacedName, live *v
 
 // planApply plans one FleetCluster as it would be. live is as it is, or nil.
 func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) error {
-	result := r.add(Cluster{FleetCluster: fc.Key().String()})
+	result := r.add(report.Cluster{FleetCluster: fc.Key().String()})
 	operator, watched := r.operatorOf(fc)
 	if !watched {
 		result.Refusal = notWatched
 		return nil
 	}
-	sameConnection := r.changes.keepsConnection(live, fc)
+	sameConnection := keepsConnection(r.changes, live, fc)
 	after, err := r.observe(ctx, operator, r.after(), fc, sameConnection)
 	if err != nil {
 		return err
@@ -101,7 +102,7 @@ func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) er
 		}
 		existing = before.preview(operator).Holds
 	}
-	result.explain(decision.Problems(), existing, operator)
+	explainProblems(result, decision.Problems(), existing, operator)
 	result.Omissions = decision.Omissions
 	if r.tree != nil && live != nil {
 		result.Unknown = cmp.Or(result.Unknown, r.tree.doubtAbout(live, fc, decision))
@@ -109,9 +110,9 @@ func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) er
 
 	if desired := cmp.Or(decision.Secret, after.Current); desired != nil {
 		after.argo.put(desired.Name, desired)
-		result.describe(after.argo, desired.Name)
+		describeSecret(result, after.argo, desired.Name)
 		if decision.Action == registration.ActionUpdate && after.Own() == nil {
-			result.Action = ActionAdopt
+			result.Action = report.ActionAdopt
 		}
 		after.noteChange(result, operator, desired.Name)
 	}
@@ -179,8 +180,8 @@ func (r *run) observe(ctx context.Context, operator Operator, hub client.Reader,
 	return o, nil
 }
 
-// explain tells the problems that the change brings from those that are there already, or that we only assume.
-func (c *Cluster) explain(problems, existing []registration.Hold, operator Operator) {
+// explainProblems tells the problems that the change brings from those that are there already, or that we only assume.
+func explainProblems(c *report.Cluster, problems, existing []registration.Hold, operator Operator) {
 	var refusals []string
 	for _, hold := range problems {
 		switch {

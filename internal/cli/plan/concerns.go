@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 )
 
 // concern is why an object that a plan does not evaluate could matter. Its pruning always does.
@@ -39,7 +40,7 @@ var (
 	crdKind        = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 	deploymentKind = schema.GroupKind{Group: appsv1.GroupName, Kind: "Deployment"}
 	// argoCDKind is the Argo CD Operator's.
-	argoCDKind = schema.GroupKind{Group: argoGroup, Kind: "ArgoCD"}
+	argoCDKind = schema.GroupKind{Group: tree.ArgoGroup, Kind: "ArgoCD"}
 )
 
 // concerns has what it takes to tell whether an object could matter.
@@ -63,7 +64,7 @@ func (r *run) newConcerns() concerns {
 		kinds:               sync.OnceValue(r.kindsOfFleet),
 	}
 	for _, manifests := range r.trees() {
-		for _, set := range manifests.byKind[applicationSetKind] {
+		for _, set := range manifests.ByKind[tree.ApplicationSetKind] {
 			for _, match := range configMapRef.FindAllSubmatch(set, -1) {
 				c.generatorConfigMaps.Insert(string(match[1]))
 			}
@@ -86,13 +87,13 @@ func (c concerns) about(object *unstructured.Unstructured) *concern {
 	}
 	kind := object.GroupVersionKind().GroupKind()
 	switch {
-	case kind == configMapKind && object.GetName() == applications.MainConfigMap:
+	case kind == tree.ConfigMapKind && object.GetName() == applications.MainConfigMap:
 		return configuresArgoCD
-	case kind == configMapKind && c.feedsGenerator(object):
+	case kind == tree.ConfigMapKind && c.feedsGenerator(object):
 		return feedsGenerator
 	case kind == deploymentKind && len(operatorFlagsOf(object)) > 0:
 		return runsOperator
-	case kind == namespaceKind && c.namespaces().Has(object.GetName()),
+	case kind == tree.NamespaceKind && c.namespaces().Has(object.GetName()),
 		kind == crdKind && c.kinds().Has(kindDefinedBy(object)):
 		return holdsFleet
 	}
@@ -100,9 +101,9 @@ func (c concerns) about(object *unstructured.Unstructured) *concern {
 		return concern
 	}
 	switch kind {
-	case applicationKind:
+	case tree.ApplicationKind:
 		return deploysWorkloads
-	case appProjectKind:
+	case tree.AppProjectKind:
 		return permitsDeployments
 	case argoCDKind:
 		return configuresArgoCD
@@ -122,19 +123,19 @@ func (r *run) namespacesOfFleet() sets.Set[string] {
 	namespaces := sets.New(r.operatorsArgoCDs()...)
 	namespaces.Insert(namespacesOf(maps.Keys(r.live))...)
 	for _, m := range r.trees() {
-		namespaces.Insert(m.clusterNamespaces()...)
+		namespaces.Insert(clusterNamespaces(m)...)
 		namespaces.Insert(namespacesOf(
-			maps.Keys(m.fleetClusters), maps.Keys(m.fleetClusterSets), maps.Keys(m.sets), maps.Keys(m.applications))...)
+			maps.Keys(m.FleetClusters), maps.Keys(m.FleetClusterSets), maps.Keys(m.Sets), maps.Keys(m.Applications))...)
 	}
 	for _, object := range r.objectsThatMake(makesClusters, makesSets) {
-		namespaces.Insert(r.input.keyOf(object).Namespace)
+		namespaces.Insert(keyOf(r.input, object).Namespace)
 	}
 	return namespaces
 }
 
 // kindsOfFleet leaves out those that FleetClusterSets select. A set keeps its clusters when their CRD goes.
 func (r *run) kindsOfFleet() sets.Set[schema.GroupKind] {
-	kinds := sets.New(fleetClusterKind, fleetClusterSetKind, applicationSetKind, applicationKind, appProjectKind)
+	kinds := sets.New(tree.FleetClusterKind, tree.FleetClusterSetKind, tree.ApplicationSetKind, tree.ApplicationKind, tree.AppProjectKind)
 	for _, object := range r.objectsThatMake(makesClusters, makesSets) {
 		kinds.Insert(object.GroupVersionKind().GroupKind())
 	}

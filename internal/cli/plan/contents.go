@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 	"fleetcluster.dev/fleetcluster/internal/toolkeys"
 )
 
@@ -45,7 +46,7 @@ func mayHoldObjects(kind schema.GroupKind, documents [][]byte) [][]byte {
 	words := []string{"secret-type", "FleetCluster", "ApplicationSet", "clusterCredentials", "applicationsets"}
 	return slices.DeleteFunc(slices.Clone(documents), func(document []byte) bool {
 		has := func(word string) bool { return bytes.Contains(document, []byte(word)) }
-		return kind != secretKind && !slices.ContainsFunc(words, has) // A Secret's data is in base64.
+		return kind != tree.SecretKind && !slices.ContainsFunc(words, has) // A Secret's data is in base64.
 	})
 }
 
@@ -53,7 +54,7 @@ func mayHoldObjects(kind schema.GroupKind, documents [][]byte) [][]byte {
 func concernAboutContents(object *unstructured.Unstructured) *concern {
 	kind := object.GroupVersionKind().GroupKind()
 	onlyDescribes := kind == crdKind || strings.HasPrefix(kind.Kind, "Validating")
-	if onlyDescribes || kind == secretKind && hasClusterLabel(object) {
+	if onlyDescribes || kind == tree.SecretKind && hasClusterLabel(object) {
 		return nil
 	}
 	encoded, _ := json.Marshal(contentsOf(object)) // It was decoded from JSON.
@@ -84,7 +85,7 @@ func hasClusterLabel(object *unstructured.Unstructured) bool {
 // contentsOf returns what an object declares. Its own metadata counts only if it has the label of a cluster:
 // an ExternalSecret without a template passes that on.
 func contentsOf(object *unstructured.Unstructured) map[string]any {
-	if object.GroupVersionKind().GroupKind() == secretKind {
+	if object.GroupVersionKind().GroupKind() == tree.SecretKind {
 		return dataOf(object)
 	}
 	contents := bodyOf(object)
@@ -121,8 +122,8 @@ func dropNulls(value any) {
 }
 
 func dataOf(object *unstructured.Unstructured) map[string]any {
-	encoded, _ := object.MarshalJSON() // It was decoded from JSON,
-	secret, _ := decodeSecret(encoded) // and as a Secret too.
+	encoded, _ := object.MarshalJSON()      // It was decoded from JSON,
+	secret, _ := tree.DecodeSecret(encoded) // and as a Secret too.
 	data := map[string]any{}
 	for key, value := range secret.Data {
 		data[key] = string(value)

@@ -9,6 +9,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
@@ -23,13 +24,13 @@ func (r *run) planDeletion(ctx context.Context, fc *v1alpha1.FleetCluster) error
 	}
 	operator, watched := r.operatorOf(fc)
 	if !watched {
-		r.add(Cluster{FleetCluster: fc.Key().String(), Refusal: notWatched})
+		r.add(report.Cluster{FleetCluster: fc.Key().String(), Refusal: notWatched})
 		return nil
 	}
 	_, notServed := operator.Rules.Namespace(fc)
 	if notServed != nil && fc.Spec.DeletionPolicy != v1alpha1.DeletionPolicyOrphan {
 		hold := registration.Hold{Reason: problem.Reason(notServed), Message: notServed.Error()}
-		r.add(Cluster{FleetCluster: fc.Key().String()}).explain([]registration.Hold{hold}, nil, operator)
+		explainProblems(r.add(report.Cluster{FleetCluster: fc.Key().String()}), []registration.Hold{hold}, nil, operator)
 		return nil
 	}
 	deleted := fc.DeepCopy()
@@ -42,7 +43,7 @@ func (r *run) planDeletion(ctx context.Context, fc *v1alpha1.FleetCluster) error
 	decision := o.preview(operator)
 
 	secretName := o.Current.Name
-	result := r.add(Cluster{FleetCluster: fc.Key().String(), Name: clustersecret.Name(o.Current), Action: ActionOrphan})
+	result := r.add(report.Cluster{FleetCluster: fc.Key().String(), Name: clustersecret.Name(o.Current), Action: report.ActionOrphan})
 	o.argo.reported[secretName] = result
 	switch {
 	case decision.Action != registration.ActionDelete:
@@ -54,13 +55,13 @@ func (r *run) planDeletion(ctx context.Context, fc *v1alpha1.FleetCluster) error
 			return err
 		}
 		o.argo.put(secretName, cmp.Or(drained.preview(operator).Secret, o.Current))
-		result.describe(o.argo, secretName)
-		result.Action = ActionUnregister
+		describeSecret(result, o.argo, secretName)
+		result.Action = report.ActionUnregister
 		result.Note = "it is drained first, as shown; " +
 			"the Applications that are left then lose their cluster, and their workloads stay"
 	default:
 		o.argo.put(secretName, nil)
-		result.describe(o.argo, secretName)
+		describeSecret(result, o.argo, secretName)
 	}
 	o.noteChange(result, operator, secretName)
 	return nil

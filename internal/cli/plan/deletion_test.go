@@ -30,7 +30,7 @@ func TestADeletionThatNoOperatorWatchesIsRefused(t *testing.T) {
 			r := &run{
 				Planner: Planner{Operators: []Operator{{WatchNamespaces: options.WatchNamespaces{"other"}}}},
 				now:     time.Now(),
-				before:  &tree{secrets: map[string][]*corev1.Secret{"argocd": {secret}}},
+				before:  &baseTree{secrets: map[string][]*corev1.Secret{"argocd": {secret}}},
 				argoCDs: map[string]*argoCD{},
 			}
 

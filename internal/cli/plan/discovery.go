@@ -14,6 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
@@ -26,8 +28,8 @@ func (r *run) expandFleetClusterSets(ctx context.Context) error {
 		return err
 	}
 	r.liveSets = live
-	for _, key := range keysOf(live, r.input.fleetClusterSets) {
-		set, proposed := r.input.fleetClusterSets[key]
+	for _, key := range keysOf(live, r.input.FleetClusterSets) {
+		set, proposed := r.input.FleetClusterSets[key]
 		if !proposed {
 			set = live[key]
 		}
@@ -37,7 +39,7 @@ func (r *run) expandFleetClusterSets(ctx context.Context) error {
 		case err == nil:
 		case discovery.IsRefusal(err):
 			if proposed {
-				r.add(Cluster{FleetCluster: key.String(), Refusal: "the FleetClusterSet cannot be used: " + err.Error()})
+				r.add(report.Cluster{FleetCluster: key.String(), Refusal: "the FleetClusterSet cannot be used: " + err.Error()})
 			}
 		case problem.Reason(err) != "" || apierrors.IsForbidden(err):
 			r.reportUnknown("cannot evaluate FleetClusterSet %s: %v", key, err)
@@ -54,7 +56,7 @@ func (r *run) liveFleetClusterSets(ctx context.Context) (map[types.NamespacedNam
 	if r.Base != nil {
 		return live, nil
 	}
-	for i, namespace := range append([]string{""}, slices.Sorted(maps.Keys(r.input.namespaces))...) {
+	for i, namespace := range append([]string{""}, slices.Sorted(maps.Keys(r.input.Namespaces))...) {
 		var list v1alpha1.FleetClusterSetList
 		err := r.Hub.List(ctx, &list, client.InNamespace(namespace))
 		switch {
@@ -79,7 +81,7 @@ func (r *run) liveFleetClusterSets(ctx context.Context) (map[types.NamespacedNam
 // noteHiddenSet is for a live FleetCluster that the manifests lack, whose set may be about to change it.
 func (r *run) noteHiddenSet(fc *v1alpha1.FleetCluster) {
 	key, inSet := discovery.SetOf(fc)
-	seen := r.liveSets[key] != nil || r.input.fleetClusterSets[key] != nil
+	seen := r.liveSets[key] != nil || r.input.FleetClusterSets[key] != nil
 	if inSet && r.setsHidden && !seen {
 		r.reportUnknown("FleetClusterSet %s may read the manifests; grant the permission to list FleetClusterSets", key)
 	}
@@ -108,7 +110,7 @@ func (r *run) expand(ctx context.Context, stored *v1alpha1.FleetClusterSet, prop
 	if err != nil {
 		return err
 	}
-	declared := r.input.objectsOf(namespaceKind, false)
+	declared := objectsOf(r.input, tree.NamespaceKind, false)
 	for _, name := range set.NamespacesToRead(o) {
 		if namespaceLabels, served := r.namespaceLabels(ctx, operator, name, declared); served {
 			o.Namespaces[name] = namespaceLabels
@@ -122,9 +124,9 @@ func (r *run) expand(ctx context.Context, stored *v1alpha1.FleetClusterSet, prop
 }
 
 // readsAnyOf reports whether the manifests have an object of the set's kind, or a Namespace that it could select.
-func readsAnyOf(set *discovery.Set, manifests *Manifests) bool {
-	hasNamespaces := len(manifests.byKind[namespaceKind]) > 0
-	return len(manifests.byKind[kindOf(set)]) > 0 || set.Namespaces != nil && hasNamespaces
+func readsAnyOf(set *discovery.Set, manifests *tree.Manifests) bool {
+	hasNamespaces := len(manifests.ByKind[tree.NamespaceKind]) > 0
+	return len(manifests.ByKind[kindOf(set)]) > 0 || set.Namespaces != nil && hasNamespaces
 }
 
 // observeFleetClusterSet returns what a set would see after the change, but for namespaces. It takes each Secret to exist.
@@ -138,12 +140,12 @@ func (r *run) observeFleetClusterSet(
 	}
 	// The FleetClusters are where the objects say, and which objects are new depends on those.
 	r.observeObjects(set, before, namespaced, &o)
-	where := &Manifests{fleetClusters: map[types.NamespacedName]*v1alpha1.FleetCluster{set.Key(): nil}}
+	where := &tree.Manifests{FleetClusters: map[types.NamespacedName]*v1alpha1.FleetCluster{set.Key(): nil}}
 	for key := range o.Deletions {
-		where.fleetClusters[key] = nil
+		where.FleetClusters[key] = nil
 	}
 	for _, cluster := range o.Clusters {
-		where.fleetClusters[cluster.FleetCluster] = nil
+		where.FleetClusters[cluster.FleetCluster] = nil
 	}
 	fleetClusters, err := r.before.fleetClusters(ctx, where)
 	if err != nil {
@@ -160,9 +162,9 @@ func (r *run) observeFleetClusterSet(
 
 func (r *run) proposeWrites(writes []discovery.Write) {
 	for _, write := range writes {
-		if r.input.fleetClusters[write.Key()] == nil { // One that a person declares is left alone.
-			r.input.fleetClusters[write.Key()] = write.FleetCluster
-			r.changes.fleetClusters[write.Key()] = write.FleetCluster
+		if r.input.FleetClusters[write.Key()] == nil { // One that a person declares is left alone.
+			r.input.FleetClusters[write.Key()] = write.FleetCluster
+			r.changes.FleetClusters[write.Key()] = write.FleetCluster
 		}
 	}
 }
@@ -188,7 +190,7 @@ func (r *run) reportProblems(set *discovery.Set, problems []v1alpha1.ClusterProb
 	for _, each := range problems {
 		switch each.Reason {
 		case v1alpha1.ReasonSpecInvalid:
-			r.add(Cluster{FleetCluster: each.Cluster, Refusal: each.Message})
+			r.add(report.Cluster{FleetCluster: each.Cluster, Refusal: each.Message})
 		case v1alpha1.ReasonConflict, v1alpha1.ReasonNotAllowed, v1alpha1.ReasonObjectMissing, v1alpha1.ReasonObjectMoved:
 			r.reportNote("FleetClusterSet %s reports of %s: %s", set.Key(), each.Cluster, each.Message)
 		}

@@ -15,6 +15,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/appset/template"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 )
 
@@ -89,7 +90,7 @@ func (r *run) emitApplication(side string, application emittedApplication, gener
 	manifest := template.Clone(generated)
 	redact.Spec(manifest)
 	object := unstructured.Unstructured{Object: manifest}
-	object.SetAPIVersion(setAPIVersion)
+	object.SetAPIVersion(tree.ArgoAPIVersion)
 	object.SetKind("Application")
 	object.SetName(application.Name)
 	object.SetNamespace(application.namespace)

@@ -12,11 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 )
 
-// describe makes a cluster the report's entry for a Secret, and fills in how that changes.
-func (c *Cluster) describe(argo *argoCD, secret string) {
+// describeSecret makes a cluster the report's entry for a Secret, and fills in how that changes.
+func describeSecret(c *report.Cluster, argo *argoCD, secret string) {
 	argo.reported[secret] = c
 	before := argo.before[secret]
 	after := argo.after[secret]
@@ -24,27 +25,27 @@ func (c *Cluster) describe(argo *argoCD, secret string) {
 	switch {
 	case before == after:
 	case after == nil:
-		c.Action = ActionUnregister
+		c.Action = report.ActionUnregister
 	case before == nil:
-		c.Action = ActionRegister
+		c.Action = report.ActionRegister
 		c.Fields = changedFields(nil, after)
 	default:
 		c.Fields = changedFields(before, after)
 		if len(c.Fields) > 0 {
-			c.Action = ActionUpdate
+			c.Action = report.ActionUpdate
 		}
 	}
 }
 
 // changedFields returns the changes that may be shown, by field. before is nil for a new Secret.
-func changedFields(before, after *corev1.Secret) []FieldChange {
+func changedFields(before, after *corev1.Secret) []report.FieldChange {
 	changes := slices.Concat(changedData(before, after), changedMetadata(before, after))
-	slices.SortFunc(changes, func(a, b FieldChange) int { return cmp.Compare(a.Field, b.Field) })
+	slices.SortFunc(changes, func(a, b report.FieldChange) int { return cmp.Compare(a.Field, b.Field) })
 	return changes
 }
 
 // changedData spells out the data as Argo CD reads it. A Diff has the config as one change, with no values.
-func changedData(before, after *corev1.Secret) (changes []FieldChange) {
+func changedData(before, after *corev1.Secret) (changes []report.FieldChange) {
 	was := shownData(before)
 	is := shownData(after)
 	if before != nil && clustersecret.Rotates(before, after) {
@@ -56,7 +57,7 @@ func changedData(before, after *corev1.Secret) (changes []FieldChange) {
 	}
 	for field, value := range is {
 		if was[field] != value {
-			changes = append(changes, FieldChange{Field: field, Before: unlessEmpty(was[field]), After: unlessEmpty(value)})
+			changes = append(changes, report.FieldChange{Field: field, Before: unlessEmpty(was[field]), After: unlessEmpty(value)})
 		}
 	}
 	return changes
@@ -98,7 +99,7 @@ func shownData(secret *corev1.Secret) map[string]string {
 	return fields
 }
 
-func changedMetadata(before, after *corev1.Secret) (changes []FieldChange) {
+func changedMetadata(before, after *corev1.Secret) (changes []report.FieldChange) {
 	diff := clustersecret.Changes(cmp.Or(before, &corev1.Secret{}), after)
 	var hidden sets.Set[string]
 	if diff.Has(clustersecret.FieldAnnotations) {
@@ -109,7 +110,7 @@ func changedMetadata(before, after *corev1.Secret) (changes []FieldChange) {
 		if change.IsOurs() || change.Key == clustersecret.SecretTypeLabel || change.Key == corev1.LastAppliedConfigAnnotation {
 			continue
 		}
-		shown := FieldChange{Field: "label " + change.Key}
+		shown := report.FieldChange{Field: "label " + change.Key}
 		if change.Field == clustersecret.FieldAnnotations {
 			shown.Field = "annotation " + change.Key
 			if hidden.Has(change.Key) {

@@ -60,8 +60,8 @@ func (r *run) guardedSetsOf(ctx context.Context, argo *argoCD) (*guardedSets, er
 	empty := applications.SetsView{ArgoCD: settings.ArgoCD}
 	empty.ArgoCD.Version = nil // The operator is not told.
 	guarded := &guardedSets{before: empty, after: empty}
-	declaredIn := namespacesOf(maps.Keys(r.input.sets))
-	for _, key := range keysOf(existing.sets, r.input.sets) {
+	declaredIn := namespacesOf(maps.Keys(r.input.Sets))
+	for _, key := range keysOf(existing.sets, r.input.Sets) {
 		live, exists := existing.sets[key]
 		if !exists && !settings.Serves(key.Namespace) {
 			continue

@@ -14,13 +14,14 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 	"fleetcluster.dev/fleetcluster/internal/guard/budget"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
 // plannedChange is a change to a FleetCluster's Secret, with what the operator would observe before it.
 type plannedChange struct {
-	result   *Cluster
+	result   *report.Cluster
 	secret   string
 	operator Operator
 	observed registration.Observation
@@ -33,7 +34,7 @@ func (c plannedChange) arrives() bool { return c.observed.Own() == nil }
 func (c plannedChange) waitsAlready() bool { return c.observed.FleetCluster.Status.Removal != nil }
 
 // noteChange is called once a FleetCluster's Secret is planned.
-func (o observation) noteChange(result *Cluster, operator Operator, secret string) {
+func (o observation) noteChange(result *report.Cluster, operator Operator, secret string) {
 	change := plannedChange{result: result, secret: secret, operator: operator, observed: o.Observation}
 	change.needsEverySet = o.Deleting() || o.Phase() == registration.PhaseDraining || change.waitsAlready()
 	o.argo.changes = append(o.argo.changes, change)

@@ -9,17 +9,18 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
 // planClusterSecrets plans the cluster Secrets that the manifests hold themselves.
 func (r *run) planClusterSecrets(ctx context.Context) error {
-	declaredIn := r.input.clusterNamespaces()
+	declaredIn := clusterNamespaces(r.input)
 	// A Secret that has lost its secret-type label is found by its namespace.
-	namespaces := slices.DeleteFunc(namespacesOf(maps.Keys(r.changes.secrets)), func(namespace string) bool {
+	namespaces := slices.DeleteFunc(namespacesOf(maps.Keys(r.changes.Secrets)), func(namespace string) bool {
 		return !slices.Contains(r.operatorsArgoCDs(), namespace)
 	})
 	if r.Base != nil {
-		namespaces = append(namespaces, r.Base.clusterNamespaces()...)
+		namespaces = append(namespaces, clusterNamespaces(r.Base)...)
 	}
 	for _, namespace := range distinct(append(namespaces, declaredIn...)) {
 		argo, err := r.argoCD(ctx, namespace)
@@ -28,11 +29,11 @@ func (r *run) planClusterSecrets(ctx context.Context) error {
 		}
 		for name, live := range argo.before {
 			key := types.NamespacedName{Namespace: namespace, Name: name}
-			if r.input.secrets[key] == nil && live.Annotations[v1alpha1.OwnerAnnotation] == "" && r.prunes(live, declaredIn) {
+			if r.input.Secrets[key] == nil && live.Annotations[v1alpha1.OwnerAnnotation] == "" && r.prunes(live, declaredIn) {
 				argo.put(name, nil)
 			}
 		}
-		for key, manifest := range r.changes.secrets {
+		for key, manifest := range r.changes.Secrets {
 			if key.Namespace != namespace {
 				continue
 			}
@@ -50,7 +51,7 @@ func (r *run) planClusterSecrets(ctx context.Context) error {
 func (r *run) reportClusterSecrets(argo *argoCD) {
 	for _, name := range distinct(slices.AppendSeq(slices.Collect(maps.Keys(argo.before)), maps.Keys(argo.after))) {
 		if argo.reported[name] == nil && argo.before[name] != argo.after[name] {
-			r.add(Cluster{}).describe(argo, name)
+			describeSecret(r.add(report.Cluster{}), argo, name)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/appset/template"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 )
 
@@ -57,8 +58,8 @@ func withOpaqueAnnotations(before, after *corev1.Secret) (was, is *corev1.Secret
 }
 
 // shownField leaves out what looks like a credential, as the set itself may hold one.
-func shownField(field impact.FieldChange) FieldChange {
-	shown := FieldChange{Field: field.Path}
+func shownField(field impact.FieldChange) report.FieldChange {
+	shown := report.FieldChange{Field: field.Path}
 	if field.Before == nil || field.After == nil || field.ParameterBefore == field.ParameterAfter {
 		shown.Parameter = cmp.Or(field.ParameterAfter, field.ParameterBefore)
 	}

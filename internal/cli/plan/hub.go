@@ -17,6 +17,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/argocd/appcache"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 	"fleetcluster.dev/fleetcluster/internal/discovery/producers"
 )
 
@@ -50,7 +51,7 @@ type listing struct {
 	namespace string
 }
 
-func newLiveHub(hub *Hub, manifests *Manifests) *liveHub {
+func newLiveHub(hub *Hub, manifests *tree.Manifests) *liveHub {
 	h := &liveHub{
 		Hub:          hub,
 		index:        applications.NewIndex(),
@@ -60,7 +61,7 @@ func newLiveHub(hub *Hub, manifests *Manifests) *liveHub {
 		setsMetadata: map[types.NamespacedName]metav1.Object{},
 	}
 	count := map[string]int{}
-	for _, key := range keysOf(manifests.fleetClusters, manifests.configMaps) {
+	for _, key := range keysOf(manifests.FleetClusters, manifests.ConfigMaps) {
 		count[key.Namespace]++
 		h.toList[key.Namespace] = count[key.Namespace] >= manyFleetClusters
 	}
@@ -98,7 +99,7 @@ func (h *liveHub) Get(ctx context.Context, key client.ObjectKey, object client.O
 // fleetClusters lists the namespaces that the manifests name, so that no cluster-wide permission is needed.
 // A source may be used from any, so for Secrets all are tried first.
 func (h *liveHub) fleetClusters(
-	ctx context.Context, m *Manifests,
+	ctx context.Context, m *tree.Manifests,
 ) (map[types.NamespacedName]*v1alpha1.FleetCluster, error) {
 	live := map[types.NamespacedName]*v1alpha1.FleetCluster{}
 	add := func(namespace string) error {
@@ -111,21 +112,21 @@ func (h *liveHub) fleetClusters(
 		}
 		return nil
 	}
-	if len(m.secrets) > 0 {
+	if len(m.Secrets) > 0 {
 		if err := add(metav1.NamespaceAll); !apierrors.IsForbidden(err) {
 			return live, err
 		}
 	}
 	// Argo CD's own objects are no FleetCluster's inputs, and call for no permission in its namespace.
-	configMaps := maps.Clone(m.configMaps)
+	configMaps := maps.Clone(m.ConfigMaps)
 	maps.DeleteFunc(configMaps, func(key types.NamespacedName, _ *corev1.ConfigMap) bool {
 		return key.Name == applications.SettingsConfigMap
 	})
-	secrets := maps.Clone(m.secrets)
+	secrets := maps.Clone(m.Secrets)
 	maps.DeleteFunc(secrets, func(_ types.NamespacedName, secret *corev1.Secret) bool {
 		return clustersecret.IsCluster(secret)
 	})
-	for _, namespace := range namespacesOf(maps.Keys(m.fleetClusters), maps.Keys(configMaps), maps.Keys(secrets)) {
+	for _, namespace := range namespacesOf(maps.Keys(m.FleetClusters), maps.Keys(configMaps), maps.Keys(secrets)) {
 		if err := add(namespace); err != nil {
 			return nil, err
 		}
@@ -244,7 +245,7 @@ func (h *liveHub) setMetadata(ctx context.Context, key types.NamespacedName) (me
 	if h.setsMetadata[key] == nil {
 		h.setsMetadata[key] = &metav1.ObjectMeta{} // In case it has just gone.
 		var list metav1.PartialObjectMetadataList
-		list.TypeMeta = metav1.TypeMeta{APIVersion: setAPIVersion, Kind: "ApplicationSetList"}
+		list.TypeMeta = metav1.TypeMeta{APIVersion: tree.ArgoAPIVersion, Kind: "ApplicationSetList"}
 		if err := h.List(ctx, &list, client.InNamespace(key.Namespace)); err != nil {
 			return nil, fmt.Errorf("listing ApplicationSets: %w", err)
 		}

@@ -27,14 +27,14 @@ type inventoryFile struct {
 func (r *run) findInventoryEdit(ctx context.Context, live, fc *v1alpha1.FleetCluster) error {
 	var was, existed, is inventoryFile
 	var errs [3]error
-	if fc != nil && r.changes.configMaps[inventoryKey(fc)] != nil {
+	if fc != nil && r.changes.ConfigMaps[inventoryKey(fc)] != nil {
 		existed, errs[0] = readInventory(ctx, r.before, fc)
 		is, errs[1] = readInventory(ctx, r.after(), fc)
 	}
 	// A file leaves Git even if its ConfigMap is not pruned.
 	hasBaseTree := r.tree != nil && !r.tree.onlySnapshot
 	removed := r.dropsConfigMap(inventoryKey(live)) ||
-		!hasBaseTree && fc == nil && r.changes.configMaps[inventoryKey(live)] == nil
+		!hasBaseTree && fc == nil && r.changes.ConfigMaps[inventoryKey(live)] == nil
 	if removed || is != existed {
 		was, errs[2] = readInventory(ctx, r.before, live)
 	}

@@ -17,13 +17,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 )
 
 // objects are those of one kind that may stand for a FleetClusterSet's clusters.
 type objects map[types.NamespacedName]*unstructured.Unstructured
-
-var namespaceKind = schema.GroupKind{Kind: "Namespace"}
 
 // CheckSet returns a FleetClusterSet as the operator would use it, or why it would not.
 func (o Operator) CheckSet(stored *v1alpha1.FleetClusterSet) (*discovery.Set, error) {
@@ -47,13 +46,13 @@ func kindOf(set *discovery.Set) schema.GroupKind {
 }
 
 // objectsOf decodes the manifests of a kind.
-func (m *Manifests) objectsOf(kind schema.GroupKind, namespaced bool) objects {
+func objectsOf(m *tree.Manifests, kind schema.GroupKind, namespaced bool) objects {
 	found := objects{}
-	for _, document := range m.byKind[kind] {
+	for _, document := range m.ByKind[kind] {
 		object := &unstructured.Unstructured{}
 		_ = object.UnmarshalJSON(document) // Add has seen that it is an object with a kind.
 		if namespaced {
-			object.SetNamespace(cmp.Or(object.GetNamespace(), m.namespace))
+			object.SetNamespace(cmp.Or(object.GetNamespace(), m.Namespace))
 		} else {
 			object.SetNamespace("")
 		}
@@ -67,11 +66,11 @@ func (r *run) objectsBefore(ctx context.Context, set *discovery.Set, operator Op
 	if r.Base != nil {
 		// Without a hub, only the manifests can show a kind's scope. The presets that name their kind are namespaced.
 		namespaced := set.Spec.Source.Kind == "" || set.Source.Group == "" ||
-			slices.ContainsFunc(slices.Concat(r.Base.byKind[kindOf(set)], r.input.byKind[kindOf(set)]), func(document []byte) bool {
+			slices.ContainsFunc(slices.Concat(r.Base.ByKind[kindOf(set)], r.input.ByKind[kindOf(set)]), func(document []byte) bool {
 				var object metav1.PartialObjectMetadata
 				return json.Unmarshal(document, &object) == nil && object.Namespace != ""
 			})
-		return r.Base.objectsOf(kindOf(set), namespaced), namespaced, nil
+		return objectsOf(r.Base, kindOf(set), namespaced), namespaced, nil
 	}
 	resource, err := r.Hub.Producers.Resolve(set)
 	if err != nil {
@@ -92,7 +91,7 @@ func (r *run) objectsBefore(ctx context.Context, set *discovery.Set, operator Op
 
 // observeObjects adds to an observation a set's clusters after the change, and those whose object is pruned.
 func (r *run) observeObjects(set *discovery.Set, before objects, namespaced bool, o *discovery.Observation) {
-	proposed := r.input.objectsOf(kindOf(set), namespaced)
+	proposed := objectsOf(r.input, kindOf(set), namespaced)
 	declaredIn := namespacesOf(maps.Keys(proposed))
 	for _, key := range keysOf(before, proposed) {
 		object := before[key]

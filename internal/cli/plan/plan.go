@@ -22,6 +22,8 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
@@ -40,7 +42,7 @@ type Operator struct {
 type Planner struct {
 	// Either Hub or Base is the state before the change.
 	Hub  *Hub
-	Base *Manifests
+	Base *tree.Manifests
 	// Snapshot is what a hub had, or nil. Base, if any, and the manifests are laid over it.
 	Snapshot *Snapshot
 	// Operators is not empty. A FleetCluster belongs to the first that watches its namespace.
@@ -60,7 +62,7 @@ type Planner struct {
 type baseline interface {
 	client.Reader
 	// fleetClusters returns at least those that the manifests can bear on.
-	fleetClusters(ctx context.Context, manifests *Manifests) (map[types.NamespacedName]*v1alpha1.FleetCluster, error)
+	fleetClusters(ctx context.Context, manifests *tree.Manifests) (map[types.NamespacedName]*v1alpha1.FleetCluster, error)
 	clusterSecrets(ctx context.Context, namespace string) ([]*corev1.Secret, error)
 	sets(ctx context.Context, argoCD settings) (existingSets, error)
 	// sourceNamespaces returns those that an Argo CD's AppProjects name.
@@ -87,9 +89,9 @@ type run struct {
 	now    time.Time
 	before baseline
 	// tree is the same as before, if there is no hub.
-	tree *tree
+	tree *baseTree
 	// input is all the manifests. changes leaves out those that the base tree has too.
-	input, changes *Manifests
+	input, changes *tree.Manifests
 
 	// live has the FleetClusters before the change, as far as they were read.
 	live map[types.NamespacedName]*v1alpha1.FleetCluster
@@ -102,18 +104,18 @@ type run struct {
 	// argoCDs is by namespace, and filled on first use.
 	argoCDs        map[string]*argoCD
 	inventoryEdits []generate.InventoryEdit
-	clusters       []*Cluster
-	report         Report
+	clusters       []*report.Cluster
+	report         report.Report
 	emitted        []emittedApplication
 }
 
 // Plan returns what would follow from applying the manifests.
-func (p Planner) Plan(ctx context.Context, manifests *Manifests) (Report, error) {
+func (p Planner) Plan(ctx context.Context, manifests *tree.Manifests) (report.Report, error) {
 	r := &run{Planner: p, now: time.Now(), input: manifests, changes: manifests, argoCDs: map[string]*argoCD{}}
 	if p.Hub != nil {
 		r.before = newLiveHub(p.Hub, manifests)
 	} else if err := r.settleBase(ctx); err != nil {
-		return Report{}, err
+		return report.Report{}, err
 	}
 	empty := manifests.IsEmpty()
 	phases := []func(context.Context) error{
@@ -126,17 +128,17 @@ func (p Planner) Plan(ctx context.Context, manifests *Manifests) (Report, error)
 	}
 	for _, phase := range phases {
 		if err := phase(ctx); err != nil {
-			return Report{}, err
+			return report.Report{}, err
 		}
 	}
 	if empty && p.Base == nil && !r.readsManifests {
 		// In a pipeline, that is a failed kustomize. It must not pass for "no change".
-		return Report{}, errors.New("the input has no FleetCluster, FleetClusterSet, ConfigMap, Secret or ApplicationSet, " +
+		return report.Report{}, errors.New("the input has no FleetCluster, FleetClusterSet, ConfigMap, Secret or ApplicationSet, " +
 			"and nothing that a set selects; check the path, or the command that feeds it")
 	}
 	if p.EmitTo != "" {
 		if err := r.emit(); err != nil {
-			return Report{}, fmt.Errorf("--emit: %w", err)
+			return report.Report{}, fmt.Errorf("--emit: %w", err)
 		}
 	}
 	return r.finish(), nil

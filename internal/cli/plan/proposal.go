@@ -19,6 +19,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 )
 
 // overlay is the baseline as it would be with the manifests applied.
@@ -32,12 +33,12 @@ func (r *run) after() client.Reader { return overlay{r.before, r} }
 func (o overlay) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
 	switch input := o.run.input; object := object.(type) {
 	case *corev1.ConfigMap:
-		if input.configMaps[key] != nil || o.run.prunesConfigMap(key) {
-			return copyOf(input.configMaps, key, object)
+		if input.ConfigMaps[key] != nil || o.run.prunesConfigMap(key) {
+			return copyOf(input.ConfigMaps, key, object)
 		}
 	case *corev1.Secret:
-		if input.secrets[key] != nil {
-			return copyOf(input.secrets, key, object)
+		if input.Secrets[key] != nil {
+			return copyOf(input.Secrets, key, object)
 		}
 	}
 	return o.Reader.Get(ctx, key, object, options...)
@@ -55,13 +56,13 @@ func copyOf[T any, P interface {
 	return nil
 }
 
-// without returns the manifests that base lacks, or has in another form.
-func (m *Manifests) without(base *Manifests) *Manifests {
-	return &Manifests{
-		fleetClusters: differing(m.fleetClusters, base.fleetClusters),
-		configMaps:    differing(m.configMaps, base.configMaps),
-		secrets:       differing(m.secrets, base.secrets),
-		sets:          differing(m.sets, base.sets),
+// changedFrom returns the manifests that base lacks, or has in another form.
+func changedFrom(m *tree.Manifests, base *tree.Manifests) *tree.Manifests {
+	return &tree.Manifests{
+		FleetClusters: differing(m.FleetClusters, base.FleetClusters),
+		ConfigMaps:    differing(m.ConfigMaps, base.ConfigMaps),
+		Secrets:       differing(m.Secrets, base.Secrets),
+		Sets:          differing(m.Sets, base.Sets),
 	}
 }
 
@@ -72,8 +73,8 @@ func differing[T any](objects, base map[types.NamespacedName]*T) map[types.Names
 }
 
 // configuredArgoCDs returns the namespaces for which the manifests have Argo CD's settings.
-func (m *Manifests) configuredArgoCDs() (namespaces []string) {
-	for key := range m.configMaps {
+func configuredArgoCDs(m *tree.Manifests) (namespaces []string) {
+	for key := range m.ConfigMaps {
 		if key.Name == applications.SettingsConfigMap {
 			namespaces = append(namespaces, key.Namespace)
 		}
@@ -82,8 +83,8 @@ func (m *Manifests) configuredArgoCDs() (namespaces []string) {
 }
 
 // clusterNamespaces returns those in which the manifests have a cluster Secret.
-func (m *Manifests) clusterNamespaces() (namespaces []string) {
-	for key, secret := range m.secrets {
+func clusterNamespaces(m *tree.Manifests) (namespaces []string) {
+	for key, secret := range m.Secrets {
 		if clustersecret.IsCluster(secret) {
 			namespaces = append(namespaces, key.Namespace)
 		}
@@ -102,14 +103,14 @@ func (r *run) touches(fc *v1alpha1.FleetCluster) bool {
 			}
 		}
 	}
-	return r.changes.fleetClusters[fc.Key()] != nil || r.changes.secrets[source] != nil ||
-		r.changes.configMaps[inventory] != nil || r.prunesConfigMap(inventory)
+	return r.changes.FleetClusters[fc.Key()] != nil || r.changes.Secrets[source] != nil ||
+		r.changes.ConfigMaps[inventory] != nil || r.prunesConfigMap(inventory)
 }
 
 // isApplied reports whether the hub has a FleetCluster and its inventory just as the manifests do, and the operator has
 // acted on that. Most of a large fleet is so, and deciding it all again would take seconds.
 func (r *run) isApplied(ctx context.Context, live, fc *v1alpha1.FleetCluster) bool {
-	if !r.changes.keepsConnection(live, fc) || fc.Spec.Suspend || !equality.Semantic.DeepEqual(live.Spec, fc.Spec) {
+	if !keepsConnection(r.changes, live, fc) || fc.Spec.Suspend || !equality.Semantic.DeepEqual(live.Spec, fc.Spec) {
 		return false
 	}
 	ready := meta.FindStatusCondition(live.Status.Conditions, v1alpha1.ConditionReady)
@@ -141,7 +142,7 @@ func (r *run) isApplied(ctx context.Context, live, fc *v1alpha1.FleetCluster) bo
 }
 
 func (r *run) isConfigMapApplied(ctx context.Context, key types.NamespacedName) bool {
-	manifest := r.changes.configMaps[key]
+	manifest := r.changes.ConfigMaps[key]
 	if manifest == nil {
 		return true
 	}
@@ -153,12 +154,12 @@ func (r *run) isConfigMapApplied(ctx context.Context, key types.NamespacedName) 
 }
 
 // keepsConnection reports whether the change leaves alone all that a FleetCluster's connection comes from.
-func (m *Manifests) keepsConnection(live, fc *v1alpha1.FleetCluster) bool {
+func keepsConnection(m *tree.Manifests, live, fc *v1alpha1.FleetCluster) bool {
 	connection := func(spec v1alpha1.FleetClusterSpec) v1alpha1.FleetClusterSpec {
 		return v1alpha1.FleetClusterSpec{
 			SecretRef: spec.SecretRef, Context: spec.Context, Connection: spec.Connection, Auth: spec.Auth, InCluster: spec.InCluster,
 		}
 	}
 	source, _ := fc.SourceKey()
-	return live != nil && m.secrets[source] == nil && equality.Semantic.DeepEqual(connection(live.Spec), connection(fc.Spec))
+	return live != nil && m.Secrets[source] == nil && equality.Semantic.DeepEqual(connection(live.Spec), connection(fc.Spec))
 }

@@ -22,9 +22,9 @@ func (r *run) mayPrune(namespace string, declaredIn []string) bool {
 
 // dropsConfigMap reports whether only the base tree has a ConfigMap.
 func (r *run) dropsConfigMap(key types.NamespacedName) bool {
-	return r.Base != nil && r.Base.configMaps[key] != nil && r.input.configMaps[key] == nil
+	return r.Base != nil && r.Base.ConfigMaps[key] != nil && r.input.ConfigMaps[key] == nil
 }
 
 func (r *run) prunesConfigMap(key types.NamespacedName) bool {
-	return r.dropsConfigMap(key) && r.prunes(r.Base.configMaps[key], nil)
+	return r.dropsConfigMap(key) && r.prunes(r.Base.ConfigMaps[key], nil)
 }

@@ -9,6 +9,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 	"fleetcluster.dev/fleetcluster/internal/guard/budget"
 	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 	"fleetcluster.dev/fleetcluster/internal/registration"
@@ -24,7 +25,7 @@ type order struct {
 // outcome is where one order leads.
 type outcome struct {
 	// held has the state in which each held change ends up.
-	held map[*Cluster]v1alpha1.RemovalState
+	held map[*report.Cluster]v1alpha1.RemovalState
 	// usesBudget is whether any removal was counted, and countsDeletion whether a deletion was.
 	usesBudget, countsDeletion bool
 }
@@ -60,7 +61,7 @@ func rehearse(argo *argoCD, past history, applied order) outcome {
 		ledger:  past.newLedger(argo.guarded),
 		secrets: newArgoCD(argo.namespace, slices.Collect(maps.Values(argo.before))),
 		guarded: argo.guarded,
-		outcome: outcome{held: map[*Cluster]v1alpha1.RemovalState{}},
+		outcome: outcome{held: map[*report.Cluster]v1alpha1.RemovalState{}},
 	}
 	for _, change := range applied.changes {
 		h.waiting = append(h.waiting, &attempt{plannedChange: change})

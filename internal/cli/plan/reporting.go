@@ -11,12 +11,13 @@ import (
 
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 )
 
 // add makes an entry in the report, which is left out if it ends up saying nothing.
-func (r *run) add(cluster Cluster) *Cluster {
-	cluster.Action = cmp.Or(cluster.Action, ActionNone)
+func (r *run) add(cluster report.Cluster) *report.Cluster {
+	cluster.Action = cmp.Or(cluster.Action, report.ActionNone)
 	r.clusters = append(r.clusters, &cluster)
 	return &cluster
 }
@@ -42,11 +43,11 @@ func (r *run) reportEffect(argo *argoCD, set string, effect impact.Effect, delet
 		application := applicationOf(change, deletes)
 		application.Fields = last.paths
 		application.Values = last.values
-		r.entryFor(argo, change.Cluster, set).add(application)
+		addApplication(r.entryFor(argo, change.Cluster, set), application)
 	}
 	for _, refusal := range effect.Refusals {
 		entry := r.entryFor(argo, refusal.Cluster, set)
-		entry.Invalid = append(entry.Invalid, InvalidApplication{Name: refusal.Application, Reason: refusal.Reason})
+		entry.Invalid = append(entry.Invalid, report.InvalidApplication{Name: refusal.Application, Reason: refusal.Reason})
 	}
 	for _, unknown := range effect.Unknown {
 		why := redact.Text(unknown.Why) // It can quote a template.
@@ -62,22 +63,22 @@ func (r *run) reportEffect(argo *argoCD, set string, effect impact.Effect, delet
 }
 
 // entryFor returns where the report has one set's effect on a cluster. The sets are reported one after another.
-func (r *run) entryFor(argo *argoCD, cluster impact.ClusterRef, set string) *SetEffect {
+func (r *run) entryFor(argo *argoCD, cluster impact.ClusterRef, set string) *report.SetEffect {
 	effects := &r.report.ApplicationSets
 	if cluster != (impact.ClusterRef{}) {
 		if argo.reported[cluster.Secret] == nil {
-			argo.reported[cluster.Secret] = r.add(Cluster{Name: cluster.Name})
+			argo.reported[cluster.Secret] = r.add(report.Cluster{Name: cluster.Name})
 		}
 		effects = &argo.reported[cluster.Secret].ApplicationSets
 	}
 	if n := len(*effects); n == 0 || (*effects)[n-1].Name != set {
-		*effects = append(*effects, SetEffect{Name: set})
+		*effects = append(*effects, report.SetEffect{Name: set})
 	}
 	return &(*effects)[len(*effects)-1]
 }
 
-func applicationOf(change impact.ApplicationChange, deletes bool) ApplicationChange {
-	application := ApplicationChange{
+func applicationOf(change impact.ApplicationChange, deletes bool) report.ApplicationChange {
+	application := report.ApplicationChange{
 		Name:             change.Name,
 		Action:           change.Action,
 		DeletesWorkloads: change.DeletesWorkloads,
@@ -92,7 +93,7 @@ func applicationOf(change impact.ApplicationChange, deletes bool) ApplicationCha
 		RenamedFrom:      change.RenamedFrom,
 	}
 	if change.Action == impact.Deleted && !deletes {
-		application.Action = ApplicationKept
+		application.Action = report.ApplicationKept
 	}
 	return application
 }
@@ -101,7 +102,7 @@ func applicationOf(change impact.ApplicationChange, deletes bool) ApplicationCha
 type fieldsShown struct {
 	fields []impact.FieldChange
 	paths  []string
-	values []FieldChange
+	values []report.FieldChange
 }
 
 func show(fields []impact.FieldChange) fieldsShown {
@@ -118,11 +119,11 @@ func isSameField(a, b impact.FieldChange) bool {
 	return a.Path == b.Path && sameParameter && ptr.Equal(a.Before, b.Before) && ptr.Equal(a.After, b.After)
 }
 
-func (e *SetEffect) add(application ApplicationChange) {
+func addApplication(e *report.SetEffect, application report.ApplicationChange) {
 	switch application.Action {
 	case impact.Added:
 		e.Joined = append(e.Joined, application.Name)
-	case impact.Deleted, ApplicationKept:
+	case impact.Deleted, report.ApplicationKept:
 		e.Left = append(e.Left, application.Name)
 		addClause(&e.Spared, application.Spared)
 	}
@@ -139,23 +140,21 @@ func addClause(text *string, clause string) {
 	}
 }
 
-func (r *run) finish() Report {
+func (r *run) finish() report.Report {
 	for _, namespace := range slices.Sorted(maps.Keys(r.argoCDs)) {
 		r.reportLabels(r.argoCDs[namespace])
 		reportRenames(r.argoCDs[namespace])
 	}
-	report := r.report
-	report.Unknown = distinct(report.Unknown)
-	report.Notes = distinct(report.Notes)
-	report.Clusters = []Cluster{}
+	r.report.Unknown = distinct(r.report.Unknown)
+	r.report.Notes = distinct(r.report.Notes)
+	r.report.Clusters = []report.Cluster{}
 	for _, cluster := range r.clusters {
-		if cluster.isAffected() || cluster.Refusal+cluster.Unknown+cluster.Note != "" || len(cluster.Omissions) > 0 {
-			report.Clusters = append(report.Clusters, *cluster)
+		if cluster.IsAffected() || cluster.Refusal+cluster.Unknown+cluster.Note != "" || len(cluster.Omissions) > 0 {
+			r.report.Clusters = append(r.report.Clusters, *cluster)
 		}
 	}
-	report.Summary = summaryOf(report)
-	report.Verdict = verdictOf(report)
-	return report
+	r.report.SumUp()
+	return r.report
 }
 
 // reportLabels takes them from before the change, which is how a reviewer knows the clusters.
@@ -173,11 +172,11 @@ func (r *run) reportLabels(argo *argoCD) {
 // reportRenames finds the clusters that one FleetCluster unregisters and another registers.
 func reportRenames(argo *argoCD) {
 	for name, cluster := range argo.reported {
-		if cluster.Action != ActionUnregister {
+		if cluster.Action != report.ActionUnregister {
 			continue
 		}
 		for _, secret := range (plannedClusters{argo}).WithServer(clustersecret.Server(argo.before[name])) {
-			if successor := argo.reported[secret.Name]; successor != nil && successor.Action == ActionRegister {
+			if successor := argo.reported[secret.Name]; successor != nil && successor.Action == report.ActionRegister {
 				cluster.RenamedTo = cmp.Or(successor.FleetCluster, successor.Name)
 			}
 		}

@@ -11,13 +11,15 @@ import (
 
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 )
 
 // planSets finds what each Argo CD that the change concerns does to its Applications.
 func (r *run) planSets(ctx context.Context) error {
-	namespaces := slices.Concat(slices.Collect(maps.Keys(r.argoCDs)), r.input.configuredArgoCDs())
+	namespaces := slices.Concat(slices.Collect(maps.Keys(r.argoCDs)), configuredArgoCDs(r.input))
 	// Only their settings tell which Argo CDs serve the sets of another namespace, and any may read Git.
-	setsIn := namespacesOf(maps.Keys(r.input.sets))
+	setsIn := namespacesOf(maps.Keys(r.input.Sets))
 	own := r.operatorsArgoCDs()
 	elsewhere := slices.ContainsFunc(setsIn, func(namespace string) bool { return !slices.Contains(own, namespace) })
 	for _, namespace := range own {
@@ -62,11 +64,11 @@ func (r *run) planSetsOf(ctx context.Context, namespace string, served map[types
 		return err
 	}
 
-	declaredIn := namespacesOf(maps.Keys(r.input.sets))
+	declaredIn := namespacesOf(maps.Keys(r.input.Sets))
 	inUse := namespacesOf(maps.Keys(existing.sets))
 	concerned := argo.changesClusters() || len(r.inventoryEdits)+len(r.Repos) > 0
 	var sets []applicationSet
-	for _, key := range keysOf(existing.sets, r.input.sets) {
+	for _, key := range keysOf(existing.sets, r.input.Sets) {
 		if !settings.Serves(key.Namespace) && !slices.Contains(inUse, key.Namespace) {
 			continue
 		}
@@ -113,7 +115,7 @@ func (r *run) evaluate(argo *argoCD, settings settings, existing existingSets, s
 func (r *run) plannedSet(
 	ctx context.Context, key types.NamespacedName, live *generate.Set, declaredIn []string,
 ) (*generate.Set, error) {
-	if manifest := r.input.sets[key]; manifest != nil {
+	if manifest := r.input.Sets[key]; manifest != nil {
 		return manifest.Set, nil
 	}
 	if !r.mayPrune(key.Namespace, declaredIn) {
@@ -127,23 +129,23 @@ func (r *run) plannedSet(
 }
 
 // unserved returns the namespaces in which manifests have a set that no Argo CD is known to serve.
-func unserved(manifests *Manifests, served map[types.NamespacedName]bool) []string {
-	sets := maps.Clone(manifests.sets)
-	maps.DeleteFunc(sets, func(key types.NamespacedName, _ *setManifest) bool { return served[key] })
+func unserved(manifests *tree.Manifests, served map[types.NamespacedName]bool) []string {
+	sets := maps.Clone(manifests.Sets)
+	maps.DeleteFunc(sets, func(key types.NamespacedName, _ *tree.ApplicationSet) bool { return served[key] })
 	return namespacesOf(maps.Keys(sets))
 }
 
 // reportUnevaluated names what the manifests hold, the change may bear on, and no Argo CD was asked about.
 func (r *run) reportUnevaluated(served map[types.NamespacedName]bool) {
-	doubtful := slices.Collect(maps.Keys(r.changes.sets))
+	doubtful := slices.Collect(maps.Keys(r.changes.Sets))
 	if r.Base != nil {
 		clustersChange := slices.ContainsFunc(slices.Collect(maps.Values(r.argoCDs)), (*argoCD).changesClusters)
 		// Argo CD's defaults hold, unless the trees give reason to think that it is somewhere else.
 		located := !r.Operators[0].Assumed || slices.ContainsFunc(r.operatorsArgoCDs(), r.treesShow)
-		for key, set := range r.Base.sets {
+		for key, set := range r.Base.Sets {
 			switch {
 			case served[key]:
-			case r.input.sets[key] == nil, clustersChange && (!located || set.namespaceAssumed):
+			case r.input.Sets[key] == nil, clustersChange && (!located || set.NamespaceAssumed):
 				doubtful = append(doubtful, key)
 			case clustersChange:
 				r.reportNote("the ApplicationSets in namespace %s are passed over, as the manifests have no %s that names it",
@@ -162,14 +164,14 @@ func (r *run) reportUnevaluated(served map[types.NamespacedName]bool) {
 
 // reportBaseFaults names the clusters on which an edited or removed set could not be evaluated.
 func (r *run) reportBaseFaults() {
-	edited := slices.ContainsFunc(keysOf(r.Base.sets, r.input.sets), func(key types.NamespacedName) bool {
-		was := r.Base.sets[key]
-		is := r.input.sets[key]
+	edited := slices.ContainsFunc(keysOf(r.Base.Sets, r.input.Sets), func(key types.NamespacedName) bool {
+		was := r.Base.Sets[key]
+		is := r.input.Sets[key]
 		return was != nil && was.ReadsClusters() && (is == nil || !was.Equal(is.Set))
 	})
 	for _, key := range keysOf(r.tree.faults, r.tree.faults) {
 		if edited && !r.touches(r.tree.settled[key]) {
-			r.add(Cluster{FleetCluster: key.String(), Unknown: unknownInTrees + r.tree.faults[key]})
+			r.add(report.Cluster{FleetCluster: key.String(), Unknown: unknownInTrees + r.tree.faults[key]})
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 )
@@ -40,7 +41,7 @@ func (r *run) checkSightOfObjects(key types.NamespacedName, after *v1alpha1.Flee
 		r.reportUnknown("cannot evaluate FleetClusterSet %s: the manifests have none of the objects that it selects; %s",
 			key, bringIntoSight)
 	case r.Snapshot == nil, after == nil, r.snapshotCovers(after):
-	case r.tree.snapshot.fleetClusterSets[key] != nil || !r.showsClustersOf(key):
+	case r.tree.snapshot.FleetClusterSets[key] != nil || !r.showsClustersOf(key):
 		r.reportUnknown("cannot evaluate FleetClusterSet %s: it reads objects or fields that no set read "+
 			"when the snapshot was taken; plan against the hub", key)
 	}
@@ -48,8 +49,8 @@ func (r *run) checkSightOfObjects(key types.NamespacedName, after *v1alpha1.Flee
 
 // showsClustersOf reports whether a FleetClusterSet has any cluster in either tree.
 func (r *run) showsClustersOf(set types.NamespacedName) bool {
-	for _, manifests := range []*Manifests{r.Base, r.input} {
-		for _, fc := range manifests.fleetClusters {
+	for _, manifests := range []*tree.Manifests{r.Base, r.input} {
+		for _, fc := range manifests.FleetClusters {
 			if owner, _ := discovery.SetOf(fc); owner == set {
 				return true
 			}
@@ -67,8 +68,8 @@ func (r *run) unseenClusterMakers() []string {
 	if r.Snapshot == nil {
 		makers = r.unevaluatedClusterMakers()
 	}
-	for _, key := range keysOf(r.Base.fleetClusterSets, r.input.fleetClusterSets) {
-		set := cmp.Or(r.Base.fleetClusterSets[key], r.input.fleetClusterSets[key])
+	for _, key := range keysOf(r.Base.FleetClusterSets, r.input.FleetClusterSets) {
+		set := cmp.Or(r.Base.FleetClusterSets[key], r.input.FleetClusterSets[key])
 		if !r.showsClustersOf(key) && (r.Snapshot == nil || !r.snapshotCovers(set)) {
 			makers = append(makers, v1alpha1.SetKind+" "+key.String())
 		}
@@ -120,7 +121,7 @@ func (r *run) checkSightOfLabels(argo *argoCD, set applicationSet, reachesAll bo
 
 // lacksVersion is false for a cluster of the snapshot, which shows whether Argo CD has written the label.
 func (r *run) lacksVersion(secret *corev1.Secret) bool {
-	inSnapshot := r.Snapshot != nil && r.tree.snapshot.secrets[client.ObjectKeyFromObject(secret)] != nil
+	inSnapshot := r.Snapshot != nil && r.tree.snapshot.Secrets[client.ObjectKeyFromObject(secret)] != nil
 	return !inSnapshot && secret.Labels[clustersecret.KubernetesVersionLabel] == ""
 }
 
@@ -152,7 +153,7 @@ func changedKeys(was, is *corev1.Secret) generate.Keys {
 
 // checkSightOfSets is for trees that have clusters alone. A label is there for some ApplicationSet to select.
 func (r *run) checkSightOfSets() {
-	if r.seesFleet() || len(r.Base.sets)+len(r.input.sets) > 0 {
+	if r.seesFleet() || len(r.Base.Sets)+len(r.input.Sets) > 0 {
 		return
 	}
 	if slices.ContainsFunc(slices.Collect(maps.Values(r.argoCDs)), (*argoCD).losesLabels) {

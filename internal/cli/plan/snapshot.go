@@ -12,15 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 	"fleetcluster.dev/fleetcluster/internal/connection"
-	"fleetcluster.dev/fleetcluster/internal/inputs/yamlfile"
 )
-
-// SnapshotType is that of a snapshot's last document, which has what no manifest shows.
-var SnapshotType = metav1.TypeMeta{APIVersion: "snapshot.fleetcluster.dev/v1alpha1", Kind: "Snapshot"}
-
-// SnapshotFinalizer is on each manifest of a snapshot. It is no valid name, so an API server refuses to store one.
-const SnapshotFinalizer = "snapshot.fleetcluster.dev/do not apply"
 
 // Snapshot is what a plan needs of a hub. Users store it: only add fields.
 type Snapshot struct {
@@ -67,7 +61,7 @@ func ParseSnapshot(file []byte) (*Snapshot, error) {
 var errCutShort = errors.New("it is cut short or damaged, or from a later version")
 
 func parseSnapshot(file []byte) (*Snapshot, error) {
-	values, err := valuesIn(file)
+	values, err := tree.ValuesIn(file)
 	if err != nil {
 		return nil, err
 	}
@@ -76,21 +70,21 @@ func parseSnapshot(file []byte) (*Snapshot, error) {
 	}
 	snapshot := &Snapshot{}
 	last, _ := values[len(values)-1].(map[string]any)
-	if isSnapshot(&unstructured.Unstructured{Object: last}) {
+	if tree.IsSnapshot(&unstructured.Unstructured{Object: last}) {
 		values = values[:len(values)-1]
 		document, _ := json.Marshal(last) // What cannot be encoded is then not decoded.
-		snapshot, err = decodeStrictly[Snapshot](document)
+		snapshot, err = tree.DecodeStrictly[Snapshot](document)
 		if err != nil || !snapshot.Whole {
 			return nil, errCutShort
 		}
 	}
-	objects, err := objectsIn(values, metav1.TypeMeta{})
+	objects, err := tree.ObjectsIn(values)
 	if err != nil {
 		return nil, errors.New("it is not a snapshot, or only a part of one")
 	}
 	for _, object := range objects {
 		finalizers := object.GetFinalizers()
-		if object.GetName() == "" || slices.Contains(finalizers, SnapshotFinalizer) != snapshot.Whole {
+		if object.GetName() == "" || slices.Contains(finalizers, tree.SnapshotFinalizer) != snapshot.Whole {
 			return nil, errCutShort
 		}
 		if snapshot.Whole {
@@ -99,32 +93,6 @@ func parseSnapshot(file []byte) (*Snapshot, error) {
 	}
 	snapshot.Manifests = objects
 	return snapshot, nil
-}
-
-func isSnapshot(object *unstructured.Unstructured) bool {
-	return object.GroupVersionKind() == SnapshotType.GroupVersionKind()
-}
-
-// valuesIn returns those of a file's documents that are not empty.
-func valuesIn(file []byte) ([]any, error) {
-	text, err := yamlfile.Text(file)
-	if err != nil {
-		return nil, err
-	}
-	documents, err := splitDocuments(text)
-	if err != nil {
-		return nil, err
-	}
-	var all []any
-	aliases := yamlfile.AliasBudget{Limit: maxAliasBytes}
-	for _, document := range documents {
-		values, err := document.values(&aliases)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, values...)
-	}
-	return slices.DeleteFunc(all, func(value any) bool { return value == nil }), nil
 }
 
 // StandInServer returns what a snapshot has in place of a cluster's address. Equal addresses give equal stand-ins.

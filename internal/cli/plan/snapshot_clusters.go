@@ -12,6 +12,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 )
@@ -34,8 +35,8 @@ func (r *run) startFromSnapshot() error {
 	r.tree.hiddenLabels = hiddenLabelsIn(hub)
 
 	servers := declaredServers(hub, r.Base, r.input)
-	for _, key := range keysOf(hub.secrets, hub.secrets) {
-		secret := hub.secrets[key]
+	for _, key := range keysOf(hub.Secrets, hub.Secrets) {
+		secret := hub.Secrets[key]
 		if !clustersecret.IsCluster(secret) {
 			continue
 		}
@@ -46,18 +47,18 @@ func (r *run) startFromSnapshot() error {
 		r.fillInFromManifest(secret)
 		r.tree.secrets[key.Namespace] = append(r.tree.secrets[key.Namespace], secret)
 	}
-	for key, fc := range hub.fleetClusters {
+	for key, fc := range hub.FleetClusters {
 		r.tree.settled[key] = fc
 		if ref := fc.Status.ArgoCDSecretRef; ref != nil {
-			r.fillInFromSpec(fc, hub.secrets[types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}])
+			r.fillInFromSpec(fc, hub.Secrets[types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}])
 		}
 	}
 	return nil
 }
 
-func hiddenLabelsIn(snapshot *Manifests) map[string]bool {
+func hiddenLabelsIn(snapshot *tree.Manifests) map[string]bool {
 	keys := map[string]bool{}
-	for _, secret := range snapshot.secrets {
+	for _, secret := range snapshot.Secrets {
 		for key, value := range secret.Labels {
 			if value == redact.Hidden {
 				keys[key] = true
@@ -68,15 +69,15 @@ func hiddenLabelsIn(snapshot *Manifests) map[string]bool {
 }
 
 // declaredServers returns the addresses that manifests spell out, by their stand-ins.
-func declaredServers(trees ...*Manifests) map[string]string {
+func declaredServers(trees ...*tree.Manifests) map[string]string {
 	servers := map[string]string{}
 	for _, manifests := range trees {
-		for _, secret := range manifests.secrets {
+		for _, secret := range manifests.Secrets {
 			if clustersecret.IsCluster(secret) && !isFromSnapshot(secret) {
 				servers[StandInServer(clustersecret.Server(secret))] = string(secret.Data[string(clustersecret.FieldServer)])
 			}
 		}
-		for _, fc := range manifests.fleetClusters {
+		for _, fc := range manifests.FleetClusters {
 			if connection := fc.Spec.Connection; connection != nil && connection.Server != "" {
 				servers[StandInServer(connection.Server)] = strings.TrimRight(connection.Server, "/")
 			}
@@ -88,19 +89,19 @@ func declaredServers(trees ...*Manifests) map[string]string {
 // fillInFromManifest is for a cluster Secret that only the changed manifests declare. No generator reads what it adds.
 func (r *run) fillInFromManifest(secret *corev1.Secret) {
 	key := client.ObjectKeyFromObject(secret)
-	isDeclared := func(m *Manifests) bool { return m.secrets[key] != nil && !isFromSnapshot(m.secrets[key]) }
+	isDeclared := func(m *tree.Manifests) bool { return m.Secrets[key] != nil && !isFromSnapshot(m.Secrets[key]) }
 	if isDeclared(r.input) && !isDeclared(r.Base) {
-		for field := range r.input.secrets[key].Data {
+		for field := range r.input.Secrets[key].Data {
 			if field != string(clustersecret.FieldProject) {
-				keep(secret.Data, r.input.secrets[key].Data, field)
+				keep(secret.Data, r.input.Secrets[key].Data, field)
 			}
 		}
 		r.reportNote("of a cluster Secret's data, a snapshot has only the name, the server and " +
 			"the project, so a change to the rest shows only against --base")
 	}
-	for _, manifests := range []*Manifests{r.Base, r.input} {
-		if manifests.secrets[key] != nil && !isDeclared(manifests) {
-			manifests.secrets[key].Data = secret.Data
+	for _, manifests := range []*tree.Manifests{r.Base, r.input} {
+		if manifests.Secrets[key] != nil && !isDeclared(manifests) {
+			manifests.Secrets[key].Data = secret.Data
 		}
 	}
 }
@@ -134,7 +135,7 @@ func (r *run) snapshotShows(live, fc *v1alpha1.FleetCluster) bool {
 	if live == nil {
 		return false
 	}
-	inventory := r.Base.configMaps[inventoryKey(fc)]
+	inventory := r.Base.ConfigMaps[inventoryKey(fc)]
 	if live.Status.ArgoCDSecretRef == nil {
 		// Its source may have come since. If the base tree has a part in it, it counts as registered, as without a snapshot.
 		inBaseTree := !isFromSnapshot(fc) || inventory != nil && !isFromSnapshot(inventory)
@@ -144,10 +145,10 @@ func (r *run) snapshotShows(live, fc *v1alpha1.FleetCluster) bool {
 		return true
 	}
 	operator, _ := r.operatorOf(fc)
-	return r.Base.keepsConnection(live, fc) &&
+	return keepsConnection(r.Base, live, fc) &&
 		equality.Semantic.DeepEqual(live.Spec, fc.Spec) &&
 		maps.Equal(operator.Rules.CopiedLabels(live.Labels), operator.Rules.CopiedLabels(fc.Labels)) &&
-		sameFiles(r.tree.snapshot.configMaps[inventoryKey(fc)], inventory, fc)
+		sameFiles(r.tree.snapshot.ConfigMaps[inventoryKey(fc)], inventory, fc)
 }
 
 // sameFiles reports whether two ConfigMaps, which may be nil, give a FleetCluster the same inventory.
@@ -167,7 +168,7 @@ func (r *run) snapshotCovers(stored *v1alpha1.FleetClusterSet) bool {
 	if set == nil {
 		return true // It reads nothing.
 	}
-	for _, seen := range r.tree.snapshot.fleetClusterSets {
+	for _, seen := range r.tree.snapshot.FleetClusterSets {
 		if other := r.usable(seen); other != nil && other.Covers(set) {
 			return true
 		}

@@ -10,12 +10,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 )
 
 // ArgoCDs finds, as a plan on the hub does, what the Argo CDs in some namespaces serve, and what any other serves
 // that is known by its clusters. It fails where a plan would have a doubt.
 func (h *Hub) ArgoCDs(ctx context.Context, namespaces []string) ([]SnapshotArgoCD, error) {
-	hub := newLiveHub(h, NewManifests(""))
+	hub := newLiveHub(h, tree.New(""))
 	var found []SnapshotArgoCD
 	served := map[string]bool{}
 	add := func(namespace string) error {
@@ -52,7 +53,7 @@ func (h *Hub) ArgoCDs(ctx context.Context, namespaces []string) ([]SnapshotArgoC
 
 func (h *liveHub) argoCDIn(ctx context.Context, namespace string) (SnapshotArgoCD, error) {
 	argo := SnapshotArgoCD{Namespace: namespace}
-	r := &run{before: h, input: NewManifests("")}
+	r := &run{before: h, input: tree.New("")}
 	settings, err := r.settingsOf(ctx, namespace)
 	if err != nil {
 		return argo, err

@@ -6,6 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 )
 
 // declared is an object of a tree, and its position among those of its kind.
@@ -28,13 +30,13 @@ type pruneScope struct {
 	isCluster bool
 }
 
-func indexOf(m *Manifests) treeIndex {
+func indexOf(m *tree.Manifests) treeIndex {
 	index := treeIndex{
-		namespace: m.namespace,
+		namespace: m.Namespace,
 		byKey:     map[schema.GroupKind]map[types.NamespacedName]*declared{},
 		scopes:    map[pruneScope]bool{},
 	}
-	for kind, documents := range m.byKind {
+	for kind, documents := range m.ByKind {
 		index.byKey[kind] = map[types.NamespacedName]*declared{}
 		for position, document := range documents {
 			object := &unstructured.Unstructured{}
@@ -75,5 +77,5 @@ func (x treeIndex) find(object *unstructured.Unstructured) *declared {
 // hasOthersLike reports whether --prune on a hub takes an object that the tree lacks.
 func (x treeIndex) hasOthersLike(object *unstructured.Unstructured) bool {
 	scope := x.scopeOf(object)
-	return x.scopes[scope] && scope.kind != configMapKind && scope.kind != namespaceKind
+	return x.scopes[scope] && scope.kind != tree.ConfigMapKind && scope.kind != tree.NamespaceKind
 }

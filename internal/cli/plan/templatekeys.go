@@ -7,57 +7,52 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/nearmiss"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
-
-// namedLookups are those of an ApplicationSet as it is after the change, under its name in the report.
-type namedLookups struct {
-	generate.Lookups
-	set string
-}
 
 // explainClusters tells of each new or changed cluster where it falls short of what the sets look for.
 func explainClusters(argo *argoCD, sets []applicationSet) {
-	lookups := make([]namedLookups, len(sets))
+	lookups := make([]nearmiss.Set, len(sets))
 	for i, set := range sets {
-		lookups[i] = namedLookups{Lookups: set.after.Lookups(), set: set.name}
+		lookups[i] = nearmiss.Set{Lookups: set.after.Lookups(), Name: set.name}
 	}
-	selectors := newSelectorIndex(lookups)
+	selectors := nearmiss.NewIndex(lookups)
 	for name, cluster := range argo.reported {
 		secret := argo.after[name]
-		if secret == nil || cluster.Action == ActionNone || cluster.Action == ActionUnregister {
+		if secret == nil || cluster.Action == report.ActionNone || cluster.Action == report.ActionUnregister {
 			continue
 		}
-		cluster.findMissingKeys(argo.before[name], secret, lookups)
-		cluster.NearMisses = selectors.nearMisses(secret.Labels)
+		findMissingKeys(cluster, argo.before[name], secret, lookups)
+		cluster.NearMisses = selectors.Of(secret.Labels)
 	}
 }
 
 // findMissingKeys also finds which of them the change drops. before is nil for a new cluster.
-func (c *Cluster) findMissingKeys(before, after *corev1.Secret, sets []namedLookups) {
+func findMissingKeys(c *report.Cluster, before, after *corev1.Secret, sets []nearmiss.Set) {
 	readers := map[string][]string{}
 	for _, lookups := range sets {
 		for _, key := range lookups.Missing(after) {
 			if key.Name == clustersecret.KubernetesVersionLabel { // Argo CD writes it later.
 				continue
 			}
-			readers[key.String()] = append(readers[key.String()], lookups.set)
+			readers[key.String()] = append(readers[key.String()], lookups.Name)
 			if before != nil && key.IsOn(before) {
-				c.noteDropped(lookups.set, key.String())
+				noteDropped(c, lookups.Name, key.String())
 			}
 		}
 	}
 	for _, field := range slices.Sorted(maps.Keys(readers)) {
-		c.MissingKeys = append(c.MissingKeys, MissingKey{Field: field, ApplicationSets: readers[field]})
+		c.MissingKeys = append(c.MissingKeys, report.MissingKey{Field: field, ApplicationSets: readers[field]})
 	}
-	c.blameEmptiedValues()
+	blameEmptiedValues(c)
 }
 
 // noteDropped counts a key only if the set's Applications show its loss.
-func (c *Cluster) noteDropped(set, field string) {
-	isUpdate := func(application ApplicationChange) bool { return application.Action == impact.Updated }
+func noteDropped(c *report.Cluster, set, field string) {
+	isUpdate := func(application report.ApplicationChange) bool { return application.Action == impact.Updated }
 	for i, effect := range c.ApplicationSets {
 		if effect.Name == set && slices.ContainsFunc(effect.Applications, isUpdate) {
 			c.ApplicationSets[i].DroppedKeys = append(c.ApplicationSets[i].DroppedKeys, field)
@@ -67,16 +62,16 @@ func (c *Cluster) noteDropped(set, field string) {
 
 // blameEmptiedValues is for a template that does not name the key, as when it loops over all, and for a key that
 // stays with no value. Any that the cluster loses may be the one.
-func (c *Cluster) blameEmptiedValues() {
-	isEmptied := func(application ApplicationChange) bool { return application.Emptied }
+func blameEmptiedValues(c *report.Cluster) {
+	isEmptied := func(application report.ApplicationChange) bool { return application.Emptied }
 	for i, effect := range c.ApplicationSets {
 		if len(effect.DroppedKeys) == 0 && slices.ContainsFunc(effect.Applications, isEmptied) {
-			c.ApplicationSets[i].DroppedKeys = c.lostFields()
+			c.ApplicationSets[i].DroppedKeys = lostFields(c)
 		}
 	}
 }
 
-func (c *Cluster) lostFields() []string {
+func lostFields(c *report.Cluster) []string {
 	var lost []string
 	for _, field := range c.Fields {
 		if *cmp.Or(field.After, new("")) == "" {

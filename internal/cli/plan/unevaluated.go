@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 )
 
 // objectChange is an object that may have changed. before is nil for a new one, and after for one that is pruned.
@@ -89,8 +91,8 @@ var errNotInSnapshot = errors.New("a snapshot does not have it, so give the mani
 func (r *run) changesFromBase() []objectChange {
 	var changes []objectChange
 	for _, kind := range unevaluatedKinds(r.Base, r.input) {
-		before := r.Base.decoded(notAmong(r.Base.byKind[kind], r.input.byKind[kind]))
-		after := r.input.decoded(notAmong(r.input.byKind[kind], r.Base.byKind[kind]))
+		before := decodeObjects(r.Base, notAmong(r.Base.ByKind[kind], r.input.ByKind[kind]))
+		after := decodeObjects(r.input, notAmong(r.input.ByKind[kind], r.Base.ByKind[kind]))
 		for _, key := range keysOf(before, after) {
 			change := objectChange{before: before[key], after: after[key]}
 			if change.before == nil && r.tree.onlySnapshot {
@@ -105,12 +107,12 @@ func (r *run) changesFromBase() []objectChange {
 }
 
 // unevaluatedKinds leaves out those of which other phases evaluate every object.
-func unevaluatedKinds(trees ...*Manifests) []schema.GroupKind {
+func unevaluatedKinds(trees ...*tree.Manifests) []schema.GroupKind {
 	kinds := sets.New[schema.GroupKind]()
 	for _, manifests := range trees {
-		kinds.Insert(slices.Collect(maps.Keys(manifests.byKind))...)
+		kinds.Insert(slices.Collect(maps.Keys(manifests.ByKind))...)
 	}
-	return kinds.Delete(fleetClusterKind, fleetClusterSetKind, applicationSetKind).UnsortedList()
+	return kinds.Delete(tree.FleetClusterKind, tree.FleetClusterSetKind, tree.ApplicationSetKind).UnsortedList()
 }
 
 func notAmong(documents, others [][]byte) [][]byte {
@@ -121,30 +123,30 @@ func notAmong(documents, others [][]byte) [][]byte {
 	return slices.DeleteFunc(slices.Clone(documents), func(document []byte) bool { return known.Has(string(document)) })
 }
 
-// decoded leaves each object's namespace as it is written, since a tree does not tell which kinds have one.
-func (m *Manifests) decoded(documents [][]byte) objects {
+// decodeObjects leaves each object's namespace as it is written, since a tree does not tell which kinds have one.
+func decodeObjects(m *tree.Manifests, documents [][]byte) objects {
 	found := objects{}
 	for _, document := range documents {
 		object := &unstructured.Unstructured{}
 		_ = object.UnmarshalJSON(document) // Add has seen that it is an object with a kind.
-		found[m.keyOf(object)] = object
+		found[keyOf(m, object)] = object
 	}
 	return found
 }
 
-func (m *Manifests) keyOf(object *unstructured.Unstructured) types.NamespacedName {
+func keyOf(m *tree.Manifests, object *unstructured.Unstructured) types.NamespacedName {
 	return types.NamespacedName{
-		Namespace: cmp.Or(object.GetNamespace(), m.namespace),
+		Namespace: cmp.Or(object.GetNamespace(), m.Namespace),
 		Name:      cmp.Or(object.GetName(), object.GetGenerateName()),
 	}
 }
 
 // trees returns the input, and the base tree if there is one.
-func (r *run) trees() []*Manifests {
+func (r *run) trees() []*tree.Manifests {
 	if r.Base == nil {
-		return []*Manifests{r.input}
+		return []*tree.Manifests{r.input}
 	}
-	return []*Manifests{r.Base, r.input}
+	return []*tree.Manifests{r.Base, r.input}
 }
 
 // unevaluatedClusterMakers names the objects of either tree, changed or not, whose clusters a plan cannot see.
@@ -160,7 +162,7 @@ func (r *run) objectsThatMake(wanted ...*concern) []*unstructured.Unstructured {
 	var found []*unstructured.Unstructured
 	for _, manifests := range r.trees() {
 		for _, kind := range unevaluatedKinds(manifests) {
-			for _, object := range manifests.decoded(mayHoldObjects(kind, manifests.byKind[kind])) {
+			for _, object := range decodeObjects(manifests, mayHoldObjects(kind, manifests.ByKind[kind])) {
 				if slices.Contains(wanted, concernAboutContents(object)) {
 					found = append(found, object)
 				}

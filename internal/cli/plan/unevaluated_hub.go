@@ -19,6 +19,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 )
 
 // changesFromHub pairs manifests with their live objects.
@@ -44,7 +46,7 @@ func (r *run) changesFromHub(ctx context.Context, concerns concerns) ([]objectCh
 func (r *run) objectsToRead(ctx context.Context, concerns concerns) []objectChange {
 	var changes []objectChange
 	for _, kind := range unevaluatedKinds(r.input) {
-		manifests := r.input.decoded(r.input.byKind[kind])
+		manifests := decodeObjects(r.input, r.input.ByKind[kind])
 		matters := false
 		for _, manifest := range manifests {
 			concern := concerns.about(manifest)
@@ -54,7 +56,7 @@ func (r *run) objectsToRead(ctx context.Context, concerns concerns) []objectChan
 				changes = append(changes, objectChange{after: manifest})
 			}
 		}
-		if r.Prune && (isCustom(kind) || kind == namespaceKind || kind == crdKind) {
+		if r.Prune && (isCustom(kind) || kind == tree.NamespaceKind || kind == crdKind) {
 			pruned, err := r.prunedOnHub(ctx, manifests)
 			if err != nil && matters {
 				r.report.Unknown = append(r.report.Unknown, fmt.Sprintf("cannot tell whether any %s is pruned; %v", kind.Kind, err))
@@ -70,7 +72,7 @@ func (r *run) readBefore(ctx context.Context, change *objectChange) {
 	object := cmp.Or(change.after, change.before)
 	live := &unstructured.Unstructured{}
 	live.SetGroupVersionKind(object.GroupVersionKind())
-	err := r.Hub.Get(ctx, r.input.keyOf(object), live)
+	err := r.Hub.Get(ctx, keyOf(r.input, object), live)
 	switch {
 	case err == nil:
 		change.before = live

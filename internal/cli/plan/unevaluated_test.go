@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 )
 
 func TestClusterMakersAreNamedFromEitherTree(t *testing.T) {
@@ -12,7 +14,7 @@ func TestClusterMakersAreNamedFromEitherTree(t *testing.T) {
 		return "---\n{apiVersion: example.com/v1, kind: " + kind + ", metadata: {namespace: argocd, name: a}, spec: " + spec + "}\n"
 	}
 	const label = "{argocd.argoproj.io/secret-type: cluster}"
-	r := &run{Planner: Planner{Base: NewManifests("fleet")}, input: NewManifests("fleet")}
+	r := &run{Planner: Planner{Base: tree.New("fleet")}, input: tree.New("fleet")}
 	g.Expect(r.Base.Add([]byte(object("Old", label) + object("Same", label)))).To(Succeed())
 	g.Expect(r.input.Add([]byte(object("Same", label) +
 		object("Repository", `{name: argocd.argoproj.io/secret-type, value: repo-creds}`) +

@@ -11,6 +11,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/internal/cli/argfile"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 )
 
 const maxBytes = 64 << 20
@@ -25,7 +26,7 @@ func Write(out io.Writer, snapshot *plan.Snapshot) error {
 	var documents []any
 	for _, manifest := range snapshot.Manifests {
 		marked := manifest.DeepCopy()
-		marked.SetFinalizers([]string{plan.SnapshotFinalizer})
+		marked.SetFinalizers([]string{tree.SnapshotFinalizer})
 		documents = append(documents, marked.Object)
 	}
 	var texts []string

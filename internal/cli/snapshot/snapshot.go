@@ -18,6 +18,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 )
 
 // taking is one snapshot in the making.
@@ -69,7 +70,7 @@ func Take(ctx context.Context, hub *plan.Hub, operators []plan.Operator) (*plan.
 		}
 	}
 
-	snapshot := &plan.Snapshot{TypeMeta: plan.SnapshotType, ArgoCDs: t.argoCDs, Whole: true}
+	snapshot := &plan.Snapshot{TypeMeta: tree.SnapshotType, ArgoCDs: t.argoCDs, Whole: true}
 	snapshot.Name = "hub"
 	for _, operator := range operators {
 		if !operator.Assumed {

@@ -8,22 +8,22 @@ import (
 	"strconv"
 	"strings"
 
-	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
 // fate is all that a plan says of one cluster, but for the values of its Applications.
 type fate struct {
-	cluster *plan.Cluster
+	cluster *report.Cluster
 	action  string
 	lines   []line
 }
 
 // clusterSections puts in one section the clusters that fare alike.
-func clusterSections(clusters []plan.Cluster, groups *groupNamer) []section {
+func clusterSections(clusters []report.Cluster, groups *groupNamer) []section {
 	var alike grouping[string, fate]
 	for i := range clusters {
 		f := fateOf(&clusters[i])
-		if len(f.lines) > 0 || f.cluster.Action != plan.ActionNone {
+		if len(f.lines) > 0 || f.cluster.Action != report.ActionNone {
 			alike.add(f.key(), f)
 		}
 	}
@@ -46,7 +46,7 @@ func (f fate) key() string {
 
 func sharedSection(fates []fate, groups *groupNamer) section {
 	lines := fates[0].lines
-	clusters := []*plan.Cluster{fates[0].cluster}
+	clusters := []*report.Cluster{fates[0].cluster}
 	for _, f := range fates[1:] {
 		clusters = append(clusters, f.cluster)
 		for i, l := range f.lines {
@@ -60,15 +60,15 @@ func sharedSection(fates []fate, groups *groupNamer) section {
 	return section{headings: []string{group + ": " + fates[0].action}, lines: lines}
 }
 
-func fateOf(cluster *plan.Cluster) fate {
+func fateOf(cluster *report.Cluster) fate {
 	lines := slices.Concat(registrationLines(cluster), effectLines(cluster.ApplicationSets), remarkLines(cluster))
 	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(a.mark.urgency(), b.mark.urgency()) })
 	return fate{cluster: cluster, action: actionOf(cluster), lines: lines}
 }
 
-func actionOf(cluster *plan.Cluster) string {
+func actionOf(cluster *report.Cluster) string {
 	switch {
-	case cluster.Action != plan.ActionNone:
+	case cluster.Action != report.ActionNone:
 		return strings.ToLower(string(cluster.Action))
 	case cluster.Name == "" && cluster.FleetCluster != "":
 		return "not registered"
@@ -77,13 +77,13 @@ func actionOf(cluster *plan.Cluster) string {
 	}
 }
 
-func registrationLines(cluster *plan.Cluster) []line {
+func registrationLines(cluster *report.Cluster) []line {
 	var lines []line
 	switch {
 	case cluster.RenamedTo != "":
 		text := "is renamed to " + cluster.RenamedTo + ", so it leaves Argo CD and is registered again"
 		lines = append(lines, line{mark: markRemoves, text: text})
-	case cluster.Action == plan.ActionUnregister:
+	case cluster.Action == report.ActionUnregister:
 		lines = append(lines, line{mark: markRemoves, text: "leaves Argo CD"})
 	}
 	for _, field := range cluster.Fields {
@@ -96,7 +96,7 @@ func registrationLines(cluster *plan.Cluster) []line {
 	return lines
 }
 
-func fieldLine(field plan.FieldChange) line {
+func fieldLine(field report.FieldChange) line {
 	switch {
 	case field.Before == nil:
 		return line{mark: markAdded, text: fmt.Sprintf("%s: %q", field.Field, shorten(*field.After))}
@@ -108,7 +108,7 @@ func fieldLine(field plan.FieldChange) line {
 	}
 }
 
-func remarkLines(cluster *plan.Cluster) []line {
+func remarkLines(cluster *report.Cluster) []line {
 	lines := []line{
 		{mark: markRefused, text: cluster.Refusal},
 		{mark: markUnknown, text: cluster.Unknown},
@@ -129,15 +129,15 @@ func remarkLines(cluster *plan.Cluster) []line {
 }
 
 // missingKeyText is empty for a key that the change drops, which has a line of its own.
-func missingKeyText(cluster *plan.Cluster, key plan.MissingKey) string {
-	drops := func(effect plan.SetEffect) bool { return slices.Contains(effect.DroppedKeys, key.Field) }
+func missingKeyText(cluster *report.Cluster, key report.MissingKey) string {
+	drops := func(effect report.SetEffect) bool { return slices.Contains(effect.DroppedKeys, key.Field) }
 	if slices.ContainsFunc(cluster.ApplicationSets, drops) {
 		return ""
 	}
 	return "lacks " + key.Field + ", which is read by " + setsText(key.ApplicationSets)
 }
 
-func selectorText(label plan.Label) string {
+func selectorText(label report.Label) string {
 	if label.Value == "" {
 		return label.Key
 	}

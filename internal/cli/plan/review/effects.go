@@ -4,18 +4,18 @@ import (
 	"slices"
 
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
-	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
 // clusterlessSections has what concerns no cluster that Argo CD knows.
-func clusterlessSections(effects []plan.SetEffect) []section {
+func clusterlessSections(effects []report.SetEffect) []section {
 	var stopped, others section
 	for _, effect := range effects {
 		if effect.Stops != "" {
 			stopped.lines = append(stopped.lines, stopLine(effect))
 		}
 		effect.Stops = ""
-		others.lines = append(others.lines, effectLines([]plan.SetEffect{effect})...)
+		others.lines = append(others.lines, effectLines([]report.SetEffect{effect})...)
 	}
 	if len(others.lines) > 0 {
 		others.headings = []string{"other Applications: on no known cluster"}
@@ -30,7 +30,7 @@ type wording struct {
 }
 
 // effectLines puts on one line the Applications of a set that fare alike.
-func effectLines(effects []plan.SetEffect) []line {
+func effectLines(effects []report.SetEffect) []line {
 	var lines []line
 	for _, effect := range effects {
 		var alike grouping[wording, string]
@@ -58,18 +58,18 @@ func effectLines(effects []plan.SetEffect) []line {
 }
 
 // isPlainUpdate reports whether its values say all that there is to say.
-func isPlainUpdate(application plan.ApplicationChange) bool {
+func isPlainUpdate(application report.ApplicationChange) bool {
 	return len(application.Values) > 0 && !application.DeletesWorkloads
 }
 
-func shownName(application plan.ApplicationChange) string {
+func shownName(application report.ApplicationChange) string {
 	if application.RenamedTo != "" {
 		return arrow(application.Name, application.RenamedTo)
 	}
 	return application.Name
 }
 
-func wordingOf(set string, application plan.ApplicationChange) wording {
+func wordingOf(set string, application report.ApplicationChange) wording {
 	w := wording{mark: markRemoves}
 	switch {
 	case application.Action == impact.Added:
@@ -89,7 +89,7 @@ func wordingOf(set string, application plan.ApplicationChange) wording {
 		w.rest = ", which DELETES its workloads"
 	case application.MayBeDeleted:
 		w.mark = markRemoves
-	case application.Action == plan.ApplicationKept:
+	case application.Action == report.ApplicationKept:
 		w.mark = markChanged
 	}
 	if application.Spared != "" && !application.DeletesWorkloads {
@@ -119,9 +119,9 @@ func invalidWording(set string, reason impact.RefusalReason) wording {
 	}
 }
 
-func droppedKeyLines(effect plan.SetEffect) []line {
+func droppedKeyLines(effect report.SetEffect) []line {
 	keys := effect.DroppedKeys
-	isEmptied := func(application plan.ApplicationChange) bool { return application.Emptied }
+	isEmptied := func(application report.ApplicationChange) bool { return application.Emptied }
 	if len(keys) == 0 && slices.ContainsFunc(effect.Applications, isEmptied) {
 		keys = []string{"a key of another cluster"}
 	}
@@ -132,7 +132,7 @@ func droppedKeyLines(effect plan.SetEffect) []line {
 	return lines
 }
 
-func stopLine(effect plan.SetEffect) line {
+func stopLine(effect report.SetEffect) line {
 	return line{
 		mark: markRemoves,
 		text: "ApplicationSet " + effect.Name + " stops generating, for all clusters: " + effect.Stops,

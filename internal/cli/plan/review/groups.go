@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 	"fleetcluster.dev/fleetcluster/internal/toolkeys"
 )
 
@@ -20,17 +20,17 @@ const fewClusters = 3
 type groupNamer struct {
 	fleet []labels.Set
 	// clustersWith counts the fleet by label. It is filled on first use.
-	clustersWith map[plan.Label]int
+	clustersWith map[report.Label]int
 	// shared has the label of each group that has been named, by its members' names. Many sets have the same clusters.
-	shared map[string]plan.Label
+	shared map[string]report.Label
 }
 
 func newGroupNamer(fleet []labels.Set) *groupNamer {
-	return &groupNamer{fleet: fleet, shared: map[string]plan.Label{}}
+	return &groupNamer{fleet: fleet, shared: map[string]report.Label{}}
 }
 
 // name also reports whether the name lists the clusters.
-func (g *groupNamer) name(clusters []*plan.Cluster) (name string, listsThem bool) {
+func (g *groupNamer) name(clusters []*report.Cluster) (name string, listsThem bool) {
 	names := namesOf(clusters)
 	switch {
 	case len(clusters) == 0:
@@ -58,7 +58,7 @@ func (g *groupNamer) name(clusters []*plan.Cluster) (name string, listsThem bool
 	}
 }
 
-func namesOf(clusters []*plan.Cluster) []string {
+func namesOf(clusters []*report.Cluster) []string {
 	names := make([]string, len(clusters))
 	for i, cluster := range clusters {
 		names[i] = cmp.Or(cluster.FleetCluster, cluster.Name)
@@ -67,19 +67,19 @@ func namesOf(clusters []*plan.Cluster) []string {
 }
 
 // bestLabel returns the shared label that the fewest others have, and of those the one that says most. It can be zero.
-func (g *groupNamer) bestLabel(clusters []*plan.Cluster) plan.Label {
-	var shared []plan.Label
+func (g *groupNamer) bestLabel(clusters []*report.Cluster) report.Label {
+	var shared []report.Label
 	for key, value := range clusters[0].Labels {
-		differs := func(other *plan.Cluster) bool { return other.Labels[key] != value }
+		differs := func(other *report.Cluster) bool { return other.Labels[key] != value }
 		if value != "" && !toolkeys.IsToolLabel(key) && !slices.ContainsFunc(clusters, differs) {
-			shared = append(shared, plan.Label{Key: key, Value: value})
+			shared = append(shared, report.Label{Key: key, Value: value})
 		}
 	}
 	if len(shared) == 0 {
-		return plan.Label{}
+		return report.Label{}
 	}
 	g.countFleet()
-	return slices.MinFunc(shared, func(a, b plan.Label) int {
+	return slices.MinFunc(shared, func(a, b report.Label) int {
 		return cmp.Or(cmp.Compare(g.clustersWith[a], g.clustersWith[b]), cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Key, b.Key))
 	})
 }
@@ -88,10 +88,10 @@ func (g *groupNamer) countFleet() {
 	if g.clustersWith != nil {
 		return
 	}
-	g.clustersWith = map[plan.Label]int{}
+	g.clustersWith = map[report.Label]int{}
 	for _, cluster := range g.fleet {
 		for key, value := range cluster {
-			g.clustersWith[plan.Label{Key: key, Value: value}]++
+			g.clustersWith[report.Label{Key: key, Value: value}]++
 		}
 	}
 }
@@ -103,7 +103,7 @@ var (
 )
 
 // rank is lowest for the kind of label by which people most often speak of clusters.
-func rank(label plan.Label) int {
+func rank(label report.Label) int {
 	switch {
 	case bareValue.MatchString(label.Value):
 		return 2
@@ -114,7 +114,7 @@ func rank(label plan.Label) int {
 	}
 }
 
-func spell(label plan.Label) string {
+func spell(label report.Label) string {
 	if bareValue.MatchString(label.Value) {
 		return label.Key + "=" + label.Value
 	}

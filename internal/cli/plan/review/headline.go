@@ -7,24 +7,24 @@ import (
 	"strings"
 
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
-	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
 // headline says that no workload is deleted only where nothing could delete one.
-func headline(report plan.Report) string {
-	switch report.Verdict {
-	case plan.VerdictRefused:
+func headline(r report.Report) string {
+	switch r.Verdict {
+	case report.VerdictRefused:
 		return "The operator would refuse part of this change: see the lines marked x."
-	case plan.VerdictDeletesWorkloads:
+	case report.VerdictDeletesWorkloads:
 		return "WORKLOADS WOULD BE DELETED: see the lines marked !."
-	case plan.VerdictUnknown:
+	case report.VerdictUnknown:
 		return "Cannot tell whether workloads would be deleted: see the lines marked ?."
-	case plan.VerdictRemoves:
-		return "THIS CHANGE " + strings.Join(removals(report), " AND ") + ": see the lines marked <."
-	case plan.VerdictNoChange:
+	case report.VerdictRemoves:
+		return "THIS CHANGE " + strings.Join(removals(r), " AND ") + ": see the lines marked <."
+	case report.VerdictNoChange:
 		return "No change."
 	}
-	if pruning := report.Summary.ApplicationsMayPrune; pruning > 0 {
+	if pruning := r.Summary.ApplicationsMayPrune; pruning > 0 {
 		return fmt.Sprintf("There are changes. %s may prune: plan does not render manifests, and cannot tell what.",
 			count(pruning, "updated Application"))
 	}
@@ -32,16 +32,16 @@ func headline(report plan.Report) string {
 }
 
 // removals returns what gives the verdict Removes.
-func removals(report plan.Report) []string {
+func removals(r report.Report) []string {
 	var found []string
-	if report.Summary.ClustersUnregistered > 0 {
+	if r.Summary.ClustersUnregistered > 0 {
 		found = append(found, "UNREGISTERS CLUSTERS")
 	}
-	if report.Summary.ApplicationsDeleted > 0 {
+	if r.Summary.ApplicationsDeleted > 0 {
 		found = append(found, "DELETES APPLICATIONS")
 	}
 	others := map[string]bool{}
-	for effect := range report.Effects() {
+	for effect := range r.Effects() {
 		if effect.Stops != "" {
 			others["STOPS AN APPLICATIONSET"] = true
 		}
@@ -60,7 +60,7 @@ func removals(report plan.Report) []string {
 	return slices.Concat(found, slices.Sorted(maps.Keys(others)))
 }
 
-func counts(s plan.Summary) string {
+func counts(s report.Summary) string {
 	number := func(n int, action impact.Action) string {
 		if slices.Contains(s.AtLeast, action) {
 			return fmt.Sprint("at least ", n)

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
 const (
@@ -19,16 +19,16 @@ const (
 
 // WriteMarkdown writes a plan for a comment on a pull request.
 // All that users wrote is inside code blocks, where it is neither markup nor a mention.
-func WriteMarkdown(out io.Writer, report plan.Report) error {
+func WriteMarkdown(out io.Writer, r report.Report) error {
 	c := comment{room: maxCommentBytes}
-	if report.Verdict == plan.VerdictNoChange {
-		c.addText(headline(report))
+	if r.Verdict == report.VerdictNoChange {
+		c.addText(headline(r))
 	} else {
-		c.addText("**" + headline(report) + "**")
-		c.addText(counts(report.Summary))
+		c.addText("**" + headline(r) + "**")
+		c.addText(counts(r.Summary))
 	}
 
-	sections := sectionsOf(report)
+	sections := sectionsOf(r)
 	open, folded := fold(sections)
 	c.addBlock(open)
 	c.addFolded(count(len(folded), "more line"), folded)

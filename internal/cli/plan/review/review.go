@@ -9,16 +9,16 @@ import (
 	"strings"
 
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
-	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
 // WriteText writes a plan for a terminal.
-func WriteText(out io.Writer, report plan.Report) error {
-	lines := wrap(headline(report), "", "")
-	if report.Verdict != plan.VerdictNoChange {
-		lines = append(lines, wrap(counts(report.Summary), "", "")...)
+func WriteText(out io.Writer, r report.Report) error {
+	lines := wrap(headline(r), "", "")
+	if r.Verdict != report.VerdictNoChange {
+		lines = append(lines, wrap(counts(r.Summary), "", "")...)
 	}
-	for _, s := range sectionsOf(report) {
+	for _, s := range sectionsOf(r) {
 		lines = append(lines, "")
 		lines = append(lines, s.render("  ")...)
 	}
@@ -27,14 +27,14 @@ func WriteText(out io.Writer, report plan.Report) error {
 }
 
 // sectionsOf puts the harm first. Then come the sets that change, the values, the other clusters and the notes.
-func sectionsOf(report plan.Report) []section {
-	groups := newGroupNamer(report.Fleet)
+func sectionsOf(r report.Report) []section {
+	groups := newGroupNamer(r.Fleet)
 	sections := slices.Concat(
-		[]section{changedSetsSection(report.ChangedSets)},
-		updateSections(report, groups),
-		clusterSections(report.Clusters, groups),
-		clusterlessSections(report.ApplicationSets),
-		[]section{remarks(markUnknown, report.Unknown), remarks(markNote, report.Notes)},
+		[]section{changedSetsSection(r.ChangedSets)},
+		updateSections(r, groups),
+		clusterSections(r.Clusters, groups),
+		clusterlessSections(r.ApplicationSets),
+		[]section{remarks(markUnknown, r.Unknown), remarks(markNote, r.Notes)},
 	)
 	sections = slices.DeleteFunc(sections, section.isEmpty)
 	slices.SortStableFunc(sections, func(a, b section) int { return cmp.Compare(a.urgency(), b.urgency()) })
@@ -49,11 +49,11 @@ func remarks(m mark, texts []string) section {
 	return s
 }
 
-func changedSetsSection(sets []plan.ChangedSet) section {
+func changedSetsSection(sets []report.ChangedSet) section {
 	var s section
 	for _, set := range sets {
 		name := set.Kind + " " + set.Name
-		isNewName := func(old plan.ChangedSet) bool { return old.Kind == set.Kind && old.RenamedTo == set.Name }
+		isNewName := func(old report.ChangedSet) bool { return old.Kind == set.Kind && old.RenamedTo == set.Name }
 		switch {
 		case set.RenamedTo != "":
 			s.lines = append(s.lines, line{mark: markChanged, text: name + " is renamed to " + set.RenamedTo})

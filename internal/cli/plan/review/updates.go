@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
 // maxUpdatesPerSet is how many groups of one set's Applications have their values shown. A value that differs on each
@@ -14,8 +14,8 @@ const maxUpdatesPerSet = 10
 
 // updated is one Application that is updated. cluster is nil if it has none.
 type updated struct {
-	*plan.ApplicationChange
-	cluster *plan.Cluster
+	*report.ApplicationChange
+	cluster *report.Cluster
 }
 
 // update is some Applications of one set, with the changes that all of them share.
@@ -25,9 +25,9 @@ type update struct {
 }
 
 // updateSections shows each new value once, with the clusters that get it.
-func updateSections(report plan.Report, groups *groupNamer) []section {
+func updateSections(r report.Report, groups *groupNamer) []section {
 	var sections []section
-	for set, applications := range updatedBySet(report).all() {
+	for set, applications := range updatedBySet(r).all() {
 		updates := updatesOf(applications)
 		slices.SortStableFunc(updates, func(a, b update) int { return cmp.Compare(len(b.applications), len(a.applications)) })
 		if len(updates) > maxUpdatesPerSet+1 {
@@ -40,9 +40,9 @@ func updateSections(report plan.Report, groups *groupNamer) []section {
 	return sections
 }
 
-func updatedBySet(report plan.Report) *grouping[string, updated] {
+func updatedBySet(r report.Report) *grouping[string, updated] {
 	bySet := &grouping[string, updated]{}
-	add := func(cluster *plan.Cluster, effects []plan.SetEffect) {
+	add := func(cluster *report.Cluster, effects []report.SetEffect) {
 		for _, effect := range effects {
 			for i, application := range effect.Applications {
 				if len(application.Values) > 0 {
@@ -51,17 +51,17 @@ func updatedBySet(report plan.Report) *grouping[string, updated] {
 			}
 		}
 	}
-	for i, cluster := range report.Clusters {
-		add(&report.Clusters[i], cluster.ApplicationSets)
+	for i, cluster := range r.Clusters {
+		add(&r.Clusters[i], cluster.ApplicationSets)
 	}
-	add(nil, report.ApplicationSets)
+	add(nil, r.ApplicationSets)
 	return bySet
 }
 
 // updatesOf groups the Applications by each change, and then the changes that have the same Applications.
 func updatesOf(applications []updated) []update {
 	var byChange grouping[string, updated]
-	var last plan.FieldChange
+	var last report.FieldChange
 	var changes []string
 	for _, application := range applications {
 		for _, value := range application.Values {
@@ -102,7 +102,7 @@ func otherUpdates(updates []update) update {
 }
 
 func (u update) section(set string, groups *groupNamer) section {
-	var clusters []*plan.Cluster
+	var clusters []*report.Cluster
 	var byOutcome grouping[outcome, updated]
 	for _, application := range u.applications {
 		if application.cluster != nil {
@@ -128,7 +128,7 @@ type outcome struct {
 	note                string
 }
 
-func outcomeOf(application *plan.ApplicationChange) outcome {
+func outcomeOf(application *report.ApplicationChange) outcome {
 	o := outcome{uncertain: application.Uncertain, mayPrune: application.MayPrune}
 	if !application.DeletesWorkloads { // That is told with the cluster.
 		o.note = application.Note

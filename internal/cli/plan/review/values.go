@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
 const (
@@ -26,7 +26,7 @@ var sourcePrefix = regexp.MustCompile(`^spec\.(source\.|sources\.\d+\.)?`)
 // parameterSuffix is the position of a parameter in its list, which says less than its name.
 var parameterSuffix = regexp.MustCompile(`\.\d+\.value$`)
 
-func shortField(change plan.FieldChange) string {
+func shortField(change report.FieldChange) string {
 	field := sourcePrefix.ReplaceAllString(change.Field, "")
 	if change.Parameter == "" {
 		return field
@@ -35,7 +35,7 @@ func shortField(change plan.FieldChange) string {
 }
 
 // describeValue words the change of an Application's field, with one text for each line of it that changes.
-func describeValue(change plan.FieldChange) []string {
+func describeValue(change report.FieldChange) []string {
 	field := shortField(change)
 	was := linesOf(change.Before)
 	is := linesOf(change.After)

@@ -1,4 +1,4 @@
-package plan
+package tree
 
 import (
 	"cmp"
@@ -100,7 +100,7 @@ func itemsOf(object *unstructured.Unstructured) ([]*unstructured.Unstructured, e
 }
 
 func manifestOf(object *unstructured.Unstructured, namespace string) (manifest, error) {
-	if isSnapshot(object) || slices.Contains(object.GetFinalizers(), SnapshotFinalizer) {
+	if IsSnapshot(object) || slices.Contains(object.GetFinalizers(), SnapshotFinalizer) {
 		return manifest{}, errors.New("this is a snapshot; give it to --snapshot, and keep it out of -f and --base")
 	}
 	m := manifest{
@@ -124,29 +124,30 @@ func manifestOf(object *unstructured.Unstructured, namespace string) (manifest, 
 
 func decode(kind schema.GroupKind, document []byte) (any, error) {
 	switch kind {
-	case fleetClusterKind:
-		return decodeStrictly[v1alpha1.FleetCluster](document)
-	case fleetClusterSetKind:
-		return decodeStrictly[v1alpha1.FleetClusterSet](document)
-	case configMapKind:
-		return decodeStrictly[corev1.ConfigMap](document)
-	case secretKind:
-		return decodeSecret(document)
-	case applicationSetKind:
+	case FleetClusterKind:
+		return DecodeStrictly[v1alpha1.FleetCluster](document)
+	case FleetClusterSetKind:
+		return DecodeStrictly[v1alpha1.FleetClusterSet](document)
+	case ConfigMapKind:
+		return DecodeStrictly[corev1.ConfigMap](document)
+	case SecretKind:
+		return DecodeSecret(document)
+	case ApplicationSetKind:
 		return decodeSet(document), nil
 	default:
 		return nil, nil //nolint:nilnil // Its JSON is all that is needed.
 	}
 }
 
-// decodeStrictly refuses what the API server would. A mistyped field would otherwise be planned as a removed one.
-func decodeStrictly[T any](document []byte) (*T, error) {
+// DecodeStrictly refuses what the API server would. A mistyped field would otherwise be planned as a removed one.
+func DecodeStrictly[T any](document []byte) (*T, error) {
 	object := new(T)
 	unknown, err := strictjson.UnmarshalStrict(document, object, strictjson.DisallowUnknownFields)
 	return object, errors.Join(append(unknown, err)...)
 }
 
-func decodeSecret(document []byte) (*corev1.Secret, error) {
+// DecodeSecret moves stringData into data. Its errors quote nothing.
+func DecodeSecret(document []byte) (*corev1.Secret, error) {
 	secret := &corev1.Secret{}
 	err := json.Unmarshal(document, secret)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -164,8 +165,8 @@ func decodeSecret(document []byte) (*corev1.Secret, error) {
 	return secret, nil
 }
 
-func decodeSet(document []byte) *setManifest {
+func decodeSet(document []byte) *ApplicationSet {
 	var object metav1.PartialObjectMetadata
 	_ = json.Unmarshal(document, &object) // A field of the wrong type is left zero, and the others are still decoded.
-	return &setManifest{Set: generate.Parse(document), metadata: object.ObjectMeta, namespaceAssumed: object.Namespace == ""}
+	return &ApplicationSet{Set: generate.Parse(document), Metadata: object.ObjectMeta, NamespaceAssumed: object.Namespace == ""}
 }

@@ -1,4 +1,5 @@
-package plan
+// Package nearmiss finds the labels that nearly match a selector, and are most likely slips.
+package nearmiss
 
 import (
 	"cmp"
@@ -6,22 +7,32 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
-// selectorIndex finds the labels that nearly match some ApplicationSet's selector.
-type selectorIndex struct {
+// Set is an ApplicationSet as it is after the change, under its name in the report.
+type Set struct {
+	generate.Lookups
+	Name string
+}
+
+// Index has the selectors of some ApplicationSets.
+type Index struct {
 	// sets has who selects each label. One with no value stands for a selector that asks only for the key.
-	sets map[Label][]string
+	sets map[report.Label][]string
 	// values has those that are selected, by key.
 	values map[string][]string
 	// nearKeys has, for each key that has been looked up, the selected keys that it nearly is.
 	nearKeys map[string][]string
-	lookups  []namedLookups
+	lookups  []Set
 }
 
-func newSelectorIndex(lookups []namedLookups) *selectorIndex {
-	x := &selectorIndex{
-		sets:     map[Label][]string{},
+// NewIndex returns one for all the sets of an Argo CD.
+func NewIndex(lookups []Set) *Index {
+	x := &Index{
+		sets:     map[report.Label][]string{},
 		values:   map[string][]string{},
 		nearKeys: map[string][]string{},
 		lookups:  lookups,
@@ -29,17 +40,17 @@ func newSelectorIndex(lookups []namedLookups) *selectorIndex {
 	for _, set := range lookups {
 		for _, requirement := range set.Requirements {
 			if len(requirement.Values) == 0 {
-				x.add(Label{Key: requirement.Key}, set.set)
+				x.add(report.Label{Key: requirement.Key}, set.Name)
 			}
 			for _, value := range requirement.Values {
-				x.add(Label{Key: requirement.Key, Value: value}, set.set)
+				x.add(report.Label{Key: requirement.Key, Value: value}, set.Name)
 			}
 		}
 	}
 	return x
 }
 
-func (x *selectorIndex) add(label Label, set string) {
+func (x *Index) add(label report.Label, set string) {
 	if x.sets[label] == nil {
 		x.values[label.Key] = append(x.values[label.Key], label.Value)
 	}
@@ -48,17 +59,17 @@ func (x *selectorIndex) add(label Label, set string) {
 	}
 }
 
-// nearMisses returns a cluster's, sorted.
-func (x *selectorIndex) nearMisses(labels map[string]string) []NearMiss {
-	var misses []NearMiss
-	add := func(own, selected Label) {
-		misses = append(misses, NearMiss{Label: own, Selector: selected, ApplicationSets: x.sets[selected]})
+// Of returns the near misses among a cluster's labels, sorted.
+func (x *Index) Of(labels map[string]string) []report.NearMiss {
+	var misses []report.NearMiss
+	add := func(own, selected report.Label) {
+		misses = append(misses, report.NearMiss{Label: own, Selector: selected, ApplicationSets: x.sets[selected]})
 	}
 	for key, value := range labels {
-		own := Label{Key: key, Value: value}
+		own := report.Label{Key: key, Value: value}
 		for _, selected := range x.values[key] {
 			if isNearValue(value, selected) && !x.isMeant(own, selected) {
-				add(own, Label{Key: key, Value: selected})
+				add(own, report.Label{Key: key, Value: selected})
 			}
 		}
 		for _, near := range x.keysNear(key) {
@@ -67,7 +78,7 @@ func (x *selectorIndex) nearMisses(labels map[string]string) []NearMiss {
 			}
 		}
 	}
-	slices.SortFunc(misses, func(a, b NearMiss) int {
+	slices.SortFunc(misses, func(a, b report.NearMiss) int {
 		return cmp.Or(cmp.Compare(a.Label.Key, b.Label.Key), cmp.Compare(a.Selector.Key, b.Selector.Key),
 			cmp.Compare(a.Selector.Value, b.Selector.Value))
 	})
@@ -76,21 +87,21 @@ func (x *selectorIndex) nearMisses(labels map[string]string) []NearMiss {
 
 // isMeant reports whether a value that is like a selected one is most likely no slip, as it is selected too.
 // Two spellings of one word are a slip wherever a set takes only the other.
-func (x *selectorIndex) isMeant(own Label, selected string) bool {
+func (x *Index) isMeant(own report.Label, selected string) bool {
 	if !strings.EqualFold(own.Value, selected) && !isSameSwitch(own.Value, selected) {
 		return x.sets[own] != nil
 	}
 	takesOnlyTheOther := func(set string) bool { return !slices.Contains(x.sets[own], set) }
-	return !slices.ContainsFunc(x.sets[Label{Key: own.Key, Value: selected}], takesOnlyTheOther)
+	return !slices.ContainsFunc(x.sets[report.Label{Key: own.Key, Value: selected}], takesOnlyTheOther)
 }
 
 // keysNear has none for a key that some set uses as it is.
-func (x *selectorIndex) keysNear(key string) []string {
+func (x *Index) keysNear(key string) []string {
 	near, known := x.nearKeys[key]
 	if known {
 		return near
 	}
-	if !slices.ContainsFunc(x.lookups, func(set namedLookups) bool { return set.NamesLabel(key) }) {
+	if !slices.ContainsFunc(x.lookups, func(set Set) bool { return set.NamesLabel(key) }) {
 		near = slices.DeleteFunc(slices.Collect(maps.Keys(x.values)), func(selected string) bool {
 			return !isNearKey(key, selected)
 		})
@@ -100,11 +111,11 @@ func (x *selectorIndex) keysNear(key string) []string {
 }
 
 // closestUnder returns the selector on a key that a value comes closest to.
-func (x *selectorIndex) closestUnder(key, value string) Label {
+func (x *Index) closestUnder(key, value string) report.Label {
 	if slices.Contains(x.values[key], value) {
-		return Label{Key: key, Value: value}
+		return report.Label{Key: key, Value: value}
 	}
-	return Label{Key: key, Value: x.values[key][0]}
+	return report.Label{Key: key, Value: x.values[key][0]}
 }
 
 // isNearKey also holds where one has a prefix that the other lacks, such as an inventory's section.

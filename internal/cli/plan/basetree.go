@@ -17,12 +17,13 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
-// tree is the baseline without a hub: the one that applying the base manifests would give.
-type tree struct {
-	manifests *Manifests
+// baseTree is the baseline without a hub: the one that applying the base manifests would give.
+type baseTree struct {
+	manifests *tree.Manifests
 	// users are the namespaces with FleetClusters. Each is taken to be permitted any source.
 	users string
 	// settled has the FleetClusters with their status, and secrets the clusters by Argo CD's namespace.
@@ -32,7 +33,7 @@ type tree struct {
 	faults map[types.NamespacedName]string
 
 	// snapshot is nil, or has the objects that the base manifests were applied to. onlySnapshot is whether there were none.
-	snapshot     *Manifests
+	snapshot     *tree.Manifests
 	onlySnapshot bool
 	argoCDs      []SnapshotArgoCD
 	// servers has those that the snapshot shows for sources, by sourceOf.
@@ -43,7 +44,7 @@ type tree struct {
 
 // settleBase makes the baseline by planning the base manifests on the snapshot, or else on an empty hub.
 func (r *run) settleBase(ctx context.Context) error {
-	r.tree = &tree{
+	r.tree = &baseTree{
 		settled: map[types.NamespacedName]*v1alpha1.FleetCluster{},
 		secrets: map[string][]*corev1.Secret{},
 		faults:  map[types.NamespacedName]string{},
@@ -57,24 +58,24 @@ func (r *run) settleBase(ctx context.Context) error {
 	r.inferArgoCDs()
 	r.tree.manifests = r.Base
 	r.before = r.tree
-	r.changes = r.input.without(r.Base)
+	r.changes = changedFrom(r.input, r.Base)
 
 	base := &run{Planner: r.Planner, now: r.now, before: r.tree, tree: r.tree, input: r.Base, changes: r.Base, argoCDs: map[string]*argoCD{}}
 	if err := cmp.Or(base.expandFleetClusterSets(ctx), base.planClusterSecrets(ctx)); err != nil {
 		return err
 	}
-	r.tree.users = strings.Join(namespacesOf(maps.Keys(r.Base.fleetClusters), maps.Keys(r.input.fleetClusters), maps.Keys(r.input.fleetClusterSets)), ",")
-	for _, key := range keysOf(r.Base.fleetClusters, r.tree.settled) {
+	r.tree.users = strings.Join(namespacesOf(maps.Keys(r.Base.FleetClusters), maps.Keys(r.input.FleetClusters), maps.Keys(r.input.FleetClusterSets)), ",")
+	for _, key := range keysOf(r.Base.FleetClusters, r.tree.settled) {
 		live := r.tree.settled[key]
 		fc := live
-		if manifest := r.Base.fleetClusters[key]; manifest != nil {
+		if manifest := r.Base.FleetClusters[key]; manifest != nil {
 			fc = applied(key, live, manifest)
 		}
 		r.tree.settled[key] = fc
 		if r.snapshotShows(live, fc) {
 			continue
 		}
-		if err := base.settle(ctx, fc, r.Base.keepsConnection(live, fc)); err != nil {
+		if err := base.settle(ctx, fc, keepsConnection(r.Base, live, fc)); err != nil {
 			return err
 		}
 	}
@@ -125,11 +126,11 @@ func (r *run) inferArgoCDs() {
 	}
 	operator := r.Operators[0]
 	namespaces := slices.Clone(operator.Rules.ArgoCDNamespaces)
-	if configured := distinct(slices.Concat(r.Base.configuredArgoCDs(), r.input.configuredArgoCDs())); len(configured) > 0 && !r.treesShow(namespaces[0]) {
+	if configured := distinct(slices.Concat(configuredArgoCDs(r.Base), configuredArgoCDs(r.input))); len(configured) > 0 && !r.treesShow(namespaces[0]) {
 		namespaces = configured
 	}
-	for _, manifests := range []*Manifests{r.Base, r.input} {
-		for _, fc := range manifests.fleetClusters {
+	for _, manifests := range []*tree.Manifests{r.Base, r.input} {
+		for _, fc := range manifests.FleetClusters {
 			if namespace := fc.Spec.ArgoCDNamespace; namespace != "" && !slices.Contains(namespaces, namespace) {
 				namespaces = append(namespaces, namespace)
 			}
@@ -141,17 +142,17 @@ func (r *run) inferArgoCDs() {
 
 // treesShow reports whether either tree has an object that only Argo CD would read in a namespace.
 func (r *run) treesShow(namespace string) bool {
-	return slices.ContainsFunc([]*Manifests{r.Base, r.input}, func(m *Manifests) bool {
-		return slices.Contains(slices.Concat(m.configuredArgoCDs(), m.clusterNamespaces(), namespacesOf(maps.Keys(m.sets))), namespace)
+	return slices.ContainsFunc([]*tree.Manifests{r.Base, r.input}, func(m *tree.Manifests) bool {
+		return slices.Contains(slices.Concat(configuredArgoCDs(m), clusterNamespaces(m), namespacesOf(maps.Keys(m.Sets))), namespace)
 	})
 }
 
-func (t *tree) Get(_ context.Context, key client.ObjectKey, object client.Object, _ ...client.GetOption) error {
+func (t *baseTree) Get(_ context.Context, key client.ObjectKey, object client.Object, _ ...client.GetOption) error {
 	switch object := object.(type) {
 	case *corev1.ConfigMap:
-		return copyOf(t.manifests.configMaps, key, object)
+		return copyOf(t.manifests.ConfigMaps, key, object)
 	case *corev1.Secret:
-		return copyOf(t.manifests.secrets, key, object)
+		return copyOf(t.manifests.Secrets, key, object)
 	case *corev1.Namespace:
 		object.Annotations = map[string]string{v1alpha1.AllowedNamespacesAnnotation: t.users}
 		return nil
@@ -160,25 +161,25 @@ func (t *tree) Get(_ context.Context, key client.ObjectKey, object client.Object
 	}
 }
 
-func (*tree) List(context.Context, client.ObjectList, ...client.ListOption) error {
+func (*baseTree) List(context.Context, client.ObjectList, ...client.ListOption) error {
 	return errors.ErrUnsupported
 }
 
-func (t *tree) fleetClusters(context.Context, *Manifests) (map[types.NamespacedName]*v1alpha1.FleetCluster, error) {
+func (t *baseTree) fleetClusters(context.Context, *tree.Manifests) (map[types.NamespacedName]*v1alpha1.FleetCluster, error) {
 	return t.settled, nil
 }
 
-func (t *tree) clusterSecrets(_ context.Context, namespace string) ([]*corev1.Secret, error) {
+func (t *baseTree) clusterSecrets(_ context.Context, namespace string) ([]*corev1.Secret, error) {
 	return t.secrets[namespace], nil
 }
 
 // sourceNamespaces has none without a snapshot. The sets of a tree are reported unless some Argo CD is known to serve them.
-func (t *tree) sourceNamespaces(_ context.Context, argoCD string) ([]string, error) {
+func (t *baseTree) sourceNamespaces(_ context.Context, argoCD string) ([]string, error) {
 	return t.argoCD(argoCD).SourceNamespaces, nil
 }
 
 // argoCD is zero for one that no snapshot shows.
-func (t *tree) argoCD(namespace string) SnapshotArgoCD {
+func (t *baseTree) argoCD(namespace string) SnapshotArgoCD {
 	for _, argo := range t.argoCDs {
 		if argo.Namespace == namespace {
 			return argo
@@ -188,16 +189,16 @@ func (t *tree) argoCD(namespace string) SnapshotArgoCD {
 }
 
 // targeting has none, as a tree shows only the Applications that its sets generate.
-func (*tree) targeting(context.Context, settings, applications.Destination) (applications.View, error) {
+func (*baseTree) targeting(context.Context, settings, applications.Destination) (applications.View, error) {
 	return applications.View{}, nil
 }
 
-func (t *tree) sets(_ context.Context, argoCD settings) (existingSets, error) {
+func (t *baseTree) sets(_ context.Context, argoCD settings) (existingSets, error) {
 	found := existingSets{sets: map[types.NamespacedName]impact.LiveSet{}}
 	onHub := t.argoCD(argoCD.Namespace).ApplicationSets
-	for key, set := range t.manifests.sets {
+	for key, set := range t.manifests.Sets {
 		served := argoCD.Serves(key.Namespace)
-		if t.snapshot != nil && t.snapshot.sets[key] != nil {
+		if t.snapshot != nil && t.snapshot.Sets[key] != nil {
 			served = slices.Contains(onHub, key.String())
 		}
 		if served {
@@ -207,14 +208,14 @@ func (t *tree) sets(_ context.Context, argoCD settings) (existingSets, error) {
 	return found, nil
 }
 
-func (t *tree) setMetadata(_ context.Context, key types.NamespacedName) (metav1.Object, error) {
-	return &t.manifests.sets[key].metadata, nil
+func (t *baseTree) setMetadata(_ context.Context, key types.NamespacedName) (metav1.Object, error) {
+	return &t.manifests.Sets[key].Metadata, nil
 }
 
 const unknownInTrees = "neither tree shows what Argo CD has of it; plan against the hub, or fix this: "
 
 // doubtAbout says why the base tree does not show what a FleetCluster's Secret holds on the hub, if that matters.
-func (t *tree) doubtAbout(live, fc *v1alpha1.FleetCluster, decision registration.Decision) string {
+func (t *baseTree) doubtAbout(live, fc *v1alpha1.FleetCluster, decision registration.Decision) string {
 	switch fault := t.faults[fc.Key()]; {
 	case fault != "" && decision.Secret == nil:
 		return unknownInTrees + fault
@@ -226,6 +227,6 @@ func (t *tree) doubtAbout(live, fc *v1alpha1.FleetCluster, decision registration
 }
 
 // showsSuspended reports whether the snapshot has a FleetCluster's Secret as its suspension has kept it.
-func (t *tree) showsSuspended(key types.NamespacedName) bool {
-	return t.snapshot != nil && t.snapshot.fleetClusters[key] != nil && t.snapshot.fleetClusters[key].Spec.Suspend
+func (t *baseTree) showsSuspended(key types.NamespacedName) bool {
+	return t.snapshot != nil && t.snapshot.FleetClusters[key] != nil && t.snapshot.FleetClusters[key].Spec.Suspend
 }

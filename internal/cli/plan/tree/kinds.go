@@ -1,4 +1,4 @@
-package plan
+package tree
 
 import (
 	"errors"
@@ -12,28 +12,31 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
 
-const argoGroup = "argoproj.io"
+// ArgoGroup is the API group of Argo CD.
+const ArgoGroup = "argoproj.io"
 
+// The kinds that a plan knows by name.
 var (
-	fleetClusterKind    = v1alpha1.GroupVersion.WithKind(v1alpha1.Kind).GroupKind()
-	fleetClusterSetKind = v1alpha1.GroupVersion.WithKind(v1alpha1.SetKind).GroupKind()
-	applicationSetKind  = schema.GroupKind{Group: argoGroup, Kind: "ApplicationSet"}
-	applicationKind     = schema.GroupKind{Group: argoGroup, Kind: "Application"}
-	appProjectKind      = schema.GroupKind{Group: argoGroup, Kind: "AppProject"}
-	configMapKind       = schema.GroupKind{Kind: "ConfigMap"}
-	secretKind          = schema.GroupKind{Kind: "Secret"}
+	FleetClusterKind    = v1alpha1.GroupVersion.WithKind(v1alpha1.Kind).GroupKind()
+	FleetClusterSetKind = v1alpha1.GroupVersion.WithKind(v1alpha1.SetKind).GroupKind()
+	ApplicationSetKind  = schema.GroupKind{Group: ArgoGroup, Kind: "ApplicationSet"}
+	ApplicationKind     = schema.GroupKind{Group: ArgoGroup, Kind: "Application"}
+	AppProjectKind      = schema.GroupKind{Group: ArgoGroup, Kind: "AppProject"}
+	ConfigMapKind       = schema.GroupKind{Kind: "ConfigMap"}
+	SecretKind          = schema.GroupKind{Kind: "Secret"}
+	NamespaceKind       = schema.GroupKind{Kind: "Namespace"}
 )
 
 // readTypes are those that a plan reads by name, so that a slip in one would hide an object.
 var readTypes = []metav1.TypeMeta{
 	{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind},
 	{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.SetKind},
-	{APIVersion: setAPIVersion, Kind: applicationSetKind.Kind},
-	{APIVersion: setAPIVersion, Kind: applicationKind.Kind},
-	{APIVersion: setAPIVersion, Kind: appProjectKind.Kind},
-	{APIVersion: "v1", Kind: configMapKind.Kind},
-	{APIVersion: "v1", Kind: secretKind.Kind},
-	{APIVersion: "v1", Kind: namespaceKind.Kind},
+	{APIVersion: ArgoAPIVersion, Kind: ApplicationSetKind.Kind},
+	{APIVersion: ArgoAPIVersion, Kind: ApplicationKind.Kind},
+	{APIVersion: ArgoAPIVersion, Kind: AppProjectKind.Kind},
+	{APIVersion: "v1", Kind: ConfigMapKind.Kind},
+	{APIVersion: "v1", Kind: SecretKind.Kind},
+	{APIVersion: "v1", Kind: NamespaceKind.Kind},
 }
 
 func isReadKind(kind string) bool {
@@ -51,7 +54,7 @@ func checkType(apiVersion, kind string) error {
 	isOurs := resembles(group, v1alpha1.GroupVersion.Group)
 	nearest := slices.MinFunc(readTypes, func(a, b metav1.TypeMeta) int { return slips(kind, a.Kind) - slips(kind, b.Kind) })
 	switch {
-	case slips(kind, nearest.Kind) <= mostSlips && (isBuiltIn || isOurs || resembles(group, argoGroup)):
+	case slips(kind, nearest.Kind) <= mostSlips && (isBuiltIn || isOurs || resembles(group, ArgoGroup)):
 		return fmt.Errorf("write apiVersion: %s and kind: %s", nearest.APIVersion, nearest.Kind)
 	case isOurs:
 		return fmt.Errorf("write apiVersion: %s and kind: %s or %s", v1alpha1.GroupVersion, v1alpha1.Kind, v1alpha1.SetKind)

@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -14,6 +13,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 )
@@ -29,18 +29,18 @@ func isFromSnapshot(object metav1.Object) bool {
 }
 
 // layOverSnapshot completes the two trees, and returns the snapshot's own objects.
-func (r *run) layOverSnapshot() (*Manifests, error) {
-	hub := NewManifests(r.input.namespace)
+func (r *run) layOverSnapshot() (*tree.Manifests, error) {
+	hub := tree.New(r.input.Namespace)
 	var objects []snapshotObject
 	for _, manifest := range r.Snapshot.Manifests {
 		object := newSnapshotObject(manifest)
-		if err := hub.addObject(object.Unstructured); err != nil {
+		if err := hub.AddObject(object.Unstructured); err != nil {
 			return nil, fmt.Errorf("the snapshot is damaged; write it again with 'fleetcluster snapshot': %w", err)
 		}
 		objects = append(objects, object)
 	}
 	if r.tree.onlySnapshot {
-		if r.input.IsEmpty() && !r.input.sharesKindWith(hub) {
+		if r.input.IsEmpty() && !sharesKindWith(r.input, hub) {
 			return nil, errors.New("the input has nothing that a plan reads; check the path, or the command that feeds it")
 		}
 		r.Base = r.input.Successor()
@@ -69,19 +69,19 @@ func (r *run) layOver(object snapshotObject, before, after treeIndex) error {
 			object.kept = KeptOnApply{}
 		}
 	}
-	if err := r.Base.lay(was, object); err != nil {
+	if err := layInto(r.Base, was, object); err != nil {
 		return err
 	}
 	prunedAsOnHub := r.tree.onlySnapshot && r.Prune && after.hasOthersLike(object.Unstructured)
 	if is == nil && (was != nil || prunedAsOnHub) {
 		return nil
 	}
-	return r.input.lay(is, object)
+	return layInto(r.input, is, object)
 }
 
-func (m *Manifests) sharesKindWith(other *Manifests) bool {
-	for kind := range m.byKind {
-		if len(other.byKind[kind]) > 0 {
+func sharesKindWith(m *tree.Manifests, other *tree.Manifests) bool {
+	for kind := range m.ByKind {
+		if len(other.ByKind[kind]) > 0 {
 			return true
 		}
 	}
@@ -112,7 +112,7 @@ func (o snapshotObject) restoreHidden(manifest *declared) {
 // mayHaveKeptLabelsFrom is for a producer's object, of which Git may have only the labels. As on a hub, whoever
 // set a label that the manifest has is taken to be who applies it.
 func (o snapshotObject) mayHaveKeptLabelsFrom(manifest *declared) bool {
-	isCluster := o.GroupVersionKind().GroupKind() == fleetClusterKind || isLabelledAsCluster(o)
+	isCluster := o.GroupVersionKind().GroupKind() == tree.FleetClusterKind || isLabelledAsCluster(o)
 	return !isCluster && slices.ContainsFunc(o.kept.Labels, labels.Set(manifest.GetLabels()).Has)
 }
 
@@ -123,66 +123,38 @@ func isLabelledAsCluster(object metav1.Object) bool {
 // isMadeByOperator reports whether the operator makes an object, so that no tree declares it.
 func (o snapshotObject) isMadeByOperator() bool {
 	switch o.GroupVersionKind().GroupKind() {
-	case fleetClusterKind:
+	case tree.FleetClusterKind:
 		_, inSet := discovery.SetOf(o)
 		return inSet
-	case secretKind:
+	case tree.SecretKind:
 		return o.GetAnnotations()[v1alpha1.OwnerAnnotation] != ""
 	default:
 		return false
 	}
 }
 
-// lay adds an object of the snapshot to a tree. If the tree declares it, that gets what an apply would leave alone.
-func (m *Manifests) lay(manifest *declared, live snapshotObject) error {
+// layInto adds an object of the snapshot to a tree. If the tree declares it, that gets what an apply would leave alone.
+func layInto(m *tree.Manifests, manifest *declared, live snapshotObject) error {
 	kind := live.GroupVersionKind().GroupKind()
 	key := client.ObjectKeyFromObject(live)
 	if manifest == nil && live.isMadeByOperator() {
 		return nil
 	}
 	if manifest == nil {
-		err := m.addObject(live.Unstructured)
-		if kind == secretKind && !clustersecret.IsCluster(m.secrets[key]) {
-			delete(m.secrets, key) // A set can select it, but without its data it is no source.
+		err := m.AddObject(live.Unstructured)
+		if kind == tree.SecretKind && !clustersecret.IsCluster(m.Secrets[key]) {
+			delete(m.Secrets, key) // A set can select it, but without its data it is no source.
 		}
 		return err
 	}
 
 	applied := manifest.DeepCopy()
 	live.kept.copy(applied, live)
-	if status, has := live.Object["status"]; has && kind != fleetClusterKind {
+	if status, has := live.Object["status"]; has && kind != tree.FleetClusterKind {
 		applied.Object["status"] = status
 	}
 	if reflect.DeepEqual(applied.Object, manifest.Object) {
 		return nil
 	}
-	return m.replaceObject(manifest.position, applied)
-}
-
-func (m *Manifests) addObject(object *unstructured.Unstructured) error {
-	manifest, err := manifestOf(object, m.namespace)
-	if err != nil {
-		return err
-	}
-	return m.add(manifest)
-}
-
-// replaceObject takes the position of the old one among those of its kind.
-func (m *Manifests) replaceObject(position int, object *unstructured.Unstructured) error {
-	manifest, err := manifestOf(object, m.namespace)
-	if err != nil {
-		return err
-	}
-	m.byKind[manifest.kind][position] = manifest.json
-	switch object := manifest.decoded.(type) {
-	case *v1alpha1.FleetCluster:
-		m.fleetClusters[manifest.key] = object
-	case *v1alpha1.FleetClusterSet:
-		m.fleetClusterSets[manifest.key] = object
-	case *corev1.Secret:
-		m.secrets[manifest.key] = object
-	case *setManifest:
-		m.sets[manifest.key] = object
-	}
-	return nil
+	return m.ReplaceObject(manifest.position, applied)
 }

@@ -1,4 +1,4 @@
-package plan
+package report
 
 import (
 	"slices"
@@ -37,14 +37,15 @@ func verdictOf(report Report) Verdict {
 		return VerdictUnknown
 	case anyCluster(func(c Cluster) bool { return c.Action == ActionUnregister }), anyEffect(SetEffect.removes):
 		return VerdictRemoves
-	case len(report.ChangedSets)+len(report.ApplicationSets) > 0, anyCluster(Cluster.isAffected):
+	case len(report.ChangedSets)+len(report.ApplicationSets) > 0, anyCluster(Cluster.IsAffected):
 		return VerdictChanges
 	default:
 		return VerdictNoChange
 	}
 }
 
-func (c Cluster) isAffected() bool { return c.Action != ActionNone || len(c.ApplicationSets) > 0 }
+// IsAffected reports whether its Secret or any of its Applications changes.
+func (c Cluster) IsAffected() bool { return c.Action != ActionNone || len(c.ApplicationSets) > 0 }
 
 func (e SetEffect) removes() bool {
 	return e.Stops != "" || len(e.Invalid)+len(e.DroppedKeys) > 0 ||

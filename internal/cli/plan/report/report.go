@@ -1,4 +1,5 @@
-package plan
+// Package report has the facts that a plan finds, and the verdict that follows from them.
+package report
 
 import (
 	"iter"
@@ -25,8 +26,14 @@ type Report struct {
 	Fleet []labels.Set `json:"-"`
 }
 
+// SumUp fills in the summary and the verdict.
+func (r *Report) SumUp() {
+	r.Summary = summaryOf(*r)
+	r.Verdict = verdictOf(*r)
+}
+
 // Effects visits what each ApplicationSet does, to each cluster and to none.
-func (r Report) Effects() iter.Seq[SetEffect] {
+func (r *Report) Effects() iter.Seq[SetEffect] {
 	return func(yield func(SetEffect) bool) {
 		all := append([]Cluster{{ApplicationSets: r.ApplicationSets}}, r.Clusters...)
 		for _, cluster := range all {
