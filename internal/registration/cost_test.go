@@ -64,6 +64,9 @@ func TestAChangeToOneClusterIsJudgedByAllThatItTakesFrom(t *testing.T) {
 			delete(c.FleetCluster.Labels, "web")
 
 			c.Expect(c.reconcile().Removal).To(And(HaveField("State", test.want), HaveField("Applications", HaveLen(2))))
+
+			c.others[0].Annotations = nil // Lifting the protection releases no hold.
+			c.Expect(c.reconcile().Removal).To(HaveField("State", test.want))
 		})
 	}
 }

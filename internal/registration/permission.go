@@ -74,6 +74,7 @@ func (c *cluster) grantOrHold(f *Findings, part Part, asked v1alpha1.Removal, co
 // stateOf returns what a removal that nobody has approved waits for.
 func (c *cluster) stateOf(asked *v1alpha1.Removal, cost removal.Cost) v1alpha1.RemovalState {
 	last := c.FleetCluster.Status.Removal
+	wasOtherProtected := last != nil && last.State == v1alpha1.RemovalStateOtherProtected
 	limit := c.rules.Budget.Limit
 	switch {
 	case c.Standing.OverBudget, last != nil && last.State == v1alpha1.RemovalStateOverBudget:
@@ -83,7 +84,8 @@ func (c *cluster) stateOf(asked *v1alpha1.Removal, cost removal.Cost) v1alpha1.R
 		return v1alpha1.RemovalStateClusterChanged
 	case c.protected():
 		return v1alpha1.RemovalStateProtected
-	case cost.OtherProtected:
+	case cost.OtherProtected, wasOtherProtected && len(cost.OtherClusters) > 0:
+		// That lasts too, as the same commit may have lifted the other cluster's protection.
 		return v1alpha1.RemovalStateOtherProtected
 	case limit.IsSet() && len(cost.OtherClusters) > limit.Of(c.GuardedClusters):
 		return v1alpha1.RemovalStateOverBudget // A change to one cluster, such as the hub, takes something from many.
