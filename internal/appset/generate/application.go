@@ -76,22 +76,29 @@ func overlayTemplate(base, over object) object {
 	return merged
 }
 
-// applicationTemplate is what the rows of one generator fill in.
+// applicationTemplate is what the rows of one generator fill in. Each form is made for the first row that needs it.
 type applicationTemplate struct {
-	written object
-	// prepared has the finalizer that Argo CD adds. It is made for the first row that is rendered, which pays for it.
+	// written is the set's template under the generator's. prepared also has the finalizer that Argo CD adds.
+	written  func() object
 	prepared func() *template.Prepared
 }
 
-// templateFor returns the set's template under a generator's.
-func (s *Set) templateFor(g *generator) applicationTemplate {
-	written := overlayTemplate(s.spec.Template, g.template)
-	finalized := written
-	if len(template.Finalizers(written)) == 0 && !s.PreservesResources() {
-		finalized = overlayTemplate(written, object{"metadata": object{"finalizers": []any{ResourcesFinalizer}}})
+// templates returns one for each generator.
+func (s *Set) templates() []applicationTemplate {
+	templates := make([]applicationTemplate, len(s.generators))
+	for i, g := range s.generators {
+		written := sync.OnceValue(func() object { return overlayTemplate(s.spec.Template, g.template) })
+		prepared := sync.OnceValue(func() *template.Prepared { return template.Prepare(s.withFinalizer(written())) })
+		templates[i] = applicationTemplate{written: written, prepared: prepared}
 	}
-	prepare := func() *template.Prepared { return template.Prepare(finalized) }
-	return applicationTemplate{written: written, prepared: sync.OnceValue(prepare)}
+	return templates
+}
+
+func (s *Set) withFinalizer(manifest object) object {
+	if len(template.Finalizers(manifest)) > 0 || s.PreservesResources() {
+		return manifest
+	}
+	return overlayTemplate(manifest, object{"metadata": object{"finalizers": []any{ResourcesFinalizer}}})
 }
 
 func (e *Evaluator) application(t applicationTemplate, r row) (*Application, error) {
@@ -118,7 +125,7 @@ func (e *Evaluator) application(t applicationTemplate, r row) (*Application, err
 
 func (e *Evaluator) manifest(t applicationTemplate, r row) (object, error) {
 	if r.isEmpty() {
-		return t.written, nil // Argo CD then renders nothing, and adds no finalizer.
+		return t.written(), nil // Argo CD then renders nothing, and adds no finalizer.
 	}
 	return e.renderer.RenderObject(t.prepared(), r.scope())
 }

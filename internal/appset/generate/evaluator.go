@@ -39,6 +39,8 @@ type Evaluator struct {
 	input    Input
 	renderer *template.Renderer
 	steps    *template.Steps
+	// templates has one for each of the set's generators. They are kept while the set stays the same.
+	templates []applicationTemplate
 	// sectionsUsed is whether a set uses a section of an inventory.
 	sectionsUsed map[sectionKey]bool
 }
@@ -68,21 +70,23 @@ func (e *Evaluator) Generate(input Input) ([]*Application, error) {
 		return nil, template.NotEvaluated("it has the field spec.%s, which is not known here; check what it does by hand",
 			set.unknownField)
 	}
+	if !set.Equal(e.input.Set) {
+		e.templates = set.templates()
+	}
 	e.input = input
 	e.renderer.GoTemplate = set.spec.GoTemplate
 	e.renderer.GoTemplateOptions = set.spec.GoTemplateOptions
 	e.renderer.Steps = template.StepsFor(len(input.Clusters) + len(input.Others))
 
 	var applications []*Application
-	for _, g := range set.generators {
+	for i, g := range set.generators {
 		rows, err := e.rows(g, place{clusters: input.Clusters, others: input.Others})
 		if err != nil {
 			return nil, err
 		}
-		t := set.templateFor(g)
 		applications = slices.Grow(applications, len(rows))
 		for _, r := range rows {
-			application, err := e.application(t, r)
+			application, err := e.application(e.templates[i], r)
 			if err != nil {
 				return nil, r.failure(err)
 			}

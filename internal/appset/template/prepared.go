@@ -14,6 +14,8 @@ type Prepared struct {
 	items   []item
 	// hasTemplate is whether there is one at any depth, and inKeys whether one of an object's own keys is.
 	hasTemplate, inKeys bool
+	// hasFewTexts is whether an object's templates are all its own strings, and no more than maxTexts.
+	hasFewTexts bool
 	// steps is what the rest costs. It is shared, but whoever reads the result still goes through it.
 	steps int
 }
@@ -21,6 +23,11 @@ type Prepared struct {
 type entry struct {
 	key string
 	*Prepared
+}
+
+func (e entry) isNested() bool {
+	_, isText := e.value.(string)
+	return !isText
 }
 
 type item struct {
@@ -43,6 +50,7 @@ func Prepare(object Object) *Prepared {
 		}
 	}
 	p.hasTemplate = len(p.entries) > 0
+	p.hasFewTexts = !p.inKeys && len(p.entries) <= maxTexts && !slices.ContainsFunc(p.entries, entry.isNested)
 	return p
 }
 
@@ -95,9 +103,11 @@ func (r *Renderer) renderValue(p *Prepared, scope Scope) (any, error) {
 		return r.Render(value, scope)
 	case []any:
 		return r.renderItems(slices.Clone(value), p.items, scope)
-	default:
-		return r.renderEntries(p, scope)
 	}
+	if p.hasFewTexts {
+		return r.renderTexts(p, scope)
+	}
+	return r.renderEntries(p, scope)
 }
 
 func (r *Renderer) renderItems(list []any, items []item, scope Scope) ([]any, error) {

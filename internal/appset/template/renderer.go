@@ -21,6 +21,7 @@ type Renderer struct {
 	templates map[templateKey]*goTemplate
 	patches   map[string]Object
 	outputs   map[execution]output
+	objects   map[filledObject]Object
 	// expressions has what each placeholder came from.
 	expressions map[string]string
 	// expectsHidden is whether parameters may hold opaque values that are not among those.
@@ -38,6 +39,7 @@ func NewRenderer() *Renderer {
 		templates:   map[templateKey]*goTemplate{},
 		patches:     map[string]Object{},
 		outputs:     map[execution]output{},
+		objects:     map[filledObject]Object{},
 		expressions: map[string]string{},
 	}
 }

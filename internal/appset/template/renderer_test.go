@@ -70,17 +70,21 @@ func TestRenderingChangesNeitherTheDataNorAnEarlierResult(t *testing.T) {
 	data := func(name string) object {
 		return object{
 			"metadata": object{"name": name, "finalizers": []any{"kept"}, "labels": object{name: "x", "z": "y"}},
-			"spec":     object{"project": "p", "source": object{"path": "p"}, "info": []any{object{"a": "b"}, name}},
+			"spec": object{
+				"project": "p", "source": object{"path": "p"}, "destination": object{"name": name},
+				"info": []any{object{"a": "b"}, name},
+			},
 		}
 	}
-	const patch = `{"metadata": {"finalizers": ["more"]}, "spec": {"source": {"path": null, "chart": "{{.name}}"}}}`
+	const patch = `{"metadata": {"finalizers": ["more"]},
+		"spec": {"source": {"path": null, "chart": "{{.name}}"}, "destination": {"name": "other"}}}`
 	written := data("{{.name}}")
 	prepared := template.Prepare(written)
 	r := newGoRenderer()
 
 	g := NewWithT(t)
 	rendered := map[string]object{}
-	for _, name := range []string{"a", "b"} {
+	for _, name := range []string{"a", "b", "a"} {
 		scope := template.Scope{Params: object{"name": name}}
 		manifest, err := r.RenderObject(prepared, scope)
 		g.Expect(err).NotTo(HaveOccurred())
