@@ -63,14 +63,15 @@ func TestPlanShowsValues(t *testing.T) {
 			both: addOn(versioned, ""), before: fleet, after: strings.Replace(fleet, old, bumped, 5),
 			code: changes, says: "\nprod (5 of 21 clusters): external-dns targetRevision 1.14.0 → 1.15.0\n",
 		},
-		"of the whole fleet":         edit("targetRevision: v1", "targetRevision: v2", "\naws (25 clusters): external-dns targetRevision v1 → v2\n"),
-		"of a parameter":             edit(parameter("image.tag", "v1"), parameter("image.tag", "v2"), "external-dns helm.parameters[image.tag] v1 → v2\n"),
-		"but for a secret parameter": edit(parameter("db.password", "never-shown"), parameter("db.user", "a"), "(hidden) → a\n"),
-		"that is new":                edit("path: a", "path: a, chart: b", "external-dns chart (none) → b\n"),
-		"by the line":                edit(helm("v1"), helm("v2"), `aws (25 clusters): external-dns helm.values "  tag: v1" → "  tag: v2"`+"\n"),
-		"around the difference":      edit(long("x"), long("y"), "path …a/a/a/a/a/a/a/a/a/a/x/z/z/z/z/z/z/z/z/z/z… → …a/a/a/a/a/a/a/a/a/a/y/z"),
-		"that differ everywhere":     edit(`path: "{{.name}}/v1"`, `path: "{{.name}}/v2"`, "external-dns has other values in path; -o yaml shows them"),
-		"but for a set's password":   edit(`repoURL: "https://u:never-shown@a.test/x"`, `repoURL: "https://u:never-shown@b.test/x"`, "b.test/x"),
+		"of the whole fleet":           edit("targetRevision: v1", "targetRevision: v2", "\nall 25 clusters: external-dns targetRevision v1 → v2\n"),
+		"of a parameter":               edit(parameter("image.tag", "v1"), parameter("image.tag", "v2"), "external-dns helm.parameters[image.tag] v1 → v2\n"),
+		"but for a secret parameter":   edit(parameter("db.password", "never-shown"), parameter("db.user", "a"), "(hidden) → a\n"),
+		"that is new":                  edit("path: a", "path: a, chart: b", "external-dns chart (none) → b\n"),
+		"by the line":                  edit(helm("v1"), helm("v2"), `all 25 clusters: external-dns helm.values "  tag: v1" → "  tag: v2"`+"\n"),
+		"around the difference":        edit(long("x"), long("y"), "path …a/a/a/a/a/a/a/a/a/a/x/z/z/z/z/z/z/z/z/z/z… → …a/a/a/a/a/a/a/a/a/a/y/z"),
+		"that differ everywhere":       edit(`path: "{{upper .name}}/v1"`, `path: "{{upper .name}}/v2"`, "external-dns has other values in path; -o yaml shows them"),
+		"that have the cluster's name": edit(`path: "{{.name}}/v1"`, `path: "{{.name}}/v2"`, "all 25 clusters: external-dns path <cluster>/v1 → <cluster>/v2\n"),
+		"but for a set's password":     edit(`repoURL: "https://u:never-shown@a.test/x"`, `repoURL: "https://u:never-shown@b.test/x"`, "b.test/x"),
 	})
 
 	asJSON := edit("targetRevision: v1", "targetRevision: v2", `"field": "spec.source.targetRevision", "before": "v1", "after": "v2"`)
@@ -102,6 +103,41 @@ func TestADroppedKeyIsARemoval(t *testing.T) {
 		"read in a loop":     drop(`path: '{{range .metadata.annotations}}{{.}}{{end}}'`, removes, named),
 		"left with no value": emptied,
 		"read by none":       drop(`path: "{{.metadata.annotations.owner}}"`, changes, "No workload is deleted"),
+	})
+}
+
+func TestAValueThatBecomesUnresolvedIsARemoval(t *testing.T) {
+	listed := func(goTemplate bool, path, element string) string {
+		return set{goTemplate: goTemplate, path: path, generator: "{list: {elements: [{name: a, " + element + "}]}}"}.String()
+	}
+	edit := func(before, after string, code int) change { return change{before: before, after: after, code: code} }
+	expectEach(t, map[string]change{
+		"an element loses a key":    edit(listed(true, "apps/{{.dir}}", "dir: x"), listed(true, "apps/{{.dir}}", ""), removes),
+		"in the other dialect":      edit(listed(false, "apps/{{dir}}", "dir: x"), listed(false, "apps/{{dir}}", ""), removes),
+		"a key is misspelt":         edit(listed(true, "{{.dir}}", "dir: x"), listed(true, "{{.dri}}", "dir: x"), removes),
+		"it was so before":          edit(listed(true, "a/{{.dir}}", ""), listed(true, "b/{{.dir}}", ""), changes),
+		"a legend in Helm's values": edit(listed(false, "a\nb", ""), listed(false, "a\nlegend: {{instance}}", ""), changes),
+	})
+}
+
+func TestAnApplicationHasOneOwner(t *testing.T) {
+	second := func(s set) string { return strings.Replace(s.String(), "name: dns}", "name: second}", 1) }
+	const says = "< ApplicationSet second reports a duplicate name (dns-a), as another ApplicationSet owns"
+	byOther := second(set{generator: `{clusters: {selector: {matchLabels: {other: x}}}}`})
+	expectEach(t, map[string]change{
+		"a new set":           {both: set{}.String() + selected, after: second(set{}), code: removes, says: says},
+		"a new cluster":       {both: set{}.String() + second(set{}), after: selected, code: removes, says: says},
+		"a cluster joins one": {both: set{}.String() + byOther, before: selected, after: labelled("a", `dns: "on", other: x`), code: removes, says: says},
+		"under another name":  {both: set{}.String() + selected, after: second(set{appName: "x-{{name}}"}), code: changes, says: "1 added"},
+	})
+}
+
+func TestPlanShowsHowAClusterIsGuarded(t *testing.T) {
+	expectEach(t, map[string]change{
+		"unprotected": {before: fleetCluster("a", "protected: true"), after: fleetCluster("a", ""), code: changes, says: `- spec.protected: "true"`},
+		"drained":     {before: fleetCluster("a", ""), after: fleetCluster("a", "deletionPolicy: Drain"), code: changes, says: `"Delete" → "Drain"`},
+		"the default": {before: fleetCluster("a", ""), after: fleetCluster("a", "deletionPolicy: Delete"), code: noChange},
+		"not pruned":  {both: set{}.String(), before: withMetadata(selected, noPrune), code: noChange, says: "FleetCluster fleet/a leaves the manifests"},
 	})
 }
 

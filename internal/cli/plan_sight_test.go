@@ -63,3 +63,37 @@ func TestEveryChangedSetIsNamed(t *testing.T) {
 		},
 	})
 }
+
+func TestWhatNothingInSightReadsIsUnknown(t *testing.T) {
+	dns := set{}.String()
+	homeless := func(manifest string) string { return strings.Replace(manifest, "namespace: argocd, ", "", 1) }
+	inventory := func(workloads string) string { return configMap("fleet", "b", `b.yaml: "workloads: {`+workloads+`}"`) }
+	cluster := func(labels, spec string) string {
+		return "---\n{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {namespace: fleet, name: b, labels: {" + labels + "}}, spec: {" + spec + "}}\n"
+	}
+	expectEach(t, map[string]change{
+		"a cluster Secret with no namespace": {
+			both: dns, before: homeless(handMade("a", `dns: "on"`)), after: homeless(handMade("a", "")), code: cannotTell, says: "where no Argo CD is known",
+		},
+		"a set in another namespace": {both: dns + set{namespace: "team", generator: `{clusters: {selector: {matchLabels: {team: a}}}}`}.String(),
+			before: labelled("a", "team: a"), after: unselected, code: cannotTell, says: "ApplicationSet team/dns"},
+		"an inventory":        {both: dns, before: inventory("dns: deployed"), after: inventory(""), code: cannotTell, says: "no FleetCluster in sight reads"},
+		"a producer's object": {both: dns, before: cluster(`dns: "on"`, ""), after: cluster("", ""), code: cannotTell, says: "no FleetClusterSet in sight"},
+
+		"another ConfigMap":  {both: dns, before: configMap("fleet", "b", `b.yaml: "a: b"`), after: configMap("fleet", "b", ""), code: noChange},
+		"that object's spec": {both: dns, before: cluster("", "a: b"), after: cluster("", "a: c"), code: noChange},
+	})
+}
+
+func TestAHandMadeSecretThatArgoCDCannotUse(t *testing.T) {
+	good := handMade("a", `dns: "on"`)
+	edit := func(old, replacement string, code int, says string) change {
+		return change{both: set{}.String(), before: good, after: strings.Replace(good, old, replacement, 1), code: code, says: says}
+	}
+	expectEach(t, map[string]change{
+		"a broken config": edit(`"}'`, `",}'`, cannotTell, "every cluster generator then stops"),
+		"no server":       edit(`server: "https://a.fleet.test", `, "", cannotTell, "it has no server"),
+		"no config":       edit(`, config: '{"bearerToken": "never-shown"}'`, "", changes, `- authType: "Token"`),
+		"another name":    edit("name: cluster-a", "name: cluster-b", cannotTell, "is renamed to Secret cluster-b"),
+	})
+}

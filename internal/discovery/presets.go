@@ -1,6 +1,10 @@
 package discovery
 
-import "fleetcluster.dev/fleetcluster/api/v1alpha1"
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
 
 // Source says which objects stand for clusters, and how to read one. Its paths are JSONPath templates.
 type Source struct {
@@ -130,3 +134,19 @@ func (s Source) onlyDescribes() bool { return s.IsSecret() || s.Group == "" && s
 
 // madeAgain reports whether the objects are of a built-in kind, such as Service, which tools replace by deleting it.
 func (s Source) madeAgain() bool { return s.Group == "" }
+
+// KindOf returns the kind that a source selects, or nothing if it is not valid.
+func KindOf(declared v1alpha1.SetSource) schema.GroupKind {
+	source, _ := sourceOf(declared)
+	return schema.GroupKind{Group: source.Group, Kind: source.Kind}
+}
+
+// IsPresetKind reports whether some preset selects a kind.
+func IsPresetKind(kind schema.GroupKind) bool {
+	for _, source := range presets {
+		if source.Group == kind.Group && source.Kind == kind.Kind {
+			return true
+		}
+	}
+	return false
+}

@@ -65,6 +65,9 @@ func (r *run) planStaying(ctx context.Context, key types.NamespacedName, live *v
 	} else {
 		r.noteHiddenSet(fc)
 	}
+	if r.Base != nil && r.Base.FleetClusters[key] != nil && r.input.FleetClusters[key] == nil && !inSet(fc) {
+		r.noteUnpruned(v1alpha1.Kind, key.String())
+	}
 	drainsAnew, err := r.drainsAmongOtherSets(ctx, fc)
 	if err != nil {
 		return err
@@ -115,6 +118,9 @@ func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) er
 			result.Action = report.ActionAdopt
 		}
 		after.noteChange(result, operator, desired.Name)
+	}
+	if live != nil {
+		result.Fields = append(result.Fields, changedSafeguards(live.Spec, fc.Spec)...)
 	}
 	return nil
 }

@@ -21,6 +21,8 @@ import (
 // concern is why an object that a plan does not evaluate could matter. Its pruning always does.
 type concern struct {
 	why string
+	// advice is empty if the object can only be checked by hand.
+	advice string
 	// part returns what matters of it in an edit. It is nil if no edit does.
 	part func(*unstructured.Unstructured) map[string]any
 	// evenIfNew is whether it can alter what is there by being added.
@@ -29,7 +31,7 @@ type concern struct {
 
 var (
 	deploysWorkloads   = &concern{why: "it decides what Argo CD deploys and prunes", part: bodyOf}
-	permitsDeployments = &concern{why: "it decides what its Applications may deploy, and where", part: bodyOf}
+	permitsDeployments = &concern{why: "it decides what its Applications may deploy, and where", part: permissionsOf}
 	configuresArgoCD   = &concern{why: "it decides what Argo CD takes for its own", part: argoCDSettingsOf, evenIfNew: true}
 	runsOperator       = &concern{why: "it has the operator's flags", part: operatorFlagsOf}
 	feedsGenerator     = &concern{why: "a generator gets its elements by it", part: bodyOf, evenIfNew: true}
@@ -45,7 +47,8 @@ var (
 
 // concerns has what it takes to tell whether an object could matter.
 type concerns struct {
-	onHub bool
+	onHub  bool
+	unread unread
 	// generatorConfigMaps are the names that the generators in the manifests refer to.
 	generatorConfigMaps sets.Set[string]
 	// namespaces and kinds are those that hold the fleet. Most plans never ask.
@@ -59,6 +62,7 @@ var configMapRef = regexp.MustCompile(`"configMapRef":(?:\{"name":)?"([^"]+)"`)
 func (r *run) newConcerns() concerns {
 	c := concerns{
 		onHub:               r.Base == nil,
+		unread:              r.newUnread(),
 		generatorConfigMaps: sets.New[string](),
 		namespaces:          sync.OnceValue(r.namespacesOfFleet),
 		kinds:               sync.OnceValue(r.kindsOfFleet),
@@ -91,6 +95,10 @@ func (c concerns) about(object *unstructured.Unstructured) *concern {
 		return configuresArgoCD
 	case kind == tree.ConfigMapKind && c.feedsGenerator(object):
 		return feedsGenerator
+	case c.unread.mayBeInventory(object):
+		return isUnreadInventory
+	case c.unread.mayBeSelected(object):
+		return isUnselectedCluster
 	case kind == deploymentKind && len(operatorFlagsOf(object)) > 0:
 		return runsOperator
 	case kind == tree.NamespaceKind && c.namespaces().Has(object.GetName()),
@@ -146,6 +154,13 @@ func kindDefinedBy(crd *unstructured.Unstructured) schema.GroupKind {
 	group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
 	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
 	return schema.GroupKind{Group: group, Kind: kind}
+}
+
+// permissionsOf returns an AppProject's spec, but for its description.
+func permissionsOf(project *unstructured.Unstructured) map[string]any {
+	body := bodyOf(project)
+	unstructured.RemoveNestedField(body, "spec", "description")
+	return body
 }
 
 // argoCDDefaults has the keys of argocd-cm that decide whether Argo CD's own cluster counts, and whose a resource is.

@@ -7,6 +7,7 @@ import (
 
 // evaluation judges one Argo CD's ApplicationSets.
 type evaluation struct {
+	change     impact.Change
 	comparison *impact.Comparison
 	doubts     []doubt
 }
@@ -35,7 +36,7 @@ func (r *run) newEvaluation(argo *argoCD, settings settings) *evaluation {
 		EditedInventories: r.inventoryEdits,
 		KeepManifests:     r.EmitTo != "",
 	}
-	e := &evaluation{comparison: impact.Compare(change)}
+	e := &evaluation{change: change, comparison: impact.Compare(change)}
 
 	if settings.hidden {
 		worst := change

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -37,7 +38,11 @@ func (r *run) planClusterSecrets(ctx context.Context) error {
 			if key.Namespace != namespace {
 				continue
 			}
-			if secret := appliedSecret(key, argo.before[key.Name], manifest); clustersecret.IsCluster(secret) {
+			secret := appliedSecret(key, argo.before[key.Name], manifest)
+			if r.dropsConfig(key) {
+				delete(secret.Data, configKey)
+			}
+			if clustersecret.IsCluster(secret) {
 				argo.put(key.Name, secret)
 			} else {
 				argo.put(key.Name, nil)
@@ -51,7 +56,38 @@ func (r *run) planClusterSecrets(ctx context.Context) error {
 func (r *run) reportClusterSecrets(argo *argoCD) {
 	for _, name := range distinct(slices.AppendSeq(slices.Collect(maps.Keys(argo.before)), maps.Keys(argo.after))) {
 		if argo.reported[name] == nil && argo.before[name] != argo.after[name] {
-			describeSecret(r.add(report.Cluster{}), argo, name)
+			cluster := r.add(report.Cluster{})
+			describeSecret(cluster, argo, name)
+			cluster.Unknown = doubtAboutSecret(argo.before[name], argo.after[name])
 		}
+	}
+}
+
+const configKey = string(clustersecret.FieldConfig)
+
+// dropsConfig reports whether the base tree declares a Secret's config, and the manifests do not.
+func (r *run) dropsConfig(key types.NamespacedName) bool {
+	if r.Base == nil || r.Base.Secrets[key] == nil || isFromSnapshot(r.Base.Secrets[key]) {
+		return false
+	}
+	return r.Base.Secrets[key].Data[configKey] != nil && r.input.Secrets[key].Data[configKey] == nil
+}
+
+// doubtAboutSecret is for a hand-made one that Argo CD could not use as it stands. A tool may yet fill it in.
+func doubtAboutSecret(before, after *corev1.Secret) string {
+	isReadable := func(secret *corev1.Secret) bool {
+		_, ok := clustersecret.ConfigOf(secret)
+		return ok
+	}
+	switch {
+	case after == nil:
+		return ""
+	case !isReadable(after) && (before == nil || isReadable(before)):
+		return "Argo CD cannot parse its config, and every cluster generator then stops; " +
+			"mend its JSON, or give plan the manifests as they are applied"
+	case clustersecret.Server(after) == "" && (before == nil || clustersecret.Server(before) != ""):
+		return "it has no server, so Argo CD cannot reach it; add one"
+	default:
+		return ""
 	}
 }

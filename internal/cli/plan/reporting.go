@@ -43,6 +43,8 @@ func (r *run) reportEffect(argo *argoCD, set string, effect impact.Effect, delet
 		application := applicationOf(change, deletes)
 		application.Fields = last.paths
 		application.Values = last.values
+		isKnown := !change.Uncertain && !change.AtLeast
+		application.Emptied = change.Emptied || isKnown && last.unresolved
 		addApplication(r.entryFor(argo, change.Cluster, set), application)
 	}
 	for _, refusal := range effect.Refusals {
@@ -85,7 +87,6 @@ func applicationOf(change impact.ApplicationChange, deletes bool) report.Applica
 		Spared:           change.Spared,
 		Note:             change.Note,
 		MayPrune:         change.MayPrune,
-		Emptied:          change.Emptied,
 		Uncertain:        change.Uncertain,
 		MayBeDeleted:     change.Goes && change.Action == impact.Updated,
 		AtLeast:          change.AtLeast,
@@ -103,13 +104,19 @@ type fieldsShown struct {
 	fields []impact.FieldChange
 	paths  []string
 	values []report.FieldChange
+	// unresolved is whether some field now shows a key that its template does not find.
+	unresolved bool
 }
 
 func show(fields []impact.FieldChange) fieldsShown {
 	shown := fieldsShown{fields: fields}
 	for _, field := range fields {
+		value := shownField(field)
+		value.Before = withoutStandIns(value.Before)
+		value.After = withoutStandIns(value.After)
 		shown.paths = append(shown.paths, field.Path)
-		shown.values = append(shown.values, shownField(field))
+		shown.values = append(shown.values, value)
+		shown.unresolved = shown.unresolved || becomesUnresolved(field)
 	}
 	return shown
 }
@@ -176,8 +183,14 @@ func reportRenames(argo *argoCD) {
 			continue
 		}
 		for _, secret := range (plannedClusters{argo}).WithServer(clustersecret.Server(argo.before[name])) {
-			if successor := argo.reported[secret.Name]; successor != nil && successor.Action == report.ActionRegister {
-				cluster.RenamedTo = cmp.Or(successor.FleetCluster, successor.Name)
+			successor := argo.reported[secret.Name]
+			if successor == nil || successor.Action != report.ActionRegister {
+				continue
+			}
+			cluster.RenamedTo = cmp.Or(successor.FleetCluster, "Secret "+secret.Name)
+			if successor.FleetCluster == "" { // The operator waits for the old Applications to go, and nothing else does.
+				cluster.Unknown = "if the old Secret goes first, Argo CD deletes its Applications, and their workloads " +
+					"once the new one is there; keep the Secret's name"
 			}
 		}
 	}

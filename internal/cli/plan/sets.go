@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
@@ -88,6 +89,7 @@ func (r *run) planSetsOf(ctx context.Context, namespace string, served map[types
 	r.nameApplicationSets(sets)
 	explainClusters(argo, sets)
 
+	r.checkSightOfArgoCD(argo, len(sets) > 0)
 	if concerned {
 		r.report.Unknown = append(r.report.Unknown, existing.hidden...)
 	}
@@ -102,8 +104,13 @@ func (r *run) planSetsOf(ctx context.Context, namespace string, served map[types
 func (r *run) evaluate(argo *argoCD, settings settings, existing existingSets, sets []applicationSet) {
 	evaluation := r.newEvaluation(argo, settings)
 	unseenMakers := r.unseenClusterMakers()
-	for _, set := range sets {
-		effect := evaluation.of(existing.sets[set.key], set.after, existing.applicationsHidden[set.key.Namespace])
+	effects := make([]impact.Effect, len(sets))
+	for i, set := range sets {
+		effects[i] = evaluation.of(existing.sets[set.key], set.after, existing.applicationsHidden[set.key.Namespace])
+	}
+	evaluation.refuseTakenNames(sets, effects)
+	for i, set := range sets {
+		effect := effects[i]
 		argo.noteEffect(set.before, set.after, effect)
 		r.reportEffect(argo, set.name, effect, settings.ArgoCD.Deletes(set.after))
 		r.keepForEmit(set, effect)
@@ -145,7 +152,7 @@ func (r *run) reportUnevaluated(served map[types.NamespacedName]bool) {
 		for key, set := range r.Base.Sets {
 			switch {
 			case served[key]:
-			case r.input.Sets[key] == nil, clustersChange && (!located || set.NamespaceAssumed):
+			case r.input.Sets[key] == nil, clustersChange && (!located || set.NamespaceAssumed), r.mayServe(set.Set):
 				doubtful = append(doubtful, key)
 			case clustersChange:
 				r.reportNote("the ApplicationSets in namespace %s are passed over, as the manifests have no %s that names it",

@@ -151,6 +151,27 @@ func changedKeys(was, is *corev1.Secret) generate.Keys {
 	return generate.ChangedKeys(clusterOf(was), clusterOf(is))
 }
 
+// checkSightOfArgoCD is for cluster Secrets in a namespace where nothing else shows an Argo CD, as when they name none.
+func (r *run) checkSightOfArgoCD(argo *argoCD, hasSets bool) {
+	isKnown := hasSets || slices.Contains(slices.Concat(r.operatorsArgoCDs(), configuredArgoCDs(r.input)), argo.namespace)
+	setsElsewhere := r.seesFleet() || len(r.Base.Sets)+len(r.input.Sets) > 0
+	if !isKnown && setsElsewhere && argo.changesClusters() {
+		r.reportUnknown("cluster Secrets change in namespace %s, where no Argo CD is known; "+
+			"give them Argo CD's metadata.namespace, or give that to -n", argo.namespace)
+	}
+}
+
+// mayServe reports whether a change to clusters reaches a set in another namespace, with no settings to rule that out.
+func (r *run) mayServe(set *generate.Set) bool {
+	for _, argo := range r.argoCDs {
+		unconfigured := !r.seesFleet() && !slices.Contains(configuredArgoCDs(r.input), argo.namespace)
+		if unconfigured && argo.reaches(applicationSet{before: set}, false, clustersecret.IsCluster) {
+			return true
+		}
+	}
+	return false
+}
+
 // checkSightOfSets is for trees that have clusters alone. A label is there for some ApplicationSet to select.
 func (r *run) checkSightOfSets() {
 	if r.seesFleet() || len(r.Base.Sets)+len(r.input.Sets) > 0 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -104,4 +105,14 @@ func standInConnection(fc *v1alpha1.FleetCluster, server string, operator Operat
 		return connection.Connection{Server: server} // The spec needs more from its source than can be made up.
 	}
 	return made
+}
+
+var standInServer = regexp.MustCompile(`https://[0-9a-f]+` + regexp.QuoteMeta(unknownServerSuffix))
+
+// withoutStandIns keeps a made-up address from being taken for a real one. The value can be nil.
+func withoutStandIns(value *string) *string {
+	if value == nil || !strings.Contains(*value, unknownServerSuffix) {
+		return value
+	}
+	return new(standInServer.ReplaceAllString(*value, "(a server)"))
 }

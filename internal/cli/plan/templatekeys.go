@@ -1,11 +1,13 @@
 package plan
 
 import (
-	"cmp"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
@@ -74,9 +76,27 @@ func blameEmptiedValues(c *report.Cluster) {
 func lostFields(c *report.Cluster) []string {
 	var lost []string
 	for _, field := range c.Fields {
-		if *cmp.Or(field.After, new("")) == "" {
+		if ptr.Deref(field.After, "") == "" && !strings.HasPrefix(field.Field, "spec.") {
 			lost = append(lost, field.Field)
 		}
 	}
 	return lost
+}
+
+var (
+	// unresolvedKey is what either dialect leaves of a key that is not there.
+	unresolvedKey = regexp.MustCompile(`<no value>|\{\{\s*(metadata|values)\.[\w./-]+\s*\}\}`)
+	// unresolvedTag counts only in a value of one line. Helm's values hold other programs' templates.
+	unresolvedTag = regexp.MustCompile(`\{\{\s*[A-Za-z][\w./\[\]-]*\s*\}\}`)
+)
+
+// becomesUnresolved finds the loss of a key that is no cluster's, as of a list's element or of a file in Git.
+func becomesUnresolved(field impact.FieldChange) bool {
+	before := ptr.Deref(field.Before, "")
+	after := ptr.Deref(field.After, "")
+	gains := func(pattern *regexp.Regexp) bool {
+		return len(pattern.FindAllStringIndex(after, -1)) > len(pattern.FindAllStringIndex(before, -1))
+	}
+	isPlain := !strings.Contains(after, "\n") && !strings.Contains(field.Path, ".valuesObject.")
+	return strings.ContainsAny(after, "<{") && (gains(unresolvedKey) || isPlain && gains(unresolvedTag))
 }

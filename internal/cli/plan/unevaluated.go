@@ -55,7 +55,8 @@ func (r *run) objectChanges(ctx context.Context, concerns concerns) ([]objectCha
 
 // describe is empty if nothing changes that a concern is about.
 func (c objectChange) describe(concern *concern) string {
-	const check = "%s %s, and %s; plan does not evaluate that, so make the change on its own, and check it by hand"
+	const byHand = "plan does not evaluate that, so make the change on its own, and check it by hand"
+	check := "%s %s, and %s; " + cmp.Or(concern.advice, byHand)
 	name := nameOf(cmp.Or(c.after, c.before))
 	switch {
 	case c.after == nil:

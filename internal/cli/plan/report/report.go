@@ -75,7 +75,7 @@ type Cluster struct {
 	Note    string `json:"note,omitempty"`
 	// Omissions say what its inputs have that its Secret would not get.
 	Omissions []string `json:"omissions,omitempty"`
-	// RenamedTo is the FleetCluster that registers its server, if it is unregistered.
+	// RenamedTo is the FleetCluster or the Secret that registers its server, if it is unregistered.
 	RenamedTo string `json:"renamedTo,omitempty"`
 	// MissingKeys and NearMisses are for a cluster that is new or changes.
 	MissingKeys []MissingKey `json:"missingKeys,omitempty"`
@@ -157,6 +157,9 @@ type InvalidApplication struct {
 	Name   string               `json:"name"`
 	Reason impact.RefusalReason `json:"reason"`
 }
+
+// NameOfAnotherSet is why Argo CD refuses an Application that another ApplicationSet owns.
+const NameOfAnotherSet impact.RefusalReason = "NameOfAnotherSet"
 
 // ApplicationChange is what would happen to one Application.
 type ApplicationChange struct {

@@ -44,8 +44,10 @@ func verdictOf(report Report) Verdict {
 	}
 }
 
-// IsAffected reports whether its Secret or any of its Applications changes.
-func (c Cluster) IsAffected() bool { return c.Action != ActionNone || len(c.ApplicationSets) > 0 }
+// IsAffected reports whether its Secret, how it is guarded, or any of its Applications changes.
+func (c Cluster) IsAffected() bool {
+	return c.Action != ActionNone || len(c.Fields)+len(c.ApplicationSets) > 0
+}
 
 func (e SetEffect) removes() bool {
 	return e.Stops != "" || len(e.Invalid)+len(e.DroppedKeys) > 0 ||

@@ -20,18 +20,33 @@ type fate struct {
 
 // clusterSections puts in one section the clusters that fare alike.
 func clusterSections(clusters []report.Cluster, groups *groupNamer) []section {
-	var alike grouping[string, fate]
+	var equal grouping[string, fate]
 	for i := range clusters {
 		f := fateOf(&clusters[i])
 		if len(f.lines) > 0 || f.cluster.Action != report.ActionNone {
-			alike.add(f.key(), f)
+			equal.add(f.key(), f)
 		}
+	}
+	var alike grouping[string, fate]
+	for key, fates := range equal.all() {
+		if len(fates) == 1 {
+			fates[0].takeOutOwnName()
+			key = fates[0].key()
+		}
+		alike.add(key, fates...)
 	}
 	var sections []section
 	for _, fates := range alike.all() {
 		sections = append(sections, sharedSection(fates, groups))
 	}
 	return sections
+}
+
+func (f fate) takeOutOwnName() {
+	for i, l := range f.lines {
+		f.lines[i].text = withoutOwnName(l.text, f.cluster)
+		f.lines[i].rest = withoutOwnName(l.rest, f.cluster)
+	}
 }
 
 // key leaves out the names of the cluster and of its Applications.
@@ -52,6 +67,11 @@ func sharedSection(fates []fate, groups *groupNamer) section {
 		for i, l := range f.lines {
 			lines[i].names = append(lines[i].names, l.names...)
 		}
+	}
+	for i, l := range lines {
+		lines[i].text = withOwnName(l.text, clusters)
+		lines[i].rest = withOwnName(l.rest, clusters)
+		lines[i].names = withoutRepeats(l.names)
 	}
 	group, listsThem := groups.name(clusters)
 	if !listsThem {

@@ -105,6 +105,13 @@ func wordingOf(set string, application report.ApplicationChange) wording {
 }
 
 func invalidWording(set string, reason impact.RefusalReason) wording {
+	if reason == report.NameOfAnotherSet {
+		return wording{
+			mark: markRemoves,
+			text: "ApplicationSet " + set + " reports a duplicate name",
+			rest: ", as another ApplicationSet owns that Application; give it another name",
+		}
+	}
 	if reason == impact.DuplicateName {
 		return wording{
 			mark: markRemoves,
@@ -120,14 +127,14 @@ func invalidWording(set string, reason impact.RefusalReason) wording {
 }
 
 func droppedKeyLines(effect report.SetEffect) []line {
-	keys := effect.DroppedKeys
-	isEmptied := func(application report.ApplicationChange) bool { return application.Emptied }
-	if len(keys) == 0 && slices.ContainsFunc(effect.Applications, isEmptied) {
-		keys = []string{"a key of another cluster"}
-	}
 	var lines []line
-	for _, key := range keys {
+	for _, key := range effect.DroppedKeys {
 		lines = append(lines, line{mark: markRemoves, text: "loses " + key + ", which ApplicationSet " + effect.Name + " reads"})
+	}
+	isEmptied := func(application report.ApplicationChange) bool { return application.Emptied }
+	if len(lines) == 0 && slices.ContainsFunc(effect.Applications, isEmptied) {
+		text := "ApplicationSet " + effect.Name + " reads a key that is not there, and leaves a value empty or unresolved"
+		lines = append(lines, line{mark: markRemoves, text: text})
 	}
 	return lines
 }

@@ -8,7 +8,7 @@ type grouping[K comparable, V any] struct {
 	members map[K][]V
 }
 
-func (g *grouping[K, V]) add(key K, value V) {
+func (g *grouping[K, V]) add(key K, values ...V) {
 	if g.members == nil {
 		g.members = map[K][]V{}
 	}
@@ -16,7 +16,7 @@ func (g *grouping[K, V]) add(key K, value V) {
 	if !known {
 		g.keys = append(g.keys, key)
 	}
-	g.members[key] = append(members, value)
+	g.members[key] = append(members, values...)
 }
 
 func (g *grouping[K, V]) all() iter.Seq2[K, []V] {

@@ -49,13 +49,21 @@ func (g *groupNamer) name(clusters []*report.Cluster) (name string, listsThem bo
 	switch {
 	case len(clusters) <= fewClusters && (having != len(clusters) || bareValue.MatchString(label.Value)):
 		return fmt.Sprintf("%d clusters (%s)", len(clusters), someOf(names)), true
+	case g.isWholeFleet(clusters) && (having == 0 || rank(label) > 0):
+		return fmt.Sprintf("all %d clusters", len(clusters)), false
 	case having == len(clusters):
 		return fmt.Sprintf("%s (%d clusters)", spell(label), len(clusters)), false
-	case having > len(clusters):
+	case having > len(clusters) && !bareValue.MatchString(label.Value):
 		return fmt.Sprintf("%s (%d of %d clusters)", spell(label), len(clusters), having), false
 	default:
 		return fmt.Sprintf("%d clusters", len(clusters)), false
 	}
+}
+
+// isWholeFleet allows for Argo CD's own cluster, which may have no Secret and so no labels.
+func (g *groupNamer) isWholeFleet(clusters []*report.Cluster) bool {
+	withSecret := slices.DeleteFunc(slices.Clone(clusters), func(c *report.Cluster) bool { return c.Labels == nil })
+	return len(withSecret) == len(g.fleet)
 }
 
 func namesOf(clusters []*report.Cluster) []string {
@@ -66,7 +74,7 @@ func namesOf(clusters []*report.Cluster) []string {
 	return names
 }
 
-// bestLabel returns the shared label that the fewest others have, and of those the one that says most. It can be zero.
+// bestLabel prefers a shared label that no other cluster has, and then the one that says most. It can be zero.
 func (g *groupNamer) bestLabel(clusters []*report.Cluster) report.Label {
 	var shared []report.Label
 	for key, value := range clusters[0].Labels {
@@ -79,8 +87,14 @@ func (g *groupNamer) bestLabel(clusters []*report.Cluster) report.Label {
 		return report.Label{}
 	}
 	g.countFleet()
+	others := func(label report.Label) int { return g.clustersWith[label] - len(clusters) }
 	return slices.MinFunc(shared, func(a, b report.Label) int {
-		return cmp.Or(cmp.Compare(g.clustersWith[a], g.clustersWith[b]), cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Key, b.Key))
+		return cmp.Or(
+			cmp.Compare(min(others(a), 1), min(others(b), 1)),
+			cmp.Compare(rank(a), rank(b)),
+			cmp.Compare(others(a), others(b)),
+			cmp.Compare(a.Key, b.Key),
+		)
 	})
 }
 

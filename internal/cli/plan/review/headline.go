@@ -50,7 +50,7 @@ func removals(r report.Report) []string {
 		}
 		for _, application := range effect.Applications {
 			if application.Emptied || len(effect.DroppedKeys) > 0 {
-				others["DROPS KEYS THAT TEMPLATES READ"] = true
+				others["TAKES AWAY KEYS THAT TEMPLATES READ"] = true
 			}
 			if application.MayBeDeleted {
 				others["MAY REPLACE APPLICATIONS"] = true
@@ -62,7 +62,7 @@ func removals(r report.Report) []string {
 
 func counts(s report.Summary) string {
 	number := func(n int, action impact.Action) string {
-		if slices.Contains(s.AtLeast, action) {
+		if n > 0 && slices.Contains(s.AtLeast, action) {
 			return fmt.Sprint("at least ", n)
 		}
 		return fmt.Sprint(n)

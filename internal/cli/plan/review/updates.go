@@ -58,9 +58,9 @@ func updatedBySet(r report.Report) *grouping[string, updated] {
 	return bySet
 }
 
-// updatesOf groups the Applications by each change, and then the changes that have the same Applications.
-func updatesOf(applications []updated) []update {
-	var byChange grouping[string, updated]
+// groupByChange has an Application once for each of its changes.
+func groupByChange(applications []updated) *grouping[string, updated] {
+	var equal grouping[string, updated]
 	var last report.FieldChange
 	var changes []string
 	for _, application := range applications {
@@ -70,11 +70,23 @@ func updatesOf(applications []updated) []update {
 				changes = slices.Compact(describeValue(value))
 			}
 			for _, change := range changes {
-				byChange.add(change, application)
+				equal.add(change, application)
 			}
 		}
 	}
+	var alike grouping[string, updated]
+	for change, sharing := range equal.all() {
+		if cluster := sharing[0].cluster; cluster == sharing[len(sharing)-1].cluster { // They are in the order of their clusters.
+			change = withoutOwnName(change, cluster)
+		}
+		alike.add(change, sharing...)
+	}
+	return &alike
+}
 
+// updatesOf groups the changes that have the same Applications.
+func updatesOf(applications []updated) []update {
+	byChange := groupByChange(applications)
 	var byApplications grouping[string, string]
 	for change, sharing := range byChange.all() {
 		byApplications.add(strings.Join(applicationNames(sharing), "\x00"), change)
@@ -112,9 +124,10 @@ func (u update) section(set string, groups *groupNamer) section {
 	}
 
 	var s section
-	group, _ := groups.name(withoutRepeats(clusters))
+	clusters = withoutRepeats(clusters)
+	group, _ := groups.name(clusters)
 	for _, change := range u.changes {
-		s.headings = append(s.headings, group+": "+set+" "+change)
+		s.headings = append(s.headings, group+": "+set+" "+withOwnName(change, clusters))
 	}
 	for o, applications := range byOutcome.all() {
 		s.lines = append(s.lines, o.line(set, applicationNames(applications)))

@@ -33,7 +33,7 @@ func lineEnd(text []rune, room int) int {
 		if text[end] != ' ' {
 			continue
 		}
-		if end >= room/2 && strings.ContainsRune(",;:", text[end-1]) {
+		if end >= room/2 && strings.ContainsRune(",;", text[end-1]) {
 			return end
 		}
 		wordEnd = max(wordEnd, end)

@@ -143,15 +143,24 @@ func decode(kind schema.GroupKind, document []byte) (any, error) {
 func DecodeStrictly[T any](document []byte) (*T, error) {
 	object := new(T)
 	unknown, err := strictjson.UnmarshalStrict(document, object, strictjson.DisallowUnknownFields)
-	return object, errors.Join(append(unknown, err)...)
+	return object, errors.Join(append(unknown, explainType(err))...)
+}
+
+// explainType words the error of a value that YAML takes for a number or a switch.
+func explainType(err error) error {
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		field := strings.TrimPrefix(mistyped.Field, "ObjectMeta.")
+		return fmt.Errorf("%s has a value of the wrong type; quote it, if it is meant as text", field)
+	}
+	return err
 }
 
 // DecodeSecret moves stringData into data. Its errors quote nothing.
 func DecodeSecret(document []byte) (*corev1.Secret, error) {
 	secret := &corev1.Secret{}
 	err := json.Unmarshal(document, secret)
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return nil, fmt.Errorf("%s has a value of the wrong type; quote it, if it is meant as text", mistyped.Field)
+	if errors.As(err, new(*json.UnmarshalTypeError)) {
+		return nil, explainType(err)
 	}
 	if err != nil {
 		return nil, errors.New("its data is not base64, or is still encrypted; decrypt it, or leave it out")
