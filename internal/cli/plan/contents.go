@@ -59,13 +59,14 @@ func concernAboutContents(object *unstructured.Unstructured) *concern {
 	}
 	encoded, _ := json.Marshal(contentsOf(object)) // It was decoded from JSON.
 	text := string(encoded)
+	namesLabel := namesClusterLabel(text)
 	switch {
-	case namesClusterLabel(labelSelector.ReplaceAllString(text, "")), chartClusters.MatchString(text),
+	case namesLabel && namesClusterLabel(labelSelector.ReplaceAllString(text, "")), chartClusters.MatchString(text),
 		fleetAPIVersion.MatchString(text) && fleetKind.MatchString(text):
 		return makesClusters
 	case argoAPIVersion.MatchString(text) && setKind.MatchString(text), chartSets.MatchString(text):
 		return makesSets
-	case namesClusterLabel(text):
+	case namesLabel:
 		return selectsClusters
 	default:
 		return nil
