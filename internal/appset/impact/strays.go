@@ -78,6 +78,9 @@ func (c *Comparison) concernsLive(set LiveSet) bool {
 
 // concerned returns the Applications that deploy to a cluster that changes, or to the hub and are named after one.
 func (c *Comparison) concerned(live LiveApplications) []*LiveApplication {
+	if live.Len() == 0 {
+		return nil
+	}
 	var found []*LiveApplication
 	for _, cluster := range c.changed {
 		if c.before.has(cluster) {

@@ -88,7 +88,7 @@ func (j *judgement) changesCluster(from, to Destination) bool {
 
 // leavesForUnregistered reports whether two destinations differ, where we do not have both their Secrets.
 func (j *judgement) leavesForUnregistered(from, to Destination) bool {
-	if len(j.from.clusters.at(from)) > 0 && len(j.to.clusters.at(to)) > 0 {
+	if from == to || len(j.from.clusters.at(from)) > 0 && len(j.to.clusters.at(to)) > 0 {
 		return false
 	}
 	from = from.key()
