@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
@@ -30,8 +31,9 @@ type argoCD struct {
 	// changes are those that the operator's guard gets to see, and losses what they may take from which sets.
 	changes []plannedChange
 	losses  losses
-	// sets is filled on first use.
-	sets *guardedSets
+	// protected, the names of such Secrets, and sets are filled on first use.
+	protected sets.Set[string]
+	sets      *guardedSets
 }
 
 func (r *run) argoCD(ctx context.Context, namespace string) (*argoCD, error) {
@@ -73,6 +75,7 @@ func (a *argoCD) put(name string, secret *corev1.Secret) {
 	if old == secret {
 		return
 	}
+	a.protected = nil
 	reindex(a.byClaim, old, secret, clustersecret.ClaimsOf)
 	reindex(a.byUser, old, secret, usersOf)
 	reindex(a.byNormalizedName, old, secret, normalizedNameOf)

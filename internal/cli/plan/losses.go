@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -101,9 +102,17 @@ func isOnAnotherCluster(change impact.ApplicationChange) bool {
 
 // isProtected reports whether a Secret is so before the change or after it.
 func (a *argoCD) isProtected(secret string) bool {
-	before := a.before[secret]
-	after := a.after[secret]
-	return before != nil && clustersecret.IsProtected(before) || after != nil && clustersecret.IsProtected(after)
+	if a.protected == nil {
+		a.protected = sets.New[string]()
+		for _, secrets := range []map[string]*corev1.Secret{a.before, a.after} {
+			for name, each := range secrets {
+				if clustersecret.IsProtected(each) {
+					a.protected.Insert(name)
+				}
+			}
+		}
+	}
+	return a.protected.Has(secret)
 }
 
 // concerning returns those of some sets that may take something because of a change to one Secret.
