@@ -93,6 +93,15 @@ func (g *guardedSets) add(live impact.LiveSet, planned *generate.Set) {
 	}
 }
 
+func (g guardedSets) without(costly []costlySet) guardedSets {
+	isCostly := func(set impact.LiveSet) bool {
+		return slices.ContainsFunc(costly, func(other costlySet) bool { return other.Set == set.Set })
+	}
+	g.before.Sets = slices.DeleteFunc(slices.Clone(g.before.Sets), isCostly)
+	g.after.Sets = slices.DeleteFunc(slices.Clone(g.after.Sets), isCostly)
+	return g
+}
+
 // plannedClusters are an Argo CD's cluster Secrets, with what is planned so far.
 type plannedClusters struct{ *argoCD }
 

@@ -76,12 +76,17 @@ func (r *run) planHoldsIn(ctx context.Context, argo *argoCD) error {
 	if err != nil {
 		return err
 	}
+	costly := argo.costlySets()
+	judged := argo.sets.without(costly)
 	var outcomes []outcome
 	for _, applied := range argo.orders() {
-		outcomes = append(outcomes, rehearse(argo, past, applied))
+		outcomes = append(outcomes, rehearse(argo, judged, past, applied))
 	}
 	for _, change := range argo.changes {
 		change.reportHold(outcomes)
+	}
+	for _, set := range costly {
+		r.reportCostly(set)
 	}
 	if outcomes[0].usesBudget {
 		r.report.Notes = append(r.report.Notes, past.notes...)

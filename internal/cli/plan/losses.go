@@ -30,6 +30,8 @@ type losses struct {
 	ofCluster map[string]setKeys
 	// ofAny has the sets of which the whole plan does not show what the guard finds for each cluster alone.
 	ofAny setKeys
+	// ofOthers has those of them that may take from another cluster than the one that changes.
+	ofOthers setKeys
 	// changed has the sets that the manifests add, edit or delete.
 	changed map[types.NamespacedName]setVersions
 	// coupled is whether the guard's answer for one cluster can depend on another.
@@ -47,6 +49,7 @@ func (r *run) newLosses() losses {
 		hasCheckouts: len(r.Repos) > 0,
 		ofCluster:    map[string]setKeys{},
 		ofAny:        setKeys{},
+		ofOthers:     setKeys{},
 		changed:      map[types.NamespacedName]setVersions{},
 	}
 }
@@ -61,9 +64,12 @@ func (a *argoCD) noteEffect(before, after *generate.Set, effect impact.Effect) {
 	}
 	coupled := couples(before, effect) || couples(after, effect)
 	l.coupled = l.coupled || coupled
-	knowsMore := l.knowsVersion || l.hasCheckouts && before.ReadsGit()
-	if changed || coupled || knowsMore || len(effect.Unknown) > 0 {
+	isUnclear := changed || l.hasCheckouts && before.ReadsGit() || len(effect.Unknown) > 0
+	if isUnclear || coupled || l.knowsVersion {
 		l.ofAny.Insert(key)
+	}
+	if isUnclear || reachesOthers(before, effect) {
+		l.ofOthers.Insert(key)
 	}
 
 	for _, change := range effect.Applications {
@@ -80,14 +86,13 @@ func (a *argoCD) noteEffect(before, after *generate.Set, effect impact.Effect) {
 
 // couples reports whether what a set makes of one cluster's change can depend on another cluster. set can be nil.
 func couples(set *generate.Set, effect impact.Effect) bool {
-	switch {
-	case set.CouplesClusters(), set.MayShareMergeKeys(), len(effect.Refusals) > 0:
-		return true
-	case set.MayShareNames() && slices.ContainsFunc(effect.Applications, leavesCluster):
-		return true
-	default:
-		return slices.ContainsFunc(effect.Applications, isOnAnotherCluster)
-	}
+	freesName := set.MayShareNames() && slices.ContainsFunc(effect.Applications, leavesCluster)
+	return freesName || set.MayShareMergeKeys() || reachesOthers(set, effect)
+}
+
+// reachesOthers reports whether one cluster's change can alter what a set deploys to another. set can be nil.
+func reachesOthers(set *generate.Set, effect impact.Effect) bool {
+	return set.CouplesClusters() || len(effect.Refusals) > 0 || slices.ContainsFunc(effect.Applications, isOnAnotherCluster)
 }
 
 func leavesCluster(change impact.ApplicationChange) bool {
@@ -120,6 +125,19 @@ func (l losses) concerning(secret string, all []impact.LiveSet) []impact.LiveSet
 	return slices.DeleteFunc(slices.Clone(all), func(set impact.LiveSet) bool {
 		key := keyOfSet(set.Set)
 		return !l.ofAny.Has(key) && !l.ofCluster[secret].Has(key)
+	})
+}
+
+// decisive returns one set that takes from a Secret, and all that can alter what that removal waits for.
+// It returns all the sets if none is known to take from it.
+func (l losses) decisive(secret string, all []impact.LiveSet) []impact.LiveSet {
+	takes := func(set impact.LiveSet) bool { return l.ofCluster[secret].Has(keyOfSet(set.Set)) }
+	first := slices.IndexFunc(all, takes)
+	if first < 0 {
+		return all
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(set impact.LiveSet) bool {
+		return set.Set != all[first].Set && !l.ofOthers.Has(keyOfSet(set.Set))
 	})
 }
 

@@ -33,6 +33,7 @@ type outcome struct {
 // rehearsal puts an Argo CD's changes to the operator's own decision and ledger, as the operator would meet them.
 type rehearsal struct {
 	argo    *argoCD
+	sets    guardedSets
 	history history
 	ledger  *budget.Ledger
 
@@ -54,9 +55,10 @@ type attempt struct {
 }
 
 // rehearse returns what is still held once all has come to rest.
-func rehearse(argo *argoCD, past history, applied order) outcome {
+func rehearse(argo *argoCD, sets guardedSets, past history, applied order) outcome {
 	h := &rehearsal{
 		argo:    argo,
+		sets:    sets,
 		history: past,
 		ledger:  past.newLedger(argo.guarded),
 		secrets: newArgoCD(argo.namespace, slices.Collect(maps.Values(argo.before))),
@@ -111,7 +113,7 @@ func (h *rehearsal) reconcile(a *attempt) bool {
 		return true
 	}
 	o := h.observe(a)
-	decision := a.operator.Rules.PreviewGuard(h.fleetFor(a), o)
+	decision := h.decide(a, o)
 	h.syncBudget(a, decision.Removal)
 
 	switch decision.Action {
@@ -132,6 +134,28 @@ func (h *rehearsal) reconcile(a *attempt) bool {
 	}
 }
 
+// decide tries the sets that are likely to settle it first. The rest could only add to what a removal takes.
+func (h *rehearsal) decide(a *attempt, o registration.Observation) registration.Decision {
+	fleet := h.fleetFor(a)
+	fewer := fleet
+	fewer.Sets = h.argo.losses.decisive(a.secret, fleet.Sets)
+	if !a.needsEverySet && len(fewer.Sets) < len(fleet.Sets) {
+		decision := a.operator.Rules.PreviewGuard(fewer, o)
+		if waitsWhole(decision, o.Current) {
+			return decision
+		}
+	}
+	return a.operator.Rules.PreviewGuard(fleet, o)
+}
+
+// waitsWhole reports whether a change is a removal with no harmless part, which another set might find harmful.
+func waitsWhole(decision registration.Decision, current *corev1.Secret) bool {
+	if !decision.Removal.IsOutstanding() || current == nil || decision.Secret == nil {
+		return false
+	}
+	return len(clustersecret.Changes(current, decision.Secret).SeenByGenerators()) == 0
+}
+
 func (h *rehearsal) observe(a *attempt) registration.Observation {
 	o := a.observed
 	o.Conflicts = h.secrets.conflicts(o.Current, a.operator.Rules.PossibleClaims(o))
@@ -146,9 +170,9 @@ func (h *rehearsal) observe(a *attempt) registration.Observation {
 }
 
 func (h *rehearsal) fleetFor(a *attempt) removal.Fleet {
-	fleet := removal.Fleet{SetsView: h.argo.sets.before, Clusters: plannedClusters{h.secrets}}
+	fleet := removal.Fleet{SetsView: h.sets.before, Clusters: plannedClusters{h.secrets}}
 	if h.othersApplied {
-		fleet.SetsView = h.argo.sets.after
+		fleet.SetsView = h.sets.after
 	}
 	fleet.Hidden = a.observed.Applications.Hidden
 	if !a.needsEverySet {
