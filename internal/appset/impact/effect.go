@@ -85,7 +85,8 @@ func (a ApplicationChange) IsRemoval(protected bool) bool {
 
 // FieldChange is a field of an Application that an update changes. Opaque values are spelt as in a Name.
 type FieldChange struct {
-	// Path is dotted.
+	// Path is dotted. An item of a list has its index after the change or, if it goes, before.
+	// The values of a list itself are the order of its items, and those of spec are "source" and "sources".
 	Path string
 	// Before or After is nil where the field is absent.
 	Before, After *string

@@ -17,7 +17,7 @@ import (
 func changedFields(before, after template.Object) (fields []FieldChange, certain bool) {
 	var d diff
 	d.objects(make([]string, 0, 8), before, after)
-	slices.SortFunc(d.fields, func(a, b FieldChange) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortStableFunc(d.fields, func(a, b FieldChange) int { return cmp.Compare(a.Path, b.Path) })
 	return d.fields, d.certain
 }
 
@@ -49,6 +49,9 @@ func (d *diff) objects(path []string, before, after template.Object) {
 	// What a template does not fill in is shared by all that is rendered from it.
 	if reflect.ValueOf(before).UnsafePointer() == reflect.ValueOf(after).UnsafePointer() {
 		return
+	}
+	if slices.Equal(path, specPath) {
+		before, after = d.alignSources(before, after)
 	}
 	first := len(d.fields)
 	d.members(path, before, after)
@@ -83,22 +86,6 @@ func (d *diff) members(path []string, before, after template.Object) {
 			d.values(append(path, key), nil, is)
 		}
 	}
-}
-
-func (d *diff) lists(path []string, before, after []any) {
-	if len(before) > 0 && len(before) == len(after) && &before[0] == &after[0] {
-		return
-	}
-	for i := range max(len(before), len(after)) {
-		d.values(append(path, strconv.Itoa(i)), itemAt(before, i), itemAt(after, i))
-	}
-}
-
-func itemAt(list []any, i int) any {
-	if i >= len(list) {
-		return nil
-	}
-	return list[i]
 }
 
 // field compares two values, but not what is in them.
@@ -144,7 +131,11 @@ func textOf(path []string, value any) (text string, present bool) {
 	}
 }
 
-var automatedPath = []string{"spec", "syncPolicy", "automated"}
+var (
+	specPath      = []string{"spec"}
+	sourcesPath   = []string{"spec", "sources"}
+	automatedPath = []string{"spec", "syncPolicy", "automated"}
+)
 
 func countsIfEmpty(path []string) bool {
 	last := len(path) - 1

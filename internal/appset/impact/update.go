@@ -70,7 +70,13 @@ func (j *judgement) showFields(fields []FieldChange) []FieldChange {
 	}
 	shown := make([]FieldChange, len(fields))
 	for i, field := range fields {
-		shown[i] = FieldChange{Path: j.show(field.Path), Before: show(field.Before), After: show(field.After)}
+		shown[i] = FieldChange{
+			Path:            j.show(field.Path),
+			Before:          show(field.Before),
+			After:           show(field.After),
+			ParameterBefore: j.show(field.ParameterBefore),
+			ParameterAfter:  j.show(field.ParameterAfter),
+		}
 	}
 	return shown
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
@@ -39,8 +41,11 @@ func describeValue(change report.FieldChange) []string {
 	field := shortField(change)
 	was := linesOf(change.Before)
 	is := linesOf(change.After)
-	if slices.Equal(was, is) {
+	if ptr.Equal(change.Before, change.After) {
 		return []string{field + " may change"} // What differs is not evaluated, or not shown.
+	}
+	if slices.Equal(was, is) {
+		return []string{field + " changes only in its line breaks"}
 	}
 	dropped := missingFrom(is, was)
 	added := missingFrom(was, is)
@@ -69,11 +74,16 @@ func describeValue(change report.FieldChange) []string {
 
 func arrow(before, after string) string { return before + " → " + after }
 
+// linesOf leaves out empty lines, which would read as an empty value.
 func linesOf(value *string) []string {
-	if value == nil {
+	switch {
+	case value == nil:
 		return nil
+	case *value == "":
+		return []string{""}
+	default:
+		return strings.FieldsFunc(*value, func(r rune) bool { return r == '\n' })
 	}
-	return strings.Split(*value, "\n")
 }
 
 // missingFrom returns those of the wanted lines that some others lack, or have less often.
