@@ -99,6 +99,11 @@ func TestPlanPredictsHolds(t *testing.T) {
 			before: labelled("a", on) + protected("b", ""), after: labelled("a", "") + protected("b", on),
 			want: map[string]string{"a": free, "b": free},
 		},
+		"a hub leaves one set, and takes from a protected cluster through a later one": {
+			both:   named("addon", renamed) + spokes + protected("a", on),
+			before: labelled("hub", `hub: "on", addon: "on"`), after: labelled("hub", ""),
+			want: map[string]string{"hub": forAnother},
+		},
 		"a protected cluster would duplicate a name": {
 			both:   set{appName: "only"}.String() + labelled("a", on),
 			before: protected("b", ""), after: protected("b", on),

@@ -2,6 +2,7 @@ package impact_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -130,8 +131,8 @@ func TestASetStops(t *testing.T) {
 			name: "others have repeated it already", set: byEnv,
 			before: twoDev, after: append(fleet(cluster("c", "env=prod")), twoDev...), want: lines("Unknown for c: " + twice),
 		},
-		{name: "it is mended", set: byEnv, before: twoDev, after: dev, want: lines("Unknown for b: " + twice)},
-		{name: "it is deleted", set: byEnv, setAfter: none, before: twoDev, want: lines("Unknown for any: " + twice)},
+		{name: "it is mended", set: byEnv, before: twoDev, after: dev, want: lines("Unknown for b: …(" + twice + "…and does after")},
+		{name: "it is deleted", set: byEnv, setAfter: none, before: twoDev, want: lines("Unknown for any: …(" + twice + "…go with it")},
 		{name: "it is new", set: none, setAfter: byEnv, before: twoDev, want: lines("Fails for any: " + twice)},
 		{name: "one of two clusters lacks a key", set: prodSet + strict, after: fleet(red, teamless), want: lines("Fails for b: ")},
 		{name: "a new set reads that key", set: none, setAfter: prodSet + strict, before: fleet(red, teamless), want: lines("Fails for b: ")},
@@ -221,11 +222,18 @@ func TestGeneratingThePartFindsEveryConflict(t *testing.T) {
 	}
 }
 
+// resumed is what a plan says around the cause, of a set that generates again. The guard names only the cause.
+var resumed = regexp.MustCompile(`^it does not generate before the change \((.*)\), and does after; .*`)
+
 // outline leaves out the notes. An update of a name that stays a duplicate has one only if the duplicate is seen.
 func outline(effect impact.Effect) []string {
 	effect.Applications = slices.Clone(effect.Applications)
 	for i := range effect.Applications {
 		effect.Applications[i].Note = ""
+	}
+	effect.Unknown = slices.Clone(effect.Unknown)
+	for i, unknown := range effect.Unknown {
+		effect.Unknown[i].Why = resumed.ReplaceAllString(unknown.Why, "$1")
 	}
 	return describe(effect)
 }

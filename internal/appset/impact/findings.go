@@ -53,7 +53,7 @@ func joinNotes(first, second string) string {
 
 // manifestOf returns nil unless manifests are asked for.
 func (j *judgement) manifestOf(a *application) template.Object {
-	if a == nil || !j.keepManifests {
+	if a == nil || a.Manifest == nil || !j.keepManifests {
 		return nil
 	}
 	return j.showObject(a.Manifest)

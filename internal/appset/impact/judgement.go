@@ -39,7 +39,7 @@ func (j *judgement) run() (plausible bool) {
 		j.effect.HasClusters = j.from.hasClusters(g.had, g.errBefore) || j.to.hasClusters(g.has, g.errAfter)
 	}
 	if g.errBefore != nil {
-		j.addUnknown(Unknown{Why: g.errBefore.Error()})
+		j.judgeStopped(g.errBefore)
 		return template.IsNotEvaluated(g.errBefore)
 	}
 	err := g.errAfter
@@ -48,6 +48,9 @@ func (j *judgement) run() (plausible bool) {
 	}
 	j.markEmptied()
 	j.markRenames(g.had, g.has)
+	if err == nil && j.StopsKeeping(j.from.set, j.to.set) {
+		j.live = j.removeLeftovers(slices.Concat(g.had, g.has))
+	}
 	j.markPutOff()
 	j.conclude()
 	switch {

@@ -62,6 +62,8 @@ func (j *judgement) whyLost(change ApplicationChange, was *application, live *Li
 	switch {
 	case change.Goes && j.argoCD.PolicyUnseen && !(generate.ArgoCD{}).Deletes(j.to.set):
 		return "Argo CD's policy cannot be seen in argocd-cmd-params-cm, so it is taken to outrank applicationsSync"
+	case change.Goes && was.Manifest == nil:
+		return "it is live, and the set does not generate it"
 	case change.DeletesWorkloads && hasDeleteHooks(was, live):
 		return "its delete hooks run"
 	default:
@@ -126,6 +128,8 @@ func (j *judgement) spared(was *application, live *LiveApplication) (why, doubt 
 		return "applicationsSync: " + j.argoCD.PolicyFor(j.to.set) + " keeps the Applications", ""
 	case !mayCascade && j.from.set.PreservesResources():
 		return "preserveResourcesOnDeletion is set", ""
+	case !mayCascade && was.Manifest == nil:
+		return "it has no resources finalizer", ""
 	case !mayCascade:
 		return "the template has no resources finalizer", ""
 	case live == nil && destination == Destination{}:

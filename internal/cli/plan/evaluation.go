@@ -10,6 +10,8 @@ type evaluation struct {
 	change     impact.Change
 	comparison *impact.Comparison
 	doubts     []doubt
+	// hasHub is whether live Applications can be listed, given the permission.
+	hasHub bool
 }
 
 // doubt is the change as it may be instead, because of something that could not be read.
@@ -36,7 +38,7 @@ func (r *run) newEvaluation(argo *argoCD, settings settings) *evaluation {
 		EditedInventories: r.inventoryEdits,
 		KeepManifests:     r.EmitTo != "",
 	}
-	e := &evaluation{change: change, comparison: impact.Compare(change)}
+	e := &evaluation{change: change, comparison: impact.Compare(change), hasHub: r.Hub != nil}
 
 	if settings.hidden {
 		worst := change
@@ -56,9 +58,15 @@ func (e *evaluation) addDoubt(change impact.Change, why string) {
 	e.doubts = append(e.doubts, doubt{comparison: impact.Compare(change), why: why})
 }
 
+const keptAreUnknown = "Argo CD now deletes any Application that its applicationsSync has kept, and only the live " +
+	"Applications show those; plan against the hub, with the permission to list Applications"
+
 // of returns what the change does to one set. live.Set or after is nil where it does not exist.
 func (e *evaluation) of(live impact.LiveSet, after *generate.Set, applicationsHidden bool) impact.Effect {
 	effect := e.comparison.Of(live, after)
+	if (!e.hasHub || applicationsHidden) && e.comparison.StopsKeeping(live.Set, after) {
+		effect.Unknown = append(effect.Unknown, impact.Unknown{Why: keptAreUnknown})
+	}
 	if effect.DeletesWorkloads() {
 		return effect
 	}
