@@ -126,12 +126,8 @@ func (j *judgement) spared(was *application, live *LiveApplication) (why, doubt 
 	switch {
 	case !j.argoCD.Deletes(j.to.set):
 		return "applicationsSync: " + j.argoCD.PolicyFor(j.to.set) + " keeps the Applications", ""
-	case !mayCascade && j.from.set.PreservesResources():
-		return "preserveResourcesOnDeletion is set", ""
-	case !mayCascade && was.Manifest == nil:
-		return "it has no resources finalizer", ""
 	case !mayCascade:
-		return "the template has no resources finalizer", ""
+		return j.whyNoFinalizer(was), ""
 	case live == nil && destination == Destination{}:
 		return "it has no destination", ""
 	case j.losesDestination(destination):
@@ -147,6 +143,17 @@ func (j *judgement) spared(was *application, live *LiveApplication) (why, doubt 
 		return "", reachable
 	default:
 		return "", ""
+	}
+}
+
+func (j *judgement) whyNoFinalizer(was *application) string {
+	switch {
+	case j.from.set.PreservesResources():
+		return "preserveResourcesOnDeletion is set"
+	case was.Manifest == nil:
+		return "it has no resources finalizer"
+	default:
+		return "the template has no resources finalizer"
 	}
 }
 
