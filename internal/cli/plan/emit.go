@@ -28,6 +28,8 @@ const (
 // emittedApplication is an affected Application, and the namespace of its set.
 type emittedApplication struct {
 	namespace string
+	// credentials are those that its set holds.
+	credentials redact.Known
 	impact.ApplicationChange
 }
 
@@ -51,9 +53,10 @@ func (r *run) keepForEmit(set applicationSet, effect impact.Effect) {
 	if r.EmitTo == "" {
 		return
 	}
+	credentials := set.credentials()
 	for _, change := range effect.Applications {
 		if change.Action != impact.Deleted || change.Goes {
-			r.emitted = append(r.emitted, emittedApplication{namespace: set.key.Namespace, ApplicationChange: change})
+			r.emitted = append(r.emitted, emittedApplication{set.key.Namespace, credentials, change})
 		}
 	}
 }
@@ -70,6 +73,7 @@ func (r *run) emit() error {
 			}
 		}
 	}
+	r.learnCredentials()
 	for _, a := range r.emitted {
 		if err := cmp.Or(r.emitApplication(sideBefore, a, a.Before), r.emitApplication(sideAfter, a, a.After)); err != nil {
 			return err
@@ -88,7 +92,8 @@ func (r *run) emitApplication(side string, application emittedApplication, gener
 		return nil
 	}
 	manifest := template.Clone(generated)
-	redact.Spec(manifest)
+	application.credentials.Spec(manifest)
+	r.credentials.Spec(manifest)
 	object := unstructured.Unstructured{Object: manifest}
 	object.SetAPIVersion(tree.ArgoAPIVersion)
 	object.SetKind("Application")
@@ -100,7 +105,7 @@ func (r *run) emitApplication(side string, application emittedApplication, gener
 // emitClusters writes data as text, so that a diff can be read.
 func (r *run) emitClusters(side string, secrets, otherSide map[string]*corev1.Secret) error {
 	for name, secret := range secrets {
-		shown := redact.Secret(secret, otherSide[name])
+		shown := r.credentials.Secret(secret, otherSide[name])
 		shown.OwnerReferences = nil
 		shown.StringData = map[string]string{}
 		for key, value := range shown.Data {

@@ -30,7 +30,8 @@ func (r *run) newEvaluation(argo *argoCD, settings settings) *evaluation {
 		}
 		baseRepos[key] = base
 	}
-	before, after := argo.clustersToEvaluate()
+	r.learnCredentials()
+	before, after := argo.clustersToEvaluate(r.credentials)
 	change := impact.Change{
 		ArgoCD:            settings.ArgoCD,
 		Before:            generate.State{Clusters: before, Repos: baseRepos},

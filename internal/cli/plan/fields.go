@@ -101,9 +101,13 @@ func shownData(secret *corev1.Secret) map[string]string {
 
 func changedMetadata(before, after *corev1.Secret) (changes []report.FieldChange) {
 	diff := clustersecret.Changes(cmp.Or(before, &corev1.Secret{}), after)
-	var hidden sets.Set[string]
+	var own redact.Known // hideCredentials looks for those of other clusters.
+	hidden := map[clustersecret.Field]sets.Set[string]{}
+	if diff.Has(clustersecret.FieldLabels) {
+		hidden[clustersecret.FieldLabels] = own.HiddenLabels(before, after)
+	}
 	if diff.Has(clustersecret.FieldAnnotations) {
-		hidden = redact.HiddenAnnotations(before, after)
+		hidden[clustersecret.FieldAnnotations] = own.HiddenAnnotations(before, after)
 	}
 	for _, change := range diff.Of(clustersecret.FieldLabels, clustersecret.FieldAnnotations) {
 		// kubectl's annotation can hold the Secret's whole data.
@@ -113,10 +117,10 @@ func changedMetadata(before, after *corev1.Secret) (changes []report.FieldChange
 		shown := report.FieldChange{Field: "label " + change.Key}
 		if change.Field == clustersecret.FieldAnnotations {
 			shown.Field = "annotation " + change.Key
-			if hidden.Has(change.Key) {
-				change.Before = "(old)"
-				change.After = "(new)"
-			}
+		}
+		if hidden[change.Field].Has(change.Key) {
+			change.Before = standIn(change.Before, "(old)")
+			change.After = standIn(change.After, "(new)")
 		}
 		if !change.Added {
 			shown.Before = &change.Before
@@ -127,6 +131,14 @@ func changedMetadata(before, after *corev1.Secret) (changes []report.FieldChange
 		changes = append(changes, shown)
 	}
 	return changes
+}
+
+// standIn leaves an empty value as it is, as that has nothing to hide.
+func standIn(value, shown string) string {
+	if value == "" {
+		return ""
+	}
+	return shown
 }
 
 func ifTrue(on bool) string {

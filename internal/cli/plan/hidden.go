@@ -14,13 +14,31 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 )
 
+// learnCredentials adds those of the Secrets that are in sight so far.
+func (r *run) learnCredentials() {
+	if r.credentials == nil {
+		r.credentials = redact.Known{}
+		r.learned = map[*corev1.Secret]bool{}
+	}
+	for _, argo := range r.argoCDs {
+		for _, side := range []map[string]*corev1.Secret{argo.before, argo.after} {
+			for _, secret := range side {
+				if !r.learned[secret] {
+					r.credentials.AddSecret(secret)
+					r.learned[secret] = true
+				}
+			}
+		}
+	}
+}
+
 // clustersToEvaluate returns an Argo CD's Secrets, with each annotation that may hold a credential made opaque.
 // A template can encode a value in any way, so only one that it never gets is sure to stay out of the plan.
-func (a *argoCD) clustersToEvaluate() (before, after []*corev1.Secret) {
+func (a *argoCD) clustersToEvaluate(known redact.Known) (before, after []*corev1.Secret) {
 	secrets := maps.Clone(a.before)
 	maps.Copy(secrets, a.after)
 	for name := range secrets {
-		was, is := withOpaqueAnnotations(a.before[name], a.after[name])
+		was, is := withOpaqueAnnotations(known, a.before[name], a.after[name])
 		if was != nil {
 			before = append(before, was)
 		}
@@ -32,8 +50,8 @@ func (a *argoCD) clustersToEvaluate() (before, after []*corev1.Secret) {
 }
 
 // withOpaqueAnnotations takes two versions of a Secret, and returns the same one twice if it was given that.
-func withOpaqueAnnotations(before, after *corev1.Secret) (was, is *corev1.Secret) {
-	hidden := redact.HiddenAnnotations(before, after)
+func withOpaqueAnnotations(known redact.Known, before, after *corev1.Secret) (was, is *corev1.Secret) {
+	hidden := known.HiddenAnnotations(before, after)
 	hide := func(secret *corev1.Secret) *corev1.Secret {
 		if secret == nil {
 			return nil
@@ -44,7 +62,7 @@ func withOpaqueAnnotations(before, after *corev1.Secret) (was, is *corev1.Secret
 			switch {
 			case value == redact.Hidden: // A snapshot does not say whether two are equal.
 				copied.Annotations[key] = template.Hidden(secret.Name + "/" + key)
-			case hidden.Has(key) && !strings.HasPrefix(key, v1alpha1.Prefix):
+			case hidden.Has(key) && value != "" && !strings.HasPrefix(key, v1alpha1.Prefix):
 				copied.Annotations[key] = template.Hidden(value)
 			}
 		}
@@ -57,26 +75,38 @@ func withOpaqueAnnotations(before, after *corev1.Secret) (was, is *corev1.Secret
 	return was, hide(after)
 }
 
+// credentials returns what either version of a set names as one.
+func (s applicationSet) credentials() redact.Known {
+	known := redact.Known{}
+	known.AddSpec(s.before.Contents())
+	known.AddSpec(s.after.Contents())
+	return known
+}
+
 // shownField leaves out what looks like a credential, as the set itself may hold one.
-func shownField(field impact.FieldChange) report.FieldChange {
+func shownField(known, ofSet redact.Known, field impact.FieldChange) report.FieldChange {
 	shown := report.FieldChange{Field: field.Path}
 	if field.Before == nil || field.After == nil || field.ParameterBefore == field.ParameterAfter {
 		shown.Parameter = cmp.Or(field.ParameterAfter, field.ParameterBefore)
 	}
 	if field.Before != nil {
-		shown.Before = new(shownValue(cmp.Or(field.ParameterBefore, field.Path), *field.Before))
+		shown.Before = new(known.Value(cmp.Or(field.ParameterBefore, field.Path), ofSet.Without(*field.Before)))
 	}
 	if field.After != nil {
-		shown.After = new(shownValue(cmp.Or(field.ParameterAfter, field.Path), *field.After))
+		shown.After = new(known.Value(cmp.Or(field.ParameterAfter, field.Path), ofSet.Without(*field.After)))
 	}
 	return shown
 }
 
-// shownValue hides only the credential where it can tell that from the rest.
-func shownValue(path, value string) string {
-	shown := redact.Text(value)
-	if shown == value && redact.IsHidden(path, value) {
-		return redact.Hidden
+// hideCredentials comes last, as a label or an annotation can repeat the credential of a cluster that is planned later.
+func (r *run) hideCredentials() {
+	for _, cluster := range r.clusters {
+		for _, field := range cluster.Fields {
+			for _, value := range []*string{field.Before, field.After} {
+				if value != nil && r.credentials.ShowIn(*value) {
+					*value = redact.Hidden
+				}
+			}
+		}
 	}
-	return shown
 }

@@ -24,6 +24,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
+	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
@@ -107,6 +108,9 @@ type run struct {
 	clusters       []*report.Cluster
 	report         report.Report
 	emitted        []emittedApplication
+	// credentials are those of the Secrets in learned.
+	credentials redact.Known
+	learned     map[*corev1.Secret]bool
 }
 
 // Plan returns what would follow from applying the manifests.

@@ -34,11 +34,13 @@ func (r *run) reportNote(format string, args ...any) {
 
 // reportEffect files what a set does under the clusters that it concerns.
 // deletes is false if its policy keeps Applications.
-func (r *run) reportEffect(argo *argoCD, set string, effect impact.Effect, deletes bool) {
+func (r *run) reportEffect(argo *argoCD, of applicationSet, effect impact.Effect, deletes bool) {
+	set := of.name
+	ofSet := of.credentials()
 	var last fieldsShown
 	for _, change := range effect.Applications {
 		if !slices.EqualFunc(change.Fields, last.fields, isSameField) { // Most of a set's updates are alike.
-			last = show(change.Fields)
+			last = show(r.credentials, ofSet, change.Fields)
 		}
 		application := applicationOf(change, deletes)
 		application.Fields = last.paths
@@ -52,7 +54,7 @@ func (r *run) reportEffect(argo *argoCD, set string, effect impact.Effect, delet
 		entry.Invalid = append(entry.Invalid, report.InvalidApplication{Name: refusal.Application, Reason: refusal.Reason})
 	}
 	for _, unknown := range effect.Unknown {
-		why := redact.Text(unknown.Why) // It can quote a template.
+		why := redact.Text(ofSet.Without(r.credentials.Without(unknown.Why))) // It can quote a template.
 		switch {
 		case unknown.Fails:
 			addClause(&r.entryFor(argo, unknown.Cluster, set).Stops, why)
@@ -108,10 +110,10 @@ type fieldsShown struct {
 	unresolved bool
 }
 
-func show(fields []impact.FieldChange) fieldsShown {
+func show(known, ofSet redact.Known, fields []impact.FieldChange) fieldsShown {
 	shown := fieldsShown{fields: fields}
 	for _, field := range fields {
-		value := shownField(field)
+		value := shownField(known, ofSet, field)
 		value.Before = withoutStandIns(value.Before)
 		value.After = withoutStandIns(value.After)
 		shown.paths = append(shown.paths, field.Path)
@@ -148,10 +150,12 @@ func addClause(text *string, clause string) {
 }
 
 func (r *run) finish() report.Report {
+	r.learnCredentials()
 	for _, namespace := range slices.Sorted(maps.Keys(r.argoCDs)) {
 		r.reportLabels(r.argoCDs[namespace])
 		reportRenames(r.argoCDs[namespace])
 	}
+	r.hideCredentials()
 	r.report.Unknown = distinct(r.report.Unknown)
 	r.report.Notes = distinct(r.report.Notes)
 	r.report.Clusters = []report.Cluster{}
@@ -169,9 +173,10 @@ func (r *run) reportLabels(argo *argoCD) {
 	secrets := maps.Clone(argo.after)
 	maps.Copy(secrets, argo.before)
 	for name, secret := range secrets {
-		r.report.Fleet = append(r.report.Fleet, secret.Labels)
+		labels := r.credentials.Labels(secret.Labels)
+		r.report.Fleet = append(r.report.Fleet, labels)
 		if cluster := argo.reported[name]; cluster != nil {
-			cluster.Labels = secret.Labels
+			cluster.Labels = labels
 		}
 	}
 }

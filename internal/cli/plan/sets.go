@@ -87,7 +87,7 @@ func (r *run) planSetsOf(ctx context.Context, namespace string, served map[types
 	}
 	r.evaluate(argo, settings, existing, sets)
 	r.nameApplicationSets(sets)
-	explainClusters(argo, sets)
+	r.explainClusters(argo, sets)
 
 	r.checkSightOfArgoCD(argo, len(sets) > 0)
 	if concerned {
@@ -112,7 +112,7 @@ func (r *run) evaluate(argo *argoCD, settings settings, existing existingSets, s
 	for i, set := range sets {
 		effect := effects[i]
 		argo.noteEffect(set.before, set.after, effect)
-		r.reportEffect(argo, set.name, effect, settings.ArgoCD.Deletes(set.after))
+		r.reportEffect(argo, set, effect, settings.ArgoCD.Deletes(set.after))
 		r.keepForEmit(set, effect)
 		r.checkSightOfClusters(argo, set, effect, unseenMakers)
 	}

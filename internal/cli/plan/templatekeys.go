@@ -16,7 +16,7 @@ import (
 )
 
 // explainClusters tells of each new or changed cluster where it falls short of what the sets look for.
-func explainClusters(argo *argoCD, sets []applicationSet) {
+func (r *run) explainClusters(argo *argoCD, sets []applicationSet) {
 	lookups := make([]nearmiss.Set, len(sets))
 	for i, set := range sets {
 		lookups[i] = nearmiss.Set{Lookups: set.after.Lookups(), Name: set.name}
@@ -28,7 +28,7 @@ func explainClusters(argo *argoCD, sets []applicationSet) {
 			continue
 		}
 		findMissingKeys(cluster, argo.before[name], secret, lookups)
-		cluster.NearMisses = selectors.Of(secret.Labels)
+		cluster.NearMisses = selectors.Of(r.credentials.Labels(secret.Labels))
 	}
 }
 

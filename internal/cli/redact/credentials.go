@@ -13,23 +13,29 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
-// credentials are the tokens, passwords and keys of a Secret.
-type credentials []string
+// credentials are the tokens, passwords and keys to look for in one Secret's metadata.
+type credentials struct {
+	// own are the Secret's, of which even a part counts.
+	own []string
+	all Known
+}
 
 // partLength is how much of a credential tells it from other text. A shorter one is looked for whole.
 const partLength = 16
 
-func credentialsOf(versions []*corev1.Secret) credentials {
+func (k Known) credentialsOf(versions []*corev1.Secret) credentials {
 	var found []string
 	for _, secret := range versions {
-		found = append(found, inSecret(secret)...)
+		if secret != nil {
+			found = append(found, inSecret(secret)...)
+		}
 	}
-	var all credentials
+	var own []string
 	for _, credential := range found {
-		all = append(all, spellings(strings.TrimSpace(credential))...)
+		own = append(own, spellings(strings.TrimSpace(credential))...)
 	}
-	slices.Sort(all)
-	return slices.Compact(all)
+	slices.Sort(own)
+	return credentials{own: slices.Compact(own), all: k}
 }
 
 func inSecret(secret *corev1.Secret) []string {
@@ -103,7 +109,8 @@ func spellings(credential string) []string {
 }
 
 func (c credentials) occurIn(text string) bool {
-	return slices.ContainsFunc(c, func(credential string) bool { return hasPartOf(text, credential) })
+	return c.all.Without(text) != text ||
+		slices.ContainsFunc(c.own, func(credential string) bool { return hasPartOf(text, credential) })
 }
 
 func hasPartOf(text, credential string) bool {

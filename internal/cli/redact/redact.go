@@ -4,6 +4,7 @@ package redact
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -20,20 +21,37 @@ const Hidden = "(hidden)"
 
 // IsHidden reports whether an annotation, or another value with a name, must not be shown.
 // With a Secret at hand, HiddenAnnotations knows more.
-func IsHidden(key, value string) bool {
-	return credentials(nil).hide(key, value)
+func (k Known) IsHidden(key, value string) bool {
+	return credentials{all: k}.hide(key, value)
 }
 
 // HiddenAnnotations returns the keys whose values must not be shown, in any of the versions of one Secret.
 // A version may be nil.
-func HiddenAnnotations(versions ...*corev1.Secret) sets.Set[string] {
+func (k Known) HiddenAnnotations(versions ...*corev1.Secret) sets.Set[string] {
 	versions = slices.DeleteFunc(slices.Clone(versions), func(secret *corev1.Secret) bool { return secret == nil })
-	known := credentialsOf(versions)
+	known := k.credentialsOf(versions)
 	hidden := sets.New[string]()
 	for i, secret := range versions {
 		for key, value := range secret.Annotations {
 			judged := i > 0 && versions[i-1].Annotations[key] == value
 			if !judged && known.hide(key, value) {
+				hidden.Insert(key)
+			}
+		}
+	}
+	return hidden
+}
+
+// HiddenLabels goes by values alone, as a label such as ecr-credentials names a workload.
+func (k Known) HiddenLabels(versions ...*corev1.Secret) sets.Set[string] {
+	known := k.credentialsOf(versions)
+	hidden := sets.New[string]()
+	for _, secret := range versions {
+		if secret == nil {
+			continue
+		}
+		for key, value := range secret.Labels {
+			if known.showIn(value) {
 				hidden.Insert(key)
 			}
 		}
@@ -47,12 +65,14 @@ func (c credentials) hide(key, value string) bool {
 
 // showIn reports whether text holds one of these credentials or any other, as it is or in base64.
 func (c credentials) showIn(text string) bool {
-	return c.occurIn(text) || isCopy(text) || Text(text) != text || slices.ContainsFunc(base64Texts(text), c.showIn)
+	_, found := hideInYAML(text)
+	return len(found) > 0 || c.occurIn(text) || isCopy(text) || Text(text) != text ||
+		slices.ContainsFunc(base64Texts(text), c.showIn)
 }
 
 // Secret returns a copy of a cluster Secret that is fit to write out. Of the metadata, it has the name, the labels,
 // the annotations and the owners. Its other versions, if given, tell of more credentials to hide.
-func Secret(secret *corev1.Secret, otherVersions ...*corev1.Secret) *corev1.Secret {
+func (k Known) Secret(secret *corev1.Secret, otherVersions ...*corev1.Secret) *corev1.Secret {
 	original := secret.DeepCopy()
 	shown := &corev1.Secret{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
@@ -66,15 +86,19 @@ func Secret(secret *corev1.Secret, otherVersions ...*corev1.Secret) *corev1.Secr
 		Type: original.Type,
 		Data: shownData(original),
 	}
-	for key := range HiddenAnnotations(append([]*corev1.Secret{secret}, otherVersions...)...) {
-		_, has := shown.Annotations[key]
-		if has && !toolkeys.IsStateAnnotation(key) {
-			shown.Annotations[key] = Hidden
-		} else {
-			delete(shown.Annotations, key)
+	versions := append([]*corev1.Secret{secret}, otherVersions...)
+	hideValues(shown.Labels, k.HiddenLabels(versions...))
+	hideValues(shown.Annotations, k.HiddenAnnotations(versions...))
+	maps.DeleteFunc(shown.Annotations, func(key, _ string) bool { return toolkeys.IsStateAnnotation(key) })
+	return shown
+}
+
+func hideValues(values map[string]string, keys sets.Set[string]) {
+	for key := range keys {
+		if values[key] != "" {
+			values[key] = Hidden
 		}
 	}
-	return shown
 }
 
 // shownData keeps only the keys that Argo CD reads, as any other can hold anything.

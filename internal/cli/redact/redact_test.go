@@ -19,6 +19,8 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 )
 
+var none redact.Known
+
 var ordinary = map[string]string{
 	"external_secrets_iam_role_arn":    "arn:aws:iam::111122223333:role/external-secrets-20240101000000000000000001",
 	"external_secrets_namespace":       "external-secrets",
@@ -67,8 +69,8 @@ func TestOrdinaryAnnotationsShow(t *testing.T) {
 		Args: []string{"aws", "--cluster-name", ordinary["aws_cluster_name"]},
 		Env:  map[string]string{"AWS_REGION": ordinary["aws_region"]},
 	}}, ordinary)
-	g.Expect(redact.HiddenAnnotations(nil, secret)).To(BeEmpty())
-	g.Expect(redact.Secret(secret).Annotations).To(Equal(ordinary))
+	g.Expect(none.HiddenAnnotations(nil, secret)).To(BeEmpty())
+	g.Expect(none.Secret(secret).Annotations).To(Equal(ordinary))
 }
 
 func TestASecretsOwnCredentialIsHiddenUnderAnyKey(t *testing.T) {
@@ -106,8 +108,8 @@ func TestASecretsOwnCredentialIsHiddenUnderAnyKey(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
 			after := cluster(clustersecret.Config{BearerToken: rand.Text()}, map[string]string{"note": value, "tier": "x"})
-			g.Expect(redact.HiddenAnnotations(before, after).UnsortedList()).To(ConsistOf("note"))
-			g.Expect(redact.Secret(after, before).Annotations).To(HaveKeyWithValue("note", redact.Hidden))
+			g.Expect(none.HiddenAnnotations(before, after).UnsortedList()).To(ConsistOf("note"))
+			g.Expect(none.Secret(after, before).Annotations).To(HaveKeyWithValue("note", redact.Hidden))
 		})
 	}
 }
@@ -122,13 +124,13 @@ func TestWhatLooksLikeACredentialIsHidden(t *testing.T) {
 		"a kubeconfig, encoded": encode("apiVersion: v1\nkind: Config\nusers: []"),
 		"a key, encoded":        encode("# mine\n" + newKey()),
 	} {
-		t.Run(name, func(t *testing.T) { NewWithT(t).Expect(redact.IsHidden("note", value)).To(BeTrue()) })
+		t.Run(name, func(t *testing.T) { NewWithT(t).Expect(none.IsHidden("note", value)).To(BeTrue()) })
 	}
 	for _, key := range []string{
 		"example.com/token", "db_password", "grafanaAdminPassword", "DD_API_KEY", "oidc.client-secret", "token_b64",
 		"kapp.k14s.io/original", corev1.LastAppliedConfigAnnotation, v1alpha1.RecordAnnotation,
 	} {
-		t.Run(key, func(t *testing.T) { NewWithT(t).Expect(redact.IsHidden(key, "x")).To(BeTrue()) })
+		t.Run(key, func(t *testing.T) { NewWithT(t).Expect(none.IsHidden(key, "x")).To(BeTrue()) })
 	}
 }
 
@@ -152,7 +154,7 @@ func TestText(t *testing.T) {
 		g := NewWithT(t)
 		g.Expect(redact.Text(text)).To(Equal(want))
 		g.Expect(redact.Text(want)).To(Equal(want))
-		g.Expect(redact.IsHidden("note", text)).To(BeTrue())
+		g.Expect(none.IsHidden("note", text)).To(BeTrue())
 	}
 }
 
@@ -171,7 +173,7 @@ func TestSecret(t *testing.T) {
 	secret.StringData = map[string]string{"config": word}
 	original := secret.DeepCopy()
 
-	shown := redact.Secret(secret)
+	shown := none.Secret(secret)
 	g.Expect(secret).To(Equal(original))
 	g.Expect(shown.Annotations).To(Equal(map[string]string{"note": redact.Hidden, "tier": "x"}))
 	g.Expect(shown.StringData).To(BeEmpty())
@@ -181,7 +183,7 @@ func TestSecret(t *testing.T) {
 		`{"tlsClientConfig": {"insecure": false, "serverName": "a", "caData": "Y2E="}, "proxyUrl": "http://proxy.test?redacted"}`))
 
 	secret.Data["config"] = []byte(`{"bearerToken": "` + word)
-	shown = redact.Secret(secret)
+	shown = none.Secret(secret)
 	g.Expect(string(shown.Data["config"])).To(Equal(redact.Hidden))
 	g.Expect(shown.Annotations).To(HaveKeyWithValue("note", redact.Hidden))
 }
@@ -189,6 +191,6 @@ func TestSecret(t *testing.T) {
 func BenchmarkHiddenAnnotations(b *testing.B) {
 	secret := cluster(clustersecret.Config{TLS: clustersecret.TLSConfig{KeyData: []byte(newKey())}}, ordinary)
 	for b.Loop() {
-		redact.HiddenAnnotations(secret, secret)
+		none.HiddenAnnotations(secret, secret)
 	}
 }

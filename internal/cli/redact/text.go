@@ -29,8 +29,10 @@ var (
 	// A port is no password, and a short user name is no token: https://team@dev.azure.com is an ordinary URL.
 	userinfo   = regexp.MustCompile(`://([^\s/:@"']*:(\d+|\d*[^\d\s/"'][^\s"']*)?|\w{20,})@`)
 	knownToken = regexp.MustCompile(`\b(` + anyOf(tokenPrefixes) + `)[\w+/=.:~-]{16,}`)
+	// signedQuery has names that mean a credential only in a URL or a connection string.
+	signedQuery = regexp.MustCompile(`(?i)([?&;](?:sig|(?:x-\w+-)?signature|auth|code|key|pwd|secret)=)[^\s&;"'{$][^\s&;"']{7,}`)
 	// assignment has a name with what follows it, as in YAML, JSON, a query or a flag, and then the value.
-	assignment = regexp.MustCompile(`(?im)((?:` + spelt(credentialWords) + `)\\*["']?[ \t]*[:=][ \t]*)` +
+	assignment = regexp.MustCompile(`(?im)((?:existing\w*)?(?:` + spelt(credentialWords) + `)\\*["']?[ \t]*[:=][ \t]*)` +
 		`((?:bearer |basic )?(?:\\+"[^"]*"|"(?:\\.|[^"\\])*"|'[^']*'|[|>][-+]?(?:\n[ \t]+[^\s:]+$)+|[^\s&,"']+))`)
 	copiedData = regexp.MustCompile(`\b(data|stringData|users)\\*"?\s*:`)
 	copiedKind = regexp.MustCompile(`\bkind\\*"?\s*:\s*\\*["']?(Secret|Config)\b|\bcurrent-context\b`)
@@ -55,6 +57,9 @@ func Text(text string) string {
 	if strings.Contains(text, "@") {
 		text = userinfo.ReplaceAllString(text, "://"+Hidden+"@")
 	}
+	if strings.Contains(text, "=") && strings.ContainsAny(text, "?;") {
+		text = signedQuery.ReplaceAllString(text, "${1}"+Hidden)
+	}
 	if containsAny(text, tokenPrefixes) {
 		text = knownToken.ReplaceAllString(text, Hidden)
 	}
@@ -69,22 +74,32 @@ func hideAssigned(match string) string {
 	name := parts[1]
 	value := parts[2]
 	unquoted := strings.Trim(value, `\"'`)
-	if isHarmless(unquoted) {
+	opensMapping := strings.HasPrefix(value, "{") && strings.HasSuffix(value, ":")
+	if isHarmless(unquoted) || opensMapping || strings.HasPrefix(name, "existing") {
 		return match
 	}
 	return name + strings.Replace(value, unquoted, Hidden, 1)
 }
 
-// isNamedCredential goes by the end of a name, as external_secrets_namespace and token_url name no credential.
+// isNamedCredential goes by the end of a name or of a dotted path, as external_secrets_namespace and token_url
+// name no credential.
 func isNamedCredential(name, value string) bool {
-	name = strings.TrimSuffix(name, "b64")
-	name = strings.TrimSuffix(letters(name), "base")
+	name = strings.TrimSuffix(letters(strings.TrimSuffix(name, "b64")), "base")
+	name = strings.TrimSuffix(name, "value")
 	endsName := func(word string) bool { return strings.HasSuffix(name, word) }
-	// In free text a "secret" is nearly always the name of one, as in existingSecret.
-	return (endsName("secret") || slices.ContainsFunc(credentialWords, endsName)) && !isHarmless(value)
+	isNamed := endsName("secret") || slices.ContainsFunc(credentialWords, endsName)
+	return isNamed && !isHarmless(value) && !secretReference.MatchString(name)
 }
 
-var referencePrefixes = []string{"arn:", "{{", "${", "<path:"}
+// secretReference matches the letters of a name whose value is the name of a Secret, or of a key in one.
+var secretReference = regexp.MustCompile(`existing.*secret(key)?$|(pull|tls|ca|cert|certificate|external|credentials)secret$`)
+
+func mentionsCredential(text string) bool {
+	text = letters(text)
+	return strings.Contains(text, "secret") || containsAny(text, credentialWords)
+}
+
+var referencePrefixes = []string{"arn:", "{{", "${", "$(", "<path:", "--"}
 
 // isHarmless reports whether a value is a switch or a reference, whatever its name says.
 func isHarmless(value string) bool {

@@ -108,6 +108,6 @@ func (t *taking) addApplicationSets(ctx context.Context) error {
 func (t *taking) addSpec(set *unstructured.Unstructured) {
 	delete(set.Object, "status")
 	spec, _ := set.Object["spec"].(map[string]any)
-	redact.Spec(spec)
+	redact.Known(nil).Spec(spec) // With no more than a plan knows, which restores it.
 	t.add(set)
 }

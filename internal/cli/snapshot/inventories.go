@@ -88,10 +88,11 @@ func (t *taking) hideInInventories(context.Context) error {
 type fileEditor struct {
 	// hidden are the values that are hidden on some Secret, and labels those that clusters show as labels.
 	hidden, labels sets.Set[string]
+	credentials    redact.Known
 }
 
 func (t *taking) newFileEditor() fileEditor {
-	editor := fileEditor{hidden: sets.New[string](), labels: sets.New[string]()}
+	editor := fileEditor{hidden: sets.New[string](), labels: sets.New[string](), credentials: t.privacy.credentials}
 	for _, secret := range t.clusterSecrets {
 		given := clustersecret.OriginsOf(secret).Inventory
 		for key, value := range given.Annotations {
@@ -115,7 +116,7 @@ func (e fileEditor) shown(file []byte) []byte {
 	if err := yaml.Unmarshal([]byte(text), &root); err != nil {
 		return []byte(redact.Hidden) // It is no inventory either way.
 	}
-	if !e.hideIn(&root, "") {
+	if !e.hideIn(&root) {
 		return file
 	}
 	edited, err := yaml.Marshal(&root)
@@ -125,28 +126,27 @@ func (e fileEditor) shown(file []byte) []byte {
 	return edited
 }
 
-// hideIn reports whether it has changed a node, which is the value of a key.
-func (e fileEditor) hideIn(node *yaml.Node, key string) (changed bool) {
-	for _, comment := range []*string{&node.HeadComment, &node.LineComment, &node.FootComment} {
-		if redact.IsHidden("", *comment) {
-			*comment = ""
+// hideIn reports whether it has changed a document.
+func (e fileEditor) hideIn(root *yaml.Node) (changed bool) {
+	for _, node := range redact.Nodes(root) {
+		for _, comment := range []*string{&node.HeadComment, &node.LineComment, &node.FootComment} {
+			if e.credentials.IsHidden("", *comment) {
+				*comment = ""
+				changed = true
+			}
+		}
+		key := ""
+		if len(node.Path) > 0 {
+			key = node.Path[len(node.Path)-1]
+		}
+		if node.Kind == yaml.ScalarNode && e.hides(key, node.Value) {
+			node.SetString(redact.Hidden)
 			changed = true
 		}
-	}
-	if node.Kind == yaml.ScalarNode && e.hides(key, node.Value) {
-		node.SetString(redact.Hidden)
-		changed = true
-	}
-	for i, child := range node.Content {
-		childKey := ""
-		if node.Kind == yaml.MappingNode && i%2 == 1 {
-			childKey = node.Content[i-1].Value
-		}
-		changed = e.hideIn(child, childKey) || changed
 	}
 	return changed
 }
 
 func (e fileEditor) hides(key, value string) bool {
-	return !e.labels.Has(value) && (key != "" && e.hidden.Has(value) || redact.IsHidden(key, value))
+	return !e.labels.Has(value) && (key != "" && e.hidden.Has(value) || e.credentials.IsHidden(key, value))
 }

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -20,8 +19,9 @@ import (
 
 // privacy knows which labels and annotations repeat a Secret's data. They are hidden on each object that has them.
 type privacy struct {
-	// hosts are those of the clusters' servers, and tokens what Argo CD logs in with.
-	hosts, tokens sets.Set[string]
+	// hosts are those of the clusters' servers.
+	hosts       sets.Set[string]
+	credentials redact.Known
 	// declared has what FleetClusters and inventories give. An address that they spell out is in the open.
 	declared                        sets.Set[entry]
 	hiddenLabels, hiddenAnnotations sets.Set[entry]
@@ -33,7 +33,7 @@ type entry struct{ key, value string }
 func newPrivacy(clusterSecrets []*corev1.Secret) privacy {
 	p := privacy{
 		hosts:             sets.New[string](),
-		tokens:            sets.New[string](),
+		credentials:       redact.Known{},
 		declared:          sets.New[entry](),
 		hiddenLabels:      sets.New[entry](),
 		hiddenAnnotations: sets.New[entry](),
@@ -41,7 +41,7 @@ func newPrivacy(clusterSecrets []*corev1.Secret) privacy {
 	for _, secret := range clusterSecrets {
 		conn, _ := clustersecret.ConnectionOf(secret) // It has the server even if the config is damaged.
 		p.hosts.Insert(hostOf(conn.Server))
-		p.tokens.Insert(conn.Credential.Token)
+		p.credentials.AddSecret(secret)
 		origins := clustersecret.OriginsOf(secret)
 		for _, given := range []map[string]string{origins.Labels(), origins.Inventory.Annotations, origins.Spec.Annotations} {
 			for key, value := range given {
@@ -75,10 +75,10 @@ func (p privacy) learnFrom(secret *corev1.Secret) {
 			p.hiddenLabels.Insert(entry{key, value})
 		}
 	}
-	for _, key := range labelsWithCredentials(secret) {
+	for key := range p.credentials.HiddenLabels(secret) {
 		p.hiddenLabels.Insert(entry{key, secret.Labels[key]})
 	}
-	for key := range redact.HiddenAnnotations(secret) {
+	for key := range p.credentials.HiddenAnnotations(secret) {
 		p.hiddenAnnotations.Insert(entry{key, secret.Annotations[key]})
 	}
 }
@@ -95,27 +95,9 @@ func (p privacy) learnFromSource(secret *corev1.Secret) {
 	p.learnFrom(secret)
 	whole := secret.DeepCopy()
 	whole.Data = map[string][]byte{"kubeconfig": bytes.Join(slices.Collect(maps.Values(secret.Data)), []byte("\n"))}
-	for key := range redact.HiddenAnnotations(whole) {
+	for key := range p.credentials.HiddenAnnotations(whole) {
 		p.hiddenAnnotations.Insert(entry{key, secret.Annotations[key]})
 	}
-}
-
-// labelsWithCredentials goes by values alone, as a label such as ecr-credentials names a workload.
-func labelsWithCredentials(secret *corev1.Secret) []string {
-	keys := slices.Collect(maps.Keys(secret.Labels))
-	nameless := &corev1.Secret{Data: secret.Data}
-	nameless.Annotations = map[string]string{}
-	for i, key := range keys {
-		nameless.Annotations[strconv.Itoa(i)] = secret.Labels[key]
-	}
-	hidden := redact.HiddenAnnotations(nameless)
-	var found []string
-	for i, key := range keys {
-		if hidden.Has(strconv.Itoa(i)) {
-			found = append(found, key)
-		}
-	}
-	return found
 }
 
 // showsConnection reports whether a value has a certificate, or the host of any cluster.
@@ -140,12 +122,12 @@ func (p privacy) hidesAnnotation(key, value string) bool {
 	switch {
 	case isRecord(key):
 		return false
-	case p.hiddenAnnotations.Has(entry{key, value}), redact.IsHidden(key, value):
+	case p.hiddenAnnotations.Has(entry{key, value}), p.credentials.IsHidden(key, value):
 		return true
 	case strings.HasPrefix(key, v1alpha1.Prefix), p.declared.Has(entry{key, value}):
 		return false
 	default:
-		return p.showsConnection(value) || p.tokens.HasAny(wordsOf(value, "._-+/~")...)
+		return p.showsConnection(value)
 	}
 }
 
