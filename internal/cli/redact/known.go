@@ -63,7 +63,12 @@ func (k Known) ShowIn(text string) bool {
 
 // Labels returns those that hold none of these credentials.
 func (k Known) Labels(labels map[string]string) map[string]string {
-	shown := maps.Clone(labels)
-	maps.DeleteFunc(shown, func(_, value string) bool { return k.Without(value) != value })
+	shown := labels
+	for key, value := range labels {
+		if k.Without(value) != value {
+			shown = maps.Clone(shown)
+			delete(shown, key)
+		}
+	}
 	return shown
 }

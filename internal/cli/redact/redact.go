@@ -51,7 +51,8 @@ func (k Known) HiddenLabels(versions ...*corev1.Secret) sets.Set[string] {
 			continue
 		}
 		for key, value := range secret.Labels {
-			if known.showIn(value) {
+			// Most values are too short to look like a token.
+			if known.occurIn(value) || len(value) >= partLength && known.showIn(value) {
 				hidden.Insert(key)
 			}
 		}
