@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unique"
 
 	"golang.org/x/text/unicode/norm"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -106,7 +107,8 @@ func (f *flattener) leaf(key string, line int, value *yamlfile.Node, isLabel boo
 		return invalidAt(line, "no label can hold the value of %s; use at most 63 letters, digits, '-', '_' and '.', "+
 			"with a letter or digit at each end, or keep it out of themes, workloads and inventoryRef.labels", quote(key))
 	default:
-		f.labels[key] = value.Value
+		// A fleet has the same labels many times over. With one copy of each, selectors find them in the CPU's cache.
+		f.labels[unique.Make(key).Value()] = unique.Make(value.Value).Value()
 	}
 	return nil
 }
