@@ -74,7 +74,9 @@ type managedFields struct {
 
 // appliedMetadata returns a manifest's labels and annotations, and those that an apply leaves alone: the ones of
 // other managers, such as `kubectl label`, unless the last client-side apply had them too.
-func appliedMetadata(key types.NamespacedName, live, manifest metav1.ObjectMeta, applies func(managedFields) bool) metav1.ObjectMeta {
+func appliedMetadata(
+	key types.NamespacedName, live, manifest metav1.ObjectMeta, applies func(managedFields) bool,
+) metav1.ObjectMeta {
 	result := metav1.ObjectMeta{
 		Namespace: key.Namespace, Name: key.Name, UID: live.UID, CreationTimestamp: live.CreationTimestamp,
 		OwnerReferences: manifest.OwnerReferences, Labels: map[string]string{}, Annotations: map[string]string{},

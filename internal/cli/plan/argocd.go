@@ -101,7 +101,9 @@ func usersOf(secret *corev1.Secret) []string {
 		return nil
 	}
 	users := []string{
-		strings.TrimSpace(secret.Annotations[v1alpha1.OwnerAnnotation]), strings.TrimSpace(secret.Annotations[v1alpha1.AdoptAnnotation]), string(secret.UID),
+		strings.TrimSpace(secret.Annotations[v1alpha1.OwnerAnnotation]),
+		strings.TrimSpace(secret.Annotations[v1alpha1.AdoptAnnotation]),
+		string(secret.UID),
 	}
 	return slices.DeleteFunc(users, func(user string) bool { return user == "" })
 }

@@ -60,11 +60,15 @@ func (r *run) settleBase(ctx context.Context) error {
 	r.before = r.tree
 	r.changes = changedFrom(r.input, r.Base)
 
-	base := &run{Planner: r.Planner, now: r.now, before: r.tree, tree: r.tree, input: r.Base, changes: r.Base, argoCDs: map[string]*argoCD{}}
+	base := &run{
+		Planner: r.Planner, now: r.now, before: r.tree, tree: r.tree,
+		input: r.Base, changes: r.Base, argoCDs: map[string]*argoCD{},
+	}
 	if err := cmp.Or(base.expandFleetClusterSets(ctx), base.planClusterSecrets(ctx)); err != nil {
 		return err
 	}
-	r.tree.users = strings.Join(namespacesOf(maps.Keys(r.Base.FleetClusters), maps.Keys(r.input.FleetClusters), maps.Keys(r.input.FleetClusterSets)), ",")
+	users := namespacesOf(maps.Keys(r.Base.FleetClusters), maps.Keys(r.input.FleetClusters), maps.Keys(r.input.FleetClusterSets))
+	r.tree.users = strings.Join(users, ",")
 	for _, key := range keysOf(r.Base.FleetClusters, r.tree.settled) {
 		live := r.tree.settled[key]
 		fc := live
@@ -126,7 +130,8 @@ func (r *run) inferArgoCDs() {
 	}
 	operator := r.Operators[0]
 	namespaces := slices.Clone(operator.Rules.ArgoCDNamespaces)
-	if configured := distinct(slices.Concat(configuredArgoCDs(r.Base), configuredArgoCDs(r.input))); len(configured) > 0 && !r.treesShow(namespaces[0]) {
+	configured := distinct(slices.Concat(configuredArgoCDs(r.Base), configuredArgoCDs(r.input)))
+	if len(configured) > 0 && !r.treesShow(namespaces[0]) {
 		namespaces = configured
 	}
 	for _, manifests := range []*tree.Manifests{r.Base, r.input} {

@@ -90,7 +90,8 @@ func (r *run) nameFleetClusterSets(context.Context) error {
 		if action == "" {
 			continue
 		}
-		r.report.ChangedSets = append(r.report.ChangedSets, report.ChangedSet{Kind: v1alpha1.SetKind, Name: key.String(), Action: action})
+		changed := report.ChangedSet{Kind: v1alpha1.SetKind, Name: key.String(), Action: action}
+		r.report.ChangedSets = append(r.report.ChangedSets, changed)
 		if action == impact.Deleted {
 			r.reportNote("the FleetClusters of FleetClusterSet %s stay when it is deleted, and no new cluster is registered", key)
 		}

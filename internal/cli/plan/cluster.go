@@ -158,7 +158,9 @@ func (r *run) observeArgoCD(ctx context.Context, namespace string, fc *v1alpha1.
 }
 
 // observe returns what the operator would find on a hub.
-func (r *run) observe(ctx context.Context, operator Operator, hub client.Reader, fc *v1alpha1.FleetCluster, sameConnection bool) (observation, error) {
+func (r *run) observe(
+	ctx context.Context, operator Operator, hub client.Reader, fc *v1alpha1.FleetCluster, sameConnection bool,
+) (observation, error) {
 	namespace, notServed := operator.Rules.Namespace(fc)
 	if notServed != nil {
 		o := registration.Observation{FleetCluster: fc, Now: r.now, CurrentErr: notServed}

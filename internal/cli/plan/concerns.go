@@ -143,7 +143,9 @@ func (r *run) namespacesOfFleet() sets.Set[string] {
 
 // kindsOfFleet leaves out those that FleetClusterSets select. A set keeps its clusters when their CRD goes.
 func (r *run) kindsOfFleet() sets.Set[schema.GroupKind] {
-	kinds := sets.New(tree.FleetClusterKind, tree.FleetClusterSetKind, tree.ApplicationSetKind, tree.ApplicationKind, tree.AppProjectKind)
+	kinds := sets.New(
+		tree.FleetClusterKind, tree.FleetClusterSetKind, tree.ApplicationSetKind, tree.ApplicationKind, tree.AppProjectKind,
+	)
 	for _, object := range r.objectsThatMake(makesClusters, makesSets) {
 		kinds.Insert(object.GroupVersionKind().GroupKind())
 	}

@@ -43,7 +43,9 @@ func (r *run) planDeletion(ctx context.Context, fc *v1alpha1.FleetCluster) error
 	decision := o.preview(operator)
 
 	secretName := o.Current.Name
-	result := r.add(report.Cluster{FleetCluster: fc.Key().String(), Name: clustersecret.Name(o.Current), Action: report.ActionOrphan})
+	result := r.add(report.Cluster{
+		FleetCluster: fc.Key().String(), Name: clustersecret.Name(o.Current), Action: report.ActionOrphan,
+	})
 	o.argo.reported[secretName] = result
 	switch {
 	case decision.Action != registration.ActionDelete:

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -75,12 +74,18 @@ func (r *run) emit() error {
 	}
 	r.learnCredentials()
 	for _, a := range r.emitted {
-		if err := cmp.Or(r.emitApplication(sideBefore, a, a.Before), r.emitApplication(sideAfter, a, a.After)); err != nil {
+		if err := r.emitApplication(sideBefore, a, a.Before); err != nil {
+			return err
+		}
+		if err := r.emitApplication(sideAfter, a, a.After); err != nil {
 			return err
 		}
 	}
 	for _, argo := range r.argoCDs {
-		if err := cmp.Or(r.emitClusters(sideBefore, argo.before, argo.after), r.emitClusters(sideAfter, argo.after, argo.before)); err != nil {
+		if err := r.emitClusters(sideBefore, argo.before, argo.after); err != nil {
+			return err
+		}
+		if err := r.emitClusters(sideAfter, argo.after, argo.before); err != nil {
 			return err
 		}
 	}
