@@ -90,7 +90,7 @@ var _ = Describe("The check at start-up", core, ownHub, func() {
 			"- The ClusterRole fleetcluster lacks watch on fleetclustersets.fleetcluster.dev.",
 			"- The Role fleetcluster-argocd in namespace argocd lacks update on configmaps/fleetcluster-removals.",
 			"Apply this version's RBAC: upgrade the chart or the OLM bundle, or run 'kubectl apply -k config/rbac'.",
-		}, "\n")))))
+		}, "\n  ")))))
 		for _, role := range []string{
 			"fleetcluster in namespace one", "fleetcluster in namespace two",
 			"fleetcluster-argocd in namespace argocd", "fleetcluster-leader-election in namespace fleetcluster-system",
