@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 )
 
 // Stdin is the name that stands for standard input.
@@ -26,6 +27,15 @@ func Read(stdin io.Reader, name string, limit int64) ([]byte, error) {
 		return nil, fmt.Errorf("%s is larger than %d MiB; check that it is the right file", Name(name), limit>>20)
 	}
 	return data, err
+}
+
+// RealPath returns a path that is absolute, and has no link in it.
+func RealPath(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
 }
 
 // Name returns what a message calls a file.

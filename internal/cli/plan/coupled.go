@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -59,7 +58,7 @@ func clusterOf(secret *corev1.Secret) *generate.Cluster {
 func (r *run) reportCostly(set costlySet) {
 	isFree := func(c plannedChange) bool { return c.result.Held == "" }
 	if slices.ContainsFunc(set.changes, isFree) {
-		r.report.Notes = append(r.report.Notes, fmt.Sprintf("holds are predicted without ApplicationSet %s, which "+
-			"combines clusters and reads %d that change; to include it, change fewer at a time", set.Name, len(set.changes)))
+		r.reportNote("holds are predicted without ApplicationSet %s, which "+
+			"combines clusters and reads %d that change; to include it, change fewer at a time", set.Name, len(set.changes))
 	}
 }

@@ -168,7 +168,7 @@ func (r *run) namespaceLabels(ctx context.Context, operator Operator, name strin
 	}
 	var namespace corev1.Namespace
 	if err := r.before.Get(ctx, key, &namespace); client.IgnoreNotFound(err) != nil {
-		r.report.Unknown = append(r.report.Unknown, "a FleetClusterSet selects namespaces; grant the permission to get them")
+		r.reportUnknown("a FleetClusterSet selects namespaces; grant the permission to get them")
 	}
 	return labels.Merge(namespace.Labels, nameLabel), true
 }

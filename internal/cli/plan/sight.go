@@ -14,7 +14,6 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
-	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 )
@@ -49,7 +48,7 @@ func (r *run) checkSightOfObjects(key types.NamespacedName, after *v1alpha1.Flee
 
 // showsClustersOf reports whether a FleetClusterSet has any cluster in either tree.
 func (r *run) showsClustersOf(set types.NamespacedName) bool {
-	for _, manifests := range []*tree.Manifests{r.Base, r.input} {
+	for _, manifests := range r.trees() {
 		for _, fc := range manifests.FleetClusters {
 			if owner, _ := discovery.SetOf(fc); owner == set {
 				return true
@@ -85,6 +84,11 @@ func (r *run) checkSightOfClusters(argo *argoCD, set applicationSet, effect impa
 	edited := !set.before.Equal(set.after)
 	gitChanges := set.before.ReadsGit() && len(r.BaseRepos)+len(r.inventoryEdits) > 0
 	reachesAll := edited || gitChanges
+	before := set.before.Lookups()
+	after := before
+	if edited {
+		after = set.after.Lookups()
+	}
 
 	why := ""
 	switch {
@@ -92,25 +96,25 @@ func (r *run) checkSightOfClusters(argo *argoCD, set applicationSet, effect impa
 		why = "the manifests do not show the clusters of " + strings.Join(unseenMakers, ", ")
 	case !r.seesFleet() && (edited && !effect.HasClusters || reachesAll && len(argo.before) == 0):
 		why = "no cluster in the manifests matches it"
-	case set.before.Lookups().NamesLabel(clustersecret.KubernetesVersionLabel) && argo.reaches(set, reachesAll, r.lacksVersion):
+	case before.NamesLabel(clustersecret.KubernetesVersionLabel) && argo.reaches(set, reachesAll, r.lacksVersion):
 		why = "it reads the label " + clustersecret.KubernetesVersionLabel + ", which Argo CD writes"
 	}
 	if why != "" {
 		r.reportUnknown("cannot evaluate ApplicationSet %s: %s; %s", set.name, why, r.howToSee())
 	}
 
-	matchesServer := set.before.Lookups().MatchesServer || edited && set.after.Lookups().MatchesServer
+	matchesServer := before.MatchesServer || after.MatchesServer
 	if matchesServer && argo.reaches(set, reachesAll, hasUnknownServer) {
 		r.reportUnknown("cannot evaluate ApplicationSet %s: it matches clusters by their servers, which only the hub has; "+
 			"match by name, set spec.connection.server, or plan against the hub", set.name)
 	}
-	r.checkSightOfLabels(argo, set, reachesAll)
+	r.checkSightOfLabels(argo, set, reachesAll, before, after)
 }
 
 // checkSightOfLabels is for those whose values a snapshot hides.
-func (r *run) checkSightOfLabels(argo *argoCD, set applicationSet, reachesAll bool) {
+func (r *run) checkSightOfLabels(argo *argoCD, set applicationSet, reachesAll bool, before, after generate.Lookups) {
 	for key := range r.tree.hiddenLabels {
-		isRead := set.before.Lookups().NamesLabel(key) || set.after != nil && set.after.Lookups().NamesLabel(key)
+		isRead := before.NamesLabel(key) || after.NamesLabel(key)
 		isHidden := func(secret *corev1.Secret) bool { return secret.Labels[key] == redact.Hidden }
 		if isRead && argo.reaches(set, reachesAll, isHidden) {
 			r.reportUnknown("cannot evaluate ApplicationSet %s: it reads the label %s, which the snapshot hides "+

@@ -59,7 +59,7 @@ func (r *run) objectsToRead(ctx context.Context, concerns concerns) []objectChan
 		if r.Prune && (isCustom(kind) || kind == tree.NamespaceKind || kind == crdKind) {
 			pruned, err := r.prunedOnHub(ctx, manifests)
 			if err != nil && matters {
-				r.report.Unknown = append(r.report.Unknown, fmt.Sprintf("cannot tell whether any %s is pruned; %v", kind.Kind, err))
+				r.reportUnknown("cannot tell whether any %s is pruned; %v", kind.Kind, err)
 			}
 			changes = append(changes, pruned...)
 		}

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -30,8 +29,8 @@ func (r *run) reportUnguarded(ctx context.Context, argo *argoCD) error {
 			return safe.Has(change.Cluster.Secret) && change.IsRemoval(argo.isProtected(change.Cluster.Secret))
 		}
 		if slices.ContainsFunc(alone.Of(impact.LiveSet{Set: set.before}, set.after).Applications, takes) {
-			r.report.Notes = append(r.report.Notes, fmt.Sprintf("the guard cannot hold the change to ApplicationSet %s, "+
-				"even for a cluster that is protected or held", key.Name))
+			r.reportNote("the guard cannot hold the change to ApplicationSet %s, "+
+				"even for a cluster that is protected or held", key.Name)
 		}
 	}
 	return nil

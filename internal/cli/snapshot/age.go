@@ -24,7 +24,7 @@ func age(ctx context.Context, path string, content []byte, now time.Time) string
 	if path == argfile.Stdin {
 		return ageUnknown
 	}
-	path, err := realPath(path)
+	path, err := argfile.RealPath(path)
 	if err != nil {
 		return ageUnknown
 	}
@@ -59,14 +59,6 @@ func age(ctx context.Context, path string, content []byte, now time.Time) string
 		return ageUnknown + ", as the checkout lacks its history; fetch all of that"
 	}
 	return "the snapshot was committed " + ago(at, now)
-}
-
-func realPath(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
 }
 
 func ago(then, now time.Time) string {

@@ -89,7 +89,7 @@ func (f folderReader) read(path string, hidden bool) error {
 	if !info.IsDir() && !slices.Contains(manifestExtensions, extensionOf(path)) {
 		return checkHasNoManifests(path, info)
 	}
-	target, err := realPath(path)
+	target, err := argfile.RealPath(path)
 	if err != nil || f.seen.Has(target) {
 		return err
 	}
@@ -125,14 +125,6 @@ func (f folderReader) readFolder(path string, hidden bool) error {
 		}
 	}
 	return nil
-}
-
-func realPath(path string) (string, error) {
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(absolute)
 }
 
 func extensionOf(path string) string { return strings.ToLower(filepath.Ext(path)) }
