@@ -50,13 +50,13 @@ func inputID(kind string, key client.ObjectKey) string {
 func inputIDs(object client.Object) []string {
 	fc := object.(*v1alpha1.FleetCluster)
 	var ids []string
-	if key, ok := fc.SourceKey(); ok {
+	for _, key := range fc.SecretKeys() {
 		ids = append(ids, inputID(kindSecret, key))
 		if key.Namespace != fc.Namespace {
 			ids = append(ids, inputID(kindNamespace, client.ObjectKey{Name: key.Namespace}))
 		}
 	}
-	if key, ok := fc.InventoryKey(); ok {
+	for _, key := range fc.ConfigMapKeys() {
 		ids = append(ids, inputID(kindConfigMap, key))
 	}
 	return ids
@@ -72,7 +72,7 @@ func (s syncingSource) WaitForSync(ctx context.Context) error { return s.waitFor
 
 type requestQueue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
-// watchInputs queues a FleetCluster when its source, its inventory or the consent of a Namespace may have changed.
+// watchInputs queues a FleetCluster when one of its inputs or the consent of a Namespace may have changed.
 func (r *reconciler) watchInputs(cache cache.Cache) source.SyncingSource {
 	watches := []source.SyncingSource{
 		watchInput(cache, kindSecret, r.queue.wakeToRotate),

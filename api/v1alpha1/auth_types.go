@@ -22,7 +22,15 @@ type Auth struct {
 	// serviceAccount uses the source only to set up an account on the cluster. Argo CD gets that account's token.
 	// +optional
 	ServiceAccount *ServiceAccountAuth `json:"serviceAccount,omitempty"`
+
+	// none gives Argo CD no credential, for a proxy that knows its caller or for Amazon's managed Argo CD.
+	// Argo CD may send its own token to such a server, so it must match --allow-cloud-auth.
+	// +optional
+	None *NoAuth `json:"none,omitempty"`
 }
+
+// NoAuth is the absence of a credential. It has no settings.
+type NoAuth struct{}
 
 // AWSAuth is how Argo CD authenticates to EKS. Fields left out are taken from the source's exec plugin, if it has them.
 type AWSAuth struct {

@@ -28,6 +28,10 @@ const (
 	ReasonSourceNotPermitted = "SourceNotPermitted"
 	// ReasonInventoryInvalid means that the inventory is missing or cannot be read.
 	ReasonInventoryInvalid = "InventoryInvalid"
+	// ReasonValueMissing means that a value which annotationsFrom, or a set's labelsFrom, asks for is absent or empty.
+	ReasonValueMissing = "ValueMissing"
+	// ReasonValueInvalid means that such a value is a credential, or that no annotation or label can hold it.
+	ReasonValueInvalid = "ValueInvalid"
 	// ReasonSpecInvalid means that the spec has an error that the CRD's schema cannot catch.
 	ReasonSpecInvalid = "SpecInvalid"
 	// ReasonCredentialsMissing means that the source names a server but no credential.

@@ -45,8 +45,9 @@ type FleetClusterList struct {
 
 // FleetClusterSpec declares a cluster's registration in Argo CD.
 //
-// +kubebuilder:validation:XValidation:rule="has(self.secretRef) || (has(self.inCluster) && self.inCluster) || (has(self.auth) && !has(self.auth.serviceAccount) && has(self.connection) && has(self.connection.server))",message="set secretRef, or inCluster for the cluster that Argo CD runs on, or connection.server with a cloud login in auth"
+// +kubebuilder:validation:XValidation:rule="has(self.secretRef) || (has(self.inCluster) && self.inCluster) || (has(self.auth) && !has(self.auth.serviceAccount) && has(self.connection) && has(self.connection.server))",message="set secretRef, or inCluster for the cluster that Argo CD runs on, or connection.server with a cloud login or none in auth"
 // +kubebuilder:validation:XValidation:rule="!(has(self.inCluster) && self.inCluster) || !(has(self.secretRef) || has(self.context) || has(self.connection) || has(self.auth))",message="inCluster uses Argo CD's own identity: remove secretRef, context, connection and auth"
+// +kubebuilder:validation:XValidation:rule="!self.?connection.?server.orValue('').startsWith('arn:') || self.?auth.?none.hasValue()",message="an EKS ARN is a server for Amazon's managed Argo CD, which takes no credential; set auth: {none: {}}"
 // +kubebuilder:validation:XValidation:rule="!(has(self.protected) && self.protected && has(self.expendable) && self.expendable)",message="protected and expendable exclude each other; remove one"
 // +kubebuilder:validation:XValidation:rule="has(self.argocdNamespace) == has(oldSelf.argocdNamespace) && (!has(self.argocdNamespace) || self.argocdNamespace == oldSelf.argocdNamespace)",message="cannot be changed, added or removed; create another FleetCluster for the other Argo CD",fieldPath=".argocdNamespace"
 type FleetClusterSpec struct {
@@ -74,13 +75,20 @@ type FleetClusterSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self.all(k, !k.startsWith('fleetcluster.dev/') && k != 'argocd.argoproj.io/secret-type')",message="argocd.argoproj.io/secret-type and keys under fleetcluster.dev/ are set by the operator; remove them"
 	Labels map[string]LabelValue `json:"labels,omitempty"`
 
-	// annotations go on the Argo CD Secret. They win over the inventory's.
+	// annotations go on the Argo CD Secret. They win over the inventory's and over annotationsFrom.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=256
 	// +kubebuilder:validation:XValidation:rule="self.all(k, !k.startsWith('fleetcluster.dev/'))",message="keys under fleetcluster.dev/ are set by the operator; remove them"
 	Annotations map[string]AnnotationValue `json:"annotations,omitempty"`
 
-	// inventoryRef names the ConfigMap, in this namespace, that holds the cluster's inventory file.
+	// annotationsFrom takes annotations from ConfigMaps and Secrets in this namespace. A later entry wins, and all win over
+	// the inventory. Everyone who may view the cluster in Argo CD can read these values.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	AnnotationsFrom []AnnotationsSource `json:"annotationsFrom,omitempty"`
+
+	// inventoryRef names the cluster's inventory file and its shared defaults, in ConfigMaps in this namespace.
 	// +optional
 	InventoryRef *InventoryReference `json:"inventoryRef,omitempty"`
 
@@ -164,32 +172,16 @@ type SecretReference struct {
 	Key DataKey `json:"key,omitempty"`
 }
 
-// InventoryReference points at an inventory file in a ConfigMap.
-type InventoryReference struct {
-	// name is the ConfigMap's name.
-	// +required
-	Name ObjectName `json:"name"`
-
-	// key holds the file. It may be left out if the ConfigMap has one key.
-	// +optional
-	Key DataKey `json:"key,omitempty"`
-
-	// labels are globs of the dotted paths that become labels, besides those under themes and workloads.
-	// +optional
-	// +listType=set
-	// +kubebuilder:validation:MaxItems=64
-	Labels *[]KeyGlob `json:"labels,omitempty"` // A pointer keeps the type comparable, as it was released.
-}
-
 // Connection overrides the source's way to the cluster.
 //
 // +kubebuilder:validation:XValidation:rule="!(has(self.caData) && has(self.insecureSkipTLSVerify) && self.insecureSkipTLSVerify)",message="caData and insecureSkipTLSVerify exclude each other; remove one"
 // +kubebuilder:validation:XValidation:rule="!(has(self.proxyURL) && has(self.noProxy) && self.noProxy)",message="proxyURL and noProxy exclude each other; remove one"
 type Connection struct {
 	// server is the API server's https URL, without a user or password. A query is never sent, but tells clusters on one host apart.
+	// For Amazon's managed Argo CD, it is the cluster's EKS ARN.
 	// +optional
 	// +kubebuilder:validation:MaxLength=2048
-	// +kubebuilder:validation:Pattern=`^https://[^/@?#\s]+(/[^?#\s]*)?(\?[^#@\s]*)?$`
+	// +kubebuilder:validation:Pattern=`^(https://[^/@?#\s]+(/[^?#\s]*)?(\?[^#@\s]*)?|arn:aws[-a-z]*:eks:[-a-z0-9]+:[0-9]{12}:cluster/[A-Za-z0-9][-A-Za-z0-9_]*)$`
 	Server string `json:"server,omitempty"`
 
 	// caData is the PEM bundle that signs the server's certificate, in base64 as in a kubeconfig.
@@ -363,4 +355,5 @@ const (
 	AuthTypeGCP               AuthType = "GCP"
 	AuthTypeAzure             AuthType = "Azure"
 	AuthTypeServiceAccount    AuthType = "ServiceAccount"
+	AuthTypeNone              AuthType = "None"
 )

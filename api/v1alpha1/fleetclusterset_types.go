@@ -81,14 +81,36 @@ type FleetClusterSetSpec struct {
 	CopyAnnotations []KeyGlob `json:"copyAnnotations,omitempty"`
 
 	// labelsFrom gives, for each label's key, the field of the object that has its value.
-	// A field that is no longer found keeps its last label.
+	// A new cluster waits for each of them. A field that is no longer found keeps its last label.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=64
 	LabelsFrom map[string]JSONPath `json:"labelsFrom,omitempty"`
 
+	// annotationsFrom is the same for annotations. Everyone who may view the cluster in Argo CD can read these values.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=64
+	AnnotationsFrom map[string]JSONPath `json:"annotationsFrom,omitempty"`
+
 	// template is the rest of each FleetCluster. The set owns only the fields and keys that it gives.
 	// +optional
 	Template FleetClusterTemplate `json:"template,omitzero"`
+
+	// overrides lay further templates over that one, in order, for the objects that they select.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	Overrides []TemplateOverride `json:"overrides,omitempty"`
+}
+
+// TemplateOverride is an exception to a set's template.
+type TemplateOverride struct {
+	// selector picks objects by their labels.
+	// +required
+	Selector metav1.LabelSelector `json:"selector"`
+
+	// template is laid over what came before. Maps merge, and lists are replaced.
+	// +required
+	Template FleetClusterTemplate `json:"template"`
 }
 
 // KeyGlob matches the keys of labels or annotations. A * matches any text, and a ? any character.
@@ -107,10 +129,17 @@ type JSONPath string
 //
 // +kubebuilder:validation:XValidation:rule="has(self.preset) && self.preset != 'Crossplane' ? !has(self.apiVersion) && !has(self.kind) : has(self.apiVersion) && has(self.kind)",message="apiVersion and kind go with the preset Crossplane, or with no preset"
 // +kubebuilder:validation:XValidation:rule="has(self.preset) ? !has(self.secretNamePath) && !has(self.secretNamespacePath) && !has(self.readyPath) && !has(self.readyValue) : has(self.secretNamePath)",message="give either a preset, or secretNamePath and the other paths"
+// +kubebuilder:validation:XValidation:rule="!has(self.accessProvider) || self.?preset.orValue('') == 'ClusterProfile'",message="accessProvider goes with the preset ClusterProfile"
 type SetSource struct {
 	// preset is a producer that the operator knows; or Secret, for kubeconfig Secrets; or Inventory, for the files in ConfigMaps.
 	// +optional
 	Preset Preset `json:"preset,omitempty"`
+
+	// accessProvider is the entry of a ClusterProfile's status.accessProviders to read. Default: kubeconfig-secretreader.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	AccessProvider string `json:"accessProvider,omitempty"`
 
 	// apiVersion is the objects' group and version.
 	// +optional
@@ -168,6 +197,12 @@ type FleetClusterTemplate struct {
 
 // TemplateMetadata is the metadata of a FleetClusterTemplate.
 type TemplateMetadata struct {
+	// name is the FleetCluster's name. Default: {{.name}}. With another, a second set can register the same clusters in a second Argo CD.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name,omitempty"`
+
 	// labels go on the FleetCluster, and from there on its Argo CD Secret.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=256

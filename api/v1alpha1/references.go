@@ -20,21 +20,44 @@ func (fc *FleetCluster) SourceKey() (types.NamespacedName, bool) {
 	return types.NamespacedName{Namespace: cmp.Or(ref.Namespace, fc.Namespace), Name: ref.Name}, true
 }
 
-// InventoryKey returns the namespace and name of the inventory's ConfigMap, if there is one.
+// InventoryKey returns the namespace and name of the ConfigMap with the cluster's own inventory file, if there is one.
 func (fc *FleetCluster) InventoryKey() (types.NamespacedName, bool) {
 	ref := fc.Spec.InventoryRef
-	if ref == nil {
+	if ref == nil || ref.Name == "" {
 		return types.NamespacedName{}, false
 	}
 	return types.NamespacedName{Namespace: fc.Namespace, Name: ref.Name}, true
 }
 
-// LabelGlobs returns the paths of the inventory that become labels, besides its label sections.
-func (r *InventoryReference) LabelGlobs() []KeyGlob {
-	if r == nil || r.Labels == nil {
-		return nil
+// ConfigMapKeys returns each ConfigMap that the FleetCluster reads: its inventory, its defaults and its annotationsFrom.
+func (fc *FleetCluster) ConfigMapKeys() []types.NamespacedName {
+	var keys []types.NamespacedName
+	if key, has := fc.InventoryKey(); has {
+		keys = append(keys, key)
 	}
-	return *r.Labels
+	for _, layer := range fc.Spec.InventoryRef.Layers() {
+		keys = append(keys, types.NamespacedName{Namespace: fc.Namespace, Name: layer.Name})
+	}
+	for _, from := range fc.Spec.AnnotationsFrom {
+		if from.ConfigMapRef != nil {
+			keys = append(keys, types.NamespacedName{Namespace: fc.Namespace, Name: from.ConfigMapRef.Name})
+		}
+	}
+	return keys
+}
+
+// SecretKeys returns each Secret that the FleetCluster reads: its source and its annotationsFrom.
+func (fc *FleetCluster) SecretKeys() []types.NamespacedName {
+	var keys []types.NamespacedName
+	if key, has := fc.SourceKey(); has {
+		keys = append(keys, key)
+	}
+	for _, from := range fc.Spec.AnnotationsFrom {
+		if from.SecretRef != nil {
+			keys = append(keys, types.NamespacedName{Namespace: fc.Namespace, Name: from.SecretRef.Name})
+		}
+	}
+	return keys
 }
 
 // ServiceAccount returns spec.auth.serviceAccount, or nil.

@@ -73,13 +73,75 @@ spec:
                   maxLength: 65536
                   type: string
                 description: annotations go on the Argo CD Secret. They win over the
-                  inventory's.
+                  inventory's and over annotationsFrom.
                 maxProperties: 256
                 type: object
                 x-kubernetes-validations:
                 - message: keys under fleetcluster.dev/ are set by the operator; remove
                     them
                   rule: self.all(k, !k.startsWith('fleetcluster.dev/'))
+              annotationsFrom:
+                description: |-
+                  annotationsFrom takes annotations from ConfigMaps and Secrets in this namespace. A later entry wins, and all win over
+                  the inventory. Everyone who may view the cluster in Argo CD can read these values.
+                items:
+                  description: AnnotationsSource is a ConfigMap or a Secret whose
+                    keys become annotations, such as the outputs of Terraform.
+                  properties:
+                    configMapRef:
+                      description: configMapRef names a ConfigMap in the FleetCluster's
+                        namespace.
+                      properties:
+                        name:
+                          description: name is the object's name.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    keys:
+                      description: 'keys are those to take. Default: all of a ConfigMap''s.'
+                      items:
+                        description: DataKey is a key of a Secret or a ConfigMap.
+                        maxLength: 253
+                        pattern: ^[-._a-zA-Z0-9]+$
+                        type: string
+                      maxItems: 256
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: set
+                    optional:
+                      description: optional lets a new cluster be registered without
+                        these values. One that it has had is still kept if it vanishes.
+                      type: boolean
+                    prefix:
+                      description: prefix goes before each key.
+                      maxLength: 316
+                      pattern: ^([-a-z0-9.]+/)?([A-Za-z0-9][-A-Za-z0-9_.]*)?$
+                      type: string
+                    secretRef:
+                      description: secretRef names a Secret in the FleetCluster's
+                        namespace. It needs keys.
+                      properties:
+                        name:
+                          description: name is the object's name.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set one of configMapRef and secretRef
+                    rule: has(self.configMapRef) != has(self.secretRef)
+                  - message: name the keys to take from a Secret, as annotations are
+                      visible in Argo CD
+                    rule: '!has(self.secretRef) || has(self.keys)'
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
               argocdNamespace:
                 description: |-
                   argocdNamespace picks the Argo CD, from the operator's --argocd-namespace. Default: the first.
@@ -152,6 +214,11 @@ spec:
                     description: gcp has Argo CD authenticate to GKE with its own
                       Google identity. The host must match --allow-cloud-auth.
                     type: object
+                  none:
+                    description: |-
+                      none gives Argo CD no credential, for a proxy that knows its caller or for Amazon's managed Argo CD.
+                      Argo CD may send its own token to such a server, so it must match --allow-cloud-auth.
+                    type: object
                   serviceAccount:
                     description: serviceAccount uses the source only to set up an
                       account on the cluster. Argo CD gets that account's token.
@@ -213,11 +280,11 @@ spec:
                     pattern: ^(https?|socks5)://[^/@?#\s]+/?$
                     type: string
                   server:
-                    description: server is the API server's https URL, without a user
-                      or password. A query is never sent, but tells clusters on one
-                      host apart.
+                    description: |-
+                      server is the API server's https URL, without a user or password. A query is never sent, but tells clusters on one host apart.
+                      For Amazon's managed Argo CD, it is the cluster's EKS ARN.
                     maxLength: 2048
-                    pattern: ^https://[^/@?#\s]+(/[^?#\s]*)?(\?[^#@\s]*)?$
+                    pattern: ^(https://[^/@?#\s]+(/[^?#\s]*)?(\?[^#@\s]*)?|arn:aws[-a-z]*:eks:[-a-z0-9]+:[0-9]{12}:cluster/[A-Za-z0-9][-A-Za-z0-9_]*)$
                     type: string
                   tlsServerName:
                     description: tlsServerName is the name to expect in the server's
@@ -279,9 +346,54 @@ spec:
                   The FleetCluster's namespace must be listed in --allow-in-cluster.
                 type: boolean
               inventoryRef:
-                description: inventoryRef names the ConfigMap, in this namespace,
-                  that holds the cluster's inventory file.
+                description: inventoryRef names the cluster's inventory file and its
+                  shared defaults, in ConfigMaps in this namespace.
                 properties:
+                  annotationsAt:
+                    description: annotationsAt is the dotted path of a map whose keys
+                      become annotations as they are, without that path.
+                    maxLength: 253
+                    pattern: ^[-A-Za-z0-9_]+(\.[-A-Za-z0-9_]+)*$
+                    type: string
+                  defaults:
+                    description: |-
+                      defaults are shared files. A later one wins, and the cluster's own file wins over all.
+                      Maps merge, lists are replaced, and null unsets what an earlier file gave.
+                    items:
+                      description: InventoryLayer is a shared file of defaults, in
+                        a ConfigMap.
+                      properties:
+                        key:
+                          description: key holds the file. It may be left out if the
+                            ConfigMap has one key.
+                          maxLength: 253
+                          pattern: ^[-._a-zA-Z0-9]+$
+                          type: string
+                        keyFrom:
+                          description: |-
+                            keyFrom is a label whose value picks the file: prod picks prod.yaml.
+                            The label comes from the FleetCluster or from the cluster's own file, never from another layer.
+                          maxLength: 317
+                          minLength: 1
+                          type: string
+                        name:
+                          description: name is the ConfigMap's name.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        optional:
+                          description: optional lets a cluster do without this layer.
+                            Once the layer has been used, its loss still removes nothing.
+                          type: boolean
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: key and keyFrom exclude each other; remove one
+                        rule: '!(has(self.key) && has(self.keyFrom))'
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
                   key:
                     description: key holds the file. It may be left out if the ConfigMap
                       has one key.
@@ -300,14 +412,26 @@ spec:
                     maxItems: 64
                     type: array
                     x-kubernetes-list-type: set
+                  labelsAt:
+                    description: labelsAt is the dotted path of a map whose keys become
+                      labels as they are, without that path.
+                    maxLength: 253
+                    pattern: ^[-A-Za-z0-9_]+(\.[-A-Za-z0-9_]+)*$
+                    type: string
                   name:
-                    description: name is the ConfigMap's name.
+                    description: name is the ConfigMap with the cluster's own file.
+                      It may be left out if there are defaults.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
-                required:
-                - name
                 type: object
+                x-kubernetes-validations:
+                - message: set name, or defaults, or both
+                  rule: has(self.name) || has(self.defaults) && size(self.defaults)
+                    > 0
+                - message: key picks a file in the ConfigMap that name gives; set
+                    name, or remove key
+                  rule: has(self.name) || !has(self.key)
               labels:
                 additionalProperties:
                   description: LabelValue is the value of a label.
@@ -407,7 +531,7 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: set secretRef, or inCluster for the cluster that Argo CD runs
-                on, or connection.server with a cloud login in auth
+                on, or connection.server with a cloud login or none in auth
               rule: has(self.secretRef) || (has(self.inCluster) && self.inCluster)
                 || (has(self.auth) && !has(self.auth.serviceAccount) && has(self.connection)
                 && has(self.connection.server))
@@ -415,6 +539,10 @@ spec:
                 context, connection and auth'
               rule: '!(has(self.inCluster) && self.inCluster) || !(has(self.secretRef)
                 || has(self.context) || has(self.connection) || has(self.auth))'
+            - message: 'an EKS ARN is a server for Amazon''s managed Argo CD, which
+                takes no credential; set auth: {none: {}}'
+              rule: '!self.?connection.?server.orValue('''').startsWith(''arn:'')
+                || self.?auth.?none.hasValue()'
             - message: protected and expendable exclude each other; remove one
               rule: '!(has(self.protected) && self.protected && has(self.expendable)
                 && self.expendable)'

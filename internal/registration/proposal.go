@@ -3,7 +3,6 @@ package registration
 import (
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -90,10 +89,7 @@ func hasKind(asked *v1alpha1.Removal, kinds ...v1alpha1.RemovalKind) bool {
 
 // unlabelledDigest tells apart all that an ApplicationSet can see of a Secret, but for its labels.
 func unlabelledDigest(secret *corev1.Secret) string {
-	declared := clustersecret.OriginsOf(secret)
-	annotations := map[string]string{}
-	maps.Copy(annotations, declared.Inventory.Annotations)
-	maps.Copy(annotations, declared.Spec.Annotations)
+	annotations := clustersecret.OriginsOf(secret).Annotations()
 	return digestOf(fmt.Appendln(nil, clustersecret.Server(secret), clustersecret.ScopeOf(secret).Project, annotations))
 }
 

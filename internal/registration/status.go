@@ -28,7 +28,7 @@ var stalledReasons = []string{
 	v1alpha1.ReasonSourceInvalid, v1alpha1.ReasonSourceNotPermitted, v1alpha1.ReasonInventoryInvalid, v1alpha1.ReasonSpecInvalid,
 	v1alpha1.ReasonCredentialsMissing, v1alpha1.ReasonCredentialsExpired, v1alpha1.ReasonCredentialsRejected,
 	v1alpha1.ReasonNotAllowed, v1alpha1.ReasonConflict, v1alpha1.ReasonMoveRefused, v1alpha1.ReasonRemovalHeld,
-	v1alpha1.ReasonClusterChanged, v1alpha1.ReasonInClusterDisabled,
+	v1alpha1.ReasonClusterChanged, v1alpha1.ReasonInClusterDisabled, v1alpha1.ReasonValueInvalid,
 }
 
 // status returns the FleetCluster's status after a decision. probe is nil if the Secret's connection is not probed.

@@ -1,6 +1,7 @@
 package clustersecret
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 
@@ -56,7 +57,7 @@ func (d *Draft) Origins() Origins { return d.record.origins(d.Secret) }
 // Keys that others set stay. It undoes SetDrained.
 func (d *Draft) SetOrigins(origins Origins) {
 	record := d.record
-	for _, origin := range []OriginRecord{record.Inventory, record.Metadata, record.Spec} {
+	for _, origin := range record.Each() {
 		for key := range origin.Labels {
 			delete(d.Labels, key)
 		}
@@ -64,7 +65,7 @@ func (d *Draft) SetOrigins(origins Origins) {
 			delete(d.Annotations, key)
 		}
 	}
-	for _, origin := range []Metadata{origins.Inventory, origins.Metadata, origins.Spec} {
+	for _, origin := range origins.Each() {
 		for key, value := range origin.Labels {
 			metav1.SetMetaDataLabel(&d.ObjectMeta, key, value)
 		}
@@ -73,9 +74,9 @@ func (d *Draft) SetOrigins(origins Origins) {
 		}
 	}
 	record.Drained = nil
-	record.Inventory = origins.Inventory.record(d.Secret)
-	record.Metadata = origins.Metadata.record(d.Secret)
-	record.Spec = origins.Spec.record(d.Secret)
+	for i, origin := range record.Each() {
+		*origin = origins.Each()[i].record(d.Secret)
+	}
 	d.write(record) // The annotation may be wiped or damaged, even if the record is the same.
 }
 
@@ -108,11 +109,12 @@ func CopyKeys(secret, from *corev1.Secret, keys []string) {
 		}
 		return picked
 	}
-	pick := func(m Metadata) Metadata {
-		return Metadata{Labels: lacking(m.Labels, secret.Labels), Annotations: lacking(m.Annotations, secret.Annotations)}
+	picked := OriginsOf(from)
+	for _, origin := range picked.Each() {
+		origin.Labels = lacking(origin.Labels, secret.Labels)
+		origin.Annotations = lacking(origin.Annotations, secret.Annotations)
+		maps.DeleteFunc(origin.From, func(key string, _ OutputsRef) bool { return origin.Annotations[key] == "" })
 	}
-	given := OriginsOf(from)
-	picked := Origins{Inventory: pick(given.Inventory), Metadata: pick(given.Metadata), Spec: pick(given.Spec)}
 
 	draft := Edit(secret)
 	drained := slices.DeleteFunc(slices.Clone(draft.record.Drained), func(key string) bool { return slices.Contains(keys, key) })

@@ -3,13 +3,10 @@ package clustersecret
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
@@ -20,6 +17,7 @@ type Record struct {
 	// Secret is the Secret's own name, which tells it from a copy.
 	Secret    string       `json:"secret,omitempty"`
 	Inventory OriginRecord `json:"inventory,omitzero"`
+	Outputs   OriginRecord `json:"outputs,omitzero"`
 	Metadata  OriginRecord `json:"metadata,omitzero"`
 	Spec      OriginRecord `json:"spec,omitzero"`
 	// InventoryUnknown is set if the record was wiped, until the inventory can be read again.
@@ -38,6 +36,13 @@ type OriginRecord struct {
 	Annotations []string `json:"annotations,omitempty"`
 	// Overridden holds the values that do not, because a later origin won.
 	Overridden map[string]string `json:"overridden,omitempty"`
+	// From has the object that gave each annotation of annotationsFrom.
+	From map[string]OutputsRef `json:"from,omitempty"`
+}
+
+// Each returns the origins, the weakest first.
+func (r *Record) Each() []*OriginRecord {
+	return []*OriginRecord{&r.Inventory, &r.Outputs, &r.Metadata, &r.Spec}
 }
 
 // RecordOf returns the record on a Secret. One that is wiped or damaged is empty, so that nothing is pruned by it.
@@ -73,75 +78,3 @@ func IssuedAt(secret *corev1.Secret) time.Time {
 	return cmp.Or(conn.Credential.Validity().From, RecordOf(secret).RotatedAt, secret.CreationTimestamp.Time)
 }
 
-// Metadata is the labels and annotations from one origin.
-type Metadata struct {
-	Labels      map[string]string
-	Annotations map[string]string
-}
-
-// Origins is all the metadata declared for a Secret. Later fields win.
-type Origins struct {
-	Inventory Metadata
-	Metadata  Metadata
-	Spec      Metadata
-}
-
-// Over returns o, with the keys that only older has added to the same origins.
-func (o Origins) Over(older Origins) Origins {
-	return Origins{
-		Inventory: o.Inventory.over(older.Inventory),
-		Metadata:  o.Metadata.over(older.Metadata),
-		Spec:      o.Spec.over(older.Spec),
-	}
-}
-
-func (m Metadata) over(older Metadata) Metadata {
-	return Metadata{
-		Labels:      labels.Merge(older.Labels, m.Labels),
-		Annotations: labels.Merge(older.Annotations, m.Annotations),
-	}
-}
-
-// OriginsOf returns what each origin last gave to a Secret.
-func OriginsOf(secret *corev1.Secret) Origins { return RecordOf(secret).origins(secret) }
-
-func (r Record) origins(secret *corev1.Secret) Origins {
-	return Origins{
-		Inventory: r.Inventory.recall(secret),
-		Metadata:  r.Metadata.recall(secret),
-		Spec:      r.Spec.recall(secret),
-	}
-}
-
-// Labels returns all that the origins give.
-func (o Origins) Labels() map[string]string {
-	return o.Spec.over(o.Metadata.over(o.Inventory)).Labels
-}
-
-func (m Metadata) record(secret *corev1.Secret) OriginRecord {
-	var record OriginRecord
-	if len(m.Labels) > 0 {
-		record.Labels = m.Labels
-	}
-	record.Annotations = slices.Sorted(maps.Keys(m.Annotations))
-	for key, value := range m.Annotations {
-		if secret.Annotations[key] != value {
-			if record.Overridden == nil {
-				record.Overridden = map[string]string{}
-			}
-			record.Overridden[key] = value
-		}
-	}
-	return record
-}
-
-func (r OriginRecord) recall(secret *corev1.Secret) Metadata {
-	annotations := map[string]string{}
-	for _, key := range r.Annotations {
-		if value, ok := secret.Annotations[key]; ok {
-			annotations[key] = value
-		}
-	}
-	maps.Copy(annotations, r.Overridden)
-	return Metadata{Labels: r.Labels, Annotations: annotations}
-}

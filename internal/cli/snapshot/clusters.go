@@ -97,7 +97,7 @@ func (t *taking) recordOf(secret *corev1.Secret) clustersecret.Record {
 	record := clustersecret.RecordOf(secret)
 	record.RotatedAt = time.Time{}
 	record.DrainedAt = time.Time{}
-	for _, origin := range []*clustersecret.OriginRecord{&record.Inventory, &record.Metadata, &record.Spec} {
+	for _, origin := range record.Each() {
 		if origin.Labels != nil {
 			origin.Labels = t.privacy.labels(origin.Labels)
 		}

@@ -64,6 +64,17 @@ spec:
             description: spec says which clusters to find, and what FleetCluster each
               gets.
             properties:
+              annotationsFrom:
+                additionalProperties:
+                  description: JSONPath is a path as kubectl takes it, such as .spec.region
+                    or {.spec.region}.
+                  maxLength: 512
+                  minLength: 1
+                  type: string
+                description: annotationsFrom is the same for annotations. Everyone
+                  who may view the cluster in Argo CD can read these values.
+                maxProperties: 64
+                type: object
               copyAnnotations:
                 description: 'copyAnnotations are globs of the object''s annotations
                   to put on the Argo CD Secret. Default: none.'
@@ -97,7 +108,7 @@ spec:
                   type: string
                 description: |-
                   labelsFrom gives, for each label's key, the field of the object that has its value.
-                  A field that is no longer found keeps its last label.
+                  A new cluster waits for each of them. A field that is no longer found keeps its last label.
                 maxProperties: 64
                 type: object
               namespaceSelector:
@@ -148,6 +159,105 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+              overrides:
+                description: overrides lay further templates over that one, in order,
+                  for the objects that they select.
+                items:
+                  description: TemplateOverride is an exception to a set's template.
+                  properties:
+                    selector:
+                      description: selector picks objects by their labels.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    template:
+                      description: template is laid over what came before. Maps merge,
+                        and lists are replaced.
+                      properties:
+                        metadata:
+                          description: metadata has its labels and annotations. They
+                            win over those that are copied.
+                          properties:
+                            annotations:
+                              additionalProperties:
+                                description: AnnotationValue is the value of an annotation.
+                                maxLength: 65536
+                                type: string
+                              description: annotations go on the FleetCluster only.
+                              maxProperties: 256
+                              type: object
+                            labels:
+                              additionalProperties:
+                                description: AnnotationValue is the value of an annotation.
+                                maxLength: 65536
+                                type: string
+                              description: labels go on the FleetCluster, and from
+                                there on its Argo CD Secret.
+                              maxProperties: 256
+                              type: object
+                            name:
+                              description: 'name is the FleetCluster''s name. Default:
+                                {{.name}}. With another, a second set can register
+                                the same clusters in a second Argo CD.'
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          type: object
+                        spec:
+                          description: spec has any field of a FleetCluster's spec.
+                            It is checked once it is filled in, and a fault is reported
+                            in status.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      type: object
+                  required:
+                  - selector
+                  - template
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
               selector:
                 description: 'selector picks objects by their labels. Default: all.'
                 properties:
@@ -197,6 +307,12 @@ spec:
               source:
                 description: source is the kind of object that stands for a cluster.
                 properties:
+                  accessProvider:
+                    description: 'accessProvider is the entry of a ClusterProfile''s
+                      status.accessProviders to read. Default: kubeconfig-secretreader.'
+                    maxLength: 253
+                    minLength: 1
+                    type: string
                   apiVersion:
                     description: apiVersion is the objects' group and version.
                     maxLength: 317
@@ -257,6 +373,9 @@ spec:
                 - message: give either a preset, or secretNamePath and the other paths
                   rule: 'has(self.preset) ? !has(self.secretNamePath) && !has(self.secretNamespacePath)
                     && !has(self.readyPath) && !has(self.readyValue) : has(self.secretNamePath)'
+                - message: accessProvider goes with the preset ClusterProfile
+                  rule: '!has(self.accessProvider) || self.?preset.orValue('''') ==
+                    ''ClusterProfile'''
               template:
                 description: template is the rest of each FleetCluster. The set owns
                   only the fields and keys that it gives.
@@ -282,6 +401,13 @@ spec:
                           on its Argo CD Secret.
                         maxProperties: 256
                         type: object
+                      name:
+                        description: 'name is the FleetCluster''s name. Default: {{.name}}.
+                          With another, a second set can register the same clusters
+                          in a second Argo CD.'
+                        maxLength: 253
+                        minLength: 1
+                        type: string
                     type: object
                   spec:
                     description: spec has any field of a FleetCluster's spec. It is

@@ -1,0 +1,100 @@
+package outputs
+
+import (
+	"crypto/x509"
+	"regexp"
+	"slices"
+	"strings"
+
+	"fleetcluster.dev/fleetcluster/internal/connection"
+	"fleetcluster.dev/fleetcluster/internal/inputs/yamlfile"
+)
+
+// Credential is a kind of value that must not become an annotation, which everyone who may view the cluster can read.
+type Credential string
+
+// The kinds, as a message names them.
+const (
+	Kubeconfig    Credential = "a kubeconfig"
+	PrivateKey    Credential = "a private key"
+	Token         Credential = "a token"
+	OwnCredential Credential = "the cluster's own credential"
+)
+
+const (
+	// maxEncodings is how often a value may have been put in base64 on its way here.
+	maxEncodings = 3
+	// shortestPart is the length below which a password is a part of other text by chance.
+	shortestPart = 8
+)
+
+var (
+	// kubeconfigFields are those that every kubeconfig has, in YAML, in JSON, and in JSON within JSON.
+	kubeconfigFields = []*regexp.Regexp{field("clusters"), field("server"), field("users|contexts")}
+	base64Word       = regexp.MustCompile(`[-A-Za-z0-9+/_]{8,}`)
+	tokenWord        = regexp.MustCompile(`[-A-Za-z0-9_.:]+`)
+)
+
+func field(names string) *regexp.Regexp {
+	return regexp.MustCompile(`(\b|\\n)(` + names + `)\\*["']?\s*:`)
+}
+
+// CredentialIn returns the kind of credential that a value holds, as it is or in base64, or "".
+// own are the cluster's tokens and passwords.
+func CredentialIn(value string, own []string) Credential {
+	texts := []string{value}
+	for range maxEncodings + 1 {
+		var decoded []string
+		for _, text := range texts {
+			if found := credentialInText(text, own); found != "" {
+				return found
+			}
+			decoded = append(decoded, underBase64(text)...)
+		}
+		texts = decoded
+	}
+	return ""
+}
+
+func credentialInText(text string, own []string) Credential {
+	lacks := func(field *regexp.Regexp) bool { return !field.MatchString(text) }
+	holds := func(credential string) bool {
+		return strings.TrimSpace(text) == credential || len(credential) >= shortestPart && strings.Contains(text, credential)
+	}
+	switch {
+	case !slices.ContainsFunc(kubeconfigFields, lacks):
+		return Kubeconfig
+	case strings.Contains(text, "PRIVATE KEY"), isDERKey([]byte(text)):
+		return PrivateKey
+	case slices.ContainsFunc(own, holds):
+		return OwnCredential
+	case slices.ContainsFunc(tokenWord.FindAllString(text, -1), connection.IsKnownToken):
+		return Token
+	default:
+		return ""
+	}
+}
+
+func isDERKey(der []byte) bool {
+	_, asPKCS8 := x509.ParsePKCS8PrivateKey(der)
+	_, asRSA := x509.ParsePKCS1PrivateKey(der)
+	_, asEC := x509.ParseECPrivateKey(der)
+	return asPKCS8 == nil || asRSA == nil || asEC == nil
+}
+
+// underBase64 decodes a text, which may be wrapped over lines, or else each word of it.
+func underBase64(text string) []string {
+	words := []string{text}
+	if _, isWhole := yamlfile.DecodeBase64(text); !isWhole {
+		words = base64Word.FindAllString(text, -1)
+	}
+	var texts []string
+	for _, word := range words {
+		if inner, isText := yamlfile.DecodeText(word); isText {
+			texts = append(texts, inner)
+		} else if raw, isEncoded := yamlfile.DecodeBase64(word); isEncoded {
+			texts = append(texts, raw)
+		}
+	}
+	return texts
+}

@@ -1,0 +1,2 @@
+// Package outputs turns what infrastructure leaves in ConfigMaps and Secrets into annotations, for annotationsFrom.
+package outputs
