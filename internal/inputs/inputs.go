@@ -1,4 +1,4 @@
-// Package inputs reads what a FleetCluster refers to: its source Secret and its inventory.
+// Package inputs reads what a FleetCluster refers to: its source Secret, its inventory and its outputs.
 package inputs
 
 import (
@@ -14,6 +14,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
+	"fleetcluster.dev/fleetcluster/internal/inputs/source"
 	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/registration"
@@ -30,6 +31,7 @@ type Reader struct {
 func (r Reader) Read(ctx context.Context, fc *v1alpha1.FleetCluster) registration.Inputs {
 	var in registration.Inputs
 	in.Inventory, in.InventoryErr = r.Inventory(ctx, fc)
+	in.Outputs = r.Outputs(ctx, fc)
 
 	key, hasSource := fc.SourceKey()
 	if !hasSource {
@@ -40,6 +42,9 @@ func (r Reader) Read(ctx context.Context, fc *v1alpha1.FleetCluster) registratio
 	if err != nil {
 		in.ConnectionErr = err
 		return in
+	}
+	if len(in.Outputs) > 0 {
+		in.TokensAndPasswords = source.TokensAndPasswords(data)
 	}
 	in.Connection, in.SourceOmissions, err = r.Rules.Connect(fc, data)
 	if err != nil {

@@ -92,7 +92,7 @@ func (c *cluster) maintain(f *Findings, outstanding *v1alpha1.Removal) Decision 
 		desired:          drain.draft.Secret,
 		otherCluster:     conn.otherCluster,
 		outstanding:      outstanding,
-		labelsUncertain:  metadata.err != nil || drain.uncertain,
+		labelsUncertain:  mayHideKeys(metadata.err, outstanding) || drain.uncertain,
 		connectionIsKept: conn.isKept,
 	})
 	d.Removal = guard.removal

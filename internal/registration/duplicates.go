@@ -43,7 +43,7 @@ func (c *cluster) syncDuplicate(f *Findings, in duplicateInput) *corev1.Secret {
 		clustersecret.SetScope(synced.Secret, clustersecret.ScopeOf(in.desired))
 	}
 	withOldMetadata := synced.Copy()
-	_ = c.rules.setMetadata(synced, c.FleetCluster, in.inputs) // The same error is reported for the first Secret.
+	_ = c.setMetadata(synced, in.inputs) // The same error is reported for the first Secret.
 	f.hold(PartNone, duplicateProblem(conflict, c.adviceOnOurs(synced.Secret, in.desired)))
 
 	if in.removalIsOutstanding {

@@ -42,12 +42,13 @@ func (c *cluster) declareMetadata() declaredMetadata {
 	if m.inputs.InventoryErr == nil {
 		m.foreignInventory, m.inputs.InventoryErr = c.validateOwnInventory(m.draft.Namespace, name)
 	}
-	m.err = c.rules.setMetadata(m.draft, fc, m.inputs)
+	m.err = c.setMetadata(m.draft, m.inputs)
 	return m
 }
 
 // setMetadata puts the declared labels and annotations on a draft. A faulty origin keeps what it last gave.
-func (r Rules) setMetadata(draft *clustersecret.Draft, fc *v1alpha1.FleetCluster, in Inputs) error {
+func (c *cluster) setMetadata(draft *clustersecret.Draft, in Inputs) error {
+	fc := c.FleetCluster
 	last := draft.Origins()
 	if in.InventoryErr == nil && fc.Spec.InventoryRef != nil {
 		in.InventoryErr = cmp.Or(
@@ -57,7 +58,7 @@ func (r Rules) setMetadata(draft *clustersecret.Draft, fc *v1alpha1.FleetCluster
 	}
 	origins := clustersecret.Origins{
 		Inventory: clustersecret.Metadata{Labels: in.Inventory.Labels, Annotations: in.Inventory.Annotations},
-		Metadata:  clustersecret.Metadata{Labels: r.CopiedLabels(fc.Labels)},
+		Metadata:  clustersecret.Metadata{Labels: c.rules.CopiedLabels(fc.Labels)},
 		Spec:      clustersecret.Metadata{Labels: plain(fc.Spec.Labels), Annotations: plain(fc.Spec.Annotations)},
 	}
 	if in.InventoryErr != nil {
@@ -67,6 +68,7 @@ func (r Rules) setMetadata(draft *clustersecret.Draft, fc *v1alpha1.FleetCluster
 	if specErr != nil {
 		origins.Spec = last.Spec
 	}
+	origins, outputsErr := c.withOutputs(origins, last)
 	if in.InventoryErr != nil || specErr != nil {
 		// A key that one origin has dropped may be on its way to the faulty one, so its removal waits.
 		origins = origins.Over(last)
@@ -81,9 +83,9 @@ func (r Rules) setMetadata(draft *clustersecret.Draft, fc *v1alpha1.FleetCluster
 	draft.SetRecord(record)
 	if size := annotationSize(draft.Secret); size > maxAnnotationSize {
 		*draft = *before
-		return errors.Join(in.InventoryErr, specErr, oversized(fc, size))
+		return errors.Join(in.InventoryErr, specErr, outputsErr, oversized(fc, size))
 	}
-	return errors.Join(in.InventoryErr, specErr)
+	return errors.Join(in.InventoryErr, specErr, outputsErr)
 }
 
 // CopiedLabels returns those of a FleetCluster's own labels that go on its Secret.
@@ -143,7 +145,8 @@ func oversized(fc *v1alpha1.FleetCluster, size int) error {
 	if fc.Spec.InventoryRef != nil {
 		reason = v1alpha1.ReasonInventoryInvalid
 	}
-	return problem.New(reason, "the Secret's annotations would take %d KiB, and %d KiB fit; shorten the inventory or spec.annotations",
+	return problem.New(reason, "the Secret's annotations would take %d KiB, and %d KiB fit; "+
+		"shorten the inventory, annotationsFrom or spec.annotations",
 		size>>10, maxAnnotationSize>>10)
 }
 

@@ -12,6 +12,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/guard/budget"
 	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
+	"fleetcluster.dev/fleetcluster/internal/inputs/outputs"
 	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
@@ -55,7 +56,7 @@ type Observation struct {
 	unguarded bool
 }
 
-// Inputs is what a FleetCluster's source and inventory gave. Each fails on its own.
+// Inputs is what a FleetCluster's source, inventory and annotationsFrom gave. Each fails on its own.
 type Inputs struct {
 	Connection    connection.Connection
 	ConnectionErr error
@@ -66,6 +67,10 @@ type Inputs struct {
 	// Inventory is zero if the FleetCluster has none.
 	Inventory    inventory.Inventory
 	InventoryErr error
+	// Outputs has an object for each entry of annotationsFrom.
+	Outputs []outputs.Object
+	// TokensAndPasswords are all that the source has, in use or not, for a FleetCluster that has outputs.
+	TokensAndPasswords []string
 }
 
 // Phase is where a cluster is in its life.

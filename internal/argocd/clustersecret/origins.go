@@ -28,24 +28,26 @@ type Metadata struct {
 	From map[string]OutputsRef
 }
 
-// OutputsRef is the object of an entry of annotationsFrom. One of its fields is set.
+// OutputsRef identifies an entry of annotationsFrom, by its ConfigMap or its Secret, and its prefix.
 type OutputsRef struct {
 	ConfigMap string `json:"configMap,omitempty"`
 	Secret    string `json:"secret,omitempty"`
+	Prefix    string `json:"prefix,omitempty"`
 }
 
-// OutputsRefOf returns the object that an entry names.
+// OutputsRefOf returns what identifies an entry.
 func OutputsRefOf(entry v1alpha1.AnnotationsSource) OutputsRef {
 	switch {
 	case entry.SecretRef != nil:
-		return OutputsRef{Secret: entry.SecretRef.Name}
+		return OutputsRef{Secret: entry.SecretRef.Name, Prefix: entry.Prefix}
 	case entry.ConfigMapRef != nil:
-		return OutputsRef{ConfigMap: entry.ConfigMapRef.Name}
+		return OutputsRef{ConfigMap: entry.ConfigMapRef.Name, Prefix: entry.Prefix}
 	default:
 		return OutputsRef{}
 	}
 }
 
+// String names the object.
 func (r OutputsRef) String() string {
 	if r.Secret != "" {
 		return "Secret " + r.Secret

@@ -77,4 +77,3 @@ func IssuedAt(secret *corev1.Secret) time.Time {
 	conn, _ := ConnectionOf(secret)
 	return cmp.Or(conn.Credential.Validity().From, RecordOf(secret).RotatedAt, secret.CreationTimestamp.Time)
 }
-

@@ -42,37 +42,58 @@ func field(names string) *regexp.Regexp {
 // CredentialIn returns the kind of credential that a value holds, as it is or in base64, or "".
 // own are the cluster's tokens and passwords.
 func CredentialIn(value string, own []string) Credential {
-	texts := []string{value}
-	for range maxEncodings + 1 {
-		var decoded []string
-		for _, text := range texts {
-			if found := credentialInText(text, own); found != "" {
-				return found
-			}
-			decoded = append(decoded, underBase64(text)...)
-		}
-		texts = decoded
-	}
-	return ""
-}
-
-func credentialInText(text string, own []string) Credential {
-	lacks := func(field *regexp.Regexp) bool { return !field.MatchString(text) }
-	holds := func(credential string) bool {
-		return strings.TrimSpace(text) == credential || len(credential) >= shortestPart && strings.Contains(text, credential)
-	}
+	texts := spellings(value)
 	switch {
-	case !slices.ContainsFunc(kubeconfigFields, lacks):
+	case slices.ContainsFunc(texts, isKubeconfig):
 		return Kubeconfig
-	case strings.Contains(text, "PRIVATE KEY"), isDERKey([]byte(text)):
+	case slices.ContainsFunc(texts, hasPrivateKey):
 		return PrivateKey
-	case slices.ContainsFunc(own, holds):
+	case slices.Contains(own, strings.TrimSpace(value)), Repeats(value, own):
 		return OwnCredential
-	case slices.ContainsFunc(tokenWord.FindAllString(text, -1), connection.IsKnownToken):
+	case slices.ContainsFunc(texts, hasKnownToken):
 		return Token
 	default:
 		return ""
 	}
+}
+
+// Repeats reports whether a value has one of these credentials in it, as it is or in base64.
+func Repeats(value string, credentials []string) bool {
+	for _, text := range spellings(value) {
+		for _, credential := range credentials {
+			if len(credential) >= shortestPart && strings.Contains(text, credential) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// spellings returns a value, and all that is under its layers of base64.
+func spellings(value string) []string {
+	all := []string{value}
+	layer := all
+	for range maxEncodings {
+		var next []string
+		for _, text := range layer {
+			next = append(next, underBase64(text)...)
+		}
+		all = append(all, next...)
+		layer = next
+	}
+	return all
+}
+
+func isKubeconfig(text string) bool {
+	return !slices.ContainsFunc(kubeconfigFields, func(field *regexp.Regexp) bool { return !field.MatchString(text) })
+}
+
+func hasKnownToken(text string) bool {
+	return slices.ContainsFunc(tokenWord.FindAllString(text, -1), connection.IsKnownToken)
+}
+
+func hasPrivateKey(text string) bool {
+	return strings.Contains(text, "PRIVATE KEY") || isDERKey([]byte(text))
 }
 
 func isDERKey(der []byte) bool {
