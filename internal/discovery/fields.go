@@ -74,6 +74,17 @@ func (f fields) under(name string) []string {
 	return names
 }
 
+// keysIn returns the keys of a map, such as inLabels, by the names of their fields.
+func (f fields) keysIn(part string) map[string]string {
+	keys := map[string]string{}
+	for name := range f {
+		if key, within := strings.CutPrefix(name, part); within {
+			keys[name] = key
+		}
+	}
+	return keys
+}
+
 func isUnder(name string, parents ...string) bool {
 	return slices.ContainsFunc(parents, func(parent string) bool { return name == parent || strings.HasPrefix(name, parent+".") })
 }

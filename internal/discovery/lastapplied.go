@@ -17,6 +17,8 @@ type lastApplied struct {
 	// Set is who gave Fields, which has a digest of each value by the field's path. All else is others', and stays.
 	Set    string            `json:"set,omitempty"`
 	Fields map[string]string `json:"fields,omitempty"`
+	// Origins has, by the same paths, what in the set gave each key that goes on the Argo CD Secret.
+	Origins map[string]SetField `json:"origins,omitempty"`
 	// Labels and Annotations are the keys that the set gave, as 0.2.0 stored them, without Set and Fields.
 	Labels      []string `json:"labels,omitempty"`
 	Annotations []string `json:"annotations,omitempty"`
@@ -38,15 +40,14 @@ func lastAppliedTo(fc *v1alpha1.FleetCluster) lastApplied {
 	return last
 }
 
-// gaveBefore returns a digest of each field that the set has given a FleetCluster.
+// givenBy returns a digest of each field that a set has given a FleetCluster.
 // What another set gave is not its to take back.
-func (s *Set) gaveBefore(fc *v1alpha1.FleetCluster, have, give fields) map[string]string {
-	last := lastAppliedTo(fc)
+func (l lastApplied) givenBy(set types.NamespacedName, fc *v1alpha1.FleetCluster, have, give fields) map[string]string {
 	switch {
-	case last.Set == s.Key().String():
-		return last.Fields
-	case NeedsManagedFields(fc) && fc.Labels[v1alpha1.SetLabel] == s.Name:
-		return last.inferFields(fc, have, give)
+	case l.Set == set.String():
+		return l.Fields
+	case NeedsManagedFields(fc) && fc.Labels[v1alpha1.SetLabel] == set.Name:
+		return l.inferFields(fc, have, give)
 	default:
 		return nil
 	}

@@ -52,7 +52,7 @@ func (s *Set) render(c Cluster, given, current *v1alpha1.FleetCluster) (Write, e
 		fc = &v1alpha1.FleetCluster{ObjectMeta: metav1.ObjectMeta{Namespace: given.Namespace, Name: given.Name}}
 	}
 	m := &merge{have: fieldsOf(fc), give: fieldsOf(given)}
-	m.gave = s.gaveBefore(fc, m.have, m.give)
+	m.gave = lastAppliedTo(fc).givenBy(s.Key(), fc, m.have, m.give)
 
 	err := s.keepLastLabels(m, c)
 	if current != nil {
