@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,24 +47,26 @@ func (r *reconciler) fleetToReview(argoCD string) review.Fleet {
 // announceFaults warns of each ApplicationSet that a write has broken.
 func (r *reconciler) announceFaults(ctx context.Context, write review.Write, faults []review.Fault) {
 	ctx = ctrl.LoggerInto(ctx, ctrl.LoggerFrom(ctx).WithValues(v1alpha1.Kind, write.FleetCluster.Key()))
+	redactor := registration.Redactor(write.FleetCluster, write.Before, write.After)
 	for _, fault := range faults[:min(len(faults), maxFaultEvents)] {
 		// Without the set, the recorder would fold these into one event, and drop the text of all but the first.
 		set := &metav1.PartialObjectMetadata{
 			TypeMeta:   metav1.TypeMeta{APIVersion: "argoproj.io/v1alpha1", Kind: "ApplicationSet"},
 			ObjectMeta: metav1.ObjectMeta{Namespace: fault.Set.Namespace, Name: fault.Set.Name},
 		}
-		note := describeFault(fault)
+		note := describeFault(fault, redactor)
 		r.emitAbout(ctx, write.FleetCluster, set, corev1.EventTypeWarning, v1alpha1.ReasonApplicationSetFailed, note)
 	}
 }
 
-func describeFault(fault review.Fault) string {
+func describeFault(fault review.Fault, redactor *strings.Replacer) string {
 	set := "ApplicationSet " + fault.Set.Namespace + "/" + fault.Set.Name
-	name := fault.Refusal.Application
+	name := redactor.Replace(fault.Refusal.Application)
+	failure := redactor.Replace(fault.Failure)
 	switch {
-	case fault.Failure != "":
+	case failure != "":
 		return fmt.Sprintf("%s no longer generates because of this cluster, so Argo CD leaves its Applications as they "+
-			"are on every cluster: %.500s; correct this cluster's labels and annotations, or the set", set, fault.Failure)
+			"are on every cluster: %.500s; correct this cluster's labels and annotations, or the set", set, failure)
 	case fault.Refusal.Reason == impact.DuplicateName:
 		return fmt.Sprintf("%s now generates the Application name %.253q twice, which Argo CD refuses; "+
 			"put the cluster's name in the template's, or keep this cluster out of the set", set, name)

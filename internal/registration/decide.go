@@ -30,6 +30,7 @@ func (r Rules) Decide(o Observation) Decision {
 	f.hold(PartNone, c.BudgetErr)
 
 	d.Findings = *f
+	c.redact(&d)
 	d.Claims = slices.Concat(d.Claims, clustersecret.ClaimsOf(d.Secret), f.delayedClaims())
 	if d.Requests.Rotation == nil {
 		// No new connection waits any more.

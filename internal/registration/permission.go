@@ -40,7 +40,7 @@ func (c *cluster) permit(f *Findings, part Part, p proposal) permission {
 		return permission{}
 	}
 
-	asked := p.describe()
+	asked := p.describe(c.redactor())
 	if last != nil && changeOf(last) == p.digest() {
 		asked.ID = last.ID
 		asked.Since = last.Since

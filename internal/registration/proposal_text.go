@@ -42,7 +42,7 @@ func kindsInSentences(changes []string) []v1alpha1.RemovalKind {
 }
 
 // describe returns a proposal as status shows it, but for its ID, its time and its state.
-func (p proposal) describe() v1alpha1.Removal {
+func (p proposal) describe(redactor *strings.Replacer) v1alpha1.Removal {
 	var changes []string
 	for _, kind := range p.kinds() {
 		switch kind {
@@ -54,10 +54,14 @@ func (p proposal) describe() v1alpha1.Removal {
 	for _, change := range p.diff {
 		changes = append(changes, describeChange(change))
 	}
+	var applications []string
+	for _, application := range describeCost(p.cost) {
+		applications = append(applications, redactor.Replace(application))
+	}
 	return v1alpha1.Removal{
 		Kinds:        p.kinds(),
 		Changes:      cut(changes),
-		Applications: cut(describeCost(p.cost)),
+		Applications: cut(applications),
 		KeptLabels:   labelsLost(p.diff),
 		Unrestorable: p.unrestorable,
 	}

@@ -159,12 +159,12 @@ func failedRequests(holds []Hold) error {
 	return errors.Join(errs...)
 }
 
-// isRoutine reports whether every problem passes in the ordinary course. A missing source does, until the cluster has been registered.
+// isRoutine reports whether every problem passes in the ordinary course. A missing source or value does, until the cluster has been registered.
 func isRoutine(f Findings, wasRegistered bool) bool {
 	routine := sets.New(v1alpha1.ReasonConnecting, v1alpha1.ReasonWaitingToRegister, v1alpha1.ReasonRemovalPending,
 		v1alpha1.ReasonDeleting, v1alpha1.ReasonSuspended)
 	if !wasRegistered {
-		routine.Insert(v1alpha1.ReasonSourceNotFound, v1alpha1.ReasonSourcePending)
+		routine.Insert(v1alpha1.ReasonSourceNotFound, v1alpha1.ReasonSourcePending, v1alpha1.ReasonValueMissing)
 	}
 	return !f.Stalled() && !slices.ContainsFunc(f.Problems(), func(hold Hold) bool { return !routine.Has(hold.Reason) })
 }

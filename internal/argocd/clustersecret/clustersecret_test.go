@@ -84,6 +84,9 @@ func TestOnlyRecordedKeysArePruned(t *testing.T) {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Labels: pairs{"foreign": "x"}}}
 	origins := clustersecret.Origins{
 		Inventory: clustersecret.Metadata{Labels: pairs{"a": "inventory"}, Annotations: pairs{"note": "inventory"}},
+		Outputs: clustersecret.Metadata{
+			Annotations: pairs{"vpc": "vpc-1"}, From: map[string]clustersecret.OutputsRef{"vpc": {ConfigMap: "network"}},
+		},
 		Metadata:  clustersecret.Metadata{Labels: pairs{"a": "metadata", "b": "metadata"}, Annotations: pairs{}},
 		Spec:      clustersecret.Metadata{Labels: pairs{"b": "spec"}, Annotations: pairs{"note": "spec"}},
 	}
