@@ -11,16 +11,39 @@ import (
 )
 
 var _ = Describe("The CRD", core, func() {
-	const source = "secretRef: {name: source}, "
+	const (
+		source = "secretRef: {name: source}, "
+		arn    = "arn:aws:eks:eu-west-1:123456789012:cluster/prod_eu-1"
+	)
+	tryCreate := func(kind, spec string) error {
+		object := &unstructured.Unstructured{}
+		Expect(yaml.Unmarshal(fmt.Appendf(nil,
+			"{apiVersion: fleetcluster.dev/v1alpha1, kind: %s, metadata: {name: a, namespace: %s}, spec: {%s}}",
+			kind, namespace, spec), object)).To(Succeed())
+		return k8s.Create(ctx, object, client.DryRunAll)
+	}
+	outputs := func(entries string) string { return source + "annotationsFrom: [" + entries + "]" }
+	inventoryRef := func(fields string) string { return source + "inventoryRef: {" + fields + "}" }
+	withoutCredential := func(server string) string { return "auth: {none: {}}, connection: {server: '" + server + "'}" }
+
+	It("admits outputs, defaults, and a server without a credential", func() {
+		for _, spec := range []string{
+			outputs("{configMapRef: {name: a}}, {configMapRef: {name: a}, prefix: aws_, optional: true}"),
+			outputs("{secretRef: {name: a}, keys: [dns_role_arn], prefix: example.com/}, {configMapRef: {name: a}, prefix: example.com/a-}"),
+			inventoryRef("defaults: [{name: a}, {name: a, key: all.yaml}, {name: a, keyFrom: example.com/env, optional: true}]"),
+			inventoryRef("name: a, key: a.yaml, defaults: [], labelsAt: metadata.labels, annotationsAt: add_ons"),
+			withoutCredential("https://proxy.test"),
+			withoutCredential(arn),
+			withoutCredential("arn:aws-us-gov:eks:us-gov-west-1:123456789012:cluster/prod"),
+			source + "auth: {none: {}}",
+		} {
+			Expect(tryCreate("FleetCluster", spec)).To(Succeed(), spec)
+		}
+	})
 
 	DescribeTable("refuses",
 		func(spec, message string) {
-			fc := &unstructured.Unstructured{}
-			Expect(yaml.Unmarshal(fmt.Appendf(nil,
-				"{apiVersion: fleetcluster.dev/v1alpha1, kind: FleetCluster, metadata: {name: a, namespace: %s}, spec: {%s}}",
-				namespace, spec), fc)).To(Succeed())
-
-			Expect(k8s.Create(ctx, fc, client.DryRunAll)).To(MatchError(ContainSubstring(message)))
+			Expect(tryCreate("FleetCluster", spec)).To(MatchError(ContainSubstring(message)))
 		},
 		Entry("no source", "", "set secretRef"),
 		Entry("a source without a name", "secretRef: {key: value}", "spec.secretRef.name"),
@@ -38,7 +61,31 @@ var _ = Describe("The CRD", core, func() {
 		Entry("a glob among the namespaces", source+"namespaces: ['team-*']", "spec.namespaces[0]"),
 		Entry("a namespace twice", source+"namespaces: [web, web]", "Duplicate"),
 		Entry("an unknown deletion policy", source+"deletionPolicy: Retain", "spec.deletionPolicy"),
+		Entry("outputs from nowhere", outputs("{prefix: a}"), "set one of configMapRef and secretRef"),
+		Entry("outputs from both kinds", outputs("{configMapRef: {name: a}, secretRef: {name: a}, keys: [a]}"), "set one of"),
+		Entry("all of a Secret as outputs", outputs("{secretRef: {name: a}}"), "name the keys"),
+		Entry("an empty list of keys", outputs("{secretRef: {name: a}, keys: []}"), "spec.annotationsFrom[0].keys"),
+		Entry("a prefix that no key can have", outputs("{configMapRef: {name: a}, prefix: a/b/}"), "spec.annotationsFrom[0].prefix"),
+		Entry("an inventory without a file", inventoryRef("defaults: []"), "set name, or defaults"),
+		Entry("an inventory's key without its name", inventoryRef("key: a, defaults: [{name: a}]"), "set name, or remove key"),
+		Entry("a layer with key and keyFrom", inventoryRef("defaults: [{name: a, key: a, keyFrom: a}]"), "exclude each other"),
+		Entry("a path that is not dotted", inventoryRef("name: a, labelsAt: .labels"), "spec.inventoryRef.labelsAt"),
+		Entry("no credential and no server", "auth: {none: {}}", "connection.server"),
+		Entry("no credential beside a login", source+"auth: {none: {}, gcp: {}}", "spec.auth"),
+		Entry("an ARN with a source's credential", source+"connection: {server: '"+arn+"'}", "set auth: {none: {}}"),
+		Entry("an ARN with a cloud login", "auth: {aws: {}}, connection: {server: '"+arn+"'}", "set auth: {none: {}}"),
+		Entry("the ARN of a role", withoutCredential("arn:aws:iam::123456789012:role/prod"), "spec.connection.server"),
 	)
+
+	It("of a set admits an access provider for ClusterProfiles only, and an override only with a selector", func() {
+		const capi = "source: {preset: ClusterAPI}, "
+		Expect(tryCreate("FleetClusterSet", "source: {preset: ClusterProfile, accessProvider: a}")).To(Succeed())
+		Expect(tryCreate("FleetClusterSet", "source: {preset: ClusterAPI, accessProvider: a}")).
+			To(MatchError(ContainSubstring("goes with the preset ClusterProfile")))
+		Expect(tryCreate("FleetClusterSet", capi+"overrides: [{selector: {}, template: {spec: {protected: true}}}]")).To(Succeed())
+		Expect(tryCreate("FleetClusterSet", capi+"overrides: [{template: {}}]")).
+			To(MatchError(ContainSubstring("spec.overrides[0].selector")))
+	})
 
 	DescribeTable("refuses to let argocdNamespace be",
 		func(from, to string) {

@@ -1,8 +1,10 @@
 package install_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -72,6 +74,29 @@ func (a author) canWindDown(fc *v1alpha1.FleetCluster) {
 
 	Expect(a.change(fc, "metadata: {finalizers: null}")).To(Succeed())
 	Expect(a.Get(ctx, fc.Key(), fc)).To(Satisfy(apierrors.IsNotFound))
+}
+
+func numbered(count int, format string) (values []string) {
+	for i := range count {
+		values = append(values, fmt.Sprintf(format, i))
+	}
+	return values
+}
+
+func fromSecrets(names ...string) (entries []v1alpha1.AnnotationsSource) {
+	for _, name := range names {
+		entries = append(entries, v1alpha1.AnnotationsSource{SecretRef: &v1alpha1.LocalReference{Name: name}, Keys: []string{"vpc_id"}})
+	}
+	return entries
+}
+
+// overriding returns a change to a set's spec that gives it an override for each template.
+func overriding(templates ...string) string {
+	var overrides []string
+	for _, template := range templates {
+		overrides = append(overrides, "{selector: {matchLabels: {a: b}}, template: "+template+"}")
+	}
+	return "overrides: [" + strings.Join(overrides, ", ") + "]"
 }
 
 func beRefused(message string) OmegaMatcher {

@@ -3,6 +3,7 @@ package install_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -28,13 +29,9 @@ var _ = Describe("The admission policies, at the bounds of the CRDs,", Ordered, 
 		tenant author
 		// longDomain leaves room for nothing more in a key's prefix.
 		longDomain = strings.Repeat(strings.Repeat("d", 62)+".", 4)[:252] + "d"
+		// otherDomain is under no listed prefix.
+		otherDomain = longDomain[:252] + "e"
 	)
-	numbered := func(count int, format string) (values []string) {
-		for i := range count {
-			values = append(values, fmt.Sprintf(format, i))
-		}
-		return values
-	}
 	longKeys := func(count int, origin string) []string { return numbered(count, longDomain+"/"+origin+"%062d") }
 
 	fullSpec := func(sourceNamespace string) v1alpha1.FleetClusterSpec {
@@ -48,7 +45,26 @@ var _ = Describe("The admission policies, at the bounds of the CRDs,", Ordered, 
 			InventoryRef:    &v1alpha1.InventoryReference{Name: longDomain, Labels: new(longKeys(64, "i"))},
 			Connection:      &v1alpha1.Connection{CAData: make([]byte, 96<<10)},
 			Auth:            &v1alpha1.Auth{ServiceAccount: &v1alpha1.ServiceAccountAuth{}},
+			AnnotationsFrom: fromSecrets(numbered(16, longDomain[:250]+"%03d")...),
 		}
+	}
+	// fullOverrides are 32, which take Secrets from three namespaces, and have the same keys.
+	fullOverrides := func(inMetadata, inSpec, globs []string) (overrides []v1alpha1.TemplateOverride) {
+		for i := range 32 {
+			spec := v1alpha1.FleetClusterSpec{
+				SecretRef:       &v1alpha1.SecretReference{Namespace: []string{"infra", "third", "fourth"}[i%3], Name: longDomain},
+				Project:         "shop",
+				ArgoCDNamespace: "argocd-teams",
+				Labels:          mapOf(inSpec, v1alpha1.LabelValue("v")),
+				InventoryRef:    &v1alpha1.InventoryReference{Labels: &globs},
+				Auth:            &v1alpha1.Auth{ServiceAccount: &v1alpha1.ServiceAccountAuth{}},
+			}
+			overrides = append(overrides, v1alpha1.TemplateOverride{Template: v1alpha1.FleetClusterTemplate{
+				Metadata: v1alpha1.TemplateMetadata{Labels: mapOf(inMetadata, v1alpha1.AnnotationValue("v"))},
+				Spec:     &runtime.RawExtension{Raw: must(json.Marshal(spec))},
+			}})
+		}
+		return overrides
 	}
 	fullSet := func(sourceNamespace string) *v1alpha1.FleetClusterSet {
 		set := newSet("shop", "{source: {preset: Inventory}, selector: {}}")
@@ -64,7 +80,7 @@ var _ = Describe("The admission policies, at the bounds of the CRDs,", Ordered, 
 	}
 
 	BeforeAll(func() {
-		h = startHub("shop", "infra", "other", "closed")
+		h = startHub("shop", "infra", "other", "third", "fourth", "closed")
 		h.kubectl("apply", "--kustomize=config/crd")
 		Expect(h.AwaitCRDs(ctx)).To(Succeed())
 		h.kubectl("apply", "--kustomize=config/policy/source-access")
@@ -76,7 +92,7 @@ var _ = Describe("The admission policies, at the bounds of the CRDs,", Ordered, 
 				"fleetcluster.dev/allowed-projects":          list(numbered(otherListEntries-1, "p%062d"), "shop"),
 				"fleetcluster.dev/allowed-argocd-namespaces": list(numbered(otherListEntries-1, "a%062d"), "argocd-teams"),
 				"fleetcluster.dev/allowed-auth":              "source,serviceAccount",
-				"fleetcluster.dev/allowed-label-keys": list(append(longKeys(listedKeys, "x"), numbered(listedPrefixes-3, longDomain+"/y%02d*")...),
+				"fleetcluster.dev/allowed-label-keys": list(append(numbered(listedKeys, otherDomain+"/%063d"), numbered(listedPrefixes-3, longDomain+"/y%02d*")...),
 					"themes.*", "workloads.*", longDomain+"/*"),
 			},
 		}}
@@ -84,8 +100,9 @@ var _ = Describe("The admission policies, at the bounds of the CRDs,", Ordered, 
 		Expect(h.Patch(ctx, shop, client.RawPatch(types.MergePatchType, must(json.Marshal(limits))))).To(Succeed())
 
 		tenant = h.newSetAuthor("tenant", "shop", rule("*", "*", "*"))
-		h.grant("tenant", "infra", rule("get", "", "secrets"))
-		h.grant("tenant", "other", rule("get", "", "secrets"))
+		for _, namespace := range []string{"infra", "other", "third", "fourth"} {
+			h.grant("tenant", namespace, rule("get", "", "secrets"))
+		}
 		closed := newFleetCluster("shop")
 		closed.Spec.Project, closed.Spec.SecretRef.Namespace = "shop", "closed"
 		Eventually(tenant.tryCreate).WithArguments(closed).Should(beRefused("must be able to get Secret closed/"))
@@ -113,9 +130,43 @@ var _ = Describe("The admission policies, at the bounds of the CRDs,", Ordered, 
 		Expect(tenant.tryChange(set, "spec: {copyLabels: [tier]}")).To(beRefused("remove the label tier "))
 	})
 
+	It("admit such a set with 32 overrides and 512 labels in them, whether a prefix or the list allows those", func() {
+		set := fullSet("infra")
+		set.Spec.Overrides = fullOverrides(longKeys(6, "m"), longKeys(6, "s"), longKeys(4, "g"))
+		Expect(tenant.Create(ctx, set)).To(Succeed())
+		Expect(tenant.tryChange(set, takeSecretsFrom("other"))).To(Succeed())
+		Expect(tenant.tryChange(set, "spec: {copyLabels: [tier]}")).To(beRefused("remove the label tier "))
+
+		listed := numbered(256, otherDomain+"/%063d")
+		set = fullSet("infra")
+		set.Spec.CopyLabels = listed[:64]
+		set.Spec.LabelsFrom = mapOf(listed[:64], v1alpha1.JSONPath(".p"))
+		set.Spec.Template.Metadata.Labels = mapOf(listed, v1alpha1.AnnotationValue("v"))
+		spec := fullSpec("infra")
+		spec.Labels = mapOf(listed, v1alpha1.LabelValue("v"))
+		spec.InventoryRef.Labels = new(listed[:64])
+		set.Spec.Template.Spec.Raw = must(json.Marshal(spec))
+		set.Spec.Overrides = fullOverrides(listed[:6], listed[:6], listed[:4])
+		Expect(tenant.tryCreate(set)).To(Succeed())
+	})
+
+	It("say that overrides with every label that they can hold are too many to check, unless any key is allowed", func() {
+		set := fullSet("infra")
+		set.Spec.Overrides = fullOverrides(numbered(256, "m%d"), numbered(256, "s%d"), numbered(64, "g%d"))
+		Expect(tenant.tryCreate(set)).To(beRefused("the overrides give more than 512 labels"))
+
+		h.kubectl("annotate", "namespace", "other", "fleetcluster.dev/allowed-projects=*", "fleetcluster.dev/allowed-auth=*",
+			"fleetcluster.dev/allowed-label-keys=*", "fleetcluster.dev/allowed-argocd-namespaces=*")
+		h.kubectl("label", "namespace", "other", "fleetcluster.dev/tenant=true")
+		set.Namespace = "other"
+		Expect(h.Create(ctx, set, client.DryRunAll)).To(Succeed())
+	})
+
 	It("admit the largest FleetCluster that such a set makes, and a change of its source", func() {
 		fc := newFleetCluster("shop")
 		fc.Spec = fullSpec("infra")
+		layer := v1alpha1.InventoryLayer{Name: longDomain, KeyFrom: longKeys(1, "s")[0]}
+		fc.Spec.InventoryRef.Defaults = new(slices.Repeat([]v1alpha1.InventoryLayer{layer}, 16))
 		fc.Labels = mapOf(longKeys(384, "m"), "v")
 		for _, key := range numbered(256, longDomain[:228]+".toolkit.fluxcd.io/%063d") {
 			fc.Labels[key] = "v"
@@ -123,6 +174,8 @@ var _ = Describe("The admission policies, at the bounds of the CRDs,", Ordered, 
 		Expect(tenant.Create(ctx, fc)).To(Succeed())
 
 		Expect(tenant.tryChange(fc, "spec: {secretRef: {namespace: other}}")).To(Succeed())
+		otherOutputs := must(json.Marshal(fromSecrets(numbered(16, otherDomain[:249]+"e%03d")...)))
+		Expect(tenant.tryChange(fc, "spec: {secretRef: {namespace: other}, annotationsFrom: "+string(otherOutputs)+"}")).To(Succeed())
 		Expect(tenant.tryChange(fc, "metadata: {labels: {tier: gold}}")).To(beRefused("remove the label tier,"))
 	})
 })

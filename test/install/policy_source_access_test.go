@@ -15,17 +15,17 @@ var _ = Describe("The source-access policy", Ordered, ContinueOnFailure, func() 
 		reader, outsider author
 		existing         *v1alpha1.FleetCluster
 	)
+	getSecrets := func(names ...string) rbacv1.PolicyRule {
+		return rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"secrets"}, ResourceNames: names, Verbs: []string{"get"}}
+	}
 
 	BeforeAll(func() {
 		h = startHub("team", "infra")
 		h.install("second", chart, "")
 		reader, outsider = h.newAuthor("reader", "team"), h.newAuthor("outsider", "team")
-		getSecret := func(name string) rbacv1.PolicyRule {
-			return rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"secrets"}, ResourceNames: []string{name}, Verbs: []string{"get"}}
-		}
-		h.grant("reader", "team", getSecret("kubeconfig"))
-		h.grant("reader", "infra", getSecret("shared"))
-		h.grant("outsider", "team", getSecret("own"))
+		h.grant("reader", "team", getSecrets("kubeconfig"))
+		h.grant("reader", "infra", getSecrets("shared"))
+		h.grant("outsider", "team", getSecrets("own"))
 		Eventually(outsider.tryCreate).WithArguments(newFleetCluster("team")).Should(beRefused(unreadable))
 
 		existing = newFleetCluster("team")
@@ -72,6 +72,51 @@ var _ = Describe("The source-access policy", Ordered, ContinueOnFailure, func() 
 			Expect(readerOfOne.tryChange(existing, change)).To(beRefused("get Secret team/own and the former source, team/kubeconfig;"))
 		}
 		Expect(reader.tryChange(existing, "spec: {secretRef: {namespace: infra, name: shared}}")).To(Succeed())
+	})
+
+	It("asks about each Secret in annotationsFrom, now or before the change", func() {
+		fc := newFleetCluster("team")
+		fc.Spec = v1alpha1.FleetClusterSpec{InCluster: true, AnnotationsFrom: fromSecrets("own")}
+		fc.Spec.AnnotationsFrom = append(fc.Spec.AnnotationsFrom, v1alpha1.AnnotationsSource{ConfigMapRef: &v1alpha1.LocalReference{Name: "any"}})
+		Expect(reader.tryCreate(fc)).To(beRefused("reader must be able to get Secret team/own, which annotationsFrom names;"))
+		Expect(outsider.Create(ctx, fc)).To(Succeed())
+
+		Expect(reader.tryChange(fc, "spec: {project: other}")).To(beRefused("get Secret team/own,"))
+		Expect(reader.tryChange(fc, "spec: {annotationsFrom: null}")).To(beRefused("team/own, which annotationsFrom named before;"))
+		Expect(outsider.tryChange(fc, "spec: {annotationsFrom: null}")).To(Succeed())
+		reader.canWindDown(fc)
+	})
+
+	It("asks about 8 of those by name, and about all Secrets if there are more", func() {
+		names := numbered(16, "outputs-%d")
+		h.grant("reader", "team", getSecrets(names...))
+		fc := newFleetCluster("team")
+		fc.Spec.AnnotationsFrom = fromSecrets(names[:8]...)
+		Expect(reader.Create(ctx, fc)).To(Succeed())
+		Expect(reader.tryChange(fc, "spec: {project: other}")).To(Succeed())
+
+		for i := range names {
+			other := newFleetCluster("team")
+			other.Spec.AnnotationsFrom = append(fromSecrets(names[:i]...), fromSecrets("own")...)
+			if i < 8 {
+				Expect(reader.tryCreate(other)).To(beRefused("get Secret team/own,"))
+			} else {
+				Expect(reader.tryCreate(other)).To(beRefused("get all Secrets in team, as annotationsFrom names more than 8, up to own;"))
+			}
+		}
+	})
+
+	It("leaves a label that picks a file of defaults to those who can read the source", func() {
+		fc := newFleetCluster("team")
+		fc.Labels = map[string]string{"env": "dev"}
+		fc.Spec.InventoryRef = &v1alpha1.InventoryReference{Defaults: &[]v1alpha1.InventoryLayer{{Name: "all"}, {Name: "envs", KeyFrom: "env"}}}
+		Expect(reader.Create(ctx, fc)).To(Succeed())
+
+		for _, change := range []string{"metadata: {labels: {env: prod}}", "metadata: {labels: null}", "spec: {labels: {env: prod}}"} {
+			Expect(outsider.tryChange(fc, change)).To(beRefused(unreadable))
+			Expect(reader.tryChange(fc, change)).To(Succeed())
+		}
+		Expect(outsider.tryChange(fc, "{metadata: {labels: {a: b}}, spec: {labels: {c: d}}}")).To(Succeed())
 	})
 
 	It("lets any author change what does not move the credential", func() {

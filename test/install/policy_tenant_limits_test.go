@@ -74,6 +74,8 @@ var _ = Describe("The tenant-limits policy", Ordered, ContinueOnFailure, func() 
 		Entry("another key in spec.labels", "spec: {labels: {workloads.vault: deployed}}", "remove the label workloads.vault,"),
 		Entry("a tool's key in spec.labels, where it is copied", "spec: {labels: {app.kubernetes.io/part-of: x}}", "remove the label app."),
 		Entry("cloud authentication", "spec: {auth: {gcp: {}}}", "the auth mode is gcp"),
+		Entry("no credential", "spec: {auth: {none: {}}}", "the auth mode is none"),
+		Entry("defaults alone, which could give other keys", "spec: {inventoryRef: {defaults: [{name: all}]}}", "remove spec.inventoryRef:"),
 		Entry("Argo CD's own cluster", "spec: {secretRef: null, inCluster: true}", "the auth mode is inCluster"),
 		Entry("another Argo CD", "spec: {argocdNamespace: argocd}", "leave out spec.argocdNamespace"),
 		Entry("an inventory, which could give other keys", "spec: {inventoryRef: {name: inventory}}", "remove spec.inventoryRef"),
@@ -125,6 +127,9 @@ var _ = Describe("The tenant-limits policy", Ordered, ContinueOnFailure, func() 
 		namespace, user := newTenant(map[string]string{"projects": "shop", "auth": "source", "label-keys": "themes.*,workloads.*"})
 		Eventually(user.tryCreate).WithArguments(newFleetCluster(namespace)).Should(beRefused("spec.project"))
 		Expect(user.tryCreate(declare(namespace, "spec: {inventoryRef: {name: inventory}}"))).To(Succeed())
+		Expect(user.tryCreate(declare(namespace, "spec: {inventoryRef: {defaults: [{name: all}], annotationsAt: values}}"))).To(Succeed())
+		Expect(user.tryCreate(declare(namespace, "spec: {inventoryRef: {name: inventory, labelsAt: themes}}"))).
+			To(beRefused("remove spec.inventoryRef.labelsAt"))
 	})
 
 	It("keeps an inventory's globs within the allowed keys", func() {
@@ -141,7 +146,7 @@ var _ = Describe("The tenant-limits policy", Ordered, ContinueOnFailure, func() 
 
 	It("allows anything under *", func() {
 		namespace, user := newTenant(map[string]string{"projects": "*", "auth": "*", "label-keys": "*", "argocd-namespaces": "*"})
-		fc := declare(namespace, "spec: {project: '', auth: {gcp: {}}, labels: {a: b}, inventoryRef: {name: i}, argocdNamespace: other}")
+		fc := declare(namespace, "spec: {project: '', auth: {gcp: {}}, labels: {a: b}, inventoryRef: {name: i, labelsAt: l}, argocdNamespace: other}")
 		Eventually(user.tryCreate).WithArguments(fc).Should(Succeed())
 	})
 

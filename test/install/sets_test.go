@@ -109,6 +109,39 @@ var _ = Describe("For FleetClusterSets", Ordered, ContinueOnFailure, func() {
 			Expect(reader.tryCreate(newSet("team", fmt.Sprintf(inventory, "{{.name}}")))).To(beRefused("every namespace"))
 		})
 
+		It("asks about each namespace that an override takes Secrets from, and about all if there are more than four", func() {
+			taking := func(namespaces ...string) *v1alpha1.FleetClusterSet {
+				templates := []string{"{}", "{spec: {secretRef: null}}", "{spec: {secretRef: {namespace: null}}}"}
+				for _, namespace := range namespaces {
+					templates = append(templates, fmt.Sprintf("{spec: {secretRef: {namespace: %q}}}", namespace))
+				}
+				return newSet("team", fmt.Sprintf(inventory, "team"), overriding(templates...))
+			}
+			user := h.newSetAuthor("excepting", "team", getSecrets, rule("list", "", "configmaps"))
+			var named []string
+			for _, namespace := range []string{"infra", "shop", "fleet", argocd} {
+				named = append(named, namespace, "team", namespace)
+				Expect(user.tryCreate(taking(named...))).To(beRefused(" and " + namespace + ";"))
+				h.grant("excepting", namespace, getSecrets)
+				Expect(user.tryCreate(taking(named...))).To(Succeed())
+			}
+			Expect(user.tryCreate(taking(append(named, "default")...))).To(beRefused("every namespace, as the templates name more than four;"))
+			Expect(user.tryCreate(taking("{{.name}}"))).To(beRefused("every namespace;"))
+
+			former := taking("default")
+			Expect(h.Create(ctx, former)).To(Succeed())
+			Expect(user.tryChange(former, "spec: {overrides: null}")).To(beRefused("Secrets in team and default;"))
+			Expect(h.Delete(ctx, former)).To(Succeed())
+		})
+
+		It("does not take permission for one Secret as enough for annotationsFrom", func() {
+			const template = "{spec: {annotationsFrom: [{secretRef: {name: kubeconfig}, keys: [a]}]}}"
+			for _, change := range []string{"template: " + template, overriding(template), "annotationsFrom: {vpc: .status.vpc}"} {
+				Expect(outsider.tryCreate(newSet("team", change))).To(beRefused("get all Secrets in team;"))
+				Expect(reader.tryCreate(newSet("team", change))).To(Succeed())
+			}
+		})
+
 		It("judges a change of spec by the former reach too, and blocks no other change", func() {
 			wide := newSet("team", "namespaceSelector: {}")
 			Expect(h.Create(ctx, wide)).To(Succeed())
@@ -125,6 +158,11 @@ var _ = Describe("For FleetClusterSets", Ordered, ContinueOnFailure, func() {
 			Entry("listed keys and narrower globs", "{copyLabels: [env, shop.example.com/a*], labelsFrom: {shop.example.com/region: .spec.region}}"),
 			Entry("a template within the lists", `template: {metadata: {labels: {env: prod}},
   spec: {project: shop, labels: {env: prod}, auth: {serviceAccount: {}}, argocdNamespace: argocd-teams}}`),
+			Entry("overrides within the lists", overriding("{}", "{spec: {protected: true}}", "{metadata: {labels: {env: prod}}}",
+				"{spec: {project: '{{.namespace}}', labels: {env: prod}, auth: {serviceAccount: {}}, argocdNamespace: argocd-teams}}")),
+			Entry("overrides that unset what may be left out", overriding(
+				"{spec: {auth: null, inCluster: null, labels: null, argocdNamespace: null, inventoryRef: null}}",
+				"{spec: {auth: {gcp: null, serviceAccount: {}}, labels: {env: null}}}")),
 		)
 
 		DescribeTable("refuses", func(change, message string) { Expect(tenant.tryCreate(inShop(change))).To(beRefused(message)) },
@@ -142,6 +180,46 @@ var _ = Describe("For FleetClusterSets", Ordered, ContinueOnFailure, func() {
 			Entry("an inventory's glob", "template: {spec: {project: shop, inventoryRef: {name: i, labels: ['tier*']}}}", "remove the label tier*"),
 			Entry("an inventoryRef", "template: {spec: {project: shop, inventoryRef: {name: '{{.name}}'}}}", "themes.* and workloads.*"),
 		)
+
+		DescribeTable("refuses an override with", func(template, message string) {
+			Expect(tenant.tryCreate(inShop(overriding("{}", template, "{spec: {project: shop}}")))).To(beRefused(message))
+		},
+			Entry("another project", "{spec: {project: platform}}", "no override may unset it or give another"),
+			Entry("a null project", "{spec: {project: null}}", "no override may unset it"),
+			Entry("an empty project", "{spec: {project: ''}}", "no override may unset it"),
+			Entry("another auth mode", "{spec: {auth: {serviceAccount: {}, none: {}}}}", "auth mode is none"),
+			Entry("Argo CD's own cluster", "{spec: {inCluster: true}}", "auth mode is inCluster"),
+			Entry("another Argo CD", "{spec: {argocdNamespace: other}}", "allowed-argocd-namespaces: [argocd-teams]"),
+			Entry("another key in its metadata", "{metadata: {labels: {env: prod, tier: gold}}}", "remove the label tier "),
+			Entry("another key in its spec", "{spec: {labels: {tier: gold}}}", "remove the label tier "),
+			Entry("an inventory's glob", "{spec: {inventoryRef: {labels: ['tier*']}}}", "remove the label tier*"),
+			Entry("defaults", "{spec: {inventoryRef: {defaults: [{name: all}]}}}", "themes.* and workloads.*"),
+		)
+
+		It("needs the project in the template, as an object may match no override", func() {
+			Expect(tenant.tryCreate(newSet("shop", overriding("{spec: {project: shop}}")))).To(beRefused("project must be set"))
+		})
+
+		It("refuses an override that falls back to a source that is not allowed, and labelsAt without *", func() {
+			h.kubectl("create", "namespace", "strict")
+			h.kubectl("annotate", "namespace", "strict", "fleetcluster.dev/allowed-projects=*",
+				"fleetcluster.dev/allowed-auth=serviceAccount,inCluster", "fleetcluster.dev/allowed-label-keys=themes.*,workloads.*")
+			h.kubectl("label", "namespace", "strict", "fleetcluster.dev/tenant=true")
+			user := h.newSetAuthor("tenant", "strict", rule("*", "*", "*"))
+			try := func(change string) error {
+				return user.tryCreate(newSet("strict", "template: {spec: {auth: {serviceAccount: {}}}}", change))
+			}
+			for _, spec := range []string{"auth: null", "auth: {serviceAccount: null}", "inCluster: false"} {
+				Eventually(try).WithArguments(overriding("{spec: {" + spec + "}}")).Should(beRefused("auth mode is source"))
+			}
+			Expect(try(overriding("{spec: {project: null, inventoryRef: {name: i, labels: null, labelsAt: null}}}"))).To(Succeed())
+
+			const labelsAt = "{spec: {inCluster: true, inventoryRef: {name: i, labelsAt: themes}}}"
+			Expect(try("template: " + labelsAt)).To(beRefused("remove inventoryRef.labelsAt"))
+			Expect(try(overriding(labelsAt))).To(beRefused("remove inventoryRef.labelsAt"))
+			h.kubectl("annotate", "--overwrite", "namespace", "strict", "fleetcluster.dev/allowed-label-keys=*")
+			Eventually(try).WithArguments(overriding(labelsAt)).Should(Succeed())
+		})
 
 		It("judges a change of spec", func() {
 			set := inShop("{}")

@@ -1,5 +1,6 @@
 # The operator writes a set's FleetClusters, so policy.yaml sees only the operator. A set can use any Secret that an object
 # names, and shows what it reads of the objects. So its author must be able to read both, wherever the set reaches.
+# That covers the Secrets of a template's annotationsFrom, which are beside each FleetCluster.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -27,19 +28,37 @@ spec:
     # The namespace '' is all of them. A namespaceSelector can come to match any.
     - name: reach
       expression: "variables.specs.exists(spec, has(spec.namespaceSelector)) ? '' : string(request.namespace)"
-    # The template of the preset Inventory can name another namespace: here first the new spec's, and last the former's.
-    - name: secretNamespaces
+    # Under the preset Inventory, the template and each override can name another namespace.
+    - name: templatesBySpec
       expression: |-
-        variables.specs
-          .map(spec, string(spec.?template.?spec.?secretRef[?'namespace'].orValue(variables.reach)))
-          .map(name, name.contains('{') ? '' : name)
+        variables.specs.map(spec, [spec.?template.orValue({})] + spec.?overrides.orValue([]).map(override, override.template))
+    - name: named
+      expression: |-
+        (variables.templatesBySpec[0] + (oldObject == null ? [] : variables.templatesBySpec[1]))
+          .map(template, dyn(template.?spec.?secretRef[?'namespace'].orValue(null)))
+          .filter(name, name != null)
+          .map(name, string(name).contains('{') ? '' : string(name))
+    # Kubernetes 1.30 has no distinct(), so each of these drops one more namespace.
+    - name: first
+      expression: variables.named.filter(name, name != variables.reach)
+    - name: second
+      expression: variables.first.filter(name, name != variables.first[0])
+    - name: third
+      expression: variables.second.filter(name, name != variables.second[0])
+    - name: fourth
+      expression: variables.third.filter(name, name != variables.third[0])
+    # A policy cannot afford to ask about each of 66, so more than four count as every namespace.
+    - name: namespaces
+      expression: |-
+        variables.fourth.exists(name, name != variables.fourth[0]) ? [''] : [variables.reach] +
+          [variables.first, variables.second, variables.third, variables.fourth].filter(names, size(names) > 0).map(names, names[0])
+    - name: secrets
+      expression: authorizer.group('').resource('secrets')
     - name: secretsMessage
       expression: |-
         request.userInfo.username + ' must be able to get all Secrets in ' +
-        ([variables.reach] +
-          [variables.secretNamespaces[0]].filter(name, name != variables.reach) +
-          variables.secretNamespaces.filter(name, name != variables.reach && name != variables.secretNamespaces[0]))
-          .map(name, name == '' ? 'every namespace' : name).join(' and ') +
+        variables.namespaces.map(name, name == '' ? 'every namespace' : name).join(' and ') +
+        (variables.namespaces[0] == variables.reach ? '' : ', as the templates name more than four') +
         '; ask for that permission, or leave this change to someone who has it'
     - name: presets
       expression: |-
@@ -67,13 +86,19 @@ spec:
         ]
   validations:
     # Each question to the authorizer costs over a third of what one expression may, so none asks more than one.
-    - expression: authorizer.group('').resource('secrets').namespace(variables.reach).check('get').allowed()
+    - expression: variables.secrets.namespace(variables.namespaces[0]).check('get').allowed()
       reason: Forbidden
       messageExpression: string(variables.secretsMessage)
-    - expression: authorizer.group('').resource('secrets').namespace(variables.secretNamespaces[0]).check('get').allowed()
+    - expression: size(variables.namespaces) <= 1 || variables.secrets.namespace(variables.namespaces[1]).check('get').allowed()
       reason: Forbidden
       messageExpression: string(variables.secretsMessage)
-    - expression: oldObject == null || authorizer.group('').resource('secrets').namespace(variables.secretNamespaces[1]).check('get').allowed()
+    - expression: size(variables.namespaces) <= 2 || variables.secrets.namespace(variables.namespaces[2]).check('get').allowed()
+      reason: Forbidden
+      messageExpression: string(variables.secretsMessage)
+    - expression: size(variables.namespaces) <= 3 || variables.secrets.namespace(variables.namespaces[3]).check('get').allowed()
+      reason: Forbidden
+      messageExpression: string(variables.secretsMessage)
+    - expression: size(variables.namespaces) <= 4 || variables.secrets.namespace(variables.namespaces[4]).check('get').allowed()
       reason: Forbidden
       messageExpression: string(variables.secretsMessage)
     - expression: authorizer.group(variables.resource[0]).resource(variables.resource[1]).namespace(variables.reach).check('list').allowed()

@@ -102,7 +102,7 @@ spec:
       messageExpression: |-
         'remove the label ' + variables.refusedKeys[0] + ", which is not in the Namespace's fleetcluster.dev/allowed-label-keys: [" +
         variables.shownLabelKeys + ']'
-    # The ConfigMap can change at any time, so every label that an inventory could give must be allowed.
+    # A ConfigMap can change at any time, so every label that an inventory or its defaults could give must be allowed.
     - expression: |-
         !has(object.spec.inventoryRef) ||
         ['themes.', 'workloads.'].all(section, variables.labelPrefixes.exists(prefix, section.startsWith(prefix)))
@@ -110,6 +110,10 @@ spec:
       message: >-
         remove spec.inventoryRef: an inventory can give any label under themes and workloads, so it needs
         themes.* and workloads.* in the Namespace's fleetcluster.dev/allowed-label-keys
+    - expression: "!object.spec.?inventoryRef.?labelsAt.hasValue() || '*' in variables.labelKeys"
+      reason: Forbidden
+      message: >-
+        remove spec.inventoryRef.labelsAt: it can give any label, so it needs * in the Namespace's fleetcluster.dev/allowed-label-keys
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
