@@ -32,7 +32,7 @@ allow:
   inCluster: []
   # Namespaces whose FleetClusterSets may look in other namespaces, and at cluster-scoped kinds.
   discovery: []
-  # Globs of the hosts that may receive Argo CD's cloud identity.
+  # Globs of the hosts and EKS ARNs that may receive Argo CD's own identity, by a cloud login or under auth.none.
   cloudAuth: []
   # Credential plugins that a source may have Argo CD run.
   exec: []

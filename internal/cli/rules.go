@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/glob"
 	"fleetcluster.dev/fleetcluster/internal/guard/budget"
 	"fleetcluster.dev/fleetcluster/internal/options"
@@ -25,7 +27,7 @@ func bindSourceRules(flags *pflag.FlagSet, rules *registration.Rules) {
 	flags.StringArrayVar(&rules.AllowExec, "allow-exec", nil,
 		"pass on the credential plugin `COMMAND`, which Argo CD runs with the source's arguments (repeatable)")
 	flags.StringSliceVar(&rules.AllowCloudAuth, "allow-cloud-auth", nil,
-		"let Argo CD's cloud identity be sent to servers and proxies that match `HOST_GLOB` (repeatable)")
+		"let Argo CD's own identity be sent to servers, proxies and EKS ARNs that match `HOST_GLOB` (repeatable)")
 }
 
 // bindRules adds all the flags that bear on a registration.
@@ -84,9 +86,16 @@ func checkGlobs(flag string, globs []string) error {
 	return nil
 }
 
+// wholeARNGlob matches a glob that goes on to the names of clusters.
+var wholeARNGlob = regexp.MustCompile(`:cluster/.|\*$`)
+
 func checkHostGlobs(flag string, globs []string) error {
 	for _, value := range globs {
-		if strings.Contains(value, "/") || strings.Count(value, ":") == 1 {
+		isARN := connection.IsARNGlob(value)
+		switch {
+		case isARN && !wholeARNGlob.MatchString(value), !isARN && strings.Contains(value, ":cluster/"):
+			return fmt.Errorf("%s=%q is not for EKS clusters' ARNs; write it as in arn:aws:eks:*:111122223333:cluster/*", flag, value)
+		case !isARN && (strings.Contains(value, "/") || strings.Count(value, ":") == 1):
 			return fmt.Errorf("%s=%q is more than a host; leave out the scheme, the port and the path", flag, value)
 		}
 	}

@@ -22,11 +22,17 @@ var (
 		`(?i)(^|[&;])[^&;=]*(token|jwt|pwd|pass(w(or)?d)?|secret|credentials?|sig(nature)?|key|auth(orization)?)=`)
 )
 
-// CheckServer returns a server's URL as Argo CD identifies it: trailing slashes cut, and the rest as written, a query too.
+// IsEKSARN is whether a server is an EKS cluster's ARN, by which Amazon's managed Argo CD knows it. That is no address.
+var IsEKSARN = regexp.MustCompile(`^arn:aws[-a-z]*:eks:[-a-z0-9]+:[0-9]{12}:cluster/[A-Za-z0-9][-\w]*$`).MatchString
+
+// CheckServer returns a server as Argo CD identifies it: trailing slashes cut, and the rest as written, a query too.
 func CheckServer(server string) (string, error) {
 	server = strings.TrimSpace(server)
 	if server == "" {
 		return "", ErrNoHost
+	}
+	if IsEKSARN(server) {
+		return server, nil
 	}
 	_, query, _ := strings.Cut(server, "?")
 	if hasCredential(query) {

@@ -17,23 +17,40 @@ func (p Policy) CheckCloudLogin(c Connection) error {
 	return p.Check(c)
 }
 
-// checkCloud lets Argo CD's cloud identity go only where --allow-cloud-auth says.
+// CheckNoCredential is Check for auth.none. Without a credential, Argo CD can fall back on its own pod's token.
+func (p Policy) CheckNoCredential(c Connection) error {
+	if err := p.CheckEndpoint(c); err != nil {
+		return err
+	}
+	// That token is valid on Argo CD's own cluster, whatever the cluster's domain is called.
+	if strings.HasPrefix(HostOf(c.Server), "kubernetes.default.svc.") && !p.InCluster {
+		return errInCluster
+	}
+	return p.checkRecipients(c, "without a credential, Argo CD may send its own identity")
+}
+
+// checkRecipients lets Argo CD's own identity go only where --allow-cloud-auth says.
 //
 // Whoever writes the source or the spec picks the CA and the TLS name, so those prove nothing about who answers.
 // What counts is where the connection goes: to the server's host, and through the proxy's.
-func (p Policy) checkCloud(c Connection) error {
-	const why = "a cloud login sends Argo CD's own identity"
-	server := HostOf(c.Server)
-	proxy := HostOf(c.ProxyURL)
+func (p Policy) checkRecipients(c Connection, why string) error {
+	server := Recipient(c.Server)
+	proxy := Recipient(c.ProxyURL)
 	switch {
-	case !p.allowsCloudHost(server):
+	case !p.allowsRecipient(server):
 		return notAllowed("%s to the server; if that is trusted, run the operator with --allow-cloud-auth=%s", why, server)
-	case c.ProxyURL != "" && !p.allowsCloudHost(proxy):
+	case c.ProxyURL != "" && !p.allowsRecipient(proxy):
 		return notAllowed("%s through the proxy; if that is trusted, run the operator with --allow-cloud-auth=%s too", why, proxy)
 	case c.Insecure:
 		return notAllowed("%s, so the server's certificate must be verified; give its CA in connection.caData", why)
-	case c.Credential.Exec == nil:
-		return nil
+	}
+	return nil
+}
+
+func (p Policy) checkCloud(c Connection) error {
+	const why = "a cloud login sends Argo CD's own identity"
+	if err := p.checkRecipients(c, why); err != nil || c.Credential.Exec == nil {
+		return err
 	}
 	env := c.Credential.Exec.Env
 	for _, name := range slices.Sorted(maps.Keys(env)) { // checkExec has seen that the names can be shown.
@@ -76,6 +93,26 @@ func isStockVariable(name, value string) bool {
 	}
 	return slices.Contains(identityVariables, name) ||
 		slices.Contains(stockValues[name], value) || slices.Contains(stockValues[name], value+"/")
+}
+
+// Recipient returns what --allow-cloud-auth has to match of a server or a proxy: its host, or a whole EKS ARN.
+func Recipient(address string) string {
+	if IsEKSARN(address) {
+		return address
+	}
+	return HostOf(address)
+}
+
+// IsARNGlob is whether a value of --allow-cloud-auth is meant for ARNs. Of the others, only * matches one.
+func IsARNGlob(value string) bool { return strings.HasPrefix(value, "arn:") }
+
+func (p Policy) allowsRecipient(recipient string) bool {
+	if !IsEKSARN(recipient) {
+		return p.allowsCloudHost(recipient)
+	}
+	return slices.ContainsFunc(p.CloudHosts, func(value string) bool {
+		return value == "*" || IsARNGlob(value) && glob.Matches(recipient, value)
+	})
 }
 
 func (p Policy) allowsCloudHost(host string) bool {

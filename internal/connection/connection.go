@@ -9,7 +9,7 @@ import (
 
 // Connection is where a cluster is and how to log in to it.
 type Connection struct {
-	// Server is an https URL without trailing slashes.
+	// Server is an https URL without trailing slashes, or an EKS ARN.
 	Server             string
 	CAData             []byte
 	TLSServerName      string

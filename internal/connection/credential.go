@@ -1,6 +1,7 @@
 package connection
 
 import (
+	"encoding/json"
 	"strings"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -31,6 +32,9 @@ type Exec struct {
 	Env         map[string]string
 	APIVersion  string
 	InstallHint string
+	// ProvideClusterInfo has the plugin told of the cluster, and given Config.
+	ProvideClusterInfo bool
+	Config             json.RawMessage
 }
 
 // IsZero is whether there is no credential at all.

@@ -1,6 +1,7 @@
 package connection_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"testing"
@@ -36,6 +37,7 @@ func TestEqualSeesEveryField(t *testing.T) {
 		reflect.TypeFor[string]():            "changed",
 		reflect.TypeFor[bool]():              true,
 		reflect.TypeFor[[]byte]():            []byte("changed"),
+		reflect.TypeFor[json.RawMessage]():   json.RawMessage("{}"),
 		reflect.TypeFor[[]string]():          []string{"changed"},
 		reflect.TypeFor[map[string]string](): map[string]string{"changed": ""},
 	}

@@ -14,6 +14,9 @@ const (
 	awsRegionVariable      = "AWS_REGION"
 )
 
+// ExecExtension is the extension of a kubeconfig's cluster that holds an Exec's Config.
+const ExecExtension = "client.authentication.k8s.io/exec"
+
 // NewArgoCDPlugin returns a call of Argo CD's plugin.
 func NewArgoCDPlugin(env map[string]string, args ...string) *Exec {
 	return &Exec{Command: argoCDPlugin, Args: args, Env: env, APIVersion: argoCDPluginAPIVersion}

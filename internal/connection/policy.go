@@ -18,9 +18,12 @@ type Policy struct {
 	InCluster bool
 	// ExecCommands are the credential plugins that may be passed on, by their exact names.
 	ExecCommands []string
-	// CloudHosts are globs of the hosts that Argo CD's cloud identity may be sent to.
+	// CloudHosts are globs of the hosts and EKS ARNs that Argo CD's own identity may be sent to.
 	CloudHosts []string
 }
+
+var errInCluster = notAllowed("the server is the cluster that Argo CD runs on; " +
+	"set connection.server if another is meant, or add this FleetCluster's namespace to the operator's --allow-in-cluster")
 
 // Check refuses to pass on to Argo CD what the operator's flags do not permit. Its errors have the reason NotAllowed.
 func (p Policy) Check(c Connection) error {
@@ -58,9 +61,7 @@ func (p Policy) CheckEndpoint(c Connection) error {
 			"drop it with connection.noProxy, set connection.proxyURL to one that Argo CD's pods can reach, " +
 			"or run the operator with --allow-loopback-servers")
 	case isInCluster(host) && !p.InCluster:
-		return notAllowed("the server is the cluster that Argo CD runs on; " +
-			"set connection.server if another is meant, " +
-			"or add this FleetCluster's namespace to the operator's --allow-in-cluster")
+		return errInCluster
 	case c.Insecure && !p.InsecureTLS:
 		return notAllowed("the connection skips TLS verification; " +
 			"give the server's CA in connection.caData, or run the operator with --allow-insecure-tls")

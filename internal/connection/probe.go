@@ -20,7 +20,7 @@ type ProbeResult struct {
 	ClusterUID string
 }
 
-// Works reports whether the credential was shown to work. Of a cloud or exec login, only the connection can be.
+// Works reports whether the credential was shown to work. Of a cloud or exec login, or of none, only the connection can be.
 func (r ProbeResult) Works() bool {
 	return r.Reason == v1alpha1.ReasonAuthenticated || r.Reason == v1alpha1.ReasonConnectionOnly
 }
@@ -42,5 +42,10 @@ func (r ProbeResult) Silent() bool {
 
 // Answered reports whether someone was found there. A probe that was not made is neither this nor Silent.
 func (r ProbeResult) Answered() bool {
-	return r.Reason != "" && r.Reason != v1alpha1.ReasonAddressRefused && !r.Silent()
+	switch r.Reason {
+	case "", v1alpha1.ReasonAddressRefused, v1alpha1.ReasonNotProbed:
+		return false
+	default:
+		return !r.Silent()
+	}
 }

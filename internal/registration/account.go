@@ -50,7 +50,7 @@ func (c *cluster) offerAccount(f *Findings) offer {
 	}
 	f.recheck(setup.Source.Credential.Validity().Until, c.Now) // To tell of a stale source before a renewal needs it.
 	o.setup = &setup
-	o.accounts = withDeclaredAccount(fc, o.accounts)
+	o.accounts = withDeclaredAccount(fc, c.withoutRefusedAccount(o.accounts))
 
 	result, done := c.Checks.Setup.For(setup)
 	wasReady := meta.IsStatusConditionTrue(fc.Status.Conditions, v1alpha1.ConditionReady)
@@ -92,6 +92,14 @@ func (c *cluster) accountSetup() check.AccountSetup {
 		setup.Token = present.Credential.Token
 	}
 	return setup
+}
+
+// withoutRefusedAccount forgets an account that the cluster did not let us make, and might not let us remove either.
+func (c *cluster) withoutRefusedAccount(accounts []v1alpha1.ServiceAccountReference) []v1alpha1.ServiceAccountReference {
+	return slices.DeleteFunc(slices.Clone(accounts), func(ref v1alpha1.ServiceAccountReference) bool {
+		isInUse := c.Current != nil && accountOf(c.FleetCluster, ref).Issued(connectionOf(c.Current).Credential.Token)
+		return ref == c.Checks.Setup.Value.Refused && !isInUse
+	})
 }
 
 // issuerOf returns the index of the account that a token belongs to, or -1.

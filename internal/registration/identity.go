@@ -47,7 +47,8 @@ func (c *cluster) validateSource(name string) error {
 		return c.Inputs.ConnectionErr
 	}
 	server := c.Inputs.Connection.Server
-	if name == clustersecret.InClusterName && server != connection.InClusterServer {
+	isOwnCluster := server == connection.InClusterServer || takesInClusterName(c.FleetCluster, server)
+	if name == clustersecret.InClusterName && !isOwnCluster {
 		return problem.New(v1alpha1.ReasonNotAllowed, "Argo CD reserves the name %q for the server %s; register %s under another spec.name",
 			name, connection.InClusterServer, server)
 	}

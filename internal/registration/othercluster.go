@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
@@ -49,7 +50,20 @@ func (c *cluster) leadsToOtherCluster(request check.Rotation, result check.Rotat
 	case result.New.Works() && !status.Verified && !c.mayBeInUse():
 		return false // A wrong first source is being mended.
 	default:
-		return present.Server != offered.Server && !bytes.Equal(present.CAData, offered.CAData)
+		return c.looksLikeOtherCluster(present, offered)
+	}
+}
+
+// looksLikeOtherCluster goes by the server and the CA alone.
+func (c *cluster) looksLikeOtherCluster(present, offered connection.Connection) bool {
+	switch {
+	case present.Server == offered.Server:
+		return false
+	case !bytes.Equal(present.CAData, offered.CAData), connection.IsEKSARN(present.Server) && connection.IsEKSARN(offered.Server):
+		return true
+	default:
+		// With neither a CA nor a credential, nothing ties the new server to the old one.
+		return len(offered.CAData) == 0 && clustersecret.AuthType(offered) == v1alpha1.AuthTypeNone && c.mayBeInUse()
 	}
 }
 

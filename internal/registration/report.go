@@ -137,7 +137,7 @@ func (c *cluster) checksFor(d Decision) check.Requests {
 		return checks
 	}
 	target := TargetOf(d.Secret)
-	if clustersecret.AuthType(target.Connection) != v1alpha1.AuthTypeInCluster {
+	if !isInCluster(target.Connection) {
 		checks.Probe = new(check.Probe(target))
 		checks.History = historyOf(target.Connection.Server, d.Connection)
 	}

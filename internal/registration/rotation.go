@@ -3,6 +3,8 @@ package registration
 import (
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
@@ -64,13 +66,24 @@ func (c *cluster) rotate(f *Findings, offer offer) rotation {
 	switch {
 	case clustersecret.SameConnection(present, offered):
 		return r.choose(offered)
-	case present.Credential.IsZero() || offered.Credential.IsZero():
-		// Without a credential there is nothing to try: Argo CD uses its own identity.
+	case c.hasLostConfig(c.Current), isInCluster(present), isInCluster(offered):
+		// There is nothing to keep, or nothing to try.
 		return c.chooseNew(f, r, request)
 	case offer.keepsScope:
 		request.New.Namespaces = request.Present.Namespaces
 	}
 	return c.rotateOnceChecked(f, request)
+}
+
+// hasLostConfig tells a Secret whose config is damaged or emptied from one that is meant to have no credential.
+func (c *cluster) hasLostConfig(secret *corev1.Secret) bool {
+	conn, parsed := clustersecret.ConnectionOf(secret)
+	isMeant := declaresNoCredential(c.FleetCluster) || c.FleetCluster.Status.AuthType == v1alpha1.AuthTypeNone
+	return !parsed || clustersecret.AuthType(conn) == v1alpha1.AuthTypeNone && !isMeant
+}
+
+func isInCluster(conn connection.Connection) bool {
+	return clustersecret.AuthType(conn) == v1alpha1.AuthTypeInCluster
 }
 
 // rotateOnceChecked asks for a check of both connections, and goes by its result.

@@ -1,7 +1,10 @@
 package registration
 
 import (
+	"cmp"
+
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/inputs/source"
 	"fleetcluster.dev/fleetcluster/internal/problem"
@@ -24,6 +27,11 @@ func (r Rules) Connect(fc *v1alpha1.FleetCluster, data map[string][]byte) (conne
 	case err != nil:
 	case fc.Spec.Auth == nil:
 		err = policy.Check(conn)
+	case takesInClusterName(fc, conn.Server) && !policy.InCluster:
+		err = problem.New(v1alpha1.ReasonNotAllowed, "the name %q stands for the cluster that Argo CD runs on; "+
+			"choose another spec.name, or run the operator with --allow-in-cluster=%s", clustersecret.InClusterName, fc.Namespace)
+	case declaresNoCredential(fc):
+		err = policy.CheckNoCredential(conn)
 	case fc.ServiceAccount() == nil:
 		err = policy.CheckCloudLogin(conn)
 	case !conn.Credential.IsStatic():
@@ -36,6 +44,15 @@ func (r Rules) Connect(fc *v1alpha1.FleetCluster, data map[string][]byte) (conne
 		return connection.Connection{}, nil, err
 	}
 	return conn, omissions, nil
+}
+
+func declaresNoCredential(fc *v1alpha1.FleetCluster) bool {
+	return fc.Spec.Auth != nil && fc.Spec.Auth.None != nil
+}
+
+// takesInClusterName is true for the cluster of Amazon's managed Argo CD, which is registered by its ARN like any other.
+func takesInClusterName(fc *v1alpha1.FleetCluster, server string) bool {
+	return connection.IsEKSARN(server) && cmp.Or(fc.Spec.Name, fc.Name) == clustersecret.InClusterName
 }
 
 // AdminConnection returns the connection that sets up service accounts, or that did: a cloud login in the spec

@@ -134,6 +134,9 @@ func (c *cluster) mirror(status *v1alpha1.FleetClusterStatus, secret *corev1.Sec
 	if issuerOf(conn.Credential.Token, fc, status.ServiceAccounts) >= 0 {
 		status.AuthType = v1alpha1.AuthTypeServiceAccount
 	}
+	if c.hasLostConfig(secret) {
+		status.AuthType = ""
+	}
 	status.CredentialsExpireAt = nil
 	if until := conn.Credential.Validity().Until; !until.IsZero() {
 		status.CredentialsExpireAt = new(metav1.NewTime(until))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -22,6 +23,11 @@ import (
 
 // grantsAnnotation, on the account, lists where it may have a role. The source may have no permission to search for them.
 const grantsAnnotation = v1alpha1.Prefix + "grants"
+
+const otherNamespaceFix = "set auth.serviceAccount.namespace to another namespace, " +
+	"as clusters such as GKE Autopilot and managed OpenShift refuse kube-system"
+
+var errAccountRefused = errors.New(otherNamespaceFix)
 
 // Provision makes the account and its roles as described, using the source's credential, and returns a token.
 // That is current, the one that Argo CD has, for as long as it works and is not due for renewal.
@@ -42,6 +48,9 @@ func (d Dialer) Provision(
 		noted = grantsOf(sa)
 		setGrants(sa, slices.Concat(noted, account.Grants))
 	})
+	if isDenied(err) {
+		return "", fmt.Errorf("%w, or %w", err, errAccountRefused)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -55,6 +64,9 @@ func (d Dialer) Provision(
 		return current, rolesErr
 	}
 	token, err := requestToken(ctx, c, account, reason)
+	if isDenied(err) {
+		err = fmt.Errorf("%w, or %s", err, otherNamespaceFix)
+	}
 	return token, cmp.Or(err, rolesErr)
 }
 

@@ -32,6 +32,8 @@ var (
 		"the address is link-local or a cloud's metadata service, which is never dialled; check the server and its DNS record")
 	errLoopback = failure(v1alpha1.ReasonAddressRefused,
 		"the address is a loopback one; check the server's DNS record, or run the operator with --allow-loopback-servers")
+	errEKSARN = failure(v1alpha1.ReasonNotProbed,
+		"the server is an EKS ARN, which only Amazon's managed Argo CD can reach")
 	errNotHTTPS      = failure(v1alpha1.ReasonAddressRefused, "the server is not an https URL; correct it")
 	errBadPEM        = failure(v1alpha1.ReasonTLSFailed, "the CA or the client certificate cannot be read; replace it")
 	errNotKubernetes = failure(v1alpha1.ReasonUnexpectedReply,
@@ -116,6 +118,11 @@ func IsUnreachable(err error) bool {
 func IsUnauthorized(err error) bool {
 	f, ok := errors.AsType[*Failure](err)
 	return ok && f.Reason == v1alpha1.ReasonUnauthorized
+}
+
+// isDenied reports whether err is a refusal by RBAC or by admission, whose webhooks and policies each have their own status.
+func isDenied(err error) bool {
+	return hasStatus(err, http.StatusForbidden) || hasStatus(err, http.StatusBadRequest) || hasStatus(err, http.StatusUnprocessableEntity)
 }
 
 // reachedCluster reports whether err is the cluster's own reply. A server that fails the TLS check is not that cluster.

@@ -178,7 +178,11 @@ func (m *Monitor) setUp(
 	// The previous token may not have been written yet.
 	token, err := m.dialer.Provision(ctx, request.Source, request.Account, cmp.Or(previous.Token, request.Token), time.Now())
 	if err != nil {
-		return check.SetupResult{Token: token, Err: setupProblem(err), Unreachable: IsUnreachable(err)}, setupRetry
+		result := check.SetupResult{Token: token, Err: setupProblem(err), Unreachable: IsUnreachable(err)}
+		if errors.Is(err, errAccountRefused) && previous.Token == "" {
+			result.Refused = v1alpha1.ServiceAccountReference{Namespace: request.Account.Namespace, Name: request.Account.Name}
+		}
+		return result, setupRetry
 	}
 	m.probes.rerun(fc) // What the last probe found may just have been repaired.
 	return check.SetupResult{Token: token}, max(setupRetry, time.Until(check.RenewAt(token)))

@@ -35,7 +35,9 @@ func (d Dialer) Identify(ctx context.Context, target connection.Target) connecti
 	}
 	defer c.close()
 	result := c.probe(ctx, target)
-	if result.Reason != v1alpha1.ReasonAuthenticated {
+	// A proxy that knows its caller may tell the operator too.
+	mayKnow := result.Reason == v1alpha1.ReasonAuthenticated || result.Works() && target.Connection.Credential.IsZero()
+	if !mayKnow {
 		return result
 	}
 	reply := c.core.RESTClient().Get().Resource("namespaces").Name(metav1.NamespaceSystem)
@@ -59,7 +61,10 @@ func (c *client) probe(ctx context.Context, target connection.Target) connection
 		Reason:  v1alpha1.ReasonConnectionOnly,
 		Message: "the server answers; only the connection was checked, as Argo CD logs in by itself",
 	}
-	if target.Connection.Credential.IsStatic() {
+	switch credential := target.Connection.Credential; {
+	case credential.IsZero():
+		result.Message = "the server answers; only the connection was checked, as it may not treat the operator as it does Argo CD"
+	case credential.IsStatic():
 		result = c.probeLists(ctx, target.Namespaces)
 	}
 	if plainVersion.MatchString(info.GitVersion) {

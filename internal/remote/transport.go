@@ -37,6 +37,9 @@ type transport struct {
 }
 
 func (d Dialer) newTransport(conn connection.Connection) (*transport, error) {
+	if connection.IsEKSARN(conn.Server) {
+		return nil, errEKSARN
+	}
 	server, err := url.Parse(conn.Server)
 	if err != nil || server.Scheme != "https" {
 		return nil, errNotHTTPS

@@ -28,7 +28,7 @@ var _ = Describe("The chart's values", func() {
 		args := podOf(`
 argocdNamespaces: [second, first]
 watchNamespaces: [fleet]
-allow: {inCluster: [fleet], discovery: [fleet], cloudAuth: ["*.example.com"], exec: [/bin/log in], loopbackServers: true, insecureTLS: true}
+allow: {inCluster: [fleet], discovery: [fleet], cloudAuth: ["*.example.com", "arn:aws:eks:*:111122223333:cluster/*"], exec: [/bin/log in], loopbackServers: true, insecureTLS: true}
 probeInterval: 0
 concurrency: 32
 applicationWait: 90s
@@ -43,7 +43,8 @@ extraArgs: [--zap-log-level=debug]
 		Expect(args[6:]).To(Equal([]string{
 			"--probe-interval=0", "--concurrency=32", "--removal-budget=20%",
 			"--application-wait=90s", "--gone-after=1h", "--removal-delay=1m", "--removal-window=2h",
-			"--allow-cloud-auth=*.example.com", "--allow-discovery=fleet", "--allow-exec=/bin/log in", "--allow-in-cluster=fleet",
+			"--allow-cloud-auth=*.example.com", "--allow-cloud-auth=arn:aws:eks:*:111122223333:cluster/*",
+			"--allow-discovery=fleet", "--allow-exec=/bin/log in", "--allow-in-cluster=fleet",
 			"--argocd-namespace=second", "--argocd-namespace=first", "--ignore-label=example.com/*", "--watch-namespace=fleet",
 			"--allow-loopback-servers", "--allow-insecure-tls", "--zap-log-level=debug",
 		}))

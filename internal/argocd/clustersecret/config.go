@@ -50,6 +50,9 @@ type ExecConfig struct {
 	Env         map[string]string `json:"env,omitempty"`
 	APIVersion  string            `json:"apiVersion,omitempty"`
 	InstallHint string            `json:"installHint,omitempty"`
+	// Argo CD has these since 3.5.
+	ProvideClusterInfo bool            `json:"provideClusterInfo,omitempty"`
+	Config             json.RawMessage `json:"config,omitempty"`
 }
 
 // ConfigFor returns the config that makes Argo CD use a connection.
@@ -95,7 +98,7 @@ func ConnectionOf(secret *corev1.Secret) (connection.Connection, bool) {
 	}, ok
 }
 
-// AuthType returns the kind of credential that decides who Argo CD is on a connection, or "" if there is none.
+// AuthType returns the kind of credential that decides who Argo CD is on a connection.
 func AuthType(conn connection.Connection) v1alpha1.AuthType {
 	switch credential := conn.Credential; {
 	case len(credential.CertData) > 0:
@@ -111,7 +114,7 @@ func AuthType(conn connection.Connection) v1alpha1.AuthType {
 	case conn.Server == connection.InClusterServer:
 		return v1alpha1.AuthTypeInCluster
 	default:
-		return ""
+		return v1alpha1.AuthTypeNone
 	}
 }
 
@@ -133,16 +136,32 @@ func (c Config) Equal(other Config) bool {
 	return c.BearerToken == other.BearerToken && (reflect.DeepEqual(c, other) || bytes.Equal(c.canonical(), other.canonical()))
 }
 
-// canonical encodes c with its PEM blocks and its login to AWS spelt as the source reader spells them.
+// canonical encodes c with one spelling for its PEM blocks, its login to AWS and its plugin.
 func (c Config) canonical() []byte {
 	if login, region := (connection.Credential{Exec: (*connection.Exec)(c.Exec)}).AWSLogin(); login != nil && c.AWS == nil {
 		spelt := login.InRegion(region)
 		c.AWS, c.Exec = (*AWSConfig)(spelt.AWS), (*ExecConfig)(spelt.Exec)
 	}
+	if c.Exec != nil {
+		c.Exec = c.Exec.canonical()
+	}
 	c.TLS.CAData = respell(c.TLS.CAData)
 	c.TLS.CertData = respell(c.TLS.CertData)
 	c.TLS.KeyData = respell(c.TLS.KeyData)
 	return mustMarshal(c)
+}
+
+// canonical has only what reaches the plugin, and makes a difference to it.
+func (e ExecConfig) canonical() *ExecConfig {
+	var config any
+	_ = json.Unmarshal(e.Config, &config) // It is JSON, or absent.
+	e.Config = nil
+	if e.ProvideClusterInfo && config != nil {
+		e.Config, _ = json.Marshal(config)
+	} else if connection.CloudLoginFix(e.Command) != "" {
+		e.ProvideClusterInfo = false // gcloud always sets it, though the clouds' plugins work without.
+	}
+	return &e
 }
 
 func respell(bundle []byte) []byte {

@@ -20,11 +20,17 @@ func SetName(secret *corev1.Secret, name string) {
 
 // SetConnection sets the server and the config.
 func SetConnection(secret *corev1.Secret, conn connection.Connection) {
+	isNew := Server(secret) == ""
 	if Server(secret) != conn.Server {
 		set(secret, keyServer, conn.Server)
 	}
 	want := ConfigFor(conn)
-	if have, ok := ConfigOf(secret); !ok || !have.Equal(want) || len(secret.Data[keyConfig]) == 0 {
+	have, ok := ConfigOf(secret)
+	switch {
+	case ok && have.Equal(want) && !isNew:
+	case connection.IsEKSARN(conn.Server):
+		set(secret, keyConfig, "") // Amazon's managed Argo CD is documented without one.
+	default:
 		set(secret, keyConfig, string(mustMarshal(want)))
 	}
 }

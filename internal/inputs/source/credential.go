@@ -41,7 +41,8 @@ func checkCredential(c connection.Credential) error {
 	case c.IsZero():
 		return problem.New(v1alpha1.ReasonCredentialsMissing, "the source names a server but holds no credential; "+
 			"add a token or a client certificate, "+
-			"or let Argo CD log in as itself with auth.gcp (GKE), auth.aws (EKS) or auth.azure (AKS)")
+			"or let Argo CD log in as itself with auth.gcp (GKE), auth.aws (EKS) or auth.azure (AKS), "+
+			"or set auth.none for a proxy that knows its caller")
 	case c.Token != "" && hasBasic:
 		return invalid("the source has both a token and a username or password, which Argo CD rejects; remove one")
 	case hasBasic && (c.Username == "" || c.Password == "" && !hasCert):

@@ -24,6 +24,9 @@ func readEndpoint(src format, o Overrides, omitted *omissions) (connection.Conne
 	if err != nil {
 		return connection.Connection{}, invalid("the source's server %v; correct it, or set connection.server", err)
 	}
+	if connection.IsEKSARN(c.Server) {
+		return onlyARN(c, o, omitted)
+	}
 	c.CAData, err = checkCA(c.CAData)
 	if err != nil {
 		return connection.Connection{}, invalid("the source's CA cannot be used: %v, or set connection.caData", err)
@@ -43,6 +46,18 @@ func readEndpoint(src format, o Overrides, omitted *omissions) (connection.Conne
 			"remove one, or set connection.insecureSkipTLSVerify to false to use the CA")
 	}
 	return c, nil
+}
+
+// onlyARN drops all else that a source says of the way to a cluster, which Amazon's managed Argo CD finds by itself.
+func onlyARN(c connection.Connection, o Overrides, omitted *omissions) (connection.Connection, error) {
+	arn := connection.Connection{Server: c.Server}
+	if !o.apply(arn).Equal(arn) {
+		return connection.Connection{}, badSpec("an EKS ARN takes no TLS or proxy settings; remove all but server from connection")
+	}
+	if !c.Equal(arn) {
+		omitted.add("the source's TLS and proxy settings are not used, as the server is an EKS ARN")
+	}
+	return arn, nil
 }
 
 // checked returns the overrides in canonical form.

@@ -22,7 +22,8 @@ const (
 
 // Every other field of clientcmd's types is carried over. A test fails when client-go gains one.
 var (
-	ignoredFields = []string{"extensions", "namespace"} // A context's namespace is only kubectl's default.
+	// A context's namespace is only kubectl's default, and execExtension reads the one extension that counts.
+	ignoredFields = []string{"extensions", "namespace"}
 	refusedFields = map[string]string{
 		"certificate-authority": flattenFix + ", or set connection.caData",
 		"client-certificate":    flattenFix,

@@ -12,7 +12,7 @@ type Options struct {
 	// Context is the kubeconfig context to use. It defaults to the current one, else the only one.
 	Context   string
 	Overrides Overrides
-	// CloudAuth, if set, replaces the source's credential. With it and a server override, no source is needed.
+	// CloudAuth, if set, is a cloud login or none, and replaces the source's credential. With it and a server override, no source is needed.
 	CloudAuth *v1alpha1.Auth
 }
 

@@ -31,7 +31,7 @@ func Read(data map[string][]byte, opts Options) (connection.Connection, []string
 	return read(opts, func(omitted *omissions) (format, error) { return detectFormat(data, opts, omitted) })
 }
 
-// WithoutSource returns the connection that the overrides and a cloud login describe by themselves.
+// WithoutSource returns the connection that the overrides and CloudAuth describe by themselves.
 func WithoutSource(opts Options) (connection.Connection, []string, error) {
 	if opts.CloudAuth == nil || opts.Overrides.Server == "" {
 		return connection.Connection{}, nil, badSpec("the FleetCluster has no source; set secretRef")
@@ -53,9 +53,13 @@ func read(opts Options, open func(*omissions) (format, error)) (connection.Conne
 	if err != nil {
 		return connection.Connection{}, nil, err
 	}
-	if opts.CloudAuth != nil {
-		conn.Credential, err = cloudLogin(*opts.CloudAuth, src.plugin(omitted), omitted)
-	} else {
+	switch auth := opts.CloudAuth; {
+	case auth != nil && auth.None != nil:
+	case connection.IsEKSARN(conn.Server):
+		err = badSpec("an EKS ARN is a server for Amazon's managed Argo CD, which takes no credential; set auth: {none: {}}")
+	case auth != nil:
+		conn.Credential, err = cloudLogin(*auth, src.plugin(omitted), omitted)
+	default:
 		conn.Credential, err = readCredential(src, omitted)
 	}
 	if err != nil {

@@ -181,7 +181,6 @@ func TestInvalidSources(t *testing.T) {
 		"exec, no apiVersion": {withUser("exec: {command: aws}"), "apiVersion"},
 		"exec, no command":    {withUser("exec: {args: [" + marker + "]}"), "no command"},
 		"exec, interactive":   {withUser("exec: {" + execHead + ", interactiveMode: Always}"), "interactiveMode"},
-		"exec, cluster info":  {withUser("exec: {" + execHead + ", provideClusterInfo: true}"), "provideClusterInfo"},
 		"token and username":  {withUser(goodUser + ", username: a"), "both a token and a username"},
 		"password alone":      {withUser("password: " + marker), "only one of username and password"},
 		"Bearer":              {withUser("token: Bearer " + marker), "has a space"},

@@ -105,6 +105,9 @@ func joinServer(endpoint, port string) (string, error) {
 	if connection.IsKnownToken(endpoint) { // It would pass for a host name, and be shown as one.
 		return "", invalid("key \"endpoint\" of the source holds a token; put the server's address there")
 	}
+	if connection.IsEKSARN(endpoint) {
+		return endpoint, nil
+	}
 	if address, err := netip.ParseAddr(endpoint); err == nil && address.Is6() {
 		endpoint = "[" + endpoint + "]"
 	}

@@ -26,7 +26,7 @@ func (c chosenContext) credential(omitted *omissions) (connection.Credential, er
 		return connection.Credential{}, err
 	}
 	user := config.AuthInfos[""]
-	exec, err := execOf(user.Exec)
+	exec, err := execOf(user.Exec, c.execExtension())
 	return connection.Credential{
 		Token:    user.Token,
 		Username: user.Username,

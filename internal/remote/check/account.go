@@ -3,6 +3,7 @@ package check
 import (
 	"time"
 
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 )
 
@@ -57,6 +58,8 @@ type SetupResult struct {
 	Err error
 	// Unreachable is whether Err is the lack of an answer.
 	Unreachable bool
+	// Refused is the account, if the cluster does not let the source make it.
+	Refused v1alpha1.ServiceAccountReference
 }
 
 // AccountRemoval deletes accounts and their roles, and tries again for as long as that could succeed.

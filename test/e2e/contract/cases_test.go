@@ -27,7 +27,7 @@ var (
 		AllowInsecureTLS: true,
 		AllowInCluster:   []string{"clusters"},
 		AllowExec:        []string{plugin},
-		AllowCloudAuth:   []string{"*.example.com"},
+		AllowCloudAuth:   []string{"*.example.com", "arn:aws:eks:*:111122223333:cluster/*"},
 	}
 )
 
@@ -42,7 +42,7 @@ func (d declaration) fleetCluster() *v1alpha1.FleetCluster {
 	return &v1alpha1.FleetCluster{ObjectMeta: metav1.ObjectMeta{Namespace: "clusters", Name: "prod"}, Spec: d.spec}
 }
 
-// refused is whether the declaration would send a cloud identity to a server that is not verified.
+// refused is whether the declaration would send Argo CD's own identity to a server that is not verified.
 func (d declaration) refused() bool { return d.spec.Auth != nil && d.want.Insecure }
 
 // authKinds has each way to authenticate. Each sets every field that it can, since fields_test.go counts them.
@@ -77,6 +77,13 @@ var authKinds = map[string]func(cluster sourcetest.Cluster, secret string) decla
 	"aws": cloudLogin(
 		v1alpha1.Auth{AWS: &v1alpha1.AWSAuth{ClusterName: "prod", RoleARN: "arn:aws:iam::1:role/argocd", Profile: "fleet"}},
 		[]string{"aws", "--cluster-name", "prod", "--role-arn", "arn:aws:iam::1:role/argocd", "--profile", "fleet"}, nil),
+	"none": func(cluster sourcetest.Cluster, secret string) declaration {
+		user := pki.User()
+		user.Token = secret
+		d := declare(cluster, user, rest.Config{})
+		d.spec.Auth = &v1alpha1.Auth{None: &v1alpha1.NoAuth{}}
+		return d
+	},
 	"gcp": cloudLogin(v1alpha1.Auth{GCP: &v1alpha1.GCPAuth{}}, []string{"gcp"}, nil),
 	"azure": cloudLogin(
 		v1alpha1.Auth{Azure: &v1alpha1.AzureAuth{ClientID: "client", TenantID: "tenant", ServerID: "server", Environment: "AzureChinaCloud"}},

@@ -44,6 +44,36 @@ func TestInClusterLeavesArgoCDItsOwnIdentity(t *testing.T) {
 	expectNoRewrite(t.Context(), g, d, secret)
 }
 
+// Only Amazon's build of Argo CD can connect to an ARN. The stock one shows that the Secret is read as it is meant.
+func TestNoCredentialNeedsNoSource(t *testing.T) {
+	for _, server := range []string{server, "arn:aws:eks:us-east-1:111122223333:cluster/prod"} {
+		verify(t.Context(), NewWithT(t), declaration{
+			spec: v1alpha1.FleetClusterSpec{
+				Project:    "default",
+				Connection: &v1alpha1.Connection{Server: server},
+				Auth:       &v1alpha1.Auth{None: &v1alpha1.NoAuth{}},
+			},
+			want: rest.Config{Host: server},
+		})
+	}
+}
+
+// This Argo CD is older than provideClusterInfo, and drops it whenever it writes the Secret.
+func TestClusterInfoThatArgoCDDropsIsPutBackOnce(t *testing.T) {
+	g := NewWithT(t)
+	user := sourcetest.ExecUser(plugin)
+	user.Exec.ProvideClusterInfo = true
+	d := declare(pki.Cluster(server), user, rest.Config{})
+
+	rewritten := rewrite(t.Context(), g, render(g, d, nil))
+	g.Expect(string(rewritten.Data["config"])).NotTo(ContainSubstring("provideClusterInfo"))
+	repaired := render(g, d, rewritten)
+
+	g.Expect(string(repaired.Data["config"])).To(ContainSubstring(`"provideClusterInfo":true`))
+	g.Expect(parse(g, repaired).Config).To(Equal(parse(g, rewritten).Config), "Argo CD sees no change, so it has nothing to answer")
+	g.Expect(render(g, d, repaired)).To(Equal(repaired))
+}
+
 func declarationOf(shape sourcetest.Shape) declaration {
 	overrides, want, login := shape.Options.Overrides, shape.Want, shape.Want.Credential
 	return declaration{

@@ -101,8 +101,13 @@ func expectClient(g Gomega, cluster *argov1.Cluster, want rest.Config) {
 	g.Expect(err).NotTo(HaveOccurred(), "client-go must accept the combination")
 }
 
-// expectNoRewrite has Argo CD store a refresh request, for which it writes the whole Secret anew.
 func expectNoRewrite(ctx context.Context, g Gomega, d declaration, secret *corev1.Secret) {
+	rewritten := rewrite(ctx, g, secret)
+	g.Expect(clustersecret.Changes(rewritten, render(g, d, rewritten))).To(BeEmpty())
+}
+
+// rewrite has Argo CD store a refresh request, for which it writes the whole Secret anew.
+func rewrite(ctx context.Context, g Gomega, secret *corev1.Secret) *corev1.Secret {
 	ctx, stopInformers := context.WithCancel(ctx)
 	defer stopInformers()
 	client := fake.NewSimpleClientset(secret)
@@ -114,6 +119,5 @@ func expectNoRewrite(ctx context.Context, g Gomega, d declaration, secret *corev
 	rewritten, err := client.CoreV1().Secrets(secret.Namespace).Get(ctx, secret.Name, metav1.GetOptions{})
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(rewritten.Annotations).To(HaveKey(argov1.AnnotationKeyRefresh))
-
-	g.Expect(clustersecret.Changes(rewritten, render(g, d, rewritten))).To(BeEmpty())
+	return rewritten
 }
