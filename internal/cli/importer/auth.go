@@ -33,13 +33,13 @@ func authOptions(request Request, current connection.Connection) []authOption {
 	}
 
 	var options []authOption
-	if auth := cloudAuth(current.Credential); auth != nil {
+	if auth := authOf(current); auth != nil {
 		options = append(options, authOption{name: "with spec.auth", declare: func(spec *v1alpha1.FleetClusterSpec) {
 			spec.Auth = auth
 			spec.Connection = endpoint(current)
 		}})
 	}
-	if current.Credential.AWS != nil {
+	if current.Credential.AWS != nil || current.Credential.IsZero() || connection.IsEKSARN(current.Server) {
 		return options // No kubeconfig can say it.
 	}
 	source := types.NamespacedName{Namespace: request.As.Namespace, Name: request.As.Name + sourceSuffix}
@@ -69,7 +69,12 @@ func sourcedFrom(source, user types.NamespacedName) func(*v1alpha1.FleetClusterS
 	}
 }
 
-func cloudAuth(credential connection.Credential) *v1alpha1.Auth {
+// authOf returns the spec.auth that may stand for a connection's credential, or nil.
+func authOf(c connection.Connection) *v1alpha1.Auth {
+	credential := c.Credential
+	if credential.IsZero() || connection.IsEKSARN(c.Server) {
+		return &v1alpha1.Auth{None: &v1alpha1.NoAuth{}}
+	}
 	if aws, region := credential.AWSLogin(); aws != nil {
 		return &v1alpha1.Auth{AWS: &v1alpha1.AWSAuth{
 			ClusterName: aws.ClusterName, RoleARN: aws.RoleARN, Profile: aws.Profile, Region: region,

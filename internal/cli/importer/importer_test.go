@@ -22,6 +22,7 @@ import (
 
 const (
 	server      = "https://prod.fleet.test"
+	arn         = "arn:aws:eks:us-east-1:111122223333:cluster/a"
 	tokenConfig = `{"bearerToken":"hidden-token"}`
 )
 
@@ -61,6 +62,7 @@ func TestEachLoginIsMapped(t *testing.T) {
 	certificate := `{"tlsClientConfig":{"caData":"` + encode(pki.CA) + `","certData":"` + encode(pki.Cert) + `","keyData":"` + encode(pki.Key) + `"}}`
 	own, cloud := "server="+connection.InClusterServer, "--allow-cloud-auth=prod.fleet.test"
 	eks := &v1alpha1.Auth{AWS: &v1alpha1.AWSAuth{ClusterName: "eks"}}
+	none := &v1alpha1.Auth{None: &v1alpha1.NoAuth{}}
 	for name, c := range map[string]struct {
 		secret            *corev1.Secret
 		auth              *v1alpha1.Auth
@@ -96,7 +98,7 @@ func TestEachLoginIsMapped(t *testing.T) {
 			secret: clusterSecret(azure(`"AAD_USER_PRINCIPAL_NAME":"a","AAD_USER_PRINCIPAL_PASSWORD":"b"`)), source: true, flags: "--allow-exec=argocd-k8s-auth " + cloud,
 		},
 		"a query":          {secret: clusterSecret(tokenConfig, "server="+server+"?cluster=a"), source: true},
-		"a newer key, off": {secret: clusterSecret(plugin("login", `"provideClusterInfo":false`)), source: true, flags: "--allow-exec=login"},
+		"a newer key, off": {secret: clusterSecret(plugin("login", `"interactive":false`)), source: true, flags: "--allow-exec=login"},
 		"GKE":              {secret: clusterSecret(plugin("argocd-k8s-auth", `"args":["gcp"]`)), auth: &v1alpha1.Auth{GCP: &v1alpha1.GCPAuth{}}, flags: cloud},
 		"AKS": {
 			secret: clusterSecret(plugin("argocd-k8s-auth", `"args":["azure"],"env":{"AAD_LOGIN_METHOD":"workloadidentity","AZURE_CLIENT_ID":"c"}`)),
@@ -105,6 +107,19 @@ func TestEachLoginIsMapped(t *testing.T) {
 		"AKS by another method": {
 			secret: clusterSecret(plugin("argocd-k8s-auth", `"args":["azure"],"env":{"AAD_LOGIN_METHOD":"msi"}`)),
 			source: true, flags: "--allow-exec=argocd-k8s-auth " + cloud,
+		},
+		"no credential": {secret: clusterSecret(`{"tlsClientConfig":{"caData":"` + encode(pki.CA) + `"}}`), auth: none, flags: cloud},
+		"no config":     {secret: clusterSecret(""), auth: none, flags: cloud},
+		"an ARN":        {secret: clusterSecret("", "server="+arn, "project=default"), auth: none, flags: "--allow-cloud-auth=" + arn},
+		"an ARN, with the config that Argo CD adds": {
+			secret: clusterSecret(`{"tlsClientConfig":{"insecure":false}}`, "server="+arn), auth: none, flags: "--allow-cloud-auth=" + arn,
+		},
+		"an ARN as in-cluster": {
+			secret: clusterSecret("", "server="+arn, "name=in-cluster"), auth: none, flags: "--allow-in-cluster=fleet --allow-cloud-auth=" + arn,
+		},
+		"cluster info": {
+			secret: clusterSecret(plugin("login", `"provideClusterInfo":true, "config": {"z": "0123", "a": [1, true, "yes"]}`)),
+			source: true, flags: "--allow-exec=login",
 		},
 		"another plugin":                      {secret: clusterSecret(plugin("vault-login", `"args":["x"]`)), source: true, flags: "--allow-exec=vault-login"},
 		"own cluster":                         {secret: clusterSecret("", own, "name=in-cluster"), inCluster: true, flags: "--allow-in-cluster=fleet"},
@@ -128,22 +143,21 @@ func TestEachLoginIsMapped(t *testing.T) {
 func TestWhatWouldChangeIsRefused(t *testing.T) {
 	expired := sourcetest.JWT(time.Now().Add(-time.Hour), time.Now())
 	for reason, secret := range map[string]*corev1.Secret{
-		"not JSON":                              clusterSecret("hidden-token"),
-		"no name":                               clusterSecret(tokenConfig, "name="),
-		"negative":                              clusterSecret(tokenConfig, "shard=-1"),
-		"change its shard":                      clusterSecret(tokenConfig, "shard=first"),
-		"change its config":                     clusterSecret(`{"bearerToken":"hidden-token","awsAuthConfig":{"clusterName":"eks"}}`),
-		"holds no credential":                   clusterSecret("{}"),
-		"https://":                              clusterSecret(tokenConfig, "server=http://prod.fleet.test"),
-		"user name":                             clusterSecret(tokenConfig, "server=https://me:hidden-token@prod.fleet.test"),
-		"execProviderConfig.provideClusterInfo": clusterSecret(plugin("login", `"provideClusterInfo":true`)),
-		"tlsClientConfig.minVersion":            clusterSecret(`{"bearerToken":"hidden-token","tlsClientConfig":{"minVersion":"1.3"}}`),
-		"has qps":                               clusterSecret(`{"BearerToken":"hidden-token","qps":50}`),
-		"AZURE_FEDERATED_TOKEN_FILE":            clusterSecret(azure(`"AZURE_FEDERATED_TOKEN_FILE":"/var/run/secrets/kubernetes.io/serviceaccount/token"`)),
-		"AZURE_AUTHORITY_HOST":                  clusterSecret(azure(`"AZURE_AUTHORITY_HOST":"https://login.microsoftonline.com.example.com/"`)),
-		"AWS_REGION":                            clusterSecret(plugin("argocd-k8s-auth", `"args":["aws","--cluster-name","a"],"env":{"AWS_REGION":"example.com/"}`)),
-		"--allow-exec=COMMAND":                  clusterSecret(plugin("ya29.hidden-token", `"args":["x"]`)),
-		"has expired":                           clusterSecret(`{"bearerToken":"` + expired + `"}`),
+		"not JSON":                       clusterSecret("hidden-token"),
+		"no name":                        clusterSecret(tokenConfig, "name="),
+		"negative":                       clusterSecret(tokenConfig, "shard=-1"),
+		"change its shard":               clusterSecret(tokenConfig, "shard=first"),
+		"change its config":              clusterSecret(`{"bearerToken":"hidden-token","awsAuthConfig":{"clusterName":"eks"}}`),
+		"https://":                       clusterSecret(tokenConfig, "server=http://prod.fleet.test"),
+		"user name":                      clusterSecret(tokenConfig, "server=https://me:hidden-token@prod.fleet.test"),
+		"execProviderConfig.interactive": clusterSecret(plugin("login", `"interactive":true`)),
+		"tlsClientConfig.minVersion":     clusterSecret(`{"bearerToken":"hidden-token","tlsClientConfig":{"minVersion":"1.3"}}`),
+		"has qps":                        clusterSecret(`{"BearerToken":"hidden-token","qps":50}`),
+		"AZURE_FEDERATED_TOKEN_FILE":     clusterSecret(azure(`"AZURE_FEDERATED_TOKEN_FILE":"/var/run/secrets/kubernetes.io/serviceaccount/token"`)),
+		"AZURE_AUTHORITY_HOST":           clusterSecret(azure(`"AZURE_AUTHORITY_HOST":"https://login.microsoftonline.com.example.com/"`)),
+		"AWS_REGION":                     clusterSecret(plugin("argocd-k8s-auth", `"args":["aws","--cluster-name","a"],"env":{"AWS_REGION":"example.com/"}`)),
+		"--allow-exec=COMMAND":           clusterSecret(plugin("ya29.hidden-token", `"args":["x"]`)),
+		"has expired":                    clusterSecret(`{"bearerToken":"` + expired + `"}`),
 	} {
 		t.Run(reason, func(t *testing.T) {
 			_, err := propose(secret)
@@ -197,5 +211,5 @@ func TestOthersTextStaysText(t *testing.T) {
 	r.skip(secret, errors.New(hostile))
 	r.finish()
 
-	g.Expect(strings.Count(messages.String(), `\x1b[2J\nforged`)).To(Equal(3), messages.String())
+	g.Expect(strings.Count(messages.String(), `\x1b[2J\nforged`)).To(Equal(4), messages.String())
 }

@@ -71,8 +71,12 @@ func otherManagers(secret *corev1.Secret) []string {
 		}
 	}
 	for _, owner := range secret.OwnerReferences {
-		found = append(found, fmt.Sprintf("%s %s owns it, and would take it along: delete that with --cascade=orphan.",
-			owner.Kind, owner.Name))
+		// Any other owner may stand for more than the Secret, such as the cluster itself.
+		release := "have its controller let go of the Secret, then remove the Secret's ownerReferences"
+		if owner.Kind == "ExternalSecret" || owner.Kind == "SealedSecret" {
+			release = "delete that with --cascade=orphan"
+		}
+		found = append(found, fmt.Sprintf("%s %s owns it, and would take it along: %s.", owner.Kind, owner.Name, release))
 	}
 	for _, entry := range secret.ManagedFields {
 		if strings.Contains(strings.ToLower(entry.Manager), "terraform") {

@@ -2,7 +2,7 @@ package importer
 
 import (
 	"errors"
-	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,7 +25,10 @@ func prove(fc *v1alpha1.FleetCluster, source map[string][]byte, secret *corev1.S
 		FleetCluster: fc, Inputs: registration.Inputs{Connection: conn, ConnectionErr: err}, Current: secret, Now: now,
 	})
 	if err := decision.Err(); err != nil {
-		return nil, nil, fmt.Errorf("the operator would refuse it: %w", err)
+		return nil, nil, errors.New("the operator would refuse it: " + inTermsOfSecret(err.Error()))
+	}
+	if err := checkSchema(fc); err != nil {
+		return nil, nil, err
 	}
 	if changed := changesOfMeaning(secret, decision.Secret); len(changed) > 0 {
 		return nil, nil, errors.New("adoption would change its " + strings.Join(changed, " and ") +
@@ -38,6 +41,24 @@ func prove(fc *v1alpha1.FleetCluster, source map[string][]byte, secret *corev1.S
 		}
 	}
 	return flags, omissions, nil
+}
+
+var (
+	// specField matches a field of a FleetCluster, which whoever runs import has no way to set.
+	specField    = regexp.MustCompile(`\b(spec|connection|auth|secretRef)[.:]`)
+	asSecretKeys = strings.NewReplacer(
+		"connection.server", "its server", "connection.proxyURL", "its proxyUrl", "connection.caData", "its caData",
+		"connection.tlsServerName", "its serverName", "connection.insecureSkipTLSVerify", "its insecure",
+	)
+)
+
+// inTermsOfSecret keeps the cause of the operator's refusal, and replaces a fix that is meant for a FleetCluster.
+func inTermsOfSecret(refusal string) string {
+	cause, fix, _ := strings.Cut(refusal, "; ")
+	if fix == "" || specField.MatchString(fix) {
+		fix = "correct that in the Secret, or write the FleetCluster by hand"
+	}
+	return asSecretKeys.Replace(cause) + "; " + fix
 }
 
 // permit is one of the operator's --allow flags.
@@ -57,7 +78,7 @@ func permitsFor(fc *v1alpha1.FleetCluster, secret *corev1.Secret) []permit {
 	if exec := held.Credential.Exec; exec != nil && connection.IsPlainCommand(exec.Command) {
 		permits = append(permits, permit{"--allow-exec=" + exec.Command, func(r *registration.Rules) { r.AllowExec = []string{exec.Command} }})
 	}
-	for _, host := range slices.Compact([]string{connection.HostOf(held.Server), connection.HostOf(held.ProxyURL)}) {
+	for _, host := range slices.Compact([]string{connection.Recipient(held.Server), connection.Recipient(held.ProxyURL)}) {
 		permits = append(permits, permit{"--allow-cloud-auth=" + host, func(r *registration.Rules) { r.AllowCloudAuth = append(r.AllowCloudAuth, host) }})
 	}
 	return permits

@@ -3,11 +3,13 @@ package importer
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
@@ -45,6 +47,10 @@ func Propose(request Request, now time.Time) (Proposal, error) {
 		return Proposal{}, err
 	}
 
+	if err := checkSchema(declare(request)); err != nil {
+		return Proposal{}, err
+	}
+
 	var refusal error
 	for _, option := range authOptions(request, current) {
 		fc := declare(request)
@@ -75,8 +81,16 @@ func checkSecret(request Request, now time.Time) (connection.Connection, error) 
 	adopter, offered := clustersecret.Adopter(secret)
 	shard := clustersecret.Shard(secret)
 	unknown := clustersecret.UnknownConfigKeys(secret)
+	fromSecrets := sets.List(clustersecret.KeysFromSecrets(secret, nil))
+	sendsOwnIdentity := current.Credential.IsZero() || current.Credential.Cloud() != ""
 	var err error
 	switch {
+	case slices.ContainsFunc(secret.OwnerReferences, isArgoCD):
+		err = errors.New("it belongs to an ArgoCD resource, whose operator would undo any change to it; leave it as it is")
+	case len(fromSecrets) > 0:
+		err = fmt.Errorf("its annotations %s were taken from a Secret, and no manifest may hold their values; "+
+			"create its FleetCluster %s again, with the annotationsFrom that it had",
+			problem.Names(fromSecrets), secret.Annotations[v1alpha1.OwnerAnnotation])
 	case offered && adopter != request.As:
 		err = fmt.Errorf("it is offered to FleetCluster %s; create that, or remove the annotation %s",
 			adopter, v1alpha1.AdoptAnnotation)
@@ -89,13 +103,21 @@ func checkSecret(request Request, now time.Time) (connection.Connection, error) 
 			"remove that first if it is not needed", problem.Names(unknown))
 	case clustersecret.Name(secret) == "":
 		err = errors.New("it has no name, and gaining one can rename Applications; set its key 'name' first")
+	case current.Server == "":
+		err = errors.New("it has no server; set its key 'server' first")
 	case shard != nil && *shard < 0:
 		err = errors.New("its shard is negative, so Argo CD never processes it; fix or remove its key 'shard' first")
 	case !usesOwnIdentity(current) && current.Credential.Validity().Expired(now):
 		err = errors.New("its credential has expired, and the operator accepts none that has; renew it first")
+	case !usesOwnIdentity(current) && current.Insecure && sendsOwnIdentity:
+		err = errors.New("it may send Argo CD's own identity to a server that is not verified, which no flag permits; " +
+			"in its config, set tlsClientConfig.insecure to false, and tlsClientConfig.caData to the server's CA unless that is a public one")
 	}
 	return current, err
 }
+
+// isArgoCD is true for the resource from which the Argo CD Operator, and so OpenShift GitOps, makes a whole Argo CD.
+func isArgoCD(owner metav1.OwnerReference) bool { return owner.Kind == "ArgoCD" }
 
 // declare returns the FleetCluster, but for its source and auth.
 func declare(request Request) *v1alpha1.FleetCluster {

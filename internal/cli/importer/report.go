@@ -62,6 +62,9 @@ func (r *report) add(a *adoption) {
 		}
 		fmt.Fprintf(r.Messages, "  %s: %s\n", state, step)
 	}
+	if len(a.Flags) > 0 {
+		terminal.Line(r.Messages, "  note: The operator adopts it only with %s.", strings.Join(a.Flags, " "))
+	}
 	for _, note := range a.Notes {
 		terminal.Line(r.Messages, "  note: %s", note)
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 	"sigs.k8s.io/yaml"
 
@@ -20,6 +21,7 @@ func asSource(c connection.Connection) map[string][]byte {
 		Clusters: []clientcmdv1.NamedCluster{{Name: name, Cluster: clientcmdv1.Cluster{
 			Server: c.Server, CertificateAuthorityData: c.CAData, TLSServerName: c.TLSServerName,
 			InsecureSkipTLSVerify: c.Insecure, ProxyURL: c.ProxyURL, DisableCompression: c.DisableCompression,
+			Extensions: asExtensions(credential.Exec),
 		}}},
 		AuthInfos: []clientcmdv1.NamedAuthInfo{{Name: name, AuthInfo: clientcmdv1.AuthInfo{
 			Token: credential.Token, Username: credential.Username, Password: credential.Password,
@@ -32,13 +34,20 @@ func asSource(c connection.Connection) map[string][]byte {
 	return map[string][]byte{"kubeconfig": file}
 }
 
+func asExtensions(exec *connection.Exec) []clientcmdv1.NamedExtension {
+	if exec == nil || len(exec.Config) == 0 {
+		return nil
+	}
+	return []clientcmdv1.NamedExtension{{Name: connection.ExecExtension, Extension: runtime.RawExtension{Raw: exec.Config}}}
+}
+
 func asExec(exec *connection.Exec) *clientcmdv1.ExecConfig {
 	if exec == nil {
 		return nil
 	}
 	config := &clientcmdv1.ExecConfig{
 		Command: exec.Command, Args: exec.Args, APIVersion: exec.APIVersion, InstallHint: exec.InstallHint,
-		InteractiveMode: clientcmdv1.NeverExecInteractiveMode,
+		ProvideClusterInfo: exec.ProvideClusterInfo, InteractiveMode: clientcmdv1.NeverExecInteractiveMode,
 	}
 	for _, name := range slices.Sorted(maps.Keys(exec.Env)) {
 		config.Env = append(config.Env, clientcmdv1.ExecEnvVar{Name: name, Value: exec.Env[name]})
