@@ -93,7 +93,7 @@ func TestAHandMadeSecretThatArgoCDCannotUse(t *testing.T) {
 	expectEach(t, map[string]change{
 		"a broken config": edit(`"}'`, `",}'`, cannotTell, "every cluster generator then stops"),
 		"no server":       edit(`server: "https://a.fleet.test", `, "", cannotTell, "it has no server"),
-		"no config":       edit(`, config: '{"bearerToken": "never-shown"}'`, "", changes, `- authType: "Token"`),
+		"no config":       edit(`, config: '{"bearerToken": "never-shown"}'`, "", changes, `~ authType: "Token" → "None"`),
 		"another name":    edit("name: cluster-a", "name: cluster-b", cannotTell, "is renamed to Secret cluster-b"),
 	})
 }
