@@ -52,7 +52,10 @@ func (r *fleetClusterSetReconciler) Reconcile(ctx context.Context, req ctrl.Requ
 		return r.reportFailure(ctx, stored, err)
 	}
 
-	decision := set.Decide(observation)
+	decision, err := r.decide(ctx, set, observation)
+	if err != nil {
+		return r.reportFailure(ctx, stored, err)
+	}
 
 	outdated, err := r.isOutdated(ctx, stored, decision)
 	if outdated || err != nil {
@@ -67,6 +70,19 @@ func (r *fleetClusterSetReconciler) Reconcile(ctx context.Context, req ctrl.Requ
 		}
 	}
 	return requeueAt(discovery.Earliest(decision.RecheckAt, written.retryAt)), nil
+}
+
+// decide reads a cluster's source only when it is about to write a new value, which could be that source's token.
+func (r *fleetClusterSetReconciler) decide(
+	ctx context.Context, set *discovery.Set, o discovery.Observation,
+) (discovery.Decision, error) {
+	decision := set.Decide(o)
+	tokens, err := r.tokensAndPasswords(ctx, decision.Writes)
+	if err != nil || len(tokens) == 0 {
+		return decision, err
+	}
+	o.TokensAndPasswords = tokens
+	return set.Decide(o), nil
 }
 
 // reportFailure is for a set that cannot be evaluated. Its FleetClusters stay as they are.

@@ -14,6 +14,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 	"fleetcluster.dev/fleetcluster/internal/discovery/producers"
+	"fleetcluster.dev/fleetcluster/internal/inputs"
 	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
@@ -119,6 +120,34 @@ func (r *fleetClusterSetReconciler) awaitedSecrets(
 		}
 	}
 	return existing
+}
+
+// tokensAndPasswords reads live the source of each FleetCluster that would get a new value.
+func (r *fleetClusterSetReconciler) tokensAndPasswords(
+	ctx context.Context, writes []discovery.Write,
+) (map[types.NamespacedName][]string, error) {
+	reader := inputs.Reader{Hub: r.live, Rules: r.flags.Rules, WatchNamespaces: r.flags.WatchNamespaces}
+	read := make([][]string, len(writes))
+	var group errgroup.Group
+	group.SetLimit(r.flags.Concurrency)
+	for i, write := range writes {
+		if !write.HasNewValues {
+			continue
+		}
+		group.Go(func() (err error) {
+			read[i], err = reader.TokensAndPasswords(ctx, write.FleetCluster)
+			return err
+		})
+	}
+	err := group.Wait()
+
+	found := map[types.NamespacedName][]string{}
+	for i, tokens := range read {
+		if len(tokens) > 0 {
+			found[writes[i].Key()] = tokens
+		}
+	}
+	return found, err
 }
 
 func (r *fleetClusterSetReconciler) gatherEvidence(

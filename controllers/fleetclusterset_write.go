@@ -113,7 +113,7 @@ func (r *fleetClusterSetReconciler) attempt(key attemptKey, request func() error
 func (r *fleetClusterSetReconciler) apply(ctx context.Context, set *discovery.Set, write discovery.Write) error {
 	stored, err := r.store(ctx, write)
 	if apierrors.IsInvalid(err) {
-		return problem.New(v1alpha1.ReasonSpecInvalid, "%v; fix spec.template, or what the object gives", err)
+		return problem.New(v1alpha1.ReasonSpecInvalid, "%v; fix spec.template, an override, or what the object gives", err)
 	}
 	if err != nil {
 		return problem.FailedWrite("writing the FleetCluster", err)

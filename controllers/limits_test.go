@@ -103,7 +103,7 @@ var _ = Describe("Input past a limit, under a cap on memory and CPU time", Order
 
 		By("paths within the limits that repeat a large field")
 		patch(set.Object, labelsFrom(64, strings.Repeat("{.spec}", 8)))
-		Expect(set.reportsFor(c, v1alpha1.ReasonSpecInvalid)).To(ContainSubstring("no label can hold"))
+		Expect(set.reportsFor(c, v1alpha1.ReasonValueInvalid)).To(ContainSubstring("no label can hold"))
 
 		for _, test := range []struct{ name, change, fragment string }{
 			{"fields in a path", labelsFrom(64, strings.Repeat("{.spec}", 64)), "more than 8 fields"},

@@ -74,17 +74,22 @@ var _ = Describe("A FleetClusterSet, while its objects exist,", core, Ordered, C
 		Eventually(c.labels).Should(Equal(map[string]string{"region": "eu", "version": "v1.35.0"}))
 
 		patch(object, "spec: {region: no such label}")
-		Expect(set.reportsFor(c, v1alpha1.ReasonSpecInvalid)).To(ContainSubstring("labelsFrom"))
+		Expect(set.reportsFor(c, v1alpha1.ReasonValueInvalid)).To(ContainSubstring("labelsFrom"))
 		Expect(c.get().Labels).To(HaveKeyWithValue("region", "eu"))
 	})
 
 	It("reads nothing of a Secret's data", func() {
 		c.provide(secretData{"kubeconfig": c.kubeconfig()["kubeconfig"], "password": []byte("abcdef")})
 		patch(c.source(), "metadata: {labels: {fleet: 'yes'}, annotations: {zone: a, kubectl.kubernetes.io/last-applied-configuration: abcdef}}")
-		createSet("source: {preset: Secret}", "selector: {matchLabels: {fleet: 'yes'}}", "copyAnnotations: ['*']", `labelsFrom: {zone: .metadata.annotations.zone,
-  data: .data.password, applied: '.metadata.annotations.kubectl\.kubernetes\.io/last-applied-configuration'}`)
+		set := createSet("source: {preset: Secret}", fleetSelector, "copyAnnotations: ['*']", "labelsFrom: {zone: .metadata.annotations.zone}")
 		c.isDiscovered()
 		Expect(c.labels()).To(Equal(map[string]string{"zone": "a"}))
+
+		patch(set.Object, `spec: {annotationsFrom: {data: $.data.password}}`)
+		Expect(set.reports(v1alpha1.ReasonSpecInvalid)).To(ContainSubstring("never reads"))
+		patch(set.Object, `spec: {annotationsFrom: {data: '.metadata.annotations.kubectl\.kubernetes\.io/last-applied-configuration'}}`)
+		set.reportsFor(c, v1alpha1.ReasonValueMissing)
+		Expect(c.get().Spec.Annotations).To(HaveLen(1))
 		Expect(c.annotations()).To(Equal(map[string]string{"zone": "a"}))
 	})
 

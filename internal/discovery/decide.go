@@ -1,14 +1,13 @@
 package discovery
 
 import (
-	"cmp"
+	"errors"
 	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/problem"
@@ -22,22 +21,19 @@ func (s *Set) Decide(o Observation) Decision {
 	}
 
 	selected := s.selected(o)
-	for _, key := range slices.SortedFunc(maps.Keys(selected), byName) {
-		clusters := slices.SortedFunc(slices.Values(selected[key]), newestFirst)
+	d.Found = int32(len(selected.conflicts))
+	d.Problems = append(d.Problems, selected.conflicts...)
+	for _, key := range slices.SortedFunc(maps.Keys(selected.clusters), byName) {
+		clusters := selected.clusters[key]
 		d.Found += int32(len(clusters))
 		d.add(key, outcome{problem: checkUnique(clusters)})
-		d.add(key, s.decideSelected(o, clusters[0]))
+		d.add(key, s.decideSelected(o, clusters[0].refusing(o.TokensAndPasswords[key]), o.FleetClusters[key]))
 	}
 
 	for _, fc := range s.unselected(o, selected) {
 		d.add(fc.Key(), s.decideUnselected(o, fc))
 	}
 	return d
-}
-
-// newestFirst is for two ConfigMaps with one file, of which the newer is most likely the other's successor.
-func newestFirst(a, b Cluster) int {
-	return cmp.Or(b.Created.Compare(a.Created), cmp.Compare(a.Object.String(), b.Object.String()))
 }
 
 func checkUnique(clusters []Cluster) error {
@@ -48,8 +44,7 @@ func checkUnique(clusters []Cluster) error {
 		"both %s and %s stand for it, and the first is used; remove or rename one", clusters[0].Object, clusters[1].Object)
 }
 
-func (s *Set) decideSelected(o Observation, c Cluster) outcome {
-	current := o.FleetClusters[c.FleetCluster]
+func (s *Set) decideSelected(o Observation, c Cluster, current *v1alpha1.FleetCluster) outcome {
 	switch {
 	case current == nil:
 		return s.decideNew(o, c)
@@ -66,19 +61,24 @@ func (s *Set) decideNew(o Observation, c Cluster) outcome {
 	if err != nil {
 		return outcome{problem: err}
 	}
-	lacksSecret := c.AwaitedSecret != types.NamespacedName{} && !o.Secrets.Has(c.AwaitedSecret)
-	if lacksSecretName(given) || lacksSecret || !c.ready || c.deleting || c.moving {
-		return outcome{waiting: true}
+	if err := checkName(c); err != nil {
+		return outcome{problem: err}
 	}
-	write, err := s.render(c, given, nil)
-	return outcome{write: &write, problem: err}
+	if wait := s.waitOf(o, c, given); wait != nil {
+		return outcome{wait: wait}
+	}
+	lacking := valueProblems(c.Object, given.lacking, notRegistered)
+	if slices.ContainsFunc(given.lacking, c.needs) {
+		return outcome{problem: lacking}
+	}
+	return outcome{write: new(s.renderNew(c, given)), problem: lacking}
 }
 
 func (s *Set) decideExisting(c Cluster, current *v1alpha1.FleetCluster) outcome {
 	write, err := s.update(c, current)
 	return outcome{
 		write:   ifChanged(write),
-		problem: cmp.Or(err, problemOf(current)),
+		problem: errors.Join(err, problemOf(current)),
 		ready:   isReady(current) && !c.moving,
 	}
 }
@@ -111,10 +111,12 @@ func ifChanged(w Write) *Write {
 func (s *Set) conflict(fc *v1alpha1.FleetCluster, object ObjectRef) error {
 	if other, inSet := SetOf(fc); inSet {
 		return problem.New(v1alpha1.ReasonConflict,
-			"it belongs to FleetClusterSet %s, and is left alone; make only one set select %s", other, object)
+			"it belongs to FleetClusterSet %s, and is left alone; make only one set select %s or, for a second Argo CD, "+
+				`give this one a spec.template.metadata.name such as "{{.name}}-2"`, other, object)
 	}
 	return problem.New(v1alpha1.ReasonConflict,
-		"it was not made by a set, and is left alone; to hand it over, annotate it with %s=%s", v1alpha1.SetAnnotation, s.Key())
+		"it was not made by a set, and is left alone; to hand it over, annotate it with %s=%s; "+
+			"to have both, give the set a spec.template.metadata.name", v1alpha1.SetAnnotation, s.Key())
 }
 
 func isReady(fc *v1alpha1.FleetCluster) bool {

@@ -10,7 +10,6 @@ import (
 )
 
 func TestASpecIsRefusedWithItsCause(t *testing.T) {
-	const capi = "source: {preset: ClusterAPI}, "
 	for spec, message := range map[string]string{
 		capi + "selector: {matchExpressions: [{key: a, operator: Near}]}":                            "spec.selector",
 		capi + "labelsFrom: {'a b': .spec.a}":                                                        "cannot be the key",
@@ -26,6 +25,17 @@ func TestASpecIsRefusedWithItsCause(t *testing.T) {
 		capi + "template: {spec: {secretRef: {namespace: other}}}":                                   "remove secretRef.namespace",
 		capi + "template: {metadata: {annotations: {" + v1alpha1.ApproveRemovalAnnotation + ": x}}}": "gives no key under",
 		"source: {preset: Inventory}":                                                                "needs a source",
+		capi + "annotationsFrom: {'a b': .spec.a}":                                                   "cannot be the key",
+		capi + "annotationsFrom: {argocd.argoproj.io/tracking-id: .spec.a}":                          "belongs to a tool",
+		capi + "annotationsFrom: {a: '{..name}'}":                                                    "spec.annotationsFrom",
+		"source: {preset: Secret}, annotationsFrom: {a: .data.a}":                                    "never reads",
+		capi + "template: {metadata: {name: '{{.namespace}}-second'}}":                               "the same for all",
+		capi + "template: {metadata: {name: '{{.name}}_second'}}":                                    "no FleetCluster can be named",
+		capi + "overrides: [{selector: {matchLabels: {a: 'b c'}}}]":                                  "spec.overrides[0].selector",
+		capi + "overrides: [{}, {template: {spec: {protect: true}}}]":                                "spec.overrides[1].template: unknown field",
+		capi + "overrides: [{template: {spec: {project: '{{.env}}'}}}]":                              "spec.overrides[0].template: {{.env}}",
+		capi + "overrides: [{template: {spec: {secretRef: {namespace: other}}}}]":                    "spec.overrides[0].template: remove",
+		capi + "overrides: [{template: {spec: {auth: {gcp: {}, none: {}}}}}]":                        "exclude each other",
 		"source: {preset: Crossplane}":                                                               "needs an apiVersion",
 	} {
 		_, err := trySet(t, spec)

@@ -16,14 +16,16 @@ import (
 type Observation struct {
 	// Clusters is complete: a list that fails leads to no decision.
 	Clusters []Cluster
-	// Deletions are those that a watch has shown, by the FleetCluster that the object stood for.
-	Deletions map[types.NamespacedName]Deletion
+	// Deletions are those that a watch has shown.
+	Deletions map[ObjectRef]Deletion
 	// FleetClusters has the set's own, and any other that has the name which one of Clusters should have.
 	FleetClusters map[types.NamespacedName]*v1alpha1.FleetCluster
 	// Namespaces has the labels of each of Set.NamespacesToRead that exists and that the operator serves.
 	Namespaces map[string]labels.Set
 	// Secrets has each Cluster.AwaitedSecret that exists. It may lack that of a cluster which has its FleetCluster.
 	Secrets sets.Set[types.NamespacedName]
+	// TokensAndPasswords has those of each FleetCluster's source. It may lack those of one with no new value to write.
+	TokensAndPasswords map[types.NamespacedName][]string
 	// Evidence is about the FleetClusters that Set.Missing returns. One that has none is left alone.
 	Evidence map[types.NamespacedName]Evidence
 }
@@ -33,8 +35,9 @@ type Decision struct {
 	Writes   []Write
 	Deletes  []Delete
 	Problems []v1alpha1.ClusterProblem
-	// Found, Ready and Waiting count objects.
-	Found, Ready, Waiting int32
+	Waits    []Wait
+	// Found and Ready count objects.
+	Found, Ready int32
 	// RecheckAt is when time alone may change the decision. Zero is never.
 	RecheckAt time.Time
 }
@@ -46,6 +49,8 @@ type Write struct {
 	Current *v1alpha1.FleetCluster
 	// Undone names the fields in which it undoes someone's edit.
 	Undone []string
+	// HasNewValues is whether it brings a value of labelsFrom or annotationsFrom that the FleetCluster does not have.
+	HasNewValues bool
 }
 
 // Delete is a FleetCluster whose object and cluster have both gone.
@@ -57,11 +62,13 @@ type Delete struct {
 
 // outcome is one FleetCluster's part of a Decision.
 type outcome struct {
-	write          *Write
-	delete         *Delete
-	problem        error
-	ready, waiting bool
-	recheckAt      time.Time
+	write  *Write
+	delete *Delete
+	wait   *Wait
+	// problem may be several that are joined.
+	problem   error
+	ready     bool
+	recheckAt time.Time
 }
 
 func (d *Decision) add(fc types.NamespacedName, o outcome) {
@@ -71,14 +78,14 @@ func (d *Decision) add(fc types.NamespacedName, o outcome) {
 	if o.delete != nil {
 		d.Deletes = append(d.Deletes, *o.delete)
 	}
-	if o.problem != nil {
-		d.Problems = append(d.Problems, ProblemWith(fc, o.problem))
+	for _, each := range problem.Split(o.problem) {
+		d.Problems = append(d.Problems, ProblemWith(fc, each))
 	}
 	if o.ready {
 		d.Ready++
 	}
-	if o.waiting {
-		d.Waiting++
+	if o.wait != nil {
+		d.Waits = append(d.Waits, *o.wait)
 	}
 	d.RecheckAt = Earliest(d.RecheckAt, o.recheckAt)
 }

@@ -29,7 +29,10 @@ func FuzzSet(f *testing.F) {
 		"apiVersion: example.com/v1, kind: Site, secretNamePath: '{.metadata.name}-admin', secretNamespacePath: .spec.at, readyPath: .spec.version, readyValue: Up",
 	} {
 		spec := asJSON("source: {" + source + `}, selector: {matchLabels: {env: prod}}, namespaceSelector: {}, copyLabels: ['e*'], copyAnnotations: ['n?te'],
-			labelsFrom: {version: .spec.version}, template: {metadata: {labels: {team: '{{.namespace}}'}}, spec: {name: '{{ .name }}', auth: {gcp: {}}}}`)
+			labelsFrom: {version: .spec.version}, template: {metadata: {labels: {team: '{{.namespace}}'}}, spec: {name: '{{ .name }}', auth: {gcp: {}}}},
+			annotationsFrom: {pools: .spec.pools}, overrides: [
+			  {selector: {matchLabels: {env: prod}}, template: {metadata: {name: '{{.name}}-2'}, spec: {name: null, protected: true, auth: {none: {}}}}},
+			  {selector: {}, template: {spec: {expendable: true, connection: {server: 'https://a.test'}, inventoryRef: {defaults: [{name: a, keyFrom: env}]}}}}]`)
 		for _, path := range []string{".spec.pools[0].size", "{.spec.pools[-3:2:1].size}", `{.spec.pools[?(@.size>2)].spot}-{"a"}`, "$.metadata.labels['env']"} {
 			f.Add(spec, path, object)
 		}
@@ -44,6 +47,9 @@ func FuzzSet(f *testing.F) {
 			spec.LabelsFrom = map[string]v1alpha1.JSONPath{}
 		}
 		spec.LabelsFrom["fuzzed"] = v1alpha1.JSONPath(path)
+		if spec.AnnotationsFrom != nil {
+			spec.AnnotationsFrom["fuzzed"] = v1alpha1.JSONPath(path)
+		}
 		object.SetNamespace("fleet")
 		object.SetName("prod")
 
@@ -70,7 +76,7 @@ func checkInvariants(g Gomega, spec v1alpha1.FleetClusterSetSpec, object *unstru
 	}
 	decision := set.Decide(observe(clusters))
 	for _, each := range decision.Problems {
-		g.Expect(each.Reason).To(BeElementOf(v1alpha1.ReasonSpecInvalid, v1alpha1.ReasonConflict))
+		g.Expect(each.Reason).To(BeElementOf(v1alpha1.ReasonSpecInvalid, v1alpha1.ReasonConflict, v1alpha1.ReasonValueMissing, v1alpha1.ReasonValueInvalid))
 		g.Expect(len(each.Message)).To(BeNumerically("<=", longestMessage))
 	}
 	var written []*v1alpha1.FleetCluster

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	gomegatypes "github.com/onsi/gomega/types"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -78,4 +79,38 @@ func created(t *testing.T, set *discovery.Set, fields string) *v1alpha1.FleetClu
 	decision := set.Decide(observe(read(t, set, fields)))
 	NewWithT(t).Expect(decision).To(And(HaveField("Writes", HaveLen(1)), HaveField("Problems", BeEmpty())))
 	return decision.Writes[0].FleetCluster
+}
+
+// seen returns a FleetCluster once the set has seen its object like this, and the problems. It checks that it then stays so.
+func seen(t *testing.T, set *discovery.Set, fields string, fc *v1alpha1.FleetCluster) (*v1alpha1.FleetCluster, []v1alpha1.ClusterProblem) {
+	t.Helper()
+	g, clusters := NewWithT(t), read(t, set, fields)
+	decision := set.Decide(observe(clusters, fc))
+	for _, write := range decision.Writes {
+		g.Expect(write.Key()).To(Equal(fc.Key()))
+		fc = write.FleetCluster
+	}
+	g.Expect(set.Decide(observe(clusters, fc)).Writes).To(BeEmpty())
+	g.Expect(set.Missing(observe(clusters, fc))).To(BeEmpty())
+	return fc, decision.Problems
+}
+
+func problemOf(reason string, fragments ...string) gomegatypes.GomegaMatcher {
+	matchers := []gomegatypes.GomegaMatcher{HaveField("Reason", reason)}
+	for _, fragment := range fragments {
+		matchers = append(matchers, HaveField("Message", ContainSubstring(fragment)))
+	}
+	return And(matchers...)
+}
+
+func onlyReports(reason string, fragments ...string) gomegatypes.GomegaMatcher {
+	return And(HaveField("Writes", BeEmpty()), HaveField("Waits", BeEmpty()), HaveField("Problems", ConsistOf(problemOf(reason, fragments...))))
+}
+
+func onlyWaits() gomegatypes.GomegaMatcher {
+	return And(HaveField("Found", int32(1)), HaveField("Writes", BeEmpty()), HaveField("Waits", HaveLen(1)), HaveField("Problems", BeEmpty()))
+}
+
+func readyMessage(set *discovery.Set, d discovery.Decision) string {
+	return discovery.Status(set.FleetClusterSet, d, nil).Conditions[0].Message
 }

@@ -1,6 +1,7 @@
 package discovery
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -13,8 +14,8 @@ import (
 // A set and its objects may be a tenant's, and a path could repeat a large field until the operator's memory is gone.
 const (
 	maxPathFields = 8
-	// maxJoinedLength is past any name or label.
-	maxJoinedLength = 1024
+	// maxSignLength is past any name, URL or list of names.
+	maxSignLength = 16 << 10
 )
 
 // templateOf takes a bare path as kubectl does.
@@ -52,32 +53,61 @@ func branches(node jsonpath.Node) bool {
 	}
 }
 
-// valueAt is empty if any field in the template is missing, null or empty. It stops once the value is too long to be of use.
+// valueAt is textAt for a name or a sign. It is empty for one that is too long.
 func valueAt(template string, object *unstructured.Unstructured) string {
+	text, _ := textAt(template, object, maxSignLength)
+	return text
+}
+
+// textAt is empty if any field in the template is missing, null or empty. It stops once the text is longer than limit.
+// Several matches have a space between them, as in kubectl.
+func textAt(template string, object *unstructured.Unstructured, limit int) (text string, fits bool) {
 	if !strings.Contains(template, "{") {
-		return template
+		return template, true
 	}
 	parsed := jsonpath.New("")
 	if err := parsed.Parse(template); err != nil {
-		return ""
+		return "", true
 	}
 	parts, err := parsed.FindResults(object.Object)
 	if err != nil {
+		return "", true
+	}
+	var whole strings.Builder
+	for _, matches := range parts {
+		before := whole.Len()
+		separator := ""
+		for _, match := range matches {
+			word := spell(match.Interface())
+			if word == "" {
+				continue
+			}
+			if whole.Len()+len(separator)+len(word) > limit {
+				return "", false
+			}
+			whole.WriteString(separator)
+			whole.WriteString(word)
+			separator = " "
+		}
+		if whole.Len() == before {
+			return "", true
+		}
+	}
+	return whole.String(), true
+}
+
+// spell returns a string as it is, nothing for what is null or empty, and all else as JSON.
+func spell(value any) string {
+	if text, is := value.(string); is {
+		return text
+	}
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // It was decoded from JSON.
+	text := strings.TrimSpace(encoded.String())
+	if text == "null" || text == "[]" || text == "{}" {
 		return ""
 	}
-	var value strings.Builder
-	for _, part := range parts {
-		if len(part) == 0 || part[0].Interface() == nil {
-			return ""
-		}
-		before := value.Len()
-		err := parsed.PrintResults(&value, part[:min(len(part), maxJoinedLength)])
-		if err != nil || value.Len() == before {
-			return ""
-		}
-		if value.Len() > maxJoinedLength {
-			break
-		}
-	}
-	return value.String()
+	return text
 }

@@ -35,9 +35,10 @@ func TestCostlySetsAreRefusedCheaply(t *testing.T) {
 		repeating = append(repeating, fmt.Sprintf("l%d: '%s'", i, strings.Repeat("{.a}", 8)))
 	}
 	object := "metadata: {namespace: fleet, name: " + strings.Repeat("n", 253) + "}, status: {controlPlaneReady: true}, a: " + strings.Repeat("x", 256<<10)
-	for name, test := range map[string]struct{ spec, message string }{
-		"paths that repeat a large field":     {"labelsFrom: {" + strings.Join(repeating, ", ") + "}", "no label can hold"},
-		"a template that repeats a long name": {"template: {spec: {name: '" + strings.Repeat("{{.name}}", 50_000) + "'}}", "larger than 1 MiB"},
+	for name, test := range map[string]struct{ spec, reason, message string }{
+		"paths that repeat a large field":     {"labelsFrom: {" + strings.Join(repeating, ", ") + "}", v1alpha1.ReasonValueInvalid, "no label can hold"},
+		"annotations that do":                 {"annotationsFrom: {" + strings.Join(repeating, ", ") + "}", v1alpha1.ReasonValueInvalid, "holds 64 KiB"},
+		"a template that repeats a long name": {"template: {spec: {name: '" + strings.Repeat("{{.name}}", 50_000) + "'}}", v1alpha1.ReasonSpecInvalid, "larger than 1 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			set := newSet(t, "source: {preset: ClusterAPI}, "+test.spec)
@@ -45,7 +46,7 @@ func TestCostlySetsAreRefusedCheaply(t *testing.T) {
 			allocated := allocatedBy(func() { decision = set.Decide(observe(read(t, set, object))) })
 
 			g := NewWithT(t)
-			g.Expect(decision.Problems).To(ConsistOf(And(HaveField("Reason", v1alpha1.ReasonSpecInvalid), HaveField("Message", ContainSubstring(test.message)))))
+			g.Expect(decision.Problems).To(ConsistOf(problemOf(test.reason, test.message)))
 			g.Expect(allocated).To(BeNumerically("<", 48<<20))
 		})
 	}

@@ -34,8 +34,8 @@ func (s *Set) trace(o Observation, fc *v1alpha1.FleetCluster) (Missing, bool) {
 		return Missing{}, false
 	}
 	m := Missing{FleetCluster: fc, Object: last.Object, outlives: last.Outlives}
-	deletion, seen := o.Deletions[fc.Key()]
-	if seen && deletion.Object == m.Object {
+	deletion, seen := o.Deletions[m.Object]
+	if seen {
 		m.Deletion = &deletion
 		m.outlives = deletion.outlives
 	}

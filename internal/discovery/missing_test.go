@@ -23,7 +23,7 @@ func deletes(t *testing.T, source, lastState string, seenAgo time.Duration, e di
 	fc.Status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{UID: "a"}
 	o := observe(nil, fc)
 	if seenAgo > 0 {
-		o.Deletions = map[types.NamespacedName]discovery.Deletion{fc.Key(): {Cluster: last, At: now.Add(-seenAgo)}}
+		o.Deletions = map[discovery.ObjectRef]discovery.Deletion{last.Object: {Cluster: last, At: now.Add(-seenAgo)}}
 	}
 	if writes := set.Decide(o).Writes; len(writes) > 0 { // A move is saved first, and a restart then forgets the deletion.
 		o = observe(nil, writes[0].FleetCluster)

@@ -3,7 +3,6 @@ package discovery
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/base64"
 	"encoding/hex"
 	"maps"
 	"path"
@@ -14,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
@@ -39,20 +37,29 @@ func (r ObjectRef) String() string {
 type Cluster struct {
 	Object  ObjectRef
 	Created time.Time
-	// FleetCluster is the one that it should have.
+	// FleetCluster is the one that it should have. One that it has under another name stays.
 	FleetCluster types.NamespacedName
 	// AwaitedSecret must exist before that is made. It is empty where the producer's word is enough.
 	AwaitedSecret types.NamespacedName
 
+	// name is {{.name}}. templates are the set's own, and those of the overrides that select the object.
+	name      string
+	templates []*template
 	// secretRef has no name until the producer says it. connection and context are given by few producers.
 	secretRef  v1alpha1.SecretReference
 	connection v1alpha1.Connection
 	context    string
-	// labels and annotations are those to copy. fields has the values that labelsFrom found.
-	labels, annotations, fields map[string]string
+	// lacksProvider is for a ClusterProfile that has only otherProviders.
+	lacksProvider  bool
+	otherProviders []string
+	// labels and annotations are those to copy, and values those of labelsFrom and annotationsFrom.
+	labels, annotations map[string]string
+	values              []value
 
-	// ready is the producer's word.
-	ready bool
+	// ready is the producer's word. assumed is for a plan, which cannot wait for values.
+	ready, assumed bool
+	// isLayer is for a file that a template takes for defaults.
+	isLayer bool
 	// moving is whether the object is on its way to another hub, and outlives whether the cluster stays if the object goes.
 	moving, outlives bool
 	// mayOutlive is whether only the cluster can show that it has gone with its object.
@@ -71,16 +78,18 @@ func (s *Set) Read(object *unstructured.Unstructured) []Cluster {
 		if s.isRegistration(object) {
 			return nil
 		}
+		dropStateAnnotations(object)
 	}
 	annotations := object.GetAnnotations()
 	moving := movedByClusterctl(object) || anySignal(s.Source.moving, object)
 	c := Cluster{
 		Object:       ObjectRef{Kind: s.Kind(), Namespace: object.GetNamespace(), Name: object.GetName()},
 		Created:      object.GetCreationTimestamp().Time,
-		FleetCluster: types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()},
+		FleetCluster: types.NamespacedName{Namespace: object.GetNamespace()},
+		templates:    s.templatesFor(object),
 		labels:       matching(s.rules.CopiedLabels(object.GetLabels()), s.Spec.CopyLabels),
 		annotations:  matching(annotations, s.Spec.CopyAnnotations),
-		fields:       s.readFields(object),
+		values:       s.readValues(object),
 		moving:       moving,
 		outlives:     moving || anySignal(s.Source.orphans, object),
 		mayOutlive:   anySignal(paused, object) || anySignal(s.Source.mayOrphan, object),
@@ -89,8 +98,8 @@ func (s *Set) Read(object *unstructured.Unstructured) []Cluster {
 		isHub:        anySignal(s.Source.hub, object),
 	}
 	maps.DeleteFunc(c.annotations, func(key, _ string) bool { return toolkeys.IsUnsafeAnnotation(key) })
-	if s.Spec.Source.Preset == v1alpha1.PresetInventory {
-		return inventoryFiles(c, object)
+	if s.readsInventory() {
+		return s.inventoryFiles(c, object)
 	}
 	return []Cluster{s.withSource(c, object)}
 }
@@ -104,33 +113,28 @@ func (s *Set) isRegistration(secret *unstructured.Unstructured) bool {
 	return hasType && slices.Contains(s.rules.ArgoCDNamespaces, secret.GetNamespace())
 }
 
-// readFields returns the values that labelsFrom finds.
-func (s *Set) readFields(object *unstructured.Unstructured) map[string]string {
-	values := map[string]string{}
-	for key, path := range s.Spec.LabelsFrom {
-		if value := valueAt(templateOf(path), object); value != "" {
-			// Of a value that no label can have, keep only enough to tell so.
-			value = strings.Clone(value[:min(len(value), validation.LabelValueMaxLength+1)])
-			values[key] = strings.ReplaceAll(value, "+", "_") // No label can have the + of v1.34.1+k3s1.
+// dropStateAnnotations is for a Secret, whose data they may copy.
+func dropStateAnnotations(secret *unstructured.Unstructured) {
+	for key := range secret.GetAnnotations() {
+		if toolkeys.IsStateAnnotation(key) {
+			unstructured.RemoveNestedField(secret.Object, "metadata", "annotations", key)
 		}
 	}
-	return values
 }
 
 // withSource adds where a cluster's Secret is, and whether its producer has finished it.
 func (s *Set) withSource(c Cluster, object *unstructured.Unstructured) Cluster {
 	source := s.Source
 	name, byConvention := source.readSecretName(object)
-	c.secretRef = v1alpha1.SecretReference{Name: name, Key: valueAt(source.secretKey, object)}
-	c.context = valueAt(source.context, object)
-	c.connection.Server = valueAt(source.server, object)
-	if ca, err := base64.StdEncoding.DecodeString(valueAt(source.caData, object)); err == nil && len(ca) > 0 {
-		c.connection.CAData = ca
+	c.secretRef = v1alpha1.SecretReference{Name: name, Key: source.secretKey}
+	if source.accessProvider != "" {
+		c = c.withAccessProvider(source.accessProvider, object)
 	}
-	// A namespaced object's Secret is in its own namespace, whatever the object says.
+	// A namespaced object's FleetCluster is in its own namespace, whatever the object says.
 	if c.FleetCluster.Namespace == "" {
 		c.FleetCluster.Namespace = cmp.Or(valueAt(source.secretNamespace, object), s.Namespace)
 	}
+	c = c.named()
 
 	saysWhenReady := len(source.ready) > 0
 	c.ready = !saysWhenReady || anySignal(source.ready, object)
@@ -158,30 +162,6 @@ func (s *Set) secretOf(c Cluster) types.NamespacedName {
 	}
 	key, _ := given.SourceKey()
 	return key
-}
-
-// genericFileNames say nothing of their cluster, which is then named as its ConfigMap is.
-var genericFileNames = []string{"cluster", "config", "inventory", "values"}
-
-func inventoryFiles(c Cluster, configMap *unstructured.Unstructured) []Cluster {
-	var clusters []Cluster
-	for _, field := range []string{"data", "binaryData"} {
-		files, _ := configMap.Object[field].(map[string]any)
-		for _, key := range slices.Sorted(maps.Keys(files)) {
-			extension := path.Ext(key)
-			if !slices.Contains([]string{"", ".yaml", ".yml", ".json"}, strings.ToLower(extension)) {
-				continue
-			}
-			file := c
-			file.Object.Key = key
-			file.ready = true
-			if name := strings.ToLower(strings.TrimSuffix(key, extension)); !slices.Contains(genericFileNames, name) {
-				file.FleetCluster.Name = strings.ReplaceAll(name, "_", "-")
-			}
-			clusters = append(clusters, file)
-		}
-	}
-	return clusters
 }
 
 // shorten cuts a name that is longer than limit and adds a hash, as K3k does.

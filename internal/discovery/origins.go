@@ -46,6 +46,8 @@ const (
 	inSpecAnnotations = "spec.annotations."
 )
 
+var keyedParts = []string{inLabels, inSpecLabels, inSpecAnnotations}
+
 // OriginsOf returns false for a FleetCluster that is in no set.
 func OriginsOf(fc *v1alpha1.FleetCluster) (Origins, bool) {
 	set, inSet := SetOf(fc)

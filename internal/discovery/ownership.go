@@ -29,7 +29,7 @@ var safeguards = []string{"spec.suspend", "spec.protected", "spec.drain.active",
 
 // alternatives exclude each other in the CRD, so the one that a set gives displaces the others.
 var alternatives = [][]string{
-	{"spec.auth.aws", "spec.auth.gcp", "spec.auth.azure", "spec.auth.serviceAccount"},
+	{"spec.auth.aws", "spec.auth.gcp", "spec.auth.azure", "spec.auth.serviceAccount", "spec.auth.none"},
 	{"spec.connection.caData", "spec.connection.insecureSkipTLSVerify"},
 	{"spec.connection.proxyURL", "spec.connection.noProxy"},
 	{"spec.protected", "spec.expendable"},

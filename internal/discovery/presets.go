@@ -16,11 +16,14 @@ type Source struct {
 	// secretName is tried in order. secretNamespace is read for a cluster-scoped object only.
 	secretName                 []string
 	secretNamespace, secretKey string
-	server, caData, context    string
+	// accessProvider is the entry of a ClusterProfile that gives the Secret instead.
+	accessProvider string
 	// maxSecretName is where the producer cuts a long name, and adds a hash.
 	maxSecretName int
 	// ready has a signal for each API version. With none, a cluster is ready once its Secret exists.
 	ready []signal
+	// readyWhen says that in a message.
+	readyWhen string
 	// moving has the signs that the object is on its way to another hub, and orphans those that its deletion spares the cluster.
 	moving, orphans []signal
 	// mayOrphan has the signs that its deletion could spare the cluster.
@@ -28,11 +31,6 @@ type Source struct {
 	// hub has the signs that the object stands for the hub itself.
 	hub []signal
 }
-
-const (
-	accessProvider = `{.status.accessProviders[?(@.name=="kubeconfig-secretreader")].cluster`
-	execExtension  = accessProvider + `.extensions[?(@.name=="client.authentication.k8s.io/exec")].extension`
-)
 
 // RancherLocalNamespace is where Rancher keeps the Cluster that stands for the hub.
 const RancherLocalNamespace = "fleet-local"
@@ -58,11 +56,13 @@ var presets = map[v1alpha1.Preset]Source{
 			is("{.status.initialization.controlPlaneInitialized}", "true"), is("{.status.controlPlaneReady}", "true"),
 			condition("ControlPlaneInitialized"), // Without a control plane provider, neither field is ever set.
 		},
+		readyWhen: "its control plane to be initialized",
 	},
 	v1alpha1.PresetCrossplane: {
 		secretName:      []string{"{.spec.writeConnectionSecretToRef.name}", "{.metadata.name}-connection"},
 		secretNamespace: "{.spec.writeConnectionSecretToRef.namespace}",
 		ready:           []signal{condition("Ready")},
+		readyWhen:       "the condition Ready",
 		orphans: []signal{
 			is("{.spec.deletionPolicy}", "Orphan"),
 			is("{.spec.managementPolicies[*]}", `((Observe|Create|Update|LateInitialize) ?)+`),
@@ -75,7 +75,8 @@ var presets = map[v1alpha1.Preset]Source{
 	"Kamaji": {
 		Group: "kamaji.clastix.io", Kind: "TenantControlPlane",
 		secretName: []string{"{.status.kubeconfig.admin.secretName}"}, secretKey: "admin.conf",
-		ready: []signal{is("{.status.kubernetesResources.version.status}", "Ready")},
+		ready:     []signal{is("{.status.kubernetesResources.version.status}", "Ready")},
+		readyWhen: "its version's status to be Ready",
 	},
 	"VCluster": {
 		Version: "v1", Kind: "Service", secretName: []string{"vc-{.metadata.name}"}, secretKey: "config",
@@ -85,7 +86,8 @@ var presets = map[v1alpha1.Preset]Source{
 	"Rancher": {
 		Group: "provisioning.cattle.io", Kind: "Cluster",
 		secretName: []string{"{.status.clientSecretName}"}, secretKey: "value",
-		ready: []signal{is("{.status.ready}", "true")},
+		ready:     []signal{is("{.status.ready}", "true")},
+		readyWhen: "status.ready",
 		// Rancher tears down only the machines that it made. Any other Cluster also goes when it moves to another workspace.
 		mayOrphan: []signal{not(is("{.spec.rkeConfig.machinePools[*].name}", ".+"))},
 		hub:       []signal{is("{.metadata.name}", "local"), is("{.status.clusterName}", "local")},
@@ -93,9 +95,10 @@ var presets = map[v1alpha1.Preset]Source{
 	"Hive": {
 		Group: "hive.openshift.io", Kind: "ClusterDeployment",
 		secretName: []string{"{.spec.clusterMetadata.adminKubeconfigSecretRef.name}"}, secretKey: "kubeconfig",
-		ready:   []signal{is("{.spec.installed}", "true")},
-		moving:  []signal{is(`{.metadata.annotations.hive\.openshift\.io/relocate}`, ".*/(outgoing|complete)")},
-		orphans: []signal{is("{.spec.preserveOnDelete}", "true")},
+		ready:     []signal{is("{.spec.installed}", "true")},
+		readyWhen: "spec.installed",
+		moving:    []signal{is(`{.metadata.annotations.hive\.openshift\.io/relocate}`, ".*/(outgoing|complete)")},
+		orphans:   []signal{is("{.spec.preserveOnDelete}", "true")},
 		mayOrphan: []signal{
 			has("spec", "platform", "baremetal"), has("spec", "platform", "agentBareMetal"), has("spec", "clusterInstallRef"),
 		},
@@ -103,22 +106,25 @@ var presets = map[v1alpha1.Preset]Source{
 	"HyperShift": {
 		Group: "hypershift.openshift.io", Kind: "HostedCluster",
 		secretName: []string{"{.status.kubeconfig.name}"}, secretKey: "kubeconfig",
-		ready: []signal{condition("Available")},
+		ready:     []signal{condition("Available")},
+		readyWhen: "the condition Available",
 	},
 	"K0smotron": {
 		Group: "k0smotron.io", Kind: "Cluster", secretName: []string{"{.metadata.name}-kubeconfig"}, secretKey: "value",
-		ready: []signal{condition("Available"), is("{.status.ready}", "true")},
+		ready:     []signal{condition("Available"), is("{.status.ready}", "true")},
+		readyWhen: "the condition Available",
 	},
 	"K3k": {
 		Group: "k3k.io", Kind: "Cluster",
 		secretName: []string{"k3k-{.metadata.name}-kubeconfig"}, secretKey: "kubeconfig.yaml", maxSecretName: 63,
-		ready: []signal{is("{.status.phase}", "Ready")},
+		ready:     []signal{is("{.status.phase}", "Ready")},
+		readyWhen: "the phase Ready",
 	},
 	"ClusterProfile": {
 		Group: "multicluster.x-k8s.io", Kind: "ClusterProfile",
-		secretName: []string{execExtension + ".name}"}, secretKey: execExtension + ".key}", context: execExtension + ".context}",
-		server: accessProvider + ".server}", caData: accessProvider + ".certificate-authority-data}",
-		ready: []signal{condition("ControlPlaneHealthy")},
+		accessProvider: defaultAccessProvider,
+		ready:          []signal{condition("ControlPlaneHealthy")},
+		readyWhen:      "the condition ControlPlaneHealthy",
 		// A profile also goes when its cluster leaves the cluster manager.
 		mayOrphan: []signal{always},
 	},

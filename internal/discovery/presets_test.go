@@ -88,7 +88,7 @@ func TestPresets(t *testing.T) {
 			"preset: ClusterProfile", "ClusterProfile.multicluster.x-k8s.io",
 			"status: {" + accessProviders + ", " + conditionIs("ControlPlaneHealthy", "False") + "}",
 			"status: {" + accessProviders + ", " + conditionIs("ControlPlaneHealthy", "True") + "}",
-			"{secretRef: {name: access, key: config}, context: admin, connection: {server: 'https://prod.test', caData: Y2E=}}",
+			"{secretRef: {name: access, key: config, namespace: kube-system}, context: admin, connection: {server: 'https://prod.test', caData: Y2E=}}",
 		},
 		"no preset": {
 			"apiVersion: example.com/v1, kind: Site, secretNamePath: '{.status.id}-admin', secretNamespacePath: .spec.at, readyPath: .status.state, readyValue: Up",
@@ -100,7 +100,7 @@ func TestPresets(t *testing.T) {
 			g, set := NewWithT(t), newSet(t, "source: {"+test.source+"}")
 			g.Expect(set.Kind()).To(Equal(test.kind))
 			for _, waiting := range []string{"", test.waiting} {
-				g.Expect(set.Decide(observe(read(t, set, waiting)))).To(Equal(discovery.Decision{Found: 1, Waiting: 1}))
+				g.Expect(set.Decide(observe(read(t, set, waiting)))).To(onlyWaits())
 			}
 
 			fc := created(t, set, test.ready)
@@ -121,7 +121,7 @@ func TestVClusterIsReadyOnceItsSecretExists(t *testing.T) {
 	g.Expect(set.Selector.String()).To(Equal("fleet=yes,!vcluster.loft.sh/managed-by,vcluster.loft.sh/service=true"))
 	o := observe(read(t, set, "spec: {type: ClusterIP}"))
 	o.Secrets.Delete(types.NamespacedName{Namespace: "fleet", Name: "vc-prod"})
-	g.Expect(set.Decide(o)).To(Equal(discovery.Decision{Found: 1, Waiting: 1}))
+	g.Expect(set.Decide(o)).To(onlyWaits())
 	g.Expect(created(t, set, "").Spec.SecretRef).To(Equal(&v1alpha1.SecretReference{Name: "vc-prod", Key: "config"}))
 }
 
@@ -151,11 +151,16 @@ func TestInventoryHasAClusterForEachFile(t *testing.T) {
 }
 
 func TestSecretGivesOnlyItsMetadata(t *testing.T) {
-	g, set := NewWithT(t), newSet(t, "source: {preset: Secret}, copyAnnotations: ['*'], labelsFrom: {leak: .data.password}")
+	g, set := NewWithT(t), newSet(t, "source: {preset: Secret}, copyAnnotations: ['*']")
 	fc := created(t, set, `data: {password: YWJj}, metadata: {annotations: {owner: me, kubectl.kubernetes.io/last-applied-configuration: YWJj,
   kapp.k14s.io/original: YWJj, banzaicloud.com/last-applied: YWJj, objectset.rio.cattle.io/applied: YWJj}}`)
 	g.Expect(fc.Spec).To(Equal(parse[v1alpha1.FleetClusterSpec](t, "{secretRef: {name: prod}, annotations: {owner: me}}")))
-	g.Expect(fc.Labels).NotTo(HaveKey("leak"))
+
+	for _, path := range []string{`.metadata.annotations.kapp\.k14s\.io/original`, `{.x}{$.data.password}`, "{$.data}", ".metadata.annotations"} {
+		set := newSet(t, "source: {preset: Secret}, annotationsFrom: {leak: '"+path+"'}")
+		decision := set.Decide(observe(read(t, set, "data: {password: YWJj}, metadata: {annotations: {kapp.k14s.io/original: YWJj}}")))
+		g.Expect(decision).To(onlyReports(v1alpha1.ReasonValueMissing), path)
+	}
 
 	g.Expect(read(t, set, "metadata: {namespace: argocd, name: registration, labels: {argocd.argoproj.io/secret-type: cluster}}")).To(BeEmpty())
 }

@@ -28,22 +28,48 @@ func (s *Set) NamespacesToRead(o Observation) []string {
 	return sets.List(names)
 }
 
-// selected returns the clusters in the namespaces that the set reaches, by the FleetCluster that they should have.
-func (s *Set) selected(o Observation) map[types.NamespacedName][]Cluster {
-	selected := map[types.NamespacedName][]Cluster{}
-	for _, c := range o.Clusters {
-		if s.reaches(o, c.FleetCluster.Namespace) {
-			selected[c.FleetCluster] = append(selected[c.FleetCluster], c)
+// selection has the clusters in the namespaces that a set reaches.
+type selection struct {
+	// clusters has them by their FleetCluster.
+	clusters map[types.NamespacedName][]Cluster
+	// conflicts are about those whose name is that of another cluster's FleetCluster.
+	conflicts []v1alpha1.ClusterProblem
+}
+
+func (s *Set) selected(o Observation) selection {
+	selected := selection{clusters: map[types.NamespacedName][]Cluster{}}
+	placement := s.placementOf(o)
+	for _, c := range slices.SortedFunc(slices.Values(o.Clusters), newestFirst) {
+		key, conflict := placement.of(c)
+		switch {
+		case !s.reaches(o, key.Namespace):
+		case c.isLayer && placement.objects[key] != c.Object: // A cluster whose file others build on stays one.
+		case conflict != nil:
+			selected.conflicts = append(selected.conflicts, ProblemWith(key, conflict))
+		default:
+			selected.clusters[key] = append(selected.clusters[key], c)
 		}
 	}
 	return selected
 }
 
+// newestFirst is for two ConfigMaps with one file, of which the newer is most likely the other's successor.
+func newestFirst(a, b Cluster) int {
+	if !a.Created.Equal(b.Created) {
+		return b.Created.Compare(a.Created)
+	}
+	return cmp.Or(
+		cmp.Compare(a.Object.Namespace, b.Object.Namespace),
+		cmp.Compare(a.Object.Name, b.Object.Name),
+		cmp.Compare(a.Object.Key, b.Object.Key),
+	)
+}
+
 // unselected returns the set's FleetClusters that no selected object stands for, in order.
-func (s *Set) unselected(o Observation, selected map[types.NamespacedName][]Cluster) []*v1alpha1.FleetCluster {
+func (s *Set) unselected(o Observation, selected selection) []*v1alpha1.FleetCluster {
 	var unselected []*v1alpha1.FleetCluster
 	for key, fc := range o.FleetClusters {
-		if selected[key] == nil && s.owns(fc) {
+		if selected.clusters[key] == nil && s.owns(fc) {
 			unselected = append(unselected, fc)
 		}
 	}

@@ -4,7 +4,6 @@ package discovery
 
 import (
 	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/options"
@@ -29,7 +27,9 @@ type Set struct {
 	// Selector picks objects. Namespaces is nil for the set's own namespace only.
 	Selector, Namespaces labels.Selector
 
-	rules registration.Rules
+	valuePaths []valuePath
+	templates  []*template
+	rules      registration.Rules
 }
 
 // New checks a set against the operator's flags.
@@ -54,22 +54,17 @@ func New(set *v1alpha1.FleetClusterSet, rules registration.Rules) (*Set, error) 
 			return nil, err
 		}
 	}
-	if err := checkLabelsFrom(set.Spec.LabelsFrom); err != nil {
+	s.valuePaths = valuePathsOf(set.Spec)
+	for _, each := range s.valuePaths {
+		if err := s.checkValuePath(each); err != nil {
+			return nil, err
+		}
+	}
+	s.templates, err = templatesOf(set.Spec)
+	if err != nil {
 		return nil, err
 	}
-	return s, s.checkTemplate()
-}
-
-func checkLabelsFrom(paths map[string]v1alpha1.JSONPath) error {
-	for _, key := range slices.Sorted(maps.Keys(paths)) {
-		if len(validation.IsQualifiedName(key)) > 0 || strings.HasPrefix(key, v1alpha1.Prefix) {
-			return invalid("spec.labelsFrom: %s cannot be the key of a label; choose another", quote(key))
-		}
-		if err := checkPath("spec.labelsFrom", paths[key]); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s, s.checkTemplates()
 }
 
 // CheckWatched refuses a namespaceSelector that needs the labels of Namespaces, which --watch-namespace does not read.
@@ -115,13 +110,18 @@ func sourceOf(declared v1alpha1.SetSource) (Source, error) {
 		source.Version = groupVersion.Version
 		source.Kind = declared.Kind
 	}
+	if source.accessProvider != "" {
+		source.accessProvider = cmp.Or(declared.AccessProvider, source.accessProvider)
+	}
 	if known {
 		return source, nil
 	}
 	source.secretName = []string{templateOf(declared.SecretNamePath)}
 	source.secretNamespace = templateOf(declared.SecretNamespacePath)
 	if declared.ReadyPath != "" {
-		source.ready = []signal{is(templateOf(declared.ReadyPath), regexp.QuoteMeta(cmp.Or(declared.ReadyValue, "true")))}
+		readyValue := cmp.Or(declared.ReadyValue, "true")
+		source.ready = []signal{is(templateOf(declared.ReadyPath), regexp.QuoteMeta(readyValue))}
+		source.readyWhen = string(declared.ReadyPath) + " to be " + readyValue
 	}
 	return source, cmp.Or(
 		checkPath("spec.source", declared.SecretNamePath),

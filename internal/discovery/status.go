@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,10 +25,12 @@ func Status(
 	set *v1alpha1.FleetClusterSet, d Decision, failedWrites []v1alpha1.ClusterProblem,
 ) v1alpha1.FleetClusterSetStatus {
 	problems := slices.Concat(d.Problems, failedWrites)
-	status := statusWith(set, readyCondition(problems))
+	ready := readyCondition(problems)
+	ready.Message = strings.Join(slices.Concat([]string{ready.Message}, describeWaits(d.Waits)), "; ")
+	status := statusWith(set, ready)
 	status.Found = d.Found
 	status.Ready = d.Ready
-	status.Waiting = d.Waiting
+	status.Waiting = int32(len(d.Waits))
 	status.Problems = withinLimits(problems)
 	return status
 }
@@ -64,11 +67,15 @@ func readyCondition(problems []v1alpha1.ClusterProblem) metav1.Condition {
 	for _, each := range problems {
 		names = append(names, fmt.Sprintf("%s (%s)", each.Cluster, each.Reason))
 	}
-	return metav1.Condition{
-		Status:  metav1.ConditionFalse,
-		Reason:  v1alpha1.ReasonClustersFailing,
-		Message: "see status.problems for " + problem.Names(names),
+	message := "see status.problems for " + problem.Names(names)
+	// A cluster that lacks a value may have no FleetCluster to tell of it.
+	for _, reason := range []string{v1alpha1.ReasonValueInvalid, v1alpha1.ReasonValueMissing} {
+		first := slices.IndexFunc(problems, func(each v1alpha1.ClusterProblem) bool { return each.Reason == reason })
+		if first >= 0 {
+			message += "; " + problem.Truncate(problems[first].Message, maxProblemLength)
+		}
 	}
+	return metav1.Condition{Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonClustersFailing, Message: message}
 }
 
 // withinLimits returns the problems of the first clusters by name.

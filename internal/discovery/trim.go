@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/inputs/outputs"
 )
 
 // Unnarrowed returns the set as it would be without its own selector, so that an edit of that can be judged.
@@ -36,9 +37,9 @@ func (s *Set) Covers(other *Set) bool {
 			return false
 		}
 	}
-	read := slices.Collect(maps.Values(s.Spec.LabelsFrom))
-	for _, path := range other.Spec.LabelsFrom {
-		if !slices.Contains(read, path) && !readsKeptMetadata(path) {
+	for _, wanted := range other.valuePaths {
+		read := slices.ContainsFunc(s.valuePaths, func(p valuePath) bool { return p.path == wanted.path })
+		if !read && !readsKeptMetadata(wanted.path) {
 			return false
 		}
 	}
@@ -54,8 +55,12 @@ func readsKeptMetadata(path v1alpha1.JSONPath) bool {
 // Trim takes out of an object, its metadata apart, each field without which the sets read the same clusters.
 // Whether it is ready comes and goes, and counts only until it has its FleetCluster.
 func Trim(object *unstructured.Unstructured, sets []*Set, hasFleetCluster func(Cluster) bool) {
+	var readers []*Set
+	for _, set := range sets {
+		readers = append(readers, set.withoutCredentialsIn(object))
+	}
 	read := func() (clusters []Cluster) {
-		for _, set := range sets {
+		for _, set := range readers {
 			for _, cluster := range set.Read(&unstructured.Unstructured{Object: object.Object}) {
 				cluster.ready = cluster.ready || hasFleetCluster(cluster)
 				clusters = append(clusters, cluster)
@@ -70,6 +75,17 @@ func Trim(object *unstructured.Unstructured, sets []*Set, hasFleetCluster func(C
 			trimField(object.Object, key, readsSame)
 		}
 	}
+}
+
+// withoutCredentialsIn returns a set that does not read where an object has a credential, or too much to tell.
+// Trim would keep that, since it makes a difference.
+func (s *Set) withoutCredentialsIn(object *unstructured.Unstructured) *Set {
+	narrow := *s
+	narrow.valuePaths = slices.DeleteFunc(slices.Clone(s.valuePaths), func(p valuePath) bool {
+		text, fits := textAt(templateOf(p.path), object, maxAnnotationLength)
+		return !fits || outputs.CredentialIn(text, nil) != ""
+	})
+	return &narrow
 }
 
 func trimField(parent map[string]any, key string, readsSame func() bool) {

@@ -134,15 +134,15 @@ func (r *run) observeFleetClusterSet(
 	ctx context.Context, set *discovery.Set, before objects, namespaced bool,
 ) (discovery.Observation, error) {
 	o := discovery.Observation{
-		Deletions:  map[types.NamespacedName]discovery.Deletion{},
+		Deletions:  map[discovery.ObjectRef]discovery.Deletion{},
 		Namespaces: map[string]labels.Set{},
 		Secrets:    sets.New[types.NamespacedName](),
 	}
 	// The FleetClusters are where the objects say, and which objects are new depends on those.
 	r.observeObjects(set, before, namespaced, &o)
 	where := &tree.Manifests{FleetClusters: map[types.NamespacedName]*v1alpha1.FleetCluster{set.Key(): nil}}
-	for key := range o.Deletions {
-		where.FleetClusters[key] = nil
+	for _, deletion := range o.Deletions {
+		where.FleetClusters[deletion.FleetCluster] = nil
 	}
 	for _, cluster := range o.Clusters {
 		where.FleetClusters[cluster.FleetCluster] = nil

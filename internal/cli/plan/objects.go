@@ -109,7 +109,7 @@ func (r *run) observeObjects(set *discovery.Set, before objects, namespaced bool
 			}
 			switch {
 			case pruned:
-				o.Deletions[cluster.FleetCluster] = discovery.Deletion{Cluster: cluster, At: r.now}
+				o.Deletions[cluster.Object] = discovery.Deletion{Cluster: cluster, At: r.now}
 			case o.FleetClusters[cluster.FleetCluster] == nil && (manifest != nil || r.Base != nil) && !isFromSnapshot(object):
 				o.Clusters = append(o.Clusters, cluster.Finished())
 			default:

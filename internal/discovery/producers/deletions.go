@@ -5,8 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 )
 
@@ -15,34 +13,34 @@ type deletions struct {
 	// lifetime is the longest that one can count as evidence of a cluster's end.
 	lifetime time.Duration
 
-	mu             sync.Mutex
-	byFleetCluster map[types.NamespacedName]discovery.Deletion
+	mu       sync.Mutex
+	byObject map[discovery.ObjectRef]discovery.Deletion
 }
 
 func newDeletions(goneAfter time.Duration) *deletions {
 	return &deletions{
-		lifetime:       goneAfter + discovery.ConfirmWithin,
-		byFleetCluster: map[types.NamespacedName]discovery.Deletion{},
+		lifetime: goneAfter + discovery.ConfirmWithin,
+		byObject: map[discovery.ObjectRef]discovery.Deletion{},
 	}
 }
 
 func (d *deletions) note(cluster discovery.Cluster) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.byFleetCluster[cluster.FleetCluster] = discovery.Deletion{Cluster: cluster, At: time.Now()}
+	d.byObject[cluster.Object] = discovery.Deletion{Cluster: cluster, At: time.Now()}
 }
 
-func (d *deletions) forget(fleetCluster types.NamespacedName) {
+func (d *deletions) forget(object discovery.ObjectRef) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	delete(d.byFleetCluster, fleetCluster)
+	delete(d.byObject, object)
 }
 
-func (d *deletions) current() map[types.NamespacedName]discovery.Deletion {
+func (d *deletions) current() map[discovery.ObjectRef]discovery.Deletion {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	maps.DeleteFunc(d.byFleetCluster, func(_ types.NamespacedName, deletion discovery.Deletion) bool {
+	maps.DeleteFunc(d.byObject, func(_ discovery.ObjectRef, deletion discovery.Deletion) bool {
 		return !deletion.Outlived() && time.Since(deletion.At) > d.lifetime
 	})
-	return maps.Clone(d.byFleetCluster)
+	return maps.Clone(d.byObject)
 }

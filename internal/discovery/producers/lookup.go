@@ -68,7 +68,7 @@ func (w *Watch) readFate(ctx context.Context, missing discovery.Missing) (discov
 		return 0, fmt.Errorf("confirming that %s has gone: %w", missing.Object, err)
 	case exists:
 		// A watch shows an object that stops matching as deleted. What becomes of it from now on is not seen.
-		w.deletions.forget(missing.FleetCluster.Key())
+		w.deletions.forget(missing.Object)
 		return discovery.FateExists, nil
 	case w.resource.Group == "":
 		return discovery.FateDeleted, nil

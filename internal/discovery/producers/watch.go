@@ -10,7 +10,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -54,7 +53,7 @@ type informer struct {
 // View is what is known of a set's objects.
 type View struct {
 	Clusters  []discovery.Cluster
-	Deletions map[types.NamespacedName]discovery.Deletion
+	Deletions map[discovery.ObjectRef]discovery.Deletion
 }
 
 // View fails unless it can show all of the set's objects.
@@ -191,7 +190,7 @@ func (w *Watch) noteFailure(i *informer, err error) {
 
 func (w *Watch) onAdd(added any) {
 	for _, cluster := range added.(*entry).clusters {
-		w.deletions.forget(cluster.FleetCluster)
+		w.deletions.forget(cluster.Object)
 	}
 	w.wake()
 }

@@ -1,0 +1,94 @@
+package discovery_test
+
+import (
+	"fmt"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/discovery"
+)
+
+const (
+	inProd   = "metadata: {labels: {env: prod}}, " + initialized
+	whenProd = "selector: {matchLabels: {env: prod}}"
+)
+
+func TestAnOverrideIsLaidOverTheTemplateAndTakenBack(t *testing.T) {
+	const source = "secretRef: {name: prod-kubeconfig, key: value}, "
+	for name, test := range map[string]struct{ template, override, want string }{
+		"maps merge":         {"labels: {a: t, b: t}", "labels: {b: '{{.name}}'}", source + "labels: {a: t, b: prod}"},
+		"lists are replaced": {"namespaces: [a, b], drain: {keepLabels: [a]}", "namespaces: [c], drain: {keepLabels: [b]}", source + "namespaces: [c], drain: {keepLabels: [b]}"},
+		"null unsets":        {"project: a, labels: {a: t, b: t}", "project: null, labels: {a: null}, annotations: {c: null}", source + "labels: {b: t}"},
+		"false and empty":    {"protected: true, project: a, namespaces: [a], shard: 1", "protected: false, project: '', namespaces: [], shard: 0", source + "shard: 0"},
+		"protected":          {"expendable: true", "protected: true", source + "protected: true"},
+		"expendable":         {"protected: true", "expendable: true", source + "expendable: true"},
+		"not expendable":     {"protected: true", "expendable: false", source + "protected: true"},
+		"another login":      {"auth: {serviceAccount: {name: a}}", "auth: {gcp: {}}", source + "auth: {gcp: {}}"},
+		"the same login":     {"auth: {aws: {profile: a}}", "auth: {aws: {roleARN: b}}", source + "auth: {aws: {profile: a, roleARN: b}}"},
+		"no login":           {"auth: {gcp: {}}", "auth: {gcp: null}", source},
+		"a connection": {
+			"connection: {caData: Y2E=, noProxy: true}", "connection: {insecureSkipTLSVerify: true, proxyURL: 'http://a.test'}",
+			source + "connection: {insecureSkipTLSVerify: true, proxyURL: 'http://a.test'}",
+		},
+		"no credential": {
+			"secretRef: {key: a}, auth: {gcp: {}}", "auth: {none: {}}, connection: {server: 'https://a.test'}",
+			"auth: {none: {}}, connection: {server: 'https://a.test'}",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			set := newSet(t, capi+fmt.Sprintf("template: {spec: {%s}}, overrides: [{%s, template: {spec: {%s}}}]", test.template, whenProd, test.override))
+			plain := created(t, set, initialized)
+
+			fc, problems := seen(t, set, inProd, plain)
+			g.Expect(problems).To(BeEmpty())
+			g.Expect(fc.Spec).To(Equal(parse[v1alpha1.FleetClusterSpec](t, "{"+test.want+"}")))
+			g.Expect(created(t, set, inProd)).To(Equal(fc))
+
+			fc, _ = seen(t, set, initialized, fc)
+			g.Expect(fc).To(Equal(plain))
+		})
+	}
+}
+
+func TestAClusterWithNoCredentialWaitsForNoSecret(t *testing.T) {
+	set := newSet(t, "source: {preset: VCluster}, template: {spec: {auth: {none: {}}, connection: {server: 'https://{{.name}}.test'}}}")
+	o := observe(read(t, set, ""))
+	o.Secrets = nil
+	NewWithT(t).Expect(set.Decide(o).Writes).To(ConsistOf(HaveField("Spec.SecretRef", BeNil())))
+}
+
+func TestAnInventorysSourceCanComeFromAnOverride(t *testing.T) {
+	set := newSet(t, "source: {preset: Inventory}, overrides: [{"+whenProd+", template: {spec: {secretRef: {name: a}}}}]")
+	g := NewWithT(t)
+	g.Expect(created(t, set, inProd+", data: {eu: ''}").Spec.SecretRef.Name).To(Equal("a"))
+	g.Expect(set.Decide(observe(read(t, set, "data: {eu: ''}")))).To(onlyReports(v1alpha1.ReasonSpecInvalid, "needs a source"))
+}
+
+func TestALayerIsNoCluster(t *testing.T) {
+	const inventory, files = "source: {preset: Inventory}, template: {spec: {secretRef: {name: a}}}, ", "data: {all.yaml: '', eu.yaml: '', eu.base.yaml: ''}"
+	withLayer := func(layer string) *discovery.Set {
+		return newSet(t, inventory+"overrides: [{"+whenProd+", template: {spec: {inventoryRef: {defaults: [{"+layer+"}]}}}}]")
+	}
+	g := NewWithT(t)
+	for layer, want := range map[string][]string{
+		"name: prod, key: all.yaml":              {"eu", "eu.base"},
+		"name: other, key: all.yaml":             {"all", "eu", "eu.base"},
+		"name: prod, key: '{{.name}}.base.yaml'": {"all", "eu"},
+		"name: prod, keyFrom: env":               nil,
+	} {
+		set := withLayer(layer)
+		decision := set.Decide(observe(read(t, set, files)))
+		var names []string
+		for _, write := range decision.Writes {
+			names = append(names, write.Name)
+		}
+		g.Expect(names).To(Equal(want), layer)
+		g.Expect(decision.Found).To(BeEquivalentTo(len(want)))
+	}
+
+	_, problems := seen(t, withLayer("name: prod, keyFrom: env"), files, created(t, newSet(t, inventory), "data: {eu.yaml: ''}"))
+	g.Expect(problems).To(BeEmpty(), "a cluster stays one")
+}
