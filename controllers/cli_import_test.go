@@ -6,8 +6,10 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/yaml"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/test/testenv"
@@ -148,6 +150,30 @@ var _ = Describe("fleetcluster import", func() {
 
 		provide("a-newer-token")
 		Eventually(c.token).Should(Equal("a-newer-token"))
+	})
+
+	It("skips the same Secrets with and without --apply, and prints what others wrote as text", func() {
+		const hostile = "a\x1b[2J\u202e"
+		ownedBy := func(kind string) func(*corev1.Secret) {
+			return func(secret *corev1.Secret) {
+				secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: "argoproj.io/v1beta1", Kind: kind, Name: hostile + "\nb", UID: "1"}}
+			}
+		}
+		registerByHand("own", "https://own.fleet.test", ownedBy("ArgoCD"))
+		registerByHand("a\u202e", "https://odd.fleet.test", ownedBy("Object"))
+		registerByHand("teams", "https://teams.fleet.test", func(secret *corev1.Secret) { secret.Data["namespaces"] = []byte("team-*") })
+		Expect(fleetcluster("status", "-A").Stdout).To(And(ContainSubstring(`a\u202e`), Not(ContainSubstring("\u202e"))))
+
+		for _, apply := range []string{"--apply=false", "--apply"} {
+			got := fleetcluster("import", "-n", namespace, apply)
+
+			Expect(got.Code).To(Equal(2))
+			Expect(got.Stderr).To(And(ContainSubstring("2 skipped"), ContainSubstring("ArgoCD resource"), ContainSubstring("list the exact names")))
+			Expect(got.Stdout + got.Stderr).NotTo(MatchRegexp("[\x1b\u202e]"))
+			var printed v1alpha1.FleetCluster
+			Expect(yaml.UnmarshalStrict([]byte(got.Stdout), &printed)).To(Succeed())
+			Expect(printed.Spec.Name).To(Equal("a\u202e"))
+		}
 	})
 
 	It("can look before the operator is installed", func() {

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,7 +31,7 @@ func (r *report) printManifests(proposal Proposal) error {
 		objects = []client.Object{proposal.Source, proposal.FleetCluster}
 	}
 	for _, object := range objects {
-		manifest, err := yaml.Marshal(object)
+		manifest, err := manifestOf(object)
 		if err != nil {
 			return err
 		}
@@ -39,6 +40,17 @@ func (r *report) printManifests(proposal Proposal) error {
 		}
 	}
 	return nil
+}
+
+// manifestOf writes an object that has unprintable characters as JSON, where each is in quotes and so can be escaped.
+func manifestOf(object client.Object) (string, error) {
+	manifest, err := yaml.Marshal(object)
+	text := strings.ReplaceAll(string(manifest), "\n", "")
+	if err != nil || terminal.Printable(text) == text {
+		return string(manifest), err
+	}
+	manifest, err = json.Marshal(object)
+	return terminal.Printable(string(manifest)) + "\n", err
 }
 
 func (r *report) skip(secret *corev1.Secret, reason error) {
