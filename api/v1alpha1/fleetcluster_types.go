@@ -293,6 +293,12 @@ type FleetClusterStatus struct {
 	// +kubebuilder:validation:items:MaxLength=63
 	InventorySections []string `json:"inventorySections,omitempty"`
 
+	// inventoryFiles do the same for each file of an inventory that has defaults, labelsAt or annotationsAt.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=17
+	InventoryFiles []InventoryFile `json:"inventoryFiles,omitempty"`
+
 	// removal is the one that waits, if any does.
 	// +optional
 	Removal *Removal `json:"removal,omitempty"`

@@ -59,6 +59,39 @@ type InventoryLayer struct {
 	Optional bool `json:"optional,omitempty"`
 }
 
+// InventoryFile is what a file of the inventory last had. It tells a file that was cut or lost from one that was edited.
+type InventoryFile struct {
+	// configMap is the name in the entry of defaults. It is empty for the cluster's own file.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	ConfigMap string `json:"configMap,omitempty"`
+
+	// key holds the layer.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Key string `json:"key,omitempty"`
+
+	// keyFrom is the label that picks the layer.
+	// +optional
+	// +kubebuilder:validation:MaxLength=317
+	KeyFrom string `json:"keyFrom,omitempty"`
+
+	// missing is whether the cluster did without this optional layer.
+	// +optional
+	Missing bool `json:"missing,omitempty"`
+
+	// sections are those that gave labels, and inventoryRef.labelsAt and inventoryRef.annotationsAt for those maps.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=63
+	Sections []string `json:"sections,omitempty"`
+
+	// unsets is whether the file had a null, so that its loss can also bring a key back.
+	// +optional
+	Unsets bool `json:"unsets,omitempty"`
+}
+
 // InventoryPath is a dotted path in an inventory file, such as metadata.labels.
 //
 // +kubebuilder:validation:MaxLength=253

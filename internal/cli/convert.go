@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,7 +27,10 @@ type convertCommand struct {
 	rules           registration.Rules
 	name            string
 	inventory       string
+	defaults        []string
 	inventoryLabels []string
+	labelsAt        string
+	annotationsAt   string
 	caFile          string
 	context         string
 	connection      v1alpha1.Connection
@@ -53,6 +58,11 @@ func newConvertCommand() *cobra.Command {
 	flags.StringVar(&c.inventory, "inventory", "", "an inventory `FILE` to take labels and annotations from")
 	flags.StringArrayVar(&c.inventoryLabels, "inventory-label", nil,
 		"also make labels of the inventory's paths that match `GLOB` (repeatable)")
+	flags.StringArrayVar(&c.defaults, "inventory-defaults", nil,
+		"a `FILE` of defaults under the inventory; a later one wins (repeatable)")
+	flags.StringVar(&c.labelsAt, "inventory-labels-at", "", "the dotted `PATH` of a map whose keys become labels as they are")
+	flags.StringVar(&c.annotationsAt, "inventory-annotations-at", "",
+		"the dotted `PATH` of a map whose keys become annotations as they are")
 	flags.StringVar(&c.context, "context", "", "the kubeconfig context to use (default: the current one)")
 	flags.StringVar(&c.connection.Server, "server", "", "the server's `URL`, in place of the kubeconfig's")
 	flags.StringVar(&c.connection.TLSServerName, "tls-server-name", "", "the name to expect in the server's certificate")
@@ -70,6 +80,7 @@ var asFlags = strings.NewReplacer(
 	"connection.server: ", "--server=", "connection.server", "--server", "connection.tlsServerName", "--tls-server-name",
 	"connection.caData", "--certificate-authority", "connection.proxyURL", "--proxy-url", "connection.noProxy", "--no-proxy",
 	"connection.insecureSkipTLSVerify to false to use the CA", "--certificate-authority to use the CA",
+	"inventoryRef.labelsAt", "--inventory-labels-at", "inventoryRef.annotationsAt", "--inventory-annotations-at",
 	"inventoryRef.labels", "--inventory-label", "spec.context", "--context", "spec.labels", "--label", "spec.name", "--name",
 	"run the operator with ", "add ", "add this FleetCluster's namespace to the operator's ", "add ",
 )
@@ -115,16 +126,42 @@ func (c *convertCommand) fleetCluster() (*v1alpha1.FleetCluster, error) {
 		}
 		fc.Spec.Labels[key] = v1alpha1.LabelValue(value)
 	}
-	if len(c.inventoryLabels) > 0 && c.inventory == "" {
+	var err error
+	fc.Spec.InventoryRef, err = c.inventoryRef()
+	return fc, errors.Join(checkRules(c.rules), err)
+}
+
+// inventoryPath is what the CRD admits in labelsAt and annotationsAt.
+var inventoryPath = regexp.MustCompile(`^([-\w]+(\.[-\w]+)*)?$`)
+
+// inventoryRef has files in the place of ConfigMaps. It is nil if there are none.
+func (c *convertCommand) inventoryRef() (*v1alpha1.InventoryReference, error) {
+	hasFiles := c.inventory != "" || len(c.defaults) > 0
+	switch {
+	case !hasFiles && len(c.inventoryLabels) > 0:
 		return nil, errors.New("--inventory-label picks from an inventory; add --inventory")
+	case !hasFiles && c.labelsAt+c.annotationsAt != "":
+		return nil, errors.New("--inventory-labels-at and --inventory-annotations-at name a map in an inventory; add --inventory")
+	case !hasFiles:
+		return nil, nil
+	case !inventoryPath.MatchString(c.labelsAt) || !inventoryPath.MatchString(c.annotationsAt):
+		return nil, errors.New("--inventory-labels-at and --inventory-annotations-at take a dotted path, such as metadata.labels")
 	}
-	return fc, errors.Join(checkRules(c.rules), checkGlobs("--inventory-label", c.inventoryLabels))
+	var layers []v1alpha1.InventoryLayer
+	for _, file := range c.defaults {
+		layers = append(layers, v1alpha1.InventoryLayer{Name: file})
+	}
+	ref := &v1alpha1.InventoryReference{
+		Name: c.inventory, Defaults: &layers, Labels: &c.inventoryLabels, LabelsAt: c.labelsAt, AnnotationsAt: c.annotationsAt,
+	}
+	return ref, checkGlobs("--inventory-label", c.inventoryLabels)
 }
 
 func (c *convertCommand) read(stdin io.Reader, fc *v1alpha1.FleetCluster, file string) (registration.Inputs, error) {
 	var in registration.Inputs
-	if file == argfile.Stdin && c.inventory == argfile.Stdin {
-		return in, errors.New("only one of FILE and --inventory can be standard input")
+	files := append([]string{file, c.inventory}, c.defaults...)
+	if len(slices.DeleteFunc(files, func(name string) bool { return name != argfile.Stdin })) > 1 {
+		return in, errors.New("only one of FILE and --inventory can be standard input, or else one of --inventory-defaults")
 	}
 	if c.caFile != "" {
 		ca, err := argfile.Read(stdin, c.caFile, corev1.MaxSecretSize)
@@ -147,18 +184,33 @@ func (c *convertCommand) read(stdin io.Reader, fc *v1alpha1.FleetCluster, file s
 	if err != nil {
 		in.ConnectionErr = fmt.Errorf("%s: %w", argfile.Name(file), err)
 	}
-	if c.inventory == "" {
+	if fc.Spec.InventoryRef == nil {
 		return in, nil
 	}
-	text, err := argfile.Read(stdin, c.inventory, corev1.MaxSecretSize)
+	sources, err := c.readInventory(stdin)
 	if err != nil {
 		return in, err
 	}
-	in.Inventory, err = inventory.Parse(text, c.inventoryLabels...)
-	if err != nil {
-		in.InventoryErr = fmt.Errorf("%s: %w", argfile.Name(c.inventory), err)
-	}
+	in.Inventory, in.InventoryErr = inventory.Merge(fc.Spec.InventoryRef, sources...)
 	return in, nil
+}
+
+// readInventory returns the defaults, and then the cluster's own file.
+func (c *convertCommand) readInventory(stdin io.Reader) ([]inventory.Source, error) {
+	files := slices.Clone(c.defaults)
+	if c.inventory != "" {
+		files = append(files, c.inventory)
+	}
+	var sources []inventory.Source
+	for i, file := range files {
+		text, err := argfile.Read(stdin, file, corev1.MaxSecretSize)
+		if err != nil {
+			return nil, err
+		}
+		isOwn := i == len(c.defaults)
+		sources = append(sources, inventory.Source{File: inventory.File{Own: isOwn}, Name: argfile.Name(file), Text: string(text)})
+	}
+	return sources, nil
 }
 
 // printSecret prints readable data, and none of the annotations that would say that a FleetCluster owns the Secret.

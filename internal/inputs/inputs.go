@@ -8,12 +8,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
 	"fleetcluster.dev/fleetcluster/internal/inputs/source"
 	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/problem"
@@ -56,26 +54,6 @@ func (r Reader) Read(ctx context.Context, fc *v1alpha1.FleetCluster) registratio
 		in.Admin = r.Rules.AdminConnection(fc, data)
 	}
 	return in
-}
-
-// Inventory returns a FleetCluster's inventory, which is zero if it refers to none.
-func (r Reader) Inventory(ctx context.Context, fc *v1alpha1.FleetCluster) (inventory.Inventory, error) {
-	key, ok := fc.InventoryKey()
-	if !ok {
-		return inventory.Inventory{}, nil
-	}
-	var configMap corev1.ConfigMap
-	if err := r.Hub.Get(ctx, key, &configMap); apierrors.IsNotFound(err) {
-		return inventory.Inventory{}, problem.New(v1alpha1.ReasonInventoryInvalid,
-			"inventory ConfigMap %s does not exist; create it, or fix spec.inventoryRef", key)
-	} else if err != nil {
-		return inventory.Inventory{}, fmt.Errorf("reading inventory ConfigMap %s: %w", key, err)
-	}
-	parsed, err := inventory.FromConfigMap(configMap.Data, configMap.BinaryData, fc.Spec.InventoryRef.Key, fc.Spec.InventoryRef.LabelGlobs()...)
-	if err != nil {
-		return inventory.Inventory{}, fmt.Errorf("inventory ConfigMap %s: %w", key, err)
-	}
-	return parsed, nil
 }
 
 // source returns the data of a Secret that a FleetCluster in namespace user may use.

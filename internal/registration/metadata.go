@@ -1,7 +1,6 @@
 package registration
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/glob"
-	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/toolkeys"
 )
@@ -50,23 +48,23 @@ func (c *cluster) declareMetadata() declaredMetadata {
 func (c *cluster) setMetadata(draft *clustersecret.Draft, in Inputs) error {
 	fc := c.FleetCluster
 	last := draft.Origins()
-	if in.InventoryErr == nil && fc.Spec.InventoryRef != nil {
-		in.InventoryErr = cmp.Or(
-			in.Inventory.CheckSections(sectionsGiven(fc, draft)),
-			in.Inventory.CheckLabels(last.Inventory.Labels, fc.Spec.InventoryRef.LabelGlobs()),
-		)
+	ref := fc.Spec.InventoryRef
+	if in.InventoryErr == nil && ref != nil {
+		in.InventoryErr = in.Inventory.Check(ref, inventoryGiven(fc, draft, last.Inventory))
 	}
 	origins := clustersecret.Origins{
 		Inventory: clustersecret.Metadata{Labels: in.Inventory.Labels, Annotations: in.Inventory.Annotations},
 		Metadata:  clustersecret.Metadata{Labels: c.rules.CopiedLabels(fc.Labels)},
 		Spec:      clustersecret.Metadata{Labels: plain(fc.Spec.Labels), Annotations: plain(fc.Spec.Annotations)},
 	}
-	if in.InventoryErr != nil {
-		origins.Inventory = last.Inventory
-	}
+	origins.Inventory.Files = in.Inventory.Outlines(ref)
 	specErr := validateSpecMetadata(origins.Spec)
+	keepsInventory := in.InventoryErr != nil || specErr != nil && picksOtherLayers(ref, origins.Spec, last.Spec)
 	if specErr != nil {
 		origins.Spec = last.Spec
+	}
+	if keepsInventory {
+		origins = withLastInventory(ref, origins, last)
 	}
 	origins, outputsErr := c.withOutputs(origins, last)
 	if in.InventoryErr != nil || specErr != nil {
@@ -76,7 +74,7 @@ func (c *cluster) setMetadata(draft *clustersecret.Draft, in Inputs) error {
 
 	// The API server would refuse oversized annotations, and with them the credential in the same write.
 	before := draft.Copy()
-	unknown := in.InventoryErr != nil && !inventoryRecorded(draft)
+	unknown := keepsInventory && !inventoryRecorded(draft)
 	draft.SetOrigins(origins)
 	record := draft.Record()
 	record.InventoryUnknown = unknown
@@ -148,20 +146,6 @@ func oversized(fc *v1alpha1.FleetCluster, size int) error {
 	return problem.New(reason, "the Secret's annotations would take %d KiB, and %d KiB fit; "+
 		"shorten the inventory, annotationsFrom or spec.annotations",
 		size>>10, maxAnnotationSize>>10)
-}
-
-// sectionsGiven returns the sections of the inventory that the cluster has labels from.
-func sectionsGiven(fc *v1alpha1.FleetCluster, secret *clustersecret.Draft) []string {
-	if !inventoryRecorded(secret) {
-		return fc.Status.InventorySections
-	}
-	return inventory.SectionsOf(secret.Record().Inventory.Labels)
-}
-
-// inventoryRecorded reports whether a Secret's record says what the inventory gave. Argo CD can wipe it.
-func inventoryRecorded(secret *clustersecret.Draft) bool {
-	_, recorded := secret.Annotations[v1alpha1.RecordAnnotation]
-	return recorded && !secret.Record().InventoryUnknown
 }
 
 func plain[V ~string](typed map[string]V) map[string]string {

@@ -142,7 +142,7 @@ func (c *cluster) mirror(status *v1alpha1.FleetClusterStatus, secret *corev1.Sec
 		status.CredentialsExpireAt = new(metav1.NewTime(until))
 	}
 	recorded := clustersecret.Edit(secret)
-	status.InventorySections = sectionsGiven(fc, recorded)
+	status.InventorySections, status.InventoryFiles = inventoryParts(fc, recorded)
 	status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID}
 	if rotatedAt := recorded.Record().RotatedAt; !rotatedAt.IsZero() {
 		status.LastRotationTime = new(metav1.NewTime(rotatedAt))

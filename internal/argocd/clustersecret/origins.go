@@ -26,6 +26,8 @@ type Metadata struct {
 	Annotations map[string]string
 	// From has the object that gave each annotation of annotationsFrom.
 	From map[string]OutputsRef
+	// Files are those of an inventory that is more than a plain file.
+	Files []v1alpha1.InventoryFile
 }
 
 // OutputsRef identifies an entry of annotationsFrom, by its ConfigMap or its Secret, and its prefix.
@@ -118,15 +120,20 @@ func (m Metadata) over(older Metadata) Metadata {
 	from := map[string]OutputsRef{}
 	maps.Copy(from, older.From)
 	maps.Copy(from, m.From)
+	files := m.Files
+	if len(files) == 0 {
+		files = older.Files
+	}
 	return Metadata{
 		Labels:      labels.Merge(older.Labels, m.Labels),
 		Annotations: labels.Merge(older.Annotations, m.Annotations),
 		From:        from,
+		Files:       files,
 	}
 }
 
 func (m Metadata) record(secret *corev1.Secret) OriginRecord {
-	var record OriginRecord
+	record := OriginRecord{Files: m.Files}
 	if len(m.Labels) > 0 {
 		record.Labels = m.Labels
 	}
@@ -167,5 +174,5 @@ func (r OriginRecord) recall(secret *corev1.Secret) Metadata {
 		}
 	}
 	maps.Copy(annotations, r.Overridden)
-	return Metadata{Labels: r.Labels, Annotations: annotations, From: r.From}
+	return Metadata{Labels: r.Labels, Annotations: annotations, From: r.From, Files: r.Files}
 }

@@ -38,6 +38,8 @@ type OriginRecord struct {
 	Overridden map[string]string `json:"overridden,omitempty"`
 	// From has the object that gave each annotation of annotationsFrom.
 	From map[string]OutputsRef `json:"from,omitempty"`
+	// Files are those of an inventory that is more than a plain file.
+	Files []v1alpha1.InventoryFile `json:"files,omitempty"`
 }
 
 // Each returns the origins, the weakest first.

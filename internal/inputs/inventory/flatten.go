@@ -2,152 +2,228 @@ package inventory
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+	"unicode"
 	"unique"
 
 	"golang.org/x/text/unicode/norm"
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 
-	"fleetcluster.dev/fleetcluster/internal/glob"
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/inputs/yamlfile"
-	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
-// maxKeyLength is that of a Kubernetes key with the longest prefix.
-const maxKeyLength = 253 + len("/") + 63
+// cover is how much a node hides of what weaker files have at its path.
+type cover int
 
-var reservedPrefixes = []string{"fleetcluster.dev/", "argocd.argoproj.io/"}
+const (
+	coversNothing cover = iota
+	// coversValue is a map, which merges with a map; or a key with nothing after it, which may be a map that was cut.
+	coversValue
+	// coversMap is a value, which replaces a map too.
+	coversMap
+	// coversPath is a null, which also unsets the paths below that are spelt with dots.
+	coversPath
+)
 
-// flattener collects leaves by their dotted path.
+// flattener collects the leaves of one file by their keys.
 type flattener struct {
-	labelGlobs          []string
+	ref *v1alpha1.InventoryReference
+	// isLayered is whether the inventory has defaults. Only then does a null unset.
+	isOwn, isLayered bool
+	// later is what stronger files hide of this one, and covers what this one hides of weaker ones.
+	later, covers map[string]cover
+
+	name                string
 	labels, annotations map[string]string
-	// lines has the line that gave each key.
-	lines map[string]int
+	// labelLines and annotationLines have the line that gave each key.
+	labelLines, annotationLines map[string]int
 	// lists would be labels, were they not lists. unusable are the paths that no annotation can have as its key.
 	lists, unusable []string
+	// has are the sections that are present, and gave those that have a label, a bare key or a null.
+	has, gave []string
+	unsets    bool
 }
 
-func flatten(root *yamlfile.Node, labelGlobs []string) (*flattener, error) {
+// flatten also checks what later files hide: a mistake there is as much a sign that the file is damaged.
+func flatten(root *yamlfile.Node, ref *v1alpha1.InventoryReference, isOwn bool, later map[string]cover) (*flattener, error) {
 	entries := 0
 	for _, section := range root.Fields() {
 		entries += len(section.Content) / 2
 	}
 	f := &flattener{
-		labelGlobs:  labelGlobs,
-		labels:      make(map[string]string, entries),
-		annotations: map[string]string{},
-		lines:       make(map[string]int, entries),
+		ref: ref, isOwn: isOwn, isLayered: len(ref.Layers()) > 0, later: later, covers: map[string]cover{},
+		labels: make(map[string]string, entries), labelLines: make(map[string]int, entries),
+		annotations: map[string]string{}, annotationLines: map[string]int{},
+	}
+	if root.IsEmpty() && !f.isLayered {
+		return nil, errEmpty
 	}
 	for key, value := range root.Fields() {
-		if slices.Contains(sections, key.Value) && value.IsEmpty() {
-			continue
-		}
-		if err := f.walk(key.Value, key.Line, value, slices.Contains(labelSections, key.Value)); err != nil {
+		head, _, _ := strings.Cut(key.Value, ".")
+		f.has = append(f.has, head)
+		if err := f.walk(key.Value, key, value, false); err != nil {
 			return nil, err
 		}
 	}
-	if apivalidation.ValidateAnnotationsSize(f.annotations) != nil {
-		return nil, invalid("the inventory's annotations come to more than the %d KiB that Kubernetes allows; "+
-			"move large values elsewhere",
-			apivalidation.TotalAnnotationSizeLimitB>>10)
+	if len(f.name) > maxNameLength || f.name != strings.TrimSpace(f.name) || strings.ContainsFunc(f.name, unicode.IsControl) {
+		return nil, invalid("the inventory's cluster.name must be one line of at most %d bytes, with no space around it", maxNameLength)
 	}
-	return f, nil
+	return f, checkSize("annotations", f.annotations)
 }
 
-func (f *flattener) walk(path string, line int, value *yamlfile.Node, inLabelSection bool) error {
-	if !value.IsMap() || len(path) > maxKeyLength {
-		// A glob is not tried on more than a key can hold, which bounds its time.
-		isLabel := inLabelSection || glob.Matches(path[:min(len(path), maxKeyLength)], f.labelGlobs...)
-		return f.leaf(path, line, value, isLabel)
+// walk takes the value of a map's key. hidden is whether a later file hides that map.
+func (f *flattener) walk(path string, key, value *yamlfile.Node, hidden bool) error {
+	at := placeOf(f.ref, path)
+	if at.isBare && !slices.Contains(f.has, at.section) {
+		f.has = append(f.has, at.section)
 	}
-	for key, child := range value.Fields() {
-		if err := f.walk(path+"."+key.Value, key.Line, child, inLabelSection); err != nil {
+	hidden = hidden || f.isHidden(path, key.Value, value)
+	isSection := slices.Contains(sections, path) || at.isBare && at.key == ""
+	switch {
+	case f.isLayered && value.IsExplicitNull():
+		f.covers[path] = coversPath
+		f.unsets = true
+		f.noteSection(at)
+		return nil
+	case isSection && value.IsNull():
+		return nil
+	case !value.IsMap() && !value.IsNull() && leadsToBareKeys(f.ref, path):
+		return invalidAt(key.Line, "%s is not a map, so it has no keys for labelsAt or annotationsAt; "+
+			"indent `key: value` lines under it", quote(path))
+	case !value.IsMap() || len(at.key) > maxKeyLength:
+		f.noteCover(path, value)
+		f.noteSection(at)
+		return f.leaf(at, key.Line, value, hidden)
+	}
+	f.noteCover(path, value)
+	for childKey, child := range value.Fields() {
+		if err := f.walk(path+"."+childKey.Value, childKey, child, hidden); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (f *flattener) leaf(key string, line int, value *yamlfile.Node, isLabel bool) error {
-	if strings.HasPrefix(value.Value, "ENC[") {
-		return invalidAt(line, "%s is still encrypted with SOPS; decrypt the file before it goes into the ConfigMap", quote(key))
+// isHidden reports whether a later file replaces or unsets the value of a key, which is the end of path.
+func (f *flattener) isHidden(path, key string, value *yamlfile.Node) bool {
+	if f.later[path] >= coversMap || f.later[path] == coversValue && !value.IsMap() {
+		return true
 	}
+	// The dots in a key such as app.kubernetes.io/name are no path.
+	if len(f.later) == 0 || len(key) > maxKeyLength || strings.Contains(key, "/") {
+		return false
+	}
+	for end := len(path) - len(key); end < len(path); end++ {
+		if path[end] == '.' && f.later[path[:end]] == coversPath {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *flattener) noteCover(path string, value *yamlfile.Node) {
 	switch {
+	case !f.isLayered, value.IsMap() && value.IsEmpty():
+	case value.IsMap(), value.IsNull():
+		f.covers[path] = max(f.covers[path], coversValue)
+	default:
+		f.covers[path] = max(f.covers[path], coversMap)
+	}
+}
+
+func (f *flattener) noteSection(at place) {
+	const most = 60 // With themes, workloads and the two maps, that is all that status has room for.
+	isFixed := at.isBare || slices.Contains(labelSections, at.section)
+	if at.section != "" && !slices.Contains(f.gave, at.section) && (isFixed || len(f.gave) < most) {
+		f.gave = append(f.gave, at.section)
+	}
+}
+
+func (f *flattener) leaf(at place, line int, value *yamlfile.Node, hidden bool) error {
+	key := at.key
+	switch {
+	case strings.HasPrefix(value.Value, "ENC["):
+		return invalidAt(line, "%s is still encrypted with SOPS; decrypt the file before it goes into the ConfigMap", quote(key))
 	case value.IsNull() && strings.Contains(key, ":"):
 		return invalidAt(line, "a value has run into its key; put a space after the colon")
-	case isLabel && !isLabelKey(key):
+	case at.path == clusterName && !f.isOwn:
+		return invalidAt(line, "cluster.name in a layer would give every cluster the same name; move it to the cluster's own file")
+	case at.isLabel && !isLabelKey(key):
 		return invalidAt(line, "no label can have the key %s; keep the dotted path to 63 letters, digits, '-', '_' and '.', "+
 			"with a letter or digit at each end", quote(key))
-	case !isLabel && !isLabelKey(strings.ToLower(key)):
+	case !at.isLabel && !isLabelKey(strings.ToLower(key)):
 		name := quote(key)
 		if strings.ContainsAny(key, ":@=") { // It may be a URL with a password.
 			name = fmt.Sprintf("the key on line %d", line)
 		}
-		f.unusable = append(f.unusable, name)
+		if !hidden {
+			f.unusable = append(f.unusable, name)
+		}
 		return nil
 	}
-	if err := f.addKey(key, line); err != nil {
+	if err := f.addKey(at, line, value.IsList()); err != nil {
 		return err
 	}
+
+	text := value.Value
 	switch {
 	case value.IsList():
-		f.annotations[key] = norm.NFC.String(string(value.JSON()))
-		if isLabel {
-			f.lists = append(f.lists, key)
-		}
-	case !isLabel:
-		f.annotations[key] = norm.NFC.String(value.Value)
+		text = norm.NFC.String(string(value.JSON()))
+	case !at.isLabel:
+		text = norm.NFC.String(text)
 	case value.IsNull():
 		return invalidAt(line, `%s has no value, as if the line were cut; `+
 			`give it one, write "" for an empty label, or remove the line`, quote(key))
-	case !isLabelValue(value.Value):
+	case !isLabelValue(text):
 		return invalidAt(line, "no label can hold the value of %s; use at most 63 letters, digits, '-', '_' and '.', "+
-			"with a letter or digit at each end, or keep it out of themes, workloads and inventoryRef.labels", quote(key))
-	default:
-		// A fleet has the same labels many times over. With one copy of each, selectors find them in the CPU's cache.
-		f.labels[unique.Make(key).Value()] = unique.Make(value.Value).Value()
+			"with a letter or digit at each end, or keep it out of %s", quote(key), at.labelSources())
+	}
+	if !hidden {
+		f.set(at, text, value.IsList())
 	}
 	return nil
 }
 
-// addKey records the key of the leaf on a line, if it is free and not reserved.
-func (f *flattener) addKey(key string, line int) error {
-	lower := strings.ToLower(key)
-	for _, prefix := range reservedPrefixes {
-		if strings.HasPrefix(lower, prefix) {
-			return invalidAt(line, "%s is under the reserved prefix %s; rename it", quote(key), prefix)
+func (f *flattener) set(at place, text string, isList bool) {
+	if at.path == clusterName {
+		f.name = text
+	}
+	if at.isLabel && !isList {
+		// A fleet has the same labels many times over. With one copy of each, selectors find them in the CPU's cache.
+		f.labels[unique.Make(at.key).Value()] = unique.Make(text).Value()
+		return
+	}
+	f.annotations[at.key] = text
+	if at.isLabel {
+		f.lists = append(f.lists, at.key)
+	}
+}
+
+// addKey records the key of the leaf on a line, if it is free and not reserved. A list is always an annotation.
+func (f *flattener) addKey(at place, line int, isList bool) error {
+	isAnnotation := !at.isLabel || isList
+	if prefix, reserved := reservedPrefix(at.key); reserved {
+		return invalidAt(line, "%s is under the reserved prefix %s; rename it", quote(at.key), prefix)
+	}
+	if (at.isBare || !f.isOwn) && belongsToTool(at.key, isAnnotation) {
+		return invalidAt(line, "%s belongs to a tool, which could prune or copy the Secret for it; remove it", quote(at.key))
+	}
+	if at.isLabel {
+		if err := claim(f.labelLines, at.key, line); err != nil {
+			return err
 		}
 	}
-	if first, taken := f.lines[key]; taken {
-		return invalidAt(line, "%s is also given by line %d; keep one", quote(key), first)
+	if isAnnotation {
+		return claim(f.annotationLines, at.key, line)
 	}
-	f.lines[key] = line
 	return nil
 }
 
-func (f *flattener) omissions(hasLabelSections bool) (notes []string) {
-	if len(f.unusable) > 0 {
-		notes = append(notes, "the inventory is read without "+problem.Names(f.unusable)+", as no annotation can have such a key")
+func claim(lines map[string]int, key string, line int) error {
+	if first, taken := lines[key]; taken {
+		return invalidAt(line, "%s is also given by line %d; keep one", quote(key), first)
 	}
-	if len(f.lists) > 0 {
-		notes = append(notes, "no label can hold a list, so the inventory makes an annotation of "+list(f.lists))
-	}
-	if len(f.labels) == 0 && len(f.labelGlobs) == 0 && !hasLabelSections {
-		notes = append(notes, "the inventory gives no label, as it has neither themes nor workloads; "+
-			"to make labels of other paths, name them in inventoryRef.labels")
-	}
-	if len(f.labelGlobs) == 0 {
-		return notes
-	}
-	paths := slices.AppendSeq(slices.Clone(f.lists), maps.Keys(f.labels))
-	unmatched := slices.DeleteFunc(slices.Clone(f.labelGlobs), func(labelGlob string) bool {
-		return slices.ContainsFunc(paths, func(path string) bool { return glob.Matches(path, labelGlob) })
-	})
-	if len(unmatched) > 0 {
-		notes = append(notes, "no value of the inventory has a path that matches "+list(unmatched)+" in inventoryRef.labels")
-	}
-	return notes
+	lines[key] = line
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
@@ -31,6 +32,14 @@ var exampleInventory = inventory.Inventory{
 	Labels:      pairs{"themes.environment": "production", "workloads.cert-manager": "deployed"},
 	Annotations: pairs{"cluster.name": "prod-eu", "cluster.friendlyName": "Zürich", "config.repoURL": "https://git.example.com/platform.git"},
 	Sections:    []string{"themes", "workloads"},
+}
+
+func beTheExample() OmegaMatcher {
+	return And(
+		HaveField("ClusterName", exampleInventory.ClusterName), HaveField("Labels", exampleInventory.Labels),
+		HaveField("Annotations", exampleInventory.Annotations), HaveField("Sections", exampleInventory.Sections),
+		HaveField("Omissions", BeEmpty()),
+	)
 }
 
 func beRefusedWith(fragment string) OmegaMatcher {
@@ -162,23 +171,27 @@ func TestLabelGlobs(t *testing.T) {
 	g.Expect(unpicked.CheckLabels(got.Labels, nil), err).To(Succeed(), "a label whose glob is removed becomes an annotation")
 }
 
-func TestFromConfigMap(t *testing.T) {
+func TestTheOwnFileIsFoundInItsConfigMap(t *testing.T) {
+	fromConfigMap := func(data pairs, binaryData map[string][]byte, key string) (inventory.Inventory, error) {
+		fc := &v1alpha1.FleetCluster{Spec: v1alpha1.FleetClusterSpec{InventoryRef: &v1alpha1.InventoryReference{Name: "own", Key: key}}}
+		return inventory.Read(fc, map[string]*corev1.ConfigMap{"own": {Data: data, BinaryData: binaryData}})
+	}
 	g := NewWithT(t)
 	one, binary := pairs{"a.yaml": example}, map[string][]byte{"b.yaml": []byte(example)}
-	g.Expect(inventory.FromConfigMap(one, nil, "")).To(Equal(exampleInventory))
-	g.Expect(inventory.FromConfigMap(nil, binary, "")).To(Equal(exampleInventory))
-	g.Expect(inventory.FromConfigMap(pairs{"README": "hello"}, binary, "b.yaml")).To(Equal(exampleInventory))
+	g.Expect(fromConfigMap(one, nil, "")).To(beTheExample())
+	g.Expect(fromConfigMap(nil, binary, "")).To(beTheExample())
+	g.Expect(fromConfigMap(pairs{"README": "hello"}, binary, "b.yaml")).To(beTheExample())
 
-	_, err := inventory.FromConfigMap(nil, nil, "")
+	_, err := fromConfigMap(nil, nil, "")
 	g.Expect(err).To(beRefusedWith("no data"))
-	_, err = inventory.FromConfigMap(one, binary, "")
+	_, err = fromConfigMap(one, binary, "")
 	g.Expect(err).To(beRefusedWith(`("a.yaml", "b.yaml"); choose one with inventoryRef.key`))
-	_, err = inventory.FromConfigMap(one, nil, "c.yaml")
+	_, err = fromConfigMap(one, nil, "c.yaml")
 	g.Expect(err).To(beRefusedWith(`no key "c.yaml"`))
 
 	for i := range 99 {
 		one[fmt.Sprint(i)] = ""
 	}
-	_, err = inventory.FromConfigMap(one, nil, "")
+	_, err = fromConfigMap(one, nil, "")
 	g.Expect(err).To(beRefusedWith("and 92 more"))
 }

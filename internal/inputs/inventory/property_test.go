@@ -24,7 +24,7 @@ func TestEverySpellingGivesOneResult(t *testing.T) {
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.SampledFrom([]string{example, string(asJSON), norm.NFD.String(example)}).Draw(t, "text")
-		NewWithT(t).Expect(inventory.Parse(yamlfiletest.Saved(text).Draw(t, "file"))).To(Equal(exampleInventory))
+		NewWithT(t).Expect(inventory.Parse(yamlfiletest.Saved(text).Draw(t, "file"))).To(beTheExample())
 	})
 }
 

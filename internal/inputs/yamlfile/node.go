@@ -23,6 +23,9 @@ func (n *Node) IsList() bool { return n.Kind == yaml.SequenceNode }
 // IsNull is whether the node is null.
 func (n *Node) IsNull() bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }
 
+// IsExplicitNull is whether the node is a null that was written out, and not a key with nothing after it.
+func (n *Node) IsExplicitNull() bool { return n.IsNull() && n.Style&yaml.TaggedStyle != 0 }
+
 // IsEmpty is whether the node is absent, null, or an empty string, list or map.
 func (n *Node) IsEmpty() bool { return n.Value == "" && len(n.Content) == 0 }
 

@@ -29,14 +29,23 @@ func (l Limits) CheckSize(size int) error {
 	return nil
 }
 
-// checkSeparators bounds the parser's memory: a node costs it some 200 bytes, and two bytes of input can make one.
-func checkSeparators(text string) error {
-	const most = 100_000
+// Memory estimates the bytes that a text and its nodes take. A separator can make two nodes, of some 200 bytes each.
+func Memory(text string) int {
+	return 2*len(text) + 400*(separators(text)+1)
+}
+
+func separators(text string) int {
 	count := 0
 	for _, separator := range []string{",", ":", "[", "{", "?", "- ", "-\t", "-\n", "\u0085", "\u2028", "\u2029"} {
 		count += strings.Count(text, separator)
 	}
-	if count > most {
+	return count
+}
+
+// checkSeparators bounds the parser's memory, as two bytes of input can make a node.
+func checkSeparators(text string) error {
+	const most = 100_000
+	if separators(text) > most {
 		return fmt.Errorf("it has more than %d entries and separators; remove what is not needed", most)
 	}
 	return nil

@@ -40,8 +40,9 @@ func (r *resolver) resolve(node *Node, depth, aliasLine int) error {
 	case node.Style&yaml.TaggedStyle != 0 && !slices.Contains(knownTags, node.Tag):
 		return fmt.Errorf("line %d has a YAML tag that is not supported; "+
 			"write the value itself, quoted if it starts with an exclamation mark", node.Line)
-	case node.IsNull():
+	case node.IsNull() && node.Value != "":
 		node.Value = ""
+		node.Style = yaml.TaggedStyle // As if it were written !!null, which IsExplicitNull can still tell.
 	case node.Style == 0 && hasMisplacedOddSpace(node.Value):
 		return errOddSpace(node.Line)
 	}

@@ -709,6 +709,47 @@ spec:
                   that is another cluster's, and its labels are not taken.
                 maxLength: 253
                 type: string
+              inventoryFiles:
+                description: inventoryFiles do the same for each file of an inventory
+                  that has defaults, labelsAt or annotationsAt.
+                items:
+                  description: InventoryFile is what a file of the inventory last
+                    had. It tells a file that was cut or lost from one that was edited.
+                  properties:
+                    configMap:
+                      description: configMap is the name in the entry of defaults.
+                        It is empty for the cluster's own file.
+                      maxLength: 253
+                      type: string
+                    key:
+                      description: key holds the layer.
+                      maxLength: 253
+                      type: string
+                    keyFrom:
+                      description: keyFrom is the label that picks the layer.
+                      maxLength: 317
+                      type: string
+                    missing:
+                      description: missing is whether the cluster did without this
+                        optional layer.
+                      type: boolean
+                    sections:
+                      description: sections are those that gave labels, and inventoryRef.labelsAt
+                        and inventoryRef.annotationsAt for those maps.
+                      items:
+                        maxLength: 63
+                        type: string
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: set
+                    unsets:
+                      description: unsets is whether the file had a null, so that
+                        its loss can also bring a key back.
+                      type: boolean
+                  type: object
+                maxItems: 17
+                type: array
+                x-kubernetes-list-type: atomic
               inventorySections:
                 description: |-
                   inventorySections are the sections of the inventory that gave labels. They are kept here so that
