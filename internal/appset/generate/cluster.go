@@ -23,8 +23,8 @@ type Cluster struct {
 	// secretName and labels are the Secret's. Every set asks for them, and a Secret is large.
 	secretName string
 	labels     map[string]string
-	// hidden are the keys, sorted, of the annotations whose values are template.Hidden.
-	hidden []string
+	// hidden are the keys, sorted, whose values are template.Hidden or template.Unseen.
+	hidden []hiddenKey
 	// nested and flat are its parameters with and without goTemplate, made on first use.
 	nested, flat object
 }
@@ -40,7 +40,7 @@ func ClustersOf(secrets []*corev1.Secret) []*Cluster {
 				secret:     secret,
 				secretName: secret.Name,
 				labels:     secret.Labels,
-				hidden:     hiddenKeys(secret.Annotations),
+				hidden:     hiddenKeys(secret),
 			})
 		}
 	}

@@ -68,6 +68,21 @@ func (s *Set) Reads(changed Keys) bool {
 		overlap(changed.labels, s.keys.labels) || overlap(changed.annotations, s.keys.annotations)
 }
 
+// ReadsKey reports whether the set, which can be nil, can read one label or annotation of a cluster.
+func (s *Set) ReadsKey(key Key) bool {
+	switch {
+	case s == nil:
+		return false
+	case key.IsAnnotation:
+		return s.keys.all || s.keys.annotations.Has(key.Name)
+	default:
+		return s.keys.all || s.keys.labels.Has(key.Name)
+	}
+}
+
+// NamedAnnotations returns those that the set reads by name.
+func (s *Set) NamedAnnotations() []string { return s.keys.annotations.UnsortedList() }
+
 func overlap(a, b sets.Set[string]) bool { return a.Intersection(b).Len() > 0 }
 
 // keyFinder collects the keys that a set can read. It errs towards all: that costs only an evaluation.

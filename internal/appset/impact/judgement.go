@@ -30,6 +30,8 @@ type judgement struct {
 	reported map[Unknown]bool
 	// blamed is whether each changed cluster has an unknown already.
 	blamed bool
+	// hidesNames is whether those of the live Applications may be made from a hidden value.
+	hidesNames bool
 }
 
 // run fills in the effect, and reports whether this version can be the one that runs.

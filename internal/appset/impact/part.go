@@ -112,6 +112,7 @@ func (j *judgement) evaluate(input generate.Input) ([]*application, error) {
 	applications := make([]*application, 0, len(generated))
 	for _, each := range generated {
 		applications = append(applications, newApplication(each))
+		j.hidesNames = j.hidesNames || j.evaluator.MayHide(each.Name)
 	}
 	return applications, err
 }

@@ -62,13 +62,21 @@ func (j *judgement) checkLive(had []*application) bool {
 	}
 	for _, live := range strays {
 		unknown := Unknown{Why: fmt.Sprintf("it owns the Application %s, which it would not generate as things are; "+
-			"wait for Argo CD to catch up, or give the repository as Argo CD sees it with --base-repo", live.Name)}
+			"wait for Argo CD to catch up, or give the repository as Argo CD sees it with --base-repo", j.nameOf(live))}
 		if clusters := j.before.at(live.Destination); len(clusters) > 0 && (checksAll || j.changes(clusters[0])) {
 			unknown.Cluster = refTo(clusters[0])
 		}
 		j.addUnknown(unknown)
 	}
 	return len(strays) == 0
+}
+
+// nameOf returns what may be shown of a live Application's name.
+func (j *judgement) nameOf(live *LiveApplication) string {
+	if j.hidesNames {
+		return template.HiddenText
+	}
+	return live.Name
 }
 
 // concernsLive reports whether a set has Applications to check for strays, though it reads nothing that changes.

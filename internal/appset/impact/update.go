@@ -48,7 +48,7 @@ func (j *judgement) update(was, is *application, doubt string) {
 	change.Note = joinNotes(doubt, change.Note)
 
 	for _, live := range j.instancesOf(was) {
-		if live != nil {
+		if live != nil && !j.hidesNames {
 			change.Name = live.Name
 		}
 		change.AtLeast = live == nil && is.isCountless()

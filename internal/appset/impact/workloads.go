@@ -15,6 +15,9 @@ import (
 // remove reports an Application that is no longer generated, unless it is one of those that seem to be new.
 func (j *judgement) remove(was *application, next successors) {
 	name := j.show(was.Name)
+	if live := j.live.Get(was.Name); live != nil && was.Manifest == nil { // Only the hub has it.
+		name = j.nameOf(live)
+	}
 	undecided := func(is *application) {
 		j.unknown(was, dependsOnOpaque("whether "+name+" stays as it is", is, was))
 	}
@@ -28,7 +31,7 @@ func (j *judgement) remove(was *application, next successors) {
 			Goes:      j.argoCD.Deletes(j.to.set),
 			AtLeast:   live == nil && was.isCountless(),
 		}
-		if live != nil {
+		if live != nil && !j.hidesNames {
 			change.Name = live.Name
 		}
 		var doubt string

@@ -16,22 +16,40 @@ const placeholderStart, placeholderEnd = "\uE000", "\uE001"
 // AnyValue is an opaque value of which nothing is known.
 const AnyValue = placeholderStart + placeholderEnd
 
-// hiddenMark follows placeholderStart in the value of Hidden.
-const hiddenMark = "hidden"
+// hiddenMark follows placeholderStart in the value of Hidden, and unseenMark follows that in the value of Unseen.
+const hiddenMark, unseenMark = "hidden", "unseen"
 
-var placeholderPattern = regexp.MustCompile(placeholderStart + "(?:" + hiddenMark + ")?[0-9a-f]*" + placeholderEnd)
+// HiddenText and UnseenText are how such values are shown.
+const HiddenText, UnseenText = "(hidden)", "(unseen)"
+
+var placeholderPattern = regexp.MustCompile(
+	placeholderStart + "(?:" + hiddenMark + ")?(?:" + unseenMark + ")?[0-9a-f]*" + placeholderEnd,
+)
 
 // Hidden returns the opaque value that stands for a text which must not be printed. Equal texts give equal values.
 func Hidden(value string) string {
 	return placeholderStart + hiddenMark + Digest(value) + placeholderEnd
 }
 
-// IsHidden reports whether a text holds a value of Hidden.
+// Unseen is Hidden for a text of which only the place is known.
+func Unseen(place string) string {
+	return placeholderStart + hiddenMark + unseenMark + Digest(place) + placeholderEnd
+}
+
+// IsUnseen reports whether a text holds a value of Unseen.
+func IsUnseen(text string) bool {
+	return strings.Contains(text, placeholderStart+hiddenMark+unseenMark)
+}
+
+// IsHidden reports whether a text holds a value of Hidden or Unseen.
 func IsHidden(text string) bool { return strings.Contains(text, placeholderStart+hiddenMark) }
 
 // ExpectHidden must be called before a template may read a value of Hidden.
 // Until then, a Renderer looks for opaque values only once it has made one.
 func (r *Renderer) ExpectHidden() { r.expectsHidden = true }
+
+// ExpectsHidden reports whether ExpectHidden has been called.
+func (r *Renderer) ExpectsHidden() bool { return r.expectsHidden }
 
 // Placeholder returns the opaque value of an expression, given what that reads.
 func (r *Renderer) Placeholder(expression, inputs string) string {
@@ -60,8 +78,11 @@ func (r *Renderer) Show(text string) string {
 		return text
 	}
 	return placeholderPattern.ReplaceAllStringFunc(text, func(placeholder string) string {
+		if IsUnseen(placeholder) {
+			return UnseenText
+		}
 		if IsHidden(placeholder) {
-			return "(hidden)"
+			return HiddenText
 		}
 		return r.expressions[placeholder]
 	})

@@ -87,8 +87,8 @@ func TestOnlyRecordedKeysArePruned(t *testing.T) {
 		Outputs: clustersecret.Metadata{
 			Annotations: pairs{"vpc": "vpc-1"}, From: map[string]clustersecret.OutputsRef{"vpc": {ConfigMap: "network"}},
 		},
-		Metadata:  clustersecret.Metadata{Labels: pairs{"a": "metadata", "b": "metadata"}, Annotations: pairs{}},
-		Spec:      clustersecret.Metadata{Labels: pairs{"b": "spec"}, Annotations: pairs{"note": "spec"}},
+		Metadata: clustersecret.Metadata{Labels: pairs{"a": "metadata", "b": "metadata"}, Annotations: pairs{}},
+		Spec:     clustersecret.Metadata{Labels: pairs{"b": "spec"}, Annotations: pairs{"note": "spec"}},
 	}
 	clustersecret.Edit(secret).SetOrigins(origins)
 	g.Expect(secret.Labels).To(Equal(pairs{"foreign": "x", "a": "metadata", "b": "spec"}))

@@ -26,6 +26,8 @@ type argoCD struct {
 	byNormalizedName map[string][]*corev1.Secret
 	// reported has the report's entries by Secret name.
 	reported map[string]*report.Cluster
+	// fromSecrets has, by Secret name, the annotations that a FleetCluster takes from another Secret.
+	fromSecrets map[string]sets.Set[string]
 	// guarded counts those of before that the removal budget is a share of.
 	guarded int
 	// changes are those that the operator's guard gets to see, and losses what they may take from which sets.
@@ -47,7 +49,7 @@ func (r *run) argoCD(ctx context.Context, namespace string) (*argoCD, error) {
 	argo := newArgoCD(namespace, secrets)
 	argo.losses = r.newLosses()
 	r.argoCDs[namespace] = argo
-	return argo, nil
+	return argo, r.hideUnrecorded(ctx, argo)
 }
 
 func newArgoCD(namespace string, secrets []*corev1.Secret) *argoCD {
@@ -56,6 +58,7 @@ func newArgoCD(namespace string, secrets []*corev1.Secret) *argoCD {
 		after:            map[string]*corev1.Secret{},
 		byClaim:          map[clustersecret.Claim][]*corev1.Secret{},
 		byUser:           map[string][]*corev1.Secret{},
+		fromSecrets:      map[string]sets.Set[string]{},
 		reported:         map[string]*report.Cluster{},
 		byNormalizedName: map[string][]*corev1.Secret{},
 	}

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -32,6 +33,8 @@ type baseTree struct {
 	// faults says why a FleetCluster gives no Secret. On the hub, it may have one from an earlier state.
 	faults map[types.NamespacedName]string
 
+	// valueProblems are those that the FleetClusterSets have already.
+	valueProblems []v1alpha1.ClusterProblem
 	// snapshot is nil, or has the objects that the base manifests were applied to. onlySnapshot is whether there were none.
 	snapshot     *tree.Manifests
 	onlySnapshot bool
@@ -40,6 +43,11 @@ type baseTree struct {
 	servers map[string]string
 	// hiddenLabels are the keys of which the snapshot hides some cluster's value.
 	hiddenLabels map[string]bool
+	// onHub are the snapshot's FleetClusters, and stored is what it has of their ConfigMaps.
+	onHub  map[types.NamespacedName]*v1alpha1.FleetCluster
+	stored KeysRead
+	// annotationsNamed are those that the ApplicationSets of either tree read by name.
+	annotationsNamed sets.Set[string]
 }
 
 // settleBase makes the baseline by planning the base manifests on the snapshot, or else on an empty hub.
@@ -49,6 +57,7 @@ func (r *run) settleBase(ctx context.Context) error {
 		secrets: map[string][]*corev1.Secret{},
 		faults:  map[types.NamespacedName]string{},
 		servers: map[string]string{},
+		stored:  KeysRead{},
 	}
 	if r.Snapshot != nil {
 		if err := r.startFromSnapshot(); err != nil {
@@ -57,6 +66,7 @@ func (r *run) settleBase(ctx context.Context) error {
 	}
 	r.inferArgoCDs()
 	r.tree.manifests = r.Base
+	r.tree.annotationsNamed = annotationsNamedIn(r.trees())
 	r.before = r.tree
 	r.changes = changedFrom(r.input, r.Base)
 
@@ -67,6 +77,7 @@ func (r *run) settleBase(ctx context.Context) error {
 	if err := cmp.Or(base.expandFleetClusterSets(ctx), base.planClusterSecrets(ctx)); err != nil {
 		return err
 	}
+	r.tree.valueProblems = base.valueProblems
 	users := namespacesOf(maps.Keys(r.Base.FleetClusters), maps.Keys(r.input.FleetClusters), maps.Keys(r.input.FleetClusterSets))
 	r.tree.users = strings.Join(users, ",")
 	for _, key := range keysOf(r.Base.FleetClusters, r.tree.settled) {
@@ -95,6 +106,10 @@ func (r *run) settle(ctx context.Context, fc *v1alpha1.FleetCluster, sameConnect
 	operator, watched := r.operatorOf(fc)
 	if !watched {
 		return nil
+	}
+	if err := checkSightOfLayers(fc); err != nil {
+		r.tree.faults[fc.Key()] = err.Error()
+		return nil //nolint:nilerr // It is reported if it matters.
 	}
 	o, err := r.observe(ctx, operator, r.before, fc, sameConnection)
 	if err != nil {
@@ -172,6 +187,10 @@ func (*baseTree) List(context.Context, client.ObjectList, ...client.ListOption) 
 
 func (t *baseTree) fleetClusters(context.Context, *tree.Manifests) (map[types.NamespacedName]*v1alpha1.FleetCluster, error) {
 	return t.settled, nil
+}
+
+func (t *baseTree) allFleetClusters(context.Context) ([]*v1alpha1.FleetCluster, error) {
+	return slices.Collect(maps.Values(t.settled)), nil
 }
 
 func (t *baseTree) clusterSecrets(_ context.Context, namespace string) ([]*corev1.Secret, error) {

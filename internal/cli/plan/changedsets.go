@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -100,16 +99,13 @@ func (r *run) nameFleetClusterSets(context.Context) error {
 	return nil
 }
 
-// isSameSetSpec compares the template, which is raw JSON, by its meaning.
+// isSameSetSpec compares the templates, which are raw JSON, by their meaning.
 func isSameSetSpec(a, b v1alpha1.FleetClusterSetSpec) bool {
-	templateOf := func(spec v1alpha1.FleetClusterSetSpec) (fields map[string]any) {
-		if spec.Template.Spec != nil {
-			_ = json.Unmarshal(spec.Template.Spec.Raw, &fields) // What is no object is refused when the set is expanded.
-		}
+	fieldsOf := func(spec v1alpha1.FleetClusterSetSpec) (fields map[string]any) {
+		encoded, _ := json.Marshal(spec) // It was decoded from JSON.
+		_ = json.Unmarshal(encoded, &fields)
+		dropNulls(fields)
 		return fields
 	}
-	sameTemplate := reflect.DeepEqual(templateOf(a), templateOf(b))
-	a.Template.Spec = nil
-	b.Template.Spec = nil
-	return sameTemplate && equality.Semantic.DeepEqual(a, b)
+	return reflect.DeepEqual(fieldsOf(a), fieldsOf(b))
 }

@@ -42,7 +42,7 @@ func (r *run) planFleetClusters(ctx context.Context) error {
 	for _, key := range keysOf(live, r.input.FleetClusters) {
 		if r.input.FleetClusters[key] != nil || inSet(live[key]) || !r.prunes(live[key], declaredIn) {
 			staying = append(staying, key)
-		} else if err := cmp.Or(r.planDeletion(ctx, live[key]), r.findInventoryEdit(ctx, live[key], nil)); err != nil {
+		} else if err := cmp.Or(r.planDeletion(ctx, live[key]), r.findFileEdits(ctx, live[key], nil)); err != nil {
 			return fmt.Errorf("FleetCluster %s: %w", key, err)
 		}
 	}
@@ -72,12 +72,13 @@ func (r *run) planStaying(ctx context.Context, key types.NamespacedName, live *v
 	if err != nil {
 		return err
 	}
+	r.noteOutputSecrets(live, fc)
 	if drainsAnew || r.touches(fc) && !r.isApplied(ctx, live, fc) {
 		if err := r.planApply(ctx, live, fc); err != nil {
 			return err
 		}
 	}
-	return r.findInventoryEdit(ctx, live, fc)
+	return r.findFileEdits(ctx, live, fc)
 }
 
 // planApply plans one FleetCluster as it would be. live is as it is, or nil.
@@ -87,6 +88,10 @@ func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) er
 	if !watched {
 		result.Refusal = notWatched
 		return nil
+	}
+	if err := checkSightOfLayers(fc); err != nil {
+		result.Unknown = err.Error() + "; " + r.howToSeeValues()
+		return nil //nolint:nilerr // The report has it.
 	}
 	sameConnection := keepsConnection(r.changes, live, fc)
 	after, err := r.observe(ctx, operator, r.after(), fc, sameConnection)
@@ -113,6 +118,7 @@ func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) er
 
 	if desired := cmp.Or(decision.Secret, after.Current); desired != nil {
 		after.argo.put(desired.Name, desired)
+		after.argo.hideKeysFromSecrets(desired.Name, fc)
 		describeSecret(result, after.argo, desired.Name)
 		if decision.Action == registration.ActionUpdate && after.Own() == nil {
 			result.Action = report.ActionAdopt
@@ -131,7 +137,7 @@ type observation struct {
 	argo *argoCD
 	// fleet is filled only for a drain, which needs it to tell which labels stay.
 	fleet removal.Fleet
-	// note and unknown say why the source's connection is made up.
+	// note and unknown say why the source's connection, or a value, is made up.
 	note, unknown string
 }
 
@@ -175,6 +181,7 @@ func (r *run) observe(
 	if o.Own() != nil && sameConnection {
 		// The source is not read, so that a rotation under way is no part of the plan.
 		o.Inputs.Inventory, o.Inputs.InventoryErr = reader.Inventory(ctx, fc)
+		o.Inputs.Outputs = reader.Outputs(ctx, fc)
 		o.Inputs.Connection, _ = clustersecret.ConnectionOf(o.Current)
 	} else {
 		r.readInputs(ctx, &o, reader, operator)
@@ -185,7 +192,8 @@ func (r *run) observe(
 		}
 	}
 	o.Conflicts = o.argo.conflicts(o.Current, operator.Rules.PossibleClaims(o.Observation))
-	return o, nil
+	err = r.standInForOutputs(ctx, &o)
+	return o, err
 }
 
 // explainProblems tells the problems that the change brings from those that are there already, or that we only assume.

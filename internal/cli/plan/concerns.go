@@ -47,8 +47,9 @@ var (
 
 // concerns has what it takes to tell whether an object could matter.
 type concerns struct {
-	onHub  bool
-	unread unread
+	onHub         bool
+	unread        unread
+	outputSecrets outputSecrets
 	// generatorConfigMaps are the names that the generators in the manifests refer to.
 	generatorConfigMaps sets.Set[string]
 	// namespaces and kinds are those that hold the fleet. Most plans never ask.
@@ -63,6 +64,7 @@ func (r *run) newConcerns() concerns {
 	c := concerns{
 		onHub:               r.Base == nil,
 		unread:              r.newUnread(),
+		outputSecrets:       r.newOutputSecrets(),
 		generatorConfigMaps: sets.New[string](),
 		namespaces:          sync.OnceValue(r.namespacesOfFleet),
 		kinds:               sync.OnceValue(r.kindsOfFleet),
@@ -95,6 +97,8 @@ func (c concerns) about(object *unstructured.Unstructured) *concern {
 		return configuresArgoCD
 	case kind == tree.ConfigMapKind && c.feedsGenerator(object):
 		return feedsGenerator
+	case c.unread.mayBeReadBySet(object):
+		return isReadByUnseenClusters
 	case c.unread.mayBeInventory(object):
 		return isUnreadInventory
 	case c.unread.mayBeSelected(object):
@@ -106,6 +110,9 @@ func (c concerns) about(object *unstructured.Unstructured) *concern {
 		return holdsFleet
 	}
 	if concern := concernAboutContents(object); concern != nil {
+		return concern
+	}
+	if concern := c.outputSecrets.concernAbout(object); concern != nil {
 		return concern
 	}
 	switch kind {

@@ -10,6 +10,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
+	"fleetcluster.dev/fleetcluster/internal/inputs/outputs"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
@@ -40,6 +41,9 @@ func (r *run) planDeletion(ctx context.Context, fc *v1alpha1.FleetCluster) error
 		return err
 	}
 	o.Inputs = registration.Inputs{ConnectionErr: errNotRead, InventoryErr: errNotRead}
+	for _, entry := range fc.Spec.AnnotationsFrom {
+		o.Inputs.Outputs = append(o.Inputs.Outputs, outputs.Object{Entry: entry, Err: errNotRead})
+	}
 	decision := o.preview(operator)
 
 	secretName := o.Current.Name

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -119,7 +120,7 @@ func (r *run) expand(ctx context.Context, stored *v1alpha1.FleetClusterSet, prop
 	decision := set.Decide(o)
 	r.proposeWrites(decision.Writes)
 	kept := r.proposeDeletions(set, set.Missing(o))
-	r.reportProblems(set, slices.Concat(decision.Problems, kept))
+	r.reportProblems(set, o, slices.Concat(decision.Problems, kept))
 	return nil
 }
 
@@ -186,15 +187,41 @@ func (r *run) proposeDeletions(set *discovery.Set, all []discovery.Missing) []v1
 	return kept
 }
 
-func (r *run) reportProblems(set *discovery.Set, problems []v1alpha1.ClusterProblem) {
+func (r *run) reportProblems(set *discovery.Set, o discovery.Observation, problems []v1alpha1.ClusterProblem) {
 	for _, each := range problems {
 		switch each.Reason {
 		case v1alpha1.ReasonSpecInvalid:
 			r.add(report.Cluster{FleetCluster: each.Cluster, Refusal: each.Message})
+		case v1alpha1.ReasonValueInvalid, v1alpha1.ReasonValueMissing:
+			r.reportValueProblem(set, o, each)
 		case v1alpha1.ReasonConflict, v1alpha1.ReasonNotAllowed, v1alpha1.ReasonObjectMissing, v1alpha1.ReasonObjectMoved:
 			r.reportNote("FleetClusterSet %s reports of %s: %s", set.Key(), each.Cluster, each.Message)
 		}
 	}
+}
+
+// reportValueProblem refuses only one that the change brings. That a new cluster waits for a value is no fault.
+func (r *run) reportValueProblem(set *discovery.Set, o discovery.Observation, found v1alpha1.ClusterProblem) {
+	if r.Snapshot != nil && !r.snapshotCovers(set.FleetClusterSet) && found.Reason == v1alpha1.ReasonValueMissing {
+		return // The hub may have it.
+	}
+	var existing []v1alpha1.ClusterProblem
+	if r.tree != nil {
+		existing = r.tree.valueProblems
+	} else if live := r.liveSets[set.Key()]; live != nil {
+		existing = live.Status.Problems
+	}
+	isSame := func(other v1alpha1.ClusterProblem) bool {
+		return other.Cluster == found.Cluster && other.Reason == found.Reason
+	}
+	namespace, name, _ := strings.Cut(found.Cluster, "/")
+	isNew := o.FleetClusters[types.NamespacedName{Namespace: namespace, Name: name}] == nil
+	if isNew && found.Reason == v1alpha1.ReasonValueMissing || slices.ContainsFunc(existing, isSame) {
+		r.reportNote("FleetClusterSet %s reports of %s: %s", set.Key(), found.Cluster, found.Message)
+	} else {
+		r.add(report.Cluster{FleetCluster: found.Cluster, Refusal: found.Message})
+	}
+	r.valueProblems = append(r.valueProblems, found)
 }
 
 // inSet reports whether a FleetCluster is a set's, and so in no tree that could prune it.

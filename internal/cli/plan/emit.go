@@ -82,10 +82,10 @@ func (r *run) emit() error {
 		}
 	}
 	for _, argo := range r.argoCDs {
-		if err := r.emitClusters(sideBefore, argo.before, argo.after); err != nil {
+		if err := r.emitClusters(sideBefore, argo, argo.before, argo.after); err != nil {
 			return err
 		}
-		if err := r.emitClusters(sideAfter, argo.after, argo.before); err != nil {
+		if err := r.emitClusters(sideAfter, argo, argo.after, argo.before); err != nil {
 			return err
 		}
 	}
@@ -108,9 +108,10 @@ func (r *run) emitApplication(side string, application emittedApplication, gener
 }
 
 // emitClusters writes data as text, so that a diff can be read.
-func (r *run) emitClusters(side string, secrets, otherSide map[string]*corev1.Secret) error {
+func (r *run) emitClusters(side string, argo *argoCD, secrets, otherSide map[string]*corev1.Secret) error {
 	for name, secret := range secrets {
 		shown := r.credentials.Secret(secret, otherSide[name])
+		redact.HideValues(shown.Annotations, argo.fromSecrets[name])
 		shown.OwnerReferences = nil
 		shown.StringData = map[string]string{}
 		for key, value := range shown.Data {

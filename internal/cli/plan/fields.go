@@ -28,9 +28,9 @@ func describeSecret(c *report.Cluster, argo *argoCD, secret string) {
 		c.Action = report.ActionUnregister
 	case before == nil:
 		c.Action = report.ActionRegister
-		c.Fields = changedFields(nil, after)
+		c.Fields = changedFields(nil, after, argo.fromSecrets[secret])
 	default:
-		c.Fields = changedFields(before, after)
+		c.Fields = changedFields(before, after, argo.fromSecrets[secret])
 		if len(c.Fields) > 0 {
 			c.Action = report.ActionUpdate
 		}
@@ -38,8 +38,8 @@ func describeSecret(c *report.Cluster, argo *argoCD, secret string) {
 }
 
 // changedFields returns the changes that may be shown, by field. before is nil for a new Secret.
-func changedFields(before, after *corev1.Secret) []report.FieldChange {
-	changes := slices.Concat(changedData(before, after), changedMetadata(before, after))
+func changedFields(before, after *corev1.Secret, fromSecrets sets.Set[string]) []report.FieldChange {
+	changes := slices.Concat(changedData(before, after), showUnseen(changedMetadata(before, after, fromSecrets)))
 	slices.SortFunc(changes, func(a, b report.FieldChange) int { return cmp.Compare(a.Field, b.Field) })
 	return changes
 }
@@ -99,7 +99,7 @@ func shownData(secret *corev1.Secret) map[string]string {
 	return fields
 }
 
-func changedMetadata(before, after *corev1.Secret) (changes []report.FieldChange) {
+func changedMetadata(before, after *corev1.Secret, fromSecrets sets.Set[string]) (changes []report.FieldChange) {
 	diff := clustersecret.Changes(cmp.Or(before, &corev1.Secret{}), after)
 	var own redact.Known // hideCredentials looks for those of other clusters.
 	hidden := map[clustersecret.Field]sets.Set[string]{}
@@ -107,7 +107,7 @@ func changedMetadata(before, after *corev1.Secret) (changes []report.FieldChange
 		hidden[clustersecret.FieldLabels] = own.HiddenLabels(before, after)
 	}
 	if diff.Has(clustersecret.FieldAnnotations) {
-		hidden[clustersecret.FieldAnnotations] = own.HiddenAnnotations(before, after)
+		hidden[clustersecret.FieldAnnotations] = own.HiddenAnnotations(before, after).Union(fromSecrets)
 	}
 	for _, change := range diff.Of(clustersecret.FieldLabels, clustersecret.FieldAnnotations) {
 		// kubectl's annotation can hold the Secret's whole data.
@@ -133,10 +133,10 @@ func changedMetadata(before, after *corev1.Secret) (changes []report.FieldChange
 	return changes
 }
 
-// standIn leaves an empty value as it is, as that has nothing to hide.
+// standIn leaves an empty or an unseen value as it is, as that has nothing to hide.
 func standIn(value, shown string) string {
-	if value == "" {
-		return ""
+	if value == "" || isUnseen(value) {
+		return value
 	}
 	return shown
 }

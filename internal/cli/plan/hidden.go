@@ -2,14 +2,20 @@ package plan
 
 import (
 	"cmp"
+	"context"
+	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/appset/template"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 )
@@ -32,13 +38,41 @@ func (r *run) learnCredentials() {
 	}
 }
 
-// clustersToEvaluate returns an Argo CD's Secrets, with each annotation that may hold a credential made opaque.
+// hideUnrecorded is for Secrets whose record is wiped, of which only their FleetClusters tell what came from a Secret.
+func (r *run) hideUnrecorded(ctx context.Context, argo *argoCD) error {
+	isUnrecorded := func(secret *corev1.Secret) bool {
+		return !json.Valid([]byte(secret.Annotations[v1alpha1.RecordAnnotation]))
+	}
+	if r.tree == nil && !slices.ContainsFunc(slices.Collect(maps.Values(argo.before)), isUnrecorded) {
+		return nil
+	}
+	all, err := r.before.allFleetClusters(ctx)
+	for _, fc := range all {
+		if ref := fc.Status.ArgoCDSecretRef; ref != nil && ref.Namespace == argo.namespace {
+			argo.hideKeysFromSecrets(ref.Name, fc)
+		}
+	}
+	return err
+}
+
+func (a *argoCD) hideKeysFromSecrets(secret string, fc *v1alpha1.FleetCluster) {
+	if len(fc.Spec.AnnotationsFrom) > 0 {
+		a.fromSecrets[secret] = a.fromSecrets[secret].Union(clustersecret.KeysFromSecrets(nil, fc))
+	}
+}
+
+// hiddenAnnotations returns the keys whose values must not be shown, of one Secret before the change and after it.
+func (a *argoCD) hiddenAnnotations(known redact.Known, secret string) sets.Set[string] {
+	return known.HiddenAnnotations(a.before[secret], a.after[secret]).Union(a.fromSecrets[secret])
+}
+
+// clustersToEvaluate returns an Argo CD's Secrets, with each value that is unseen or may hold a credential made opaque.
 // A template can encode a value in any way, so only one that it never gets is sure to stay out of the plan.
 func (a *argoCD) clustersToEvaluate(known redact.Known) (before, after []*corev1.Secret) {
 	secrets := maps.Clone(a.before)
 	maps.Copy(secrets, a.after)
 	for name := range secrets {
-		was, is := withOpaqueAnnotations(known, a.before[name], a.after[name])
+		was, is := withOpaqueValues(a.hiddenAnnotations(known, name), a.before[name], a.after[name])
 		if was != nil {
 			before = append(before, was)
 		}
@@ -49,17 +83,23 @@ func (a *argoCD) clustersToEvaluate(known redact.Known) (before, after []*corev1
 	return before, after
 }
 
-// withOpaqueAnnotations takes two versions of a Secret, and returns the same one twice if it was given that.
-func withOpaqueAnnotations(known redact.Known, before, after *corev1.Secret) (was, is *corev1.Secret) {
-	hidden := known.HiddenAnnotations(before, after)
+// withOpaqueValues takes two versions of a Secret, and returns the same one twice if it was given that.
+func withOpaqueValues(hidden sets.Set[string], before, after *corev1.Secret) (was, is *corev1.Secret) {
 	hide := func(secret *corev1.Secret) *corev1.Secret {
 		if secret == nil {
 			return nil
 		}
 		copied := *secret
+		for key, value := range secret.Labels {
+			if isUnseen(value) {
+				copied.Labels = labels.Merge(copied.Labels, labels.Set{key: template.Unseen(secret.Name + value)})
+			}
+		}
 		copied.Annotations = maps.Clone(secret.Annotations)
 		for key, value := range secret.Annotations {
 			switch {
+			case isUnseen(value):
+				copied.Annotations[key] = template.Unseen(secret.Name + value)
 			case value == redact.Hidden: // A snapshot does not say whether two are equal.
 				copied.Annotations[key] = template.Hidden(secret.Name + "/" + key)
 			case hidden.Has(key) && value != "" && !strings.HasPrefix(key, v1alpha1.Prefix):

@@ -41,8 +41,9 @@ type liveHub struct {
 	permitted map[listing]bool
 	// configMaps has all that were read, and nil for one that does not exist.
 	configMaps map[types.NamespacedName]*corev1.ConfigMap
-	// toList has the namespaces whose ConfigMaps are best listed, and have not been yet.
-	toList       map[string]bool
+	// expected counts, by namespace, the ConfigMaps that are asked for or likely to be. listed has those that were.
+	expected     map[string]int
+	listed       map[string]bool
 	setsMetadata map[types.NamespacedName]metav1.Object
 }
 
@@ -56,14 +57,13 @@ func newLiveHub(hub *Hub, manifests *tree.Manifests) *liveHub {
 		Hub:          hub,
 		index:        applications.NewIndex(),
 		permitted:    map[listing]bool{},
-		toList:       map[string]bool{},
+		expected:     map[string]int{},
+		listed:       map[string]bool{},
 		configMaps:   map[types.NamespacedName]*corev1.ConfigMap{},
 		setsMetadata: map[types.NamespacedName]metav1.Object{},
 	}
-	count := map[string]int{}
 	for _, key := range keysOf(manifests.FleetClusters, manifests.ConfigMaps) {
-		count[key.Namespace]++
-		h.toList[key.Namespace] = count[key.Namespace] >= manyFleetClusters
+		h.expected[key.Namespace]++
 	}
 	return h
 }
@@ -74,8 +74,8 @@ func (h *liveHub) Get(ctx context.Context, key client.ObjectKey, object client.O
 	if !isConfigMap {
 		return h.Hub.Get(ctx, key, object, options...)
 	}
-	if h.toList[key.Namespace] {
-		delete(h.toList, key.Namespace)
+	if h.expected[key.Namespace] >= manyFleetClusters && !h.listed[key.Namespace] {
+		h.listed[key.Namespace] = true
 		var list corev1.ConfigMapList
 		if err := h.List(ctx, &list, client.InNamespace(key.Namespace)); err != nil && !apierrors.IsForbidden(err) {
 			return err
@@ -85,6 +85,7 @@ func (h *liveHub) Get(ctx context.Context, key client.ObjectKey, object client.O
 		}
 	}
 	if _, read := h.configMaps[key]; !read {
+		h.expected[key.Namespace]++ // One edit of shared defaults has each cluster's inventory read.
 		found := &corev1.ConfigMap{}
 		if err := h.Hub.Get(ctx, key, found); apierrors.IsNotFound(err) {
 			found = nil
@@ -131,7 +132,24 @@ func (h *liveHub) fleetClusters(
 			return nil, err
 		}
 	}
+	for _, namespace := range namespacesOf(maps.Keys(secretMakersIn(m))) {
+		if err := add(namespace); err != nil && !apierrors.IsForbidden(err) { // Most make no cluster's values.
+			return nil, err
+		}
+	}
 	return live, nil
+}
+
+func (h *liveHub) allFleetClusters(ctx context.Context) ([]*v1alpha1.FleetCluster, error) {
+	var list v1alpha1.FleetClusterList
+	if err := h.List(ctx, &list); err != nil && !apierrors.IsForbidden(err) {
+		return nil, fmt.Errorf("listing FleetClusters: %w", err)
+	}
+	all := make([]*v1alpha1.FleetCluster, len(list.Items))
+	for i := range list.Items {
+		all[i] = &list.Items[i]
+	}
+	return all, nil
 }
 
 func (h *liveHub) clusterSecrets(ctx context.Context, namespace string) ([]*corev1.Secret, error) {

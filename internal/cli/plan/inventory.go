@@ -22,8 +22,12 @@ type inventoryFile struct {
 	key, text string
 }
 
-// findInventoryEdit notes an inventory that is edited, added or removed, as a Git generator may read the same file.
-// live is nil for a new FleetCluster, and fc for one that is deleted.
+// findFileEdits notes the inventories and defaults that are edited, added or removed, as a Git generator may read the
+// same files. live is nil for a new FleetCluster, and fc for one that is deleted.
+func (r *run) findFileEdits(ctx context.Context, live, fc *v1alpha1.FleetCluster) error {
+	return cmp.Or(r.findInventoryEdit(ctx, live, fc), r.findLayerEdits(ctx, live, fc))
+}
+
 func (r *run) findInventoryEdit(ctx context.Context, live, fc *v1alpha1.FleetCluster) error {
 	var was, existed, is inventoryFile
 	var errs [3]error
@@ -73,21 +77,39 @@ func inventoryKey(fc *v1alpha1.FleetCluster) (key types.NamespacedName) {
 
 func readInventory(ctx context.Context, hub client.Reader, fc *v1alpha1.FleetCluster) (inventoryFile, error) {
 	file := inventoryFile{configMap: inventoryKey(fc)}
-	if file.configMap.Name == "" {
-		return file, nil
+	configMap, err := readConfigMap(ctx, hub, file.configMap)
+	keys := keysIn(configMap)
+	if err != nil || len(keys) == 0 {
+		return inventoryFile{}, err
 	}
-	var configMap corev1.ConfigMap
-	if err := hub.Get(ctx, file.configMap, &configMap); client.IgnoreNotFound(err) != nil {
-		return inventoryFile{}, fmt.Errorf("reading inventory ConfigMap %s: %w", file.configMap, err)
-	}
+
 	file.key = fc.Spec.InventoryRef.Key
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(configMap.Data)), maps.Keys(configMap.BinaryData))
 	if len(keys) == 1 {
 		file.key = cmp.Or(file.key, keys[0])
 	}
-	file.text = cmp.Or(configMap.Data[file.key], string(configMap.BinaryData[file.key]))
+	file.text = fileIn(configMap, file.key)
 	if file.text == "" {
 		return inventoryFile{}, nil
 	}
 	return file, nil
+}
+
+// readConfigMap returns an empty one for a zero key, and for one that does not exist.
+func readConfigMap(ctx context.Context, hub client.Reader, key types.NamespacedName) (*corev1.ConfigMap, error) {
+	configMap := &corev1.ConfigMap{}
+	if key.Name == "" {
+		return configMap, nil
+	}
+	if err := hub.Get(ctx, key, configMap); client.IgnoreNotFound(err) != nil {
+		return configMap, fmt.Errorf("reading inventory ConfigMap %s: %w", key, err)
+	}
+	return configMap, nil
+}
+
+func keysIn(configMap *corev1.ConfigMap) []string {
+	return slices.AppendSeq(slices.Collect(maps.Keys(configMap.Data)), maps.Keys(configMap.BinaryData))
+}
+
+func fileIn(configMap *corev1.ConfigMap, key string) string {
+	return cmp.Or(configMap.Data[key], string(configMap.BinaryData[key]))
 }

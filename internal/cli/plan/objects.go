@@ -107,6 +107,9 @@ func (r *run) observeObjects(set *discovery.Set, before objects, namespaced bool
 			if isFromSnapshot(object) {
 				cluster.Created = createdInSnapshot(cluster, o.FleetClusters[cluster.FleetCluster])
 			}
+			if !pruned && !isFromSnapshot(object) && (manifest != nil || r.Base != nil) {
+				cluster = r.standInForValues(cluster, o.FleetClusters)
+			}
 			switch {
 			case pruned:
 				o.Deletions[cluster.Object] = discovery.Deletion{Cluster: cluster, At: r.now}
@@ -117,6 +120,30 @@ func (r *run) observeObjects(set *discovery.Set, before objects, namespaced bool
 			}
 		}
 	}
+}
+
+// standInForValues is for a cluster that no hub shows, whose object is as Git has it: without its status.
+// existing is nil until the FleetClusters have been read.
+func (r *run) standInForValues(
+	cluster discovery.Cluster, existing map[types.NamespacedName]*v1alpha1.FleetCluster,
+) discovery.Cluster {
+	onHub := existing
+	if r.tree != nil {
+		onHub = r.tree.onHub
+	}
+	if existing == nil || onHub[cluster.FleetCluster] != nil {
+		return cluster
+	}
+	cluster, found := cluster.WithStandIns(func(from discovery.SetField, place string) string {
+		if from == discovery.LabelsFrom {
+			return unseenLabel(place)
+		}
+		return unseenAnnotation(unseenStart, place)
+	})
+	if found && existing[cluster.FleetCluster] == nil {
+		r.reportNote("%s is registered only once its object has the values that its set reads", cluster.FleetCluster)
+	}
+	return cluster
 }
 
 // createdInSnapshot stands in for the time that decides between two ConfigMaps with one file. A manifest is newer

@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/version"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -65,6 +66,8 @@ type baseline interface {
 	// fleetClusters returns at least those that the manifests can bear on.
 	fleetClusters(ctx context.Context, manifests *tree.Manifests) (map[types.NamespacedName]*v1alpha1.FleetCluster, error)
 	clusterSecrets(ctx context.Context, namespace string) ([]*corev1.Secret, error)
+	// allFleetClusters returns as many as may be listed.
+	allFleetClusters(ctx context.Context) ([]*v1alpha1.FleetCluster, error)
 	sets(ctx context.Context, argoCD settings) (existingSets, error)
 	// sourceNamespaces returns those that an Argo CD's AppProjects name.
 	sourceNamespaces(ctx context.Context, argoCD string) ([]string, error)
@@ -102,12 +105,18 @@ type run struct {
 	// readsManifests is whether one reads any of the input.
 	setsHidden, readsManifests bool
 	liveSets                   map[types.NamespacedName]*v1alpha1.FleetClusterSet
+	// valueProblems are those that the sets have with their labelsFrom and annotationsFrom.
+	valueProblems []v1alpha1.ClusterProblem
+
 	// argoCDs is by namespace, and filled on first use.
 	argoCDs        map[string]*argoCD
 	inventoryEdits []generate.InventoryEdit
-	clusters       []*report.Cluster
-	report         report.Report
-	emitted        []emittedApplication
+	layerEdits     sets.Set[layerEdit]
+	// outputSecrets are those that a cluster takes annotations from, both before the change and after it.
+	outputSecrets sets.Set[types.NamespacedName]
+	clusters      []*report.Cluster
+	report        report.Report
+	emitted       []emittedApplication
 	// credentials are those of the Secrets in learned.
 	credentials redact.Known
 	learned     map[*corev1.Secret]bool
@@ -115,7 +124,10 @@ type run struct {
 
 // Plan returns what would follow from applying the manifests.
 func (p Planner) Plan(ctx context.Context, manifests *tree.Manifests) (report.Report, error) {
-	r := &run{Planner: p, now: time.Now(), input: manifests, changes: manifests, argoCDs: map[string]*argoCD{}}
+	r := &run{
+		Planner: p, now: time.Now(), input: manifests, changes: manifests, argoCDs: map[string]*argoCD{},
+		layerEdits: sets.New[layerEdit](), outputSecrets: sets.New[types.NamespacedName](),
+	}
 	if p.Hub != nil {
 		r.before = newLiveHub(p.Hub, manifests)
 	} else if err := r.settleBase(ctx); err != nil {

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"reflect"
@@ -37,7 +36,7 @@ func (o overlay) Get(ctx context.Context, key client.ObjectKey, object client.Ob
 			return copyOf(input.ConfigMaps, key, object)
 		}
 	case *corev1.Secret:
-		if input.Secrets[key] != nil {
+		if input.Secrets[key] != nil || o.run.prunesSecret(key) {
 			return copyOf(input.Secrets, key, object)
 		}
 	}
@@ -94,8 +93,6 @@ func clusterNamespaces(m *tree.Manifests) (namespaces []string) {
 
 // touches reports whether the change bears on a FleetCluster: on itself, one of its inputs, or its Secret.
 func (r *run) touches(fc *v1alpha1.FleetCluster) bool {
-	source, _ := fc.SourceKey()
-	inventory, _ := fc.InventoryKey()
 	for _, argo := range r.argoCDs {
 		for _, secret := range argo.candidatesFor(fc) {
 			if argo.before[secret.Name] != secret {
@@ -103,14 +100,20 @@ func (r *run) touches(fc *v1alpha1.FleetCluster) bool {
 			}
 		}
 	}
-	return r.changes.FleetClusters[fc.Key()] != nil || r.changes.Secrets[source] != nil ||
-		r.changes.ConfigMaps[inventory] != nil || r.prunesConfigMap(inventory)
+	changes := func(key types.NamespacedName) bool { return r.changes.ConfigMaps[key] != nil || r.prunesConfigMap(key) }
+	return r.changes.FleetClusters[fc.Key()] != nil || hasSecretOf(r.changes, fc) ||
+		slices.ContainsFunc(fc.ConfigMapKeys(), changes) || slices.ContainsFunc(outputSecretsOf(fc), r.prunesSecret)
 }
 
-// isApplied reports whether the hub has a FleetCluster and its inventory just as the manifests do, and the operator has
+// hasSecretOf reports whether manifests have a Secret that a FleetCluster reads.
+func hasSecretOf(m *tree.Manifests, fc *v1alpha1.FleetCluster) bool {
+	return slices.ContainsFunc(fc.SecretKeys(), func(key types.NamespacedName) bool { return m.Secrets[key] != nil })
+}
+
+// isApplied reports whether the hub has a FleetCluster and its inputs just as the manifests do, and the operator has
 // acted on that. Most of a large fleet is so, and deciding it all again would take seconds.
 func (r *run) isApplied(ctx context.Context, live, fc *v1alpha1.FleetCluster) bool {
-	if !keepsConnection(r.changes, live, fc) || fc.Spec.Suspend || !equality.Semantic.DeepEqual(live.Spec, fc.Spec) {
+	if live == nil || hasSecretOf(r.changes, fc) || fc.Spec.Suspend || !equality.Semantic.DeepEqual(live.Spec, fc.Spec) {
 		return false
 	}
 	ready := meta.FindStatusCondition(live.Status.Conditions, v1alpha1.ConditionReady)
@@ -138,7 +141,8 @@ func (r *run) isApplied(ctx context.Context, live, fc *v1alpha1.FleetCluster) bo
 	if !maps.Equal(operator.Rules.CopiedLabels(fc.Labels), clustersecret.RecordOf(secrets[0]).Metadata.Labels) {
 		return false
 	}
-	return r.isConfigMapApplied(ctx, inventoryKey(fc))
+	isPending := func(key types.NamespacedName) bool { return !r.isConfigMapApplied(ctx, key) }
+	return !slices.ContainsFunc(fc.ConfigMapKeys(), isPending)
 }
 
 func (r *run) isConfigMapApplied(ctx context.Context, key types.NamespacedName) bool {
@@ -150,7 +154,7 @@ func (r *run) isConfigMapApplied(ctx context.Context, key types.NamespacedName) 
 	if err := r.before.Get(ctx, key, &live); err != nil {
 		return false
 	}
-	return maps.Equal(live.Data, manifest.Data) && maps.EqualFunc(live.BinaryData, manifest.BinaryData, bytes.Equal)
+	return sameData(&live, manifest, DataKeys{""})
 }
 
 // keepsConnection reports whether the change leaves alone all that a FleetCluster's connection comes from.

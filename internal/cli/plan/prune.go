@@ -28,3 +28,7 @@ func (r *run) dropsConfigMap(key types.NamespacedName) bool {
 func (r *run) prunesConfigMap(key types.NamespacedName) bool {
 	return r.dropsConfigMap(key) && r.prunes(r.Base.ConfigMaps[key], nil)
 }
+
+func (r *run) prunesSecret(key types.NamespacedName) bool {
+	return r.Base != nil && r.Base.Secrets[key] != nil && r.input.Secrets[key] == nil && r.prunes(r.Base.Secrets[key], nil)
+}

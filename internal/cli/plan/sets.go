@@ -104,6 +104,7 @@ func (r *run) planSetsOf(ctx context.Context, namespace string, served map[types
 func (r *run) evaluate(argo *argoCD, settings settings, existing existingSets, sets []applicationSet) {
 	evaluation := r.newEvaluation(argo, settings)
 	unseenMakers := r.unseenClusterMakers()
+	unseenKeys := argo.unseenKeys()
 	effects := make([]impact.Effect, len(sets))
 	for i, set := range sets {
 		effects[i] = evaluation.of(existing.sets[set.key], set.after, existing.applicationsHidden[set.key.Namespace])
@@ -115,6 +116,7 @@ func (r *run) evaluate(argo *argoCD, settings settings, existing existingSets, s
 		r.reportEffect(argo, set, effect, settings.ArgoCD.Deletes(set.after))
 		r.keepForEmit(set, effect)
 		r.checkSightOfClusters(argo, set, effect, unseenMakers)
+		r.checkSightOfValues(argo, set, effect, unseenKeys)
 	}
 }
 

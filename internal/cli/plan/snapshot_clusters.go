@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"maps"
 	"strings"
 
@@ -31,6 +30,7 @@ func (r *run) startFromSnapshot() error {
 		return nil
 	}
 	r.tree.snapshot = hub
+	r.tree.onHub = hub.FleetClusters
 	r.tree.argoCDs = r.Snapshot.ArgoCDs
 	r.tree.hiddenLabels = hiddenLabelsIn(hub)
 
@@ -49,6 +49,7 @@ func (r *run) startFromSnapshot() error {
 	}
 	for key, fc := range hub.FleetClusters {
 		r.tree.settled[key] = fc
+		r.tree.stored.Add(fc)
 		if ref := fc.Status.ArgoCDSecretRef; ref != nil {
 			r.fillInFromSpec(fc, hub.Secrets[types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}])
 		}
@@ -145,21 +146,22 @@ func (r *run) snapshotShows(live, fc *v1alpha1.FleetCluster) bool {
 		return true
 	}
 	operator, _ := r.operatorOf(fc)
-	return keepsConnection(r.Base, live, fc) &&
+	return !hasSecretOf(r.Base, fc) &&
 		equality.Semantic.DeepEqual(live.Spec, fc.Spec) &&
 		maps.Equal(operator.Rules.CopiedLabels(live.Labels), operator.Rules.CopiedLabels(fc.Labels)) &&
-		sameFiles(r.tree.snapshot.ConfigMaps[inventoryKey(fc)], inventory, fc)
+		r.snapshotHasConfigMapsOf(fc)
 }
 
-// sameFiles reports whether two ConfigMaps, which may be nil, give a FleetCluster the same inventory.
-func sameFiles(a, b *corev1.ConfigMap, fc *v1alpha1.FleetCluster) bool {
-	if a == nil || b == nil {
-		return a == b
+// snapshotHasConfigMapsOf reports whether the base tree changes nothing that a FleetCluster reads of them.
+func (r *run) snapshotHasConfigMapsOf(fc *v1alpha1.FleetCluster) bool {
+	read := KeysRead{}
+	read.Add(fc)
+	for key, keys := range read {
+		if !sameData(r.tree.snapshot.ConfigMaps[key], r.Base.ConfigMaps[key], keys) {
+			return false
+		}
 	}
-	if key := fc.Spec.InventoryRef.Key; key != "" {
-		return a.Data[key] == b.Data[key] && bytes.Equal(a.BinaryData[key], b.BinaryData[key])
-	}
-	return maps.Equal(a.Data, b.Data) && maps.EqualFunc(a.BinaryData, b.BinaryData, bytes.Equal)
+	return true
 }
 
 // snapshotCovers reports whether the snapshot has all that a FleetClusterSet could read on the hub.

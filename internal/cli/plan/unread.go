@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -19,6 +20,12 @@ var (
 		advice: "check its namespace, or " + bringIntoSight,
 		part:   bodyOf,
 	}
+	isReadByUnseenClusters = &concern{
+		why:       "it gives values to the clusters of a FleetClusterSet, which the manifests do not show",
+		advice:    bringIntoSight,
+		part:      contentsOf,
+		evenIfNew: true,
+	}
 	isUnselectedCluster = &concern{
 		why:    "it stands for a cluster that no FleetClusterSet in sight selects",
 		advice: bringIntoSight,
@@ -35,6 +42,8 @@ type unread struct {
 	// inventories and kinds are those that something in the trees reads.
 	inventories sets.Set[types.NamespacedName]
 	kinds       sets.Set[schema.GroupKind]
+	// ofSets is what the templates of sets refer to, if their clusters are out of sight.
+	ofSets []templateReference
 }
 
 func (r *run) newUnread() unread {
@@ -48,13 +57,16 @@ func (r *run) newUnread() unread {
 		kinds:       sets.New[schema.GroupKind](),
 	}
 	for _, fc := range r.tree.settled {
-		u.inventories.Insert(inventoryKey(fc))
+		u.inventories.Insert(fc.ConfigMapKeys()...)
 	}
 	for _, manifests := range r.trees() {
 		for _, fc := range manifests.FleetClusters {
-			u.inventories.Insert(inventoryKey(fc))
+			u.inventories.Insert(fc.ConfigMapKeys()...)
 		}
-		for _, set := range manifests.FleetClusterSets {
+		for key, set := range manifests.FleetClusterSets {
+			if !r.seesFleet() && !r.showsClustersOf(key) {
+				u.ofSets = append(u.ofSets, referencesOf(key.Namespace, set.Spec)...)
+			}
 			u.kinds.Insert(discovery.KindOf(set.Spec.Source))
 		}
 	}
@@ -78,6 +90,11 @@ func (u unread) mayBeInventory(object *unstructured.Unstructured) bool {
 		}
 	}
 	return false
+}
+
+func (u unread) mayBeReadBySet(object *unstructured.Unstructured) bool {
+	namespace := cmp.Or(object.GetNamespace(), u.namespace)
+	return slices.ContainsFunc(u.ofSets, func(ref templateReference) bool { return ref.mayBe(namespace, object) })
 }
 
 func (u unread) mayBeSelected(object *unstructured.Unstructured) bool {

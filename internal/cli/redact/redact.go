@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/toolkeys"
 )
@@ -32,6 +33,9 @@ func (k Known) HiddenAnnotations(versions ...*corev1.Secret) sets.Set[string] {
 	known := k.credentialsOf(versions)
 	hidden := sets.New[string]()
 	for i, secret := range versions {
+		if strings.Contains(secret.Annotations[v1alpha1.RecordAnnotation], `"outputs"`) { // Most records need no decoding.
+			maps.Copy(hidden, clustersecret.KeysFromSecrets(secret, nil))
+		}
 		for key, value := range secret.Annotations {
 			judged := i > 0 && versions[i-1].Annotations[key] == value
 			if !judged && known.hide(key, value) {
@@ -88,13 +92,14 @@ func (k Known) Secret(secret *corev1.Secret, otherVersions ...*corev1.Secret) *c
 		Data: shownData(original),
 	}
 	versions := append([]*corev1.Secret{secret}, otherVersions...)
-	hideValues(shown.Labels, k.HiddenLabels(versions...))
-	hideValues(shown.Annotations, k.HiddenAnnotations(versions...))
+	HideValues(shown.Labels, k.HiddenLabels(versions...))
+	HideValues(shown.Annotations, k.HiddenAnnotations(versions...))
 	maps.DeleteFunc(shown.Annotations, func(key, _ string) bool { return toolkeys.IsStateAnnotation(key) })
 	return shown
 }
 
-func hideValues(values map[string]string, keys sets.Set[string]) {
+// HideValues hides those of some keys in place, unless they are empty.
+func HideValues(values map[string]string, keys sets.Set[string]) {
 	for key := range keys {
 		if values[key] != "" {
 			values[key] = Hidden

@@ -108,6 +108,10 @@ func (t *taking) addApplicationSets(ctx context.Context) error {
 func (t *taking) addSpec(set *unstructured.Unstructured) {
 	delete(set.Object, "status")
 	spec, _ := set.Object["spec"].(map[string]any)
-	redact.Known(nil).Spec(spec) // With no more than a plan knows, which restores it.
+	shown := maps.Clone(spec)
+	delete(shown, "labelsFrom") // These are paths, under any key.
+	delete(shown, "annotationsFrom")
+	redact.Known(nil).Spec(shown) // With no more than a plan knows, which restores it.
+	maps.Copy(spec, shown)
 	t.add(set)
 }

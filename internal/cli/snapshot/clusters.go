@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -65,7 +66,25 @@ func (t *taking) readClusterSecrets(ctx context.Context) error {
 		}
 	}
 	t.privacy = newPrivacy(t.clusterSecrets)
+	t.findKeysFromSecrets()
 	return nil
+}
+
+// findKeysFromSecrets asks the FleetClusters which annotations came from a Secret, as a record can be wiped.
+func (t *taking) findKeysFromSecrets() {
+	owners := map[types.NamespacedName]*v1alpha1.FleetCluster{}
+	for _, fc := range t.fleetClusters {
+		if ref := fc.Status.ArgoCDSecretRef; ref != nil {
+			owners[types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}] = fc
+		}
+	}
+	for _, secret := range t.clusterSecrets {
+		overridden := clustersecret.RecordOf(secret).Outputs.Overridden
+		for key := range clustersecret.KeysFromSecrets(secret, owners[client.ObjectKeyFromObject(secret)]) {
+			t.privacy.hiddenAnnotations.Insert(entry{key, secret.Annotations[key]}, entry{key, overridden[key]})
+			t.privacy.hiddenAnnotations.Delete(entry{key, ""})
+		}
+	}
 }
 
 // addClusterSecrets adds ours too. No declaration shows what Argo CD has added to them, or what a hold has kept.

@@ -9,41 +9,42 @@ import (
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan"
 	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 	"fleetcluster.dev/fleetcluster/internal/inputs/yamlfile"
 )
 
 var configMapKind = corev1.SchemeGroupVersion.WithKind("ConfigMap")
 
-// addInventories adds the files that FleetClusters refer to.
-func (t *taking) addInventories(ctx context.Context) error {
-	keysInUse := map[types.NamespacedName][]string{}
-	namespaces := sets.New[string]()
+// addConfigMaps adds the files and the outputs that FleetClusters refer to.
+func (t *taking) addConfigMaps(ctx context.Context) error {
+	read := plan.KeysRead{}
 	for _, fc := range t.fleetClusters {
-		if key, has := fc.InventoryKey(); has {
-			keysInUse[key] = append(keysInUse[key], fc.Spec.InventoryRef.Key)
-			namespaces.Insert(key.Namespace)
-		}
+		read.Add(fc)
 	}
+	namespaces := sets.New[string]()
+	for key := range read {
+		namespaces.Insert(key.Namespace)
+	}
+
 	for _, namespace := range sets.List(namespaces) {
 		var list corev1.ConfigMapList
 		if err := t.hub.List(ctx, &list, client.InNamespace(namespace)); err != nil {
-			return fmt.Errorf("listing inventory ConfigMaps: %w", err)
+			return fmt.Errorf("listing the ConfigMaps of FleetClusters: %w", err)
 		}
 		for i := range list.Items {
-			t.addInventory(&list.Items[i], keysInUse[client.ObjectKeyFromObject(&list.Items[i])])
+			t.addConfigMap(&list.Items[i], read[client.ObjectKeyFromObject(&list.Items[i])])
 		}
 	}
 	return nil
 }
 
-// addInventory leaves out the files that nobody reads. An empty key stands for the only one.
-func (t *taking) addInventory(configMap *corev1.ConfigMap, keys []string) {
+// addConfigMap leaves out the keys that nobody reads.
+func (t *taking) addConfigMap(configMap *corev1.ConfigMap, keys plan.DataKeys) {
 	if len(keys) == 0 {
 		return
 	}
@@ -53,29 +54,40 @@ func (t *taking) addInventory(configMap *corev1.ConfigMap, keys []string) {
 			keys = slices.AppendSeq(keys, maps.Keys(files))
 		}
 	}
-	if !slices.Contains(keys, "") {
-		maps.DeleteFunc(configMap.Data, func(key, _ string) bool { return !slices.Contains(keys, key) })
-		maps.DeleteFunc(configMap.BinaryData, func(key string, _ []byte) bool { return !slices.Contains(keys, key) })
-	}
+	maps.DeleteFunc(configMap.Data, func(key, _ string) bool { return !keys.Has(key) })
+	maps.DeleteFunc(configMap.BinaryData, func(key string, _ []byte) bool { return !keys.Has(key) })
 	t.add(manifestOf(configMap, configMapKind))
 }
 
-// hideInInventories goes through the files that sets select, and those that FleetClusters refer to.
-func (t *taking) hideInInventories(context.Context) error {
+// hideInConfigMaps goes through those that sets select, and those that FleetClusters refer to.
+func (t *taking) hideInConfigMaps(context.Context) error {
 	editor := t.newFileEditor()
+	entries := t.outputEntries()
+	files := plan.KeysRead{}
+	for _, fc := range t.fleetClusters {
+		files.AddFiles(fc)
+	}
+
 	for id, manifest := range t.manifests {
 		if id.kind != configMapKind.GroupKind() {
 			continue
+		}
+		name := client.ObjectKeyFromObject(manifest)
+		shown := func(key string, value []byte) []byte {
+			if len(entries[name]) > 0 && !files[name].Has(key) {
+				return t.privacy.shownOutput(entries[name], key, value)
+			}
+			return editor.shown(value)
 		}
 		var configMap corev1.ConfigMap
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(manifest.Object, &configMap); err != nil {
 			return err
 		}
-		for key, file := range configMap.Data {
-			configMap.Data[key] = string(editor.shown([]byte(file)))
+		for key, value := range configMap.Data {
+			configMap.Data[key] = string(shown(key, []byte(value)))
 		}
-		for key, file := range configMap.BinaryData {
-			configMap.BinaryData[key] = editor.shown(file)
+		for key, value := range configMap.BinaryData {
+			configMap.BinaryData[key] = shown(key, value)
 		}
 		edited := manifestOf(&configMap, configMapKind)
 		edited.Object["metadata"] = manifest.Object["metadata"]

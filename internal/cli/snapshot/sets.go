@@ -138,6 +138,7 @@ func (t *taking) addSelected(s selected) (namespaces []string) {
 	t.add(s.object)
 	discovery.Trim(s.object, s.sets, hasFleetCluster)
 	for _, cluster := range clusters {
+		t.privacy.hideFields(s.object, cluster.AnnotationsFrom())
 		namespaces = append(namespaces, cluster.FleetCluster.Namespace)
 	}
 	return namespaces
@@ -145,8 +146,10 @@ func (t *taking) addSelected(s selected) (namespaces []string) {
 
 // reads reports whether an annotation's value bears on what the sets or a plan make of the object.
 func (s selected) reads(key string) bool {
-	copies := func(set *discovery.Set) bool { return glob.Matches(key, set.Spec.CopyAnnotations...) }
-	return slices.ContainsFunc(s.sets, copies) || glob.Matches(key, v1alpha1.Prefix+"*", "argocd.argoproj.io/sync-options")
+	takes := func(set *discovery.Set) bool {
+		return glob.Matches(key, set.Spec.CopyAnnotations...) || set.MayReadAnnotation(key)
+	}
+	return slices.ContainsFunc(s.sets, takes) || glob.Matches(key, v1alpha1.Prefix+"*", "argocd.argoproj.io/sync-options")
 }
 
 // addNamespaces adds those that a namespaceSelector matches, and those where another could find a cluster.

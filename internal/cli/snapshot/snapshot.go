@@ -61,7 +61,7 @@ func Take(ctx context.Context, hub *plan.Hub, operators []plan.Operator) (*plan.
 		t.readFleetClusters, t.readArgoCDs, t.readClusterSecrets,
 		// The Secrets that sets select tell of more values to hide in the rest.
 		t.addFleetClusterSets,
-		t.addClusterSecrets, t.addFleetClusters, t.addInventories, t.hideInInventories,
+		t.addClusterSecrets, t.addFleetClusters, t.addConfigMaps, t.hideInConfigMaps,
 		t.addSettings, t.addApplicationSets,
 	}
 	for _, step := range steps {
