@@ -31,7 +31,8 @@ func newStatusCommand() *cobra.Command {
 		Use:   "status [NAME]",
 		Short: "Show the fleet, worst first, or explain one cluster",
 		Long: "Show the FleetClusters, worst first, with the fix for each problem, and the clusters in Argo CD that none of them manages.\n" +
-			"Given a NAME, explain one: its source and login, its labels, what targets it, and what is held.\n" +
+			"Given a NAME, explain one: its source and login, its labels and annotations with their origins,\n" +
+			"what targets it, and what is held.\n" +
 			"It writes nothing, and shows no credential.",
 		Example: "  fleetcluster status -A\n  fleetcluster status prod-eu -n clusters\n  fleetcluster status -A -l env=prod --check",
 		Args:    cobra.MaximumNArgs(1),

@@ -1,8 +1,6 @@
 package status
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -12,7 +10,10 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
-	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/redact"
+	"fleetcluster.dev/fleetcluster/internal/discovery"
+	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
+	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
 // Detail explains one cluster. It holds no credential.
@@ -21,14 +22,19 @@ type Detail struct {
 	// ArgoCDName is its name in Argo CD, and ArgoCDSecret its Secret, as namespace/name.
 	ArgoCDName   string `json:"argocdName,omitempty"`
 	ArgoCDSecret string `json:"argocdSecret,omitempty"`
+	// Object is what its set made it for.
+	Object discovery.ObjectRef `json:"object,omitzero"`
 	// Source is absent if the spec alone gives the connection.
-	Source           *Source                      `json:"source,omitempty"`
-	Inventory        *v1alpha1.InventoryReference `json:"inventory,omitempty"`
-	LastRotationTime *metav1.Time                 `json:"lastRotationTime,omitempty"`
+	Source    *Source                      `json:"source,omitempty"`
+	Inventory *v1alpha1.InventoryReference `json:"inventory,omitempty"`
+	// Files are those that the inventory comes to now, the weakest first.
+	Files            []File       `json:"files,omitempty"`
+	LastRotationTime *metav1.Time `json:"lastRotationTime,omitempty"`
 	// Ready is the message of that condition, which also names what the Secret does not get.
 	Ready string `json:"ready,omitempty"`
-	// These three are null where they could not be read.
-	Labels          []Label       `json:"labels"`
+	// These four are null where they could not be read.
+	Labels          []Entry       `json:"labels"`
+	Annotations     []Entry       `json:"annotations"`
 	ApplicationSets []string      `json:"applicationSets"`
 	Applications    []Application `json:"applications"`
 	// Warnings say what could not be read.
@@ -43,32 +49,6 @@ type Source struct {
 	Context string `json:"context,omitempty"`
 }
 
-// Label is one that the Argo CD Secret has, or that a drain keeps off it.
-type Label struct {
-	Key    string      `json:"key"`
-	Value  string      `json:"value"`
-	Origin LabelOrigin `json:"origin"`
-	// Overrides are the other origins that give the key.
-	Overrides []LabelOrigin `json:"overrides,omitempty"`
-	Drained   bool          `json:"drained,omitempty"`
-	// Held is whether a removal that waits would drop or change it.
-	Held bool `json:"held,omitempty"`
-}
-
-// LabelOrigin is what gives a label.
-type LabelOrigin string
-
-// The origins. Of the first three, a later one wins.
-const (
-	FromInventory LabelOrigin = "inventory"
-	FromMetadata  LabelOrigin = "metadata.labels"
-	FromSpec      LabelOrigin = "spec.labels"
-	FromOperator  LabelOrigin = "operator"
-	FromArgoCD    LabelOrigin = "Argo CD"
-	// FromElsewhere is a person or another tool, or whoever had the Secret before it was adopted.
-	FromElsewhere LabelOrigin = "not declared"
-)
-
 // Application is one that targets the cluster.
 type Application struct {
 	// Name is namespace/name outside Argo CD's own namespace.
@@ -79,12 +59,13 @@ type Application struct {
 	DeletesWorkloads bool `json:"deletesWorkloads"`
 }
 
-// explain describes a FleetCluster from its status, and from its Secret if that is among the hub's.
-func (h Hub) explain(fc *v1alpha1.FleetCluster, now time.Time) Detail {
-	secret := h.secretsByManager(h.Managers())[fc.Key()]
+// explain describes a FleetCluster from its status, and from its Secret and its inventory as far as those could be read.
+func (h Hub) explain(fc *v1alpha1.FleetCluster, secret *corev1.Secret, live inventory.Inventory, now time.Time) Detail {
+	set, _ := discovery.OriginsOf(fc)
 	detail := Detail{
 		Cluster:          h.evaluate(fc, secret, now),
 		ArgoCDName:       fc.Status.Name,
+		Object:           set.Object,
 		Inventory:        fc.Spec.InventoryRef,
 		LastRotationTime: fc.Status.LastRotationTime,
 	}
@@ -97,47 +78,26 @@ func (h Hub) explain(fc *v1alpha1.FleetCluster, now time.Time) Detail {
 	if ready := meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReady); ready != nil {
 		detail.Ready = ready.Message
 	}
+	for _, file := range live.Files {
+		detail.Files = append(detail.Files, fileOf(file))
+	}
 	if secret != nil {
-		detail.Labels = labelsOf(secret, fc.Status.Removal)
+		known := redact.Known{}
+		for i := range h.Secrets {
+			known.AddSecret(&h.Secrets[i])
+		}
+		detail.Labels = labelsOf(secret, fc, live, known)
+		detail.Annotations = annotationsOf(secret, fc, live, known)
 	}
 	return detail
 }
 
-func labelsOf(secret *corev1.Secret, removal *v1alpha1.Removal) []Label {
-	origins := clustersecret.OriginsOf(secret)
-	drained := clustersecret.RecordOf(secret).Drained
-	values := origins.Labels()
-	maps.DeleteFunc(values, func(key, _ string) bool { return !slices.Contains(drained, key) })
-	maps.Copy(values, secret.Labels)
-
-	var labels []Label
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		label := Label{Key: key, Value: values[key], Drained: slices.Contains(drained, key)}
-		for i, given := range []clustersecret.Metadata{origins.Inventory, origins.Metadata, origins.Spec} {
-			if _, gives := given.Labels[key]; gives {
-				if label.Origin != "" {
-					label.Overrides = append(label.Overrides, label.Origin)
-				}
-				label.Origin = []LabelOrigin{FromInventory, FromMetadata, FromSpec}[i]
-			}
-		}
-		label.Origin = cmp.Or(label.Origin, undeclaredOrigins[key], FromElsewhere)
-		if removal != nil {
-			_, label.Held = removal.KeptLabels[key]
-		}
-		labels = append(labels, label)
-	}
-	return labels
-}
-
-var undeclaredOrigins = map[string]LabelOrigin{
-	clustersecret.SecretTypeLabel:        FromOperator,
-	clustersecret.KubernetesVersionLabel: FromArgoCD,
-}
-
 // addApplications names the Applications that target the cluster, and the ApplicationSets that select it or
-// have generated one of those.
-func (d *Detail) addApplications(index *applications.Index, argoCD applications.Settings) {
+// have generated one of those. The Secret is nil if it could not be read.
+func (d *Detail) addApplications(
+	index *applications.Index, argoCD applications.Settings, fc *v1alpha1.FleetCluster, secret *corev1.Secret,
+) {
+	redactor := registration.Redactor(fc, secret)
 	nameOf := func(namespace, name string) string {
 		if namespace == argoCD.Namespace {
 			return name
@@ -149,7 +109,7 @@ func (d *Detail) addApplications(index *applications.Index, argoCD applications.
 	d.Applications = []Application{}
 	d.ApplicationSets = []string{}
 	for _, each := range targeting {
-		application := Application{Name: each.Name, DeletesWorkloads: each.Uninstalls}
+		application := Application{Name: redactor.Replace(each.Name), DeletesWorkloads: each.Uninstalls}
 		for _, set := range each.Sets {
 			application.ApplicationSets = append(application.ApplicationSets, nameOf(set.Namespace, set.Name))
 		}
@@ -157,14 +117,8 @@ func (d *Detail) addApplications(index *applications.Index, argoCD applications.
 		d.ApplicationSets = append(d.ApplicationSets, application.ApplicationSets...)
 	}
 
-	labels := map[string]string{}
-	for _, label := range d.Labels {
-		if !label.Drained {
-			labels[label.Key] = label.Value
-		}
-	}
 	for _, set := range index.Sets(argoCD) {
-		if d.Labels != nil && set.Selects(labels) || applications.Targets(set, destination) {
+		if secret != nil && set.Selects(secret.Labels) || applications.Targets(set, destination) {
 			d.ApplicationSets = append(d.ApplicationSets, nameOf(set.Namespace, set.Name))
 		}
 	}

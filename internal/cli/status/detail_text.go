@@ -54,9 +54,9 @@ func (d Detail) WriteText(out io.Writer, now time.Time) error {
 		}
 	}
 	section("Labels", d.Labels != nil, len(d.Labels))
-	for _, label := range d.Labels {
-		row("  "+label.Key+"="+label.Value, label.describe())
-	}
+	writeEntries(table, d.Labels)
+	section("Annotations", d.Annotations != nil, len(d.Annotations))
+	writeEntries(table, d.Annotations)
 	section("ApplicationSets", d.ApplicationSets != nil, len(d.ApplicationSets))
 	for _, set := range d.ApplicationSets {
 		row("  " + set)
@@ -76,9 +76,9 @@ func (d Detail) fields(now time.Time) []field {
 	if d.Source != nil {
 		source = "Secret " + d.Source.Secret + prefixed(", key ", d.Source.Key) + prefixed(", context ", d.Source.Context)
 	}
-	inventory := ""
-	if d.Inventory != nil {
-		inventory = "ConfigMap " + d.Namespace + "/" + d.Inventory.Name + prefixed(", key ", d.Inventory.Key)
+	object := ""
+	if d.Object.Name != "" {
+		object = d.Object.String()
 	}
 	written := ""
 	if d.LastRotationTime != nil {
@@ -96,9 +96,10 @@ func (d Detail) fields(now time.Time) []field {
 			ready = ""
 		}
 	}
-	return []field{
+	fields := []field{
 		{"FleetCluster", d.Namespace + "/" + d.Name},
 		{"Set", d.Set},
+		{"Object", object},
 		{"State", string(d.State) + prefixed(": ", ready)},
 		{"In Argo CD", cmp.Or(d.ArgoCDName, "not registered") + prefixed(", in Secret ", d.ArgoCDSecret)},
 		{"Server", d.Server},
@@ -106,23 +107,31 @@ func (d Detail) fields(now time.Time) []field {
 		{"Source", source},
 		{"Login", string(d.AuthType) + written},
 		{"Expires", expires},
-		{"Inventory", inventory},
 	}
+	return append(fields, d.inventoryFields()...)
 }
 
-func (l Label) describe() string {
-	origins := []string{string(l.Origin)}
-	for _, origin := range l.Overrides {
-		origins = append(origins, string(origin))
+// inventoryFields are in the order in which the files are laid over each other.
+func (d Detail) inventoryFields() []field {
+	var fields []field
+	for _, layer := range d.Inventory.Layers() {
+		text := "ConfigMap " + d.Namespace + "/" + layer.Name + prefixed(", key ", layer.Key) + prefixed(", key from label ", layer.KeyFrom)
+		if layer.Optional {
+			text += ", optional"
+		}
+		fields = append(fields, field{"Layer", text})
 	}
-	text := strings.Join(origins, ", over ")
-	if l.Drained {
-		text += "; off while the cluster is drained"
+	if own := d.Inventory; own != nil && own.Name != "" {
+		fields = append(fields, field{"Inventory", "ConfigMap " + d.Namespace + "/" + own.Name + prefixed(", key ", own.Key)})
 	}
-	if l.Held {
-		text += "; kept while the removal waits"
+	if len(d.Inventory.Layers()) > 0 {
+		var files []string
+		for _, file := range d.Files {
+			files = append(files, file.String())
+		}
+		fields = append(fields, field{"Files", strings.Join(files, ", ")})
 	}
-	return text
+	return fields
 }
 
 func (a Application) describe() string {

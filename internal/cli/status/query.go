@@ -21,6 +21,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/appcache"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/inputs"
 	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
@@ -81,21 +82,25 @@ func (q Query) Cluster(ctx context.Context, name string) (Detail, error) {
 	if err != nil {
 		return Detail{}, err
 	}
+	live, inventoryErr := inputs.Reader{Hub: q.Reader}.Inventory(ctx, fc)
 	ref := fc.Status.ArgoCDSecretRef
 	if ref == nil {
-		return hub.explain(fc, q.Now), nil
+		return hub.explain(fc, nil, live, q.Now), nil
 	}
 
 	var warnings []string
 	switch err := hub.ListSecrets(ctx, q.Reader, ref.Namespace); {
 	case apierrors.IsForbidden(err):
-		warnings = append(warnings, secretsForbidden(ref.Namespace, "the cluster's labels are not shown"))
+		warnings = append(warnings, secretsForbidden(ref.Namespace, "the cluster's labels are not shown, nor its annotations"))
 	case err != nil:
 		return Detail{}, err
+	case inventoryErr != nil:
+		warnings = append(warnings, "which file of the inventory gave each key is not shown: "+inventoryErr.Error())
 	}
-	detail := hub.explain(fc, q.Now)
+	secret := hub.secretsByManager(hub.Managers())[fc.Key()]
+	detail := hub.explain(fc, secret, live, q.Now)
 	detail.Warnings = warnings
-	err = q.addApplications(ctx, &detail, ref.Namespace)
+	err = q.addApplications(ctx, &detail, fc, secret)
 	return detail, err
 }
 
@@ -138,7 +143,8 @@ func (q Query) argoCDs(fleet []v1alpha1.FleetCluster) []string {
 	return sets.List(namespaces)
 }
 
-func (q Query) addApplications(ctx context.Context, detail *Detail, argoCD string) error {
+func (q Query) addApplications(ctx context.Context, detail *Detail, fc *v1alpha1.FleetCluster, secret *corev1.Secret) error {
+	argoCD := fc.Status.ArgoCDSecretRef.Namespace
 	var settings corev1.ConfigMap
 	err := q.Reader.Get(ctx, client.ObjectKey{Namespace: argoCD, Name: applications.SettingsConfigMap}, &settings)
 	if client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) {
@@ -157,7 +163,7 @@ func (q Query) addApplications(ctx context.Context, detail *Detail, argoCD strin
 	if err != nil {
 		return err
 	}
-	detail.addApplications(index, applications.SettingsFrom(argoCD, &settings))
+	detail.addApplications(index, applications.SettingsFrom(argoCD, &settings), fc, secret)
 	return nil
 }
 
