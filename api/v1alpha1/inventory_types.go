@@ -87,9 +87,12 @@ type InventoryFile struct {
 	// +kubebuilder:validation:items:MaxLength=63
 	Sections []string `json:"sections,omitempty"`
 
-	// unsets is whether the file had a null, so that its loss can also bring a key back.
+	// unsets are the sections that had a null, whose loss can also bring a key back.
 	// +optional
-	Unsets bool `json:"unsets,omitempty"`
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=63
+	Unsets []string `json:"unsets,omitempty"`
 }
 
 // InventoryPath is a dotted path in an inventory file, such as metadata.labels.

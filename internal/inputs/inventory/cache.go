@@ -15,13 +15,14 @@ var layerCache = newCache(48 << 20)
 type cache struct {
 	mutex sync.Mutex
 	trees *lru.Cache
-	free  int
+	// size and free are in bytes.
+	size, free int
 }
 
 type parseOnce = func() (*yamlfile.Node, error)
 
 func newCache(bytes int) *cache {
-	c := &cache{free: bytes}
+	c := &cache{size: bytes, free: bytes}
 	c.trees = lru.NewWithEvictionFunc(0, func(text lru.Key, _ any) { c.free += yamlfile.Memory(text.(string)) })
 	return c
 }
@@ -34,8 +35,12 @@ func (c *cache) parser(text string) parseOnce {
 		return cached.(parseOnce)
 	}
 	parser := sync.OnceValues(func() (*yamlfile.Node, error) { return parse(text) })
+	memory := yamlfile.Memory(text)
+	if memory > c.size {
+		return parser // It is past the limits, and is refused unparsed.
+	}
 	c.trees.Add(text, parser)
-	c.free -= yamlfile.Memory(text)
+	c.free -= memory
 	for c.free < 0 {
 		c.trees.RemoveOldest()
 	}

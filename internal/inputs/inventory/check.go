@@ -68,7 +68,7 @@ func (i Inventory) CheckLabels(given map[string]string, labelGlobs []string) err
 		case slices.Contains(i.lists, key):
 			return invalid("%s was a label and is now a list, which no label can hold; "+
 				"give it one value, or remove it first to drop the label on purpose", key)
-		case nested && !strings.Contains(key, "/") && glob.Matches(key, labelGlobs...) && !slices.Contains(i.topLevel, section):
+		case nested && !strings.Contains(key, "/") && glob.Matches(key, labelGlobs...) && !i.has(section):
 			return errNoSection(section)
 		}
 	}

@@ -8,18 +8,18 @@ import (
 	"unique"
 
 	"golang.org/x/text/unicode/norm"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/inputs/yamlfile"
 )
 
-// cover is how much a node hides of what weaker files have at its path.
+// cover is how much a node hides of what weaker files have at its path. Zero is nothing.
 type cover int
 
 const (
-	coversNothing cover = iota
 	// coversValue is a map, which merges with a map; or a key with nothing after it, which may be a map that was cut.
-	coversValue
+	coversValue cover = iota + 1
 	// coversMap is a value, which replaces a map too.
 	coversMap
 	// coversPath is a null, which also unsets the paths below that are spelt with dots.
@@ -40,9 +40,8 @@ type flattener struct {
 	labelLines, annotationLines map[string]int
 	// lists would be labels, were they not lists. unusable are the paths that no annotation can have as its key.
 	lists, unusable []string
-	// has are the sections that are present, and gave those that have a label, a bare key or a null.
-	has, gave []string
-	unsets    bool
+	// has are the sections that are present, gave those with a label, a bare key or a null, and unsets those with a null.
+	has, gave, unsets sets.Set[string]
 }
 
 // flatten also checks what later files hide: a mistake there is as much a sign that the file is damaged.
@@ -55,13 +54,14 @@ func flatten(root *yamlfile.Node, ref *v1alpha1.InventoryReference, isOwn bool, 
 		ref: ref, isOwn: isOwn, isLayered: len(ref.Layers()) > 0, later: later, covers: map[string]cover{},
 		labels: make(map[string]string, entries), labelLines: make(map[string]int, entries),
 		annotations: map[string]string{}, annotationLines: map[string]int{},
+		has: sets.New[string](), gave: sets.New[string](), unsets: sets.New[string](),
 	}
 	if root.IsEmpty() && !f.isLayered {
 		return nil, errEmpty
 	}
 	for key, value := range root.Fields() {
 		head, _, _ := strings.Cut(key.Value, ".")
-		f.has = append(f.has, head)
+		f.has.Insert(head)
 		if err := f.walk(key.Value, key, value, false); err != nil {
 			return nil, err
 		}
@@ -75,15 +75,15 @@ func flatten(root *yamlfile.Node, ref *v1alpha1.InventoryReference, isOwn bool, 
 // walk takes the value of a map's key. hidden is whether a later file hides that map.
 func (f *flattener) walk(path string, key, value *yamlfile.Node, hidden bool) error {
 	at := placeOf(f.ref, path)
-	if at.isBare && !slices.Contains(f.has, at.section) {
-		f.has = append(f.has, at.section)
+	if at.isBare {
+		f.has.Insert(at.section)
 	}
 	hidden = hidden || f.isHidden(path, key.Value, value)
 	isSection := slices.Contains(sections, path) || at.isBare && at.key == ""
 	switch {
 	case f.isLayered && value.IsExplicitNull():
 		f.covers[path] = coversPath
-		f.unsets = true
+		f.unsets.Insert(at.section)
 		f.noteSection(at)
 		return nil
 	case isSection && value.IsNull():
@@ -135,8 +135,8 @@ func (f *flattener) noteCover(path string, value *yamlfile.Node) {
 func (f *flattener) noteSection(at place) {
 	const most = 60 // With themes, workloads and the two maps, that is all that status has room for.
 	isFixed := at.isBare || slices.Contains(labelSections, at.section)
-	if at.section != "" && !slices.Contains(f.gave, at.section) && (isFixed || len(f.gave) < most) {
-		f.gave = append(f.gave, at.section)
+	if at.section != "" && !f.gave.Has(at.section) && (isFixed || len(f.gave) < most) {
+		f.gave.Insert(at.section)
 	}
 }
 

@@ -26,8 +26,8 @@ type Inventory struct {
 
 	// labelFrom and annotationFrom have the file of each key that the last of Files did not give.
 	labelFrom, annotationFrom map[string]*File
-	// lists are the keys that would be labels, were they not lists. topLevel has the sections of all files.
-	lists, topLevel []string
+	// lists are the keys that would be labels, were they not lists.
+	lists []string
 	// outlines has one for each entry of defaults, and for the own file.
 	outlines []outline
 }

@@ -79,7 +79,7 @@ func Merge(ref *v1alpha1.InventoryReference, sources ...Source) (Inventory, erro
 	}
 	slices.Reverse(m.outlines)
 	for _, section := range labelSections {
-		if slices.Contains(m.topLevel, section) {
+		if m.has(section) {
 			m.Sections = append(m.Sections, section)
 		}
 	}
@@ -124,7 +124,6 @@ func (m *merger) add(source *Source) error {
 	m.ClusterName = cmp.Or(m.ClusterName, flat.name)
 	m.lists = append(m.lists, flat.lists...)
 	m.unusable = append(m.unusable, flat.unusable...)
-	m.topLevel = append(m.topLevel, flat.has...)
 	m.outlines = append(m.outlines, outlineOf(source, flat))
 	if m.Labels == nil {
 		m.Labels = flat.labels
@@ -169,8 +168,14 @@ func (m *merger) omissions() (notes []string) {
 		notes = append(notes, "no label can hold a list, so the inventory makes an annotation of "+list(m.lists))
 	}
 	for _, section := range []string{labelsAt, annotationsAt} {
-		if path := pathOf(m.ref, section); path != "" && !slices.Contains(m.topLevel, section) {
+		if path := pathOf(m.ref, section); path != "" && !m.has(section) {
 			notes = append(notes, fmt.Sprintf("the inventory has no map %s, which %s names", quote(path), section))
+		}
+	}
+	for _, o := range m.outlines {
+		if file, given := m.LabelFrom(o.KeyFrom); given && !file.Own && o.Missing && o.picked == "" {
+			notes = append(notes, fmt.Sprintf("the label %s comes from a layer, and so picks no file of %s; "+
+				"set it on the FleetCluster or in the cluster's own file", quote(o.KeyFrom), o.name))
 		}
 	}
 	if len(m.Labels) == 0 && len(labelGlobs) == 0 && len(m.Sections) == 0 && m.ref.LabelsAt == "" {

@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ type outline struct {
 	v1alpha1.InventoryFile
 	name string
 	// has are the sections that are present, even if empty.
-	has []string
+	has sets.Set[string]
 	// picked is the value of the label KeyFrom, and whyMissing says why there is no file.
 	picked     string
 	whyMissing error
@@ -25,8 +26,8 @@ type outline struct {
 
 func outlineOf(source *Source, flat *flattener) outline {
 	o := outline{name: source.Name, has: flat.has, picked: source.picked, whyMissing: source.missing}
-	o.Sections = slices.Sorted(slices.Values(flat.gave))
-	o.Unsets = flat.unsets
+	o.Sections = slices.Sorted(maps.Keys(flat.gave))
+	o.Unsets = slices.Sorted(maps.Keys(flat.unsets.Intersection(flat.gave)))
 	// The own file is the same one wherever it is kept.
 	if !source.File.Own {
 		o.ConfigMap = source.File.ConfigMap
@@ -49,6 +50,11 @@ func (i Inventory) Outlines(ref *v1alpha1.InventoryReference) []v1alpha1.Invento
 	return files
 }
 
+// has reports whether any file has a section.
+func (i Inventory) has(section string) bool {
+	return slices.ContainsFunc(i.outlines, func(o outline) bool { return o.has.Has(section) })
+}
+
 func isPlain(ref *v1alpha1.InventoryReference) bool {
 	return ref == nil || len(ref.Layers()) == 0 && ref.LabelsAt == "" && ref.AnnotationsAt == ""
 }
@@ -68,7 +74,7 @@ func (i Inventory) checkFiles(ref *v1alpha1.InventoryReference, last Given) erro
 			}
 		case is.Key == was.Key && len(is.has) > 0: // No cut or typo leaves {}.
 			for _, section := range was.Sections {
-				if pathOf(ref, section) != "" && !slices.Contains(is.has, section) && i.changes(ref, last, was, section) {
+				if pathOf(ref, section) != "" && !is.has.Has(section) && i.changes(ref, last, was, section) {
 					return fmt.Errorf("%s: %w", is.name, errLostSection(ref, section))
 				}
 			}
@@ -127,8 +133,9 @@ func (i Inventory) changes(ref *v1alpha1.InventoryReference, last Given, was v1a
 		}
 		return strings.HasPrefix(key, section+".") && (slices.Contains(labelSections, section) || glob.Matches(key, ref.LabelGlobs()...))
 	}
+	mayHaveUnset := section == "" || slices.Contains(was.Unsets, section)
 	differ := func(before, after map[string]string) bool {
-		return lacks(after, before, mayHaveGiven) || was.Unsets && lacks(before, after, mayHaveGiven)
+		return lacks(after, before, mayHaveGiven) || mayHaveUnset && lacks(before, after, mayHaveGiven)
 	}
 	return last.Unknown ||
 		section != annotationsAt && differ(last.Labels, i.Labels) ||

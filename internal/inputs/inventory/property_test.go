@@ -29,7 +29,11 @@ func TestEverySpellingGivesOneResult(t *testing.T) {
 }
 
 func TestDamagedFilesGiveValidMetadataOrAProblem(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) { checkInvariants(NewWithT(t), yamlfiletest.Damaged(example).Draw(t, "file")) })
+	rapid.Check(t, func(t *rapid.T) {
+		file := yamlfiletest.Damaged(example).Draw(t, "file")
+		checkInvariants(NewWithT(t), file)
+		checkLayeredInvariants(NewWithT(t), file)
+	})
 }
 
 // keyGlob matches what the CRD admits in inventoryRef.labels.
@@ -43,6 +47,7 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, file []byte, labelGlobs string) {
 		checkInvariants(NewWithT(t), file, keyGlob.FindAllString(labelGlobs, 64)...)
+		checkLayeredInvariants(NewWithT(t), file, keyGlob.FindAllString(labelGlobs, 64)...)
 	})
 }
 
@@ -67,5 +72,28 @@ func checkInvariants(g Gomega, file []byte, labelGlobs ...string) {
 	for key, value := range got.Annotations {
 		g.Expect(key).NotTo(Or(HavePrefix("fleetcluster.dev/"), HavePrefix("argocd.argoproj.io/")))
 		g.Expect(norm.NFC.String(value)).To(Equal(value))
+	}
+}
+
+// checkLayeredInvariants is for a file that is a layer, and for one that lies over a layer, both with maps of bare keys.
+func checkLayeredInvariants(g Gomega, file []byte, labelGlobs ...string) {
+	const other = "a: {b: x, c.d: y}\nconfig: {repoURL: null, b: z}\nworkloads: {b: deployed}"
+	ref := &v1alpha1.InventoryReference{
+		Defaults: &[]v1alpha1.InventoryLayer{{Name: "defaults"}}, Labels: &labelGlobs, LabelsAt: "a", AnnotationsAt: "config",
+	}
+	for _, texts := range [][2]string{{string(file), other}, {other, string(file)}} {
+		layer := inventory.Source{File: inventory.File{ConfigMap: "defaults"}, Text: texts[0]}
+		got, err := inventory.Merge(ref, layer, inventory.Source{File: inventory.File{Own: true}, Text: texts[1]})
+		if err != nil {
+			g.Expect(problem.Reason(err)).To(Equal(v1alpha1.ReasonInventoryInvalid))
+			g.Expect(len(err.Error())).To(BeNumerically("<", 1024))
+			continue
+		}
+		g.Expect(metav1validation.ValidateLabels(got.Labels, nil)).To(BeEmpty())
+		g.Expect(apivalidation.ValidateAnnotations(got.Annotations, nil)).To(BeEmpty())
+		g.Expect(got.Check(ref, inventory.Given{Labels: got.Labels, Unknown: true, Files: got.Outlines(ref)})).To(Succeed())
+		for _, keys := range []pairs{got.Labels, got.Annotations} {
+			g.Expect(keys).NotTo(HaveKey(Or(HavePrefix("fleetcluster.dev/"), HavePrefix("argocd.argoproj.io/"))))
+		}
 	}
 }

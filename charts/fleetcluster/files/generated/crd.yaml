@@ -743,9 +743,14 @@ spec:
                       type: array
                       x-kubernetes-list-type: set
                     unsets:
-                      description: unsets is whether the file had a null, so that
-                        its loss can also bring a key back.
-                      type: boolean
+                      description: unsets are the sections that had a null, whose
+                        loss can also bring a key back.
+                      items:
+                        maxLength: 63
+                        type: string
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: set
                   type: object
                 maxItems: 17
                 type: array
