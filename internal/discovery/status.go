@@ -67,15 +67,15 @@ func readyCondition(problems []v1alpha1.ClusterProblem) metav1.Condition {
 	for _, each := range problems {
 		names = append(names, fmt.Sprintf("%s (%s)", each.Cluster, each.Reason))
 	}
-	message := "see status.problems for " + problem.Names(names)
+	sentences := []string{"see status.problems for " + problem.Names(names)}
 	// A cluster that lacks a value may have no FleetCluster to tell of it.
 	for _, reason := range []string{v1alpha1.ReasonValueInvalid, v1alpha1.ReasonValueMissing} {
 		first := slices.IndexFunc(problems, func(each v1alpha1.ClusterProblem) bool { return each.Reason == reason })
 		if first >= 0 {
-			message += "; " + problem.Truncate(problems[first].Message, maxProblemLength)
+			sentences = append(sentences, problem.Truncate(problems[first].Message, maxProblemLength))
 		}
 	}
-	return metav1.Condition{Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonClustersFailing, Message: message}
+	return metav1.Condition{Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonClustersFailing, Message: strings.Join(sentences, "; ")}
 }
 
 // withinLimits returns the problems of the first clusters by name.
