@@ -244,7 +244,7 @@ var _ = Describe("fleetcluster snapshot", Ordered, ContinueOnFailure, func() {
 			secret.Data = kubeconfigFor(c.server, withToken(token), trustingFleet)
 			secret.Labels = map[string]string{"fleet": "yes", "host": host}
 			secret.Annotations = map[string]string{
-				"copied/url": c.server, "copied/note": "it is " + token, "copied/team": "platform",
+				"copied/url": c.server, "copied/note": "it is hand-made-token", "copied/team": "platform", "note": "it is " + token,
 				"kapp.k14s.io/original": base64.StdEncoding.EncodeToString(secret.Data["kubeconfig"]), "rotated": "first",
 			}
 		})

@@ -17,14 +17,21 @@ import (
 // BenchmarkPlan runs the whole command on 1,000 clusters and 100 sets. Each set selects every cluster.
 func BenchmarkPlan(b *testing.B) {
 	const clusters, sets = 1000, 100
-	base := largeFleet(clusters, sets, 0)
 	for _, c := range []struct {
 		name          string
+		fleet         func(clusters, sets, changed int) string
 		changed, code int
 		limit         time.Duration
-	}{{"none", 0, noChange, time.Second}, {"one", 1, deletes, time.Second}, {"all", clusters, deletes, 5 * time.Second}} {
+	}{
+		{"none", largeFleet, 0, noChange, time.Second},
+		{"one", largeFleet, 1, deletes, time.Second},
+		{"all", largeFleet, clusters, deletes, 5 * time.Second},
+		{"defaults", layeredFleet, clusters, deletes, 5 * time.Second},
+	} {
 		b.Run(c.name, func(b *testing.B) {
-			g, path, after := NewWithT(b), filepath.Join(b.TempDir(), "base.yaml"), largeFleet(clusters, sets, c.changed)
+			g, path := NewWithT(b), filepath.Join(b.TempDir(), "base.yaml")
+			base := c.fleet(clusters, sets, 0)
+			after := c.fleet(clusters, sets, c.changed)
 			g.Expect(os.WriteFile(path, []byte(base), 0o600)).To(Succeed())
 			began := cpuTime(g)
 			for b.Loop() {
@@ -54,6 +61,23 @@ func cpuTime(g Gomega) time.Duration {
 // largeFleet returns manifests in which the first changed clusters leave one set, and update all their other Applications.
 func largeFleet(clusters, sets, changed int) string {
 	var manifests strings.Builder
+	for i := range clusters {
+		manifests.WriteString(withInventory(fmt.Sprint("cluster-", i), inventoryFor(sets, i < changed)))
+	}
+	return manySets(sets) + manifests.String()
+}
+
+// layeredFleet is largeFleet with one file of defaults for all the clusters.
+func layeredFleet(clusters, sets, changed int) string {
+	var manifests strings.Builder
+	for i := range clusters {
+		manifests.WriteString(fleetCluster(fmt.Sprint("cluster-", i), "inventoryRef: {defaults: [{name: all}]}"))
+	}
+	return manySets(sets) + manifests.String() + configMap("fleet", "all", fmt.Sprintf("all.yaml: %q", inventoryFor(sets, changed > 0)))
+}
+
+func manySets(sets int) string {
+	var manifests strings.Builder
 	for i := range sets {
 		selector := fmt.Sprintf(`{clusters: {selector: {matchLabels: {workloads.w%d: deployed}}}}`, i)
 		s := set{generator: selector, goTemplate: true, appName: fmt.Sprintf("w%d-{{.name}}", i), path: `{{index .metadata.labels "themes.stage" | lower}}`}
@@ -67,16 +91,17 @@ func largeFleet(clusters, sets, changed int) string {
 		}
 		manifests.WriteString(strings.Replace(s.String(), "name: dns}", fmt.Sprintf("name: w%d}", i), 1))
 	}
-	for i := range clusters {
-		stage, first := "one", 0
-		if i < changed {
-			stage, first = "two", 1
-		}
-		file := "themes: {stage: " + stage + "}\nworkloads:\n"
-		for w := first; w < sets; w++ {
-			file += fmt.Sprintf("  w%d: deployed\n", w)
-		}
-		manifests.WriteString(withInventory(fmt.Sprint("cluster-", i), file))
-	}
 	return manifests.String()
+}
+
+func inventoryFor(sets int, isChanged bool) string {
+	stage, first := "one", 0
+	if isChanged {
+		stage, first = "two", 1
+	}
+	file := "themes: {stage: " + stage + "}\nworkloads:\n"
+	for w := first; w < sets; w++ {
+		file += fmt.Sprintf("  w%d: deployed\n", w)
+	}
+	return file
 }

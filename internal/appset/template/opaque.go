@@ -19,8 +19,11 @@ const AnyValue = placeholderStart + placeholderEnd
 // hiddenMark follows placeholderStart in the value of Hidden, and unseenMark follows that in the value of Unseen.
 const hiddenMark, unseenMark = "hidden", "unseen"
 
-// HiddenText and UnseenText are how such values are shown.
-const HiddenText, UnseenText = "(hidden)", "(unseen)"
+// These are how such values are shown.
+const (
+	HiddenText = "(hidden)"
+	UnseenText = "(unseen)"
+)
 
 var placeholderPattern = regexp.MustCompile(
 	placeholderStart + "(?:" + hiddenMark + ")?(?:" + unseenMark + ")?[0-9a-f]*" + placeholderEnd,

@@ -89,6 +89,10 @@ func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) er
 		result.Refusal = notWatched
 		return nil
 	}
+	result.Refusal = refusalOf(fc.Spec)
+	if result.Refusal != "" {
+		return nil
+	}
 	if err := checkSightOfLayers(fc); err != nil {
 		result.Unknown = err.Error() + "; " + r.howToSeeValues()
 		return nil //nolint:nilerr // The report has it.
@@ -124,6 +128,7 @@ func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) er
 			result.Action = report.ActionAdopt
 		}
 		after.noteChange(result, operator, desired.Name)
+		addClause(&result.Unknown, r.doubtAboutLayers(live, after.Observation, desired))
 	}
 	if live != nil {
 		result.Fields = append(result.Fields, changedSafeguards(live.Spec, fc.Spec)...)

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
+	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
 // layerEdit is a change to the files of one layer. was and is are its ConfigMap, and zero where there is none.
@@ -75,6 +77,25 @@ func layersOf(fc *v1alpha1.FleetCluster) []layerEdit {
 		layers = append(layers, layerEdit{was: configMap, is: configMap, key: layer.Key})
 	}
 	return layers
+}
+
+// doubtAboutLayers is for an optional one that a cluster begins to read, and that the hub may have though Git does not.
+// live can be nil.
+func (r *run) doubtAboutLayers(live *v1alpha1.FleetCluster, o registration.Observation, after *corev1.Secret) string {
+	if r.tree == nil || live == nil || o.Current == nil {
+		return ""
+	}
+	for _, layer := range o.FleetCluster.Spec.InventoryRef.Layers() {
+		key := types.NamespacedName{Namespace: live.Namespace, Name: layer.Name}
+		manifest := r.input.ConfigMaps[key]
+		isInSight := manifest != nil && !isFromSnapshot(manifest) || r.dropsConfigMap(key) || r.tree.stored[key].Has(layer.Key)
+		isNew := !slices.Contains(live.Spec.InventoryRef.Layers(), layer)
+		picksAnew := o.Current.Labels[layer.KeyFrom] != after.Labels[layer.KeyFrom]
+		if layer.Optional && !isInSight && (isNew || picksAnew) {
+			return fmt.Sprintf("the hub may have its optional defaults in ConfigMap %s; add that, or plan against the hub", key)
+		}
+	}
+	return ""
 }
 
 // checkSightOfLayers fails if it is not known which files a FleetCluster reads.

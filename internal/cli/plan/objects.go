@@ -19,6 +19,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
+	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
 // objects are those of one kind that may stand for a FleetClusterSet's clusters.
@@ -26,6 +27,9 @@ type objects map[types.NamespacedName]*unstructured.Unstructured
 
 // CheckSet returns a FleetClusterSet as the operator would use it, or why it would not.
 func (o Operator) CheckSet(stored *v1alpha1.FleetClusterSet) (*discovery.Set, error) {
+	if source := stored.Spec.Source; source.AccessProvider != "" && source.Preset != "ClusterProfile" {
+		return nil, problem.New(v1alpha1.ReasonSpecInvalid, "spec.source.accessProvider goes with the preset ClusterProfile")
+	}
 	rules := o.Rules
 	if o.Assumed { // A flag that is not known must not hide what the set does.
 		rules.AllowDiscovery = []string{stored.Namespace}

@@ -15,6 +15,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
+	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 	"fleetcluster.dev/fleetcluster/internal/inputs/outputs"
 )
 
@@ -91,7 +92,7 @@ func (r *run) sees(namespace string, object outputs.Object) bool {
 	case r.tree == nil:
 		return object.Err == nil
 	case r.declares(namespace, entry):
-		return true
+		return entry.SecretRef == nil || !r.tree.onlySnapshot // That has nothing to compare a Secret with.
 	case entry.ConfigMapRef == nil:
 		return false // A snapshot has no Secret's data.
 	default:
@@ -175,7 +176,11 @@ func (u unseenOutputs) keepValues(object *outputs.Object, last clustersecret.Ori
 		if _, overridden := last.Spec.Annotations[annotation]; overridden {
 			value = "" // The record does not repeat it.
 		}
-		u.fillIn(object, strings.TrimPrefix(annotation, object.Entry.Prefix), value)
+		key := strings.TrimPrefix(annotation, object.Entry.Prefix)
+		if value == redact.Hidden {
+			delete(data, key) // It would seem to change.
+		}
+		u.fillIn(object, key, value)
 	}
 }
 
