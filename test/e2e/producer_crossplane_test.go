@@ -50,25 +50,14 @@ var _ = Describe("With a real Crossplane provider", Label("producers"), Ordered,
 		kubectl("delete", "objects.kubernetes.crossplane.io", "--all", "--timeout=1m")
 	})
 
-	// issue gives the provider a kubeconfig with a new certificate to publish, and returns the certificate.
-	issue := func() []byte {
-		GinkgoHelper()
-		kubeconfig := must(c.plane.CertificateKubeconfig(must(c.plane.ClientCertificate(c.name, testenv.AdminGroup))))
-		Expect(world.West.Apply(ctx, string(must(yaml.Marshal(&corev1.Secret{
-			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
-			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: c.name},
-			Data:       map[string][]byte{"kubeconfig": bytes.ReplaceAll(kubeconfig, []byte(c.plane.Server), []byte(c.server))},
-		}))))).To(Succeed())
-		return must(clientcmd.RESTConfigFromKubeConfig(kubeconfig)).CertData
-	}
 	deploysAndRotates := func() {
 		GinkgoHelper()
-		first := issue()
+		first := c.publishThroughProvider()
 		Expect(hub.Create(ctx, object)).To(Succeed())
 		uid := w.arrivesOn(c.plane)
 		Expect(c.registeredConfig()).To(HaveField("TLS.CertData", BeEquivalentTo(first)))
 
-		second := issue()
+		second := c.publishThroughProvider()
 		Expect(second).NotTo(Equal(first))
 		Eventually(c.registeredConfig).Should(HaveField("TLS.CertData", BeEquivalentTo(second)))
 		w.keeps(uid, c.plane)
@@ -81,6 +70,8 @@ var _ = Describe("With a real Crossplane provider", Label("producers"), Ordered,
 		deploysAndRotates()
 		Expect(guide.next()).To(MatchRegexp(`State: +Healthy`))
 	})
+
+	It("the guide to add-ons takes a fleet over from hand-made Secrets", followTheAddOnsGuide)
 
 	It("a set finds the Object, follows its rotation, and unregisters it once it is deleted and its cluster is silent", func() {
 		letOperatorRead("objects", "kubernetes.crossplane.io")
@@ -102,3 +93,22 @@ var _ = Describe("With a real Crossplane provider", Label("producers"), Ordered,
 		Eventually(status).Should(haveCounts(0, 0, 0))
 	})
 })
+
+// newKubeconfig returns one with a new certificate.
+func (c *cluster) newKubeconfig() []byte {
+	GinkgoHelper()
+	kubeconfig := must(c.plane.CertificateKubeconfig(must(c.plane.ClientCertificate(c.name, testenv.AdminGroup))))
+	return bytes.ReplaceAll(kubeconfig, []byte(c.plane.Server), []byte(c.server))
+}
+
+// publishThroughProvider gives the provider a new kubeconfig to publish, and returns its certificate.
+func (c *cluster) publishThroughProvider() []byte {
+	GinkgoHelper()
+	kubeconfig := c.newKubeconfig()
+	Expect(world.West.Apply(ctx, string(must(yaml.Marshal(&corev1.Secret{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: c.name},
+		Data:       map[string][]byte{"kubeconfig": kubeconfig},
+	}))))).To(Succeed())
+	return must(clientcmd.RESTConfigFromKubeConfig(kubeconfig)).CertData
+}
