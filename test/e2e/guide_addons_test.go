@@ -32,7 +32,7 @@ spec:
   writeConnectionSecretToRef: {namespace: fleet, name: %[1]s-connection}
 `
 
-const handMadeSecret = `
+const bridgeSecret = `
 apiVersion: v1
 kind: Secret
 metadata:
@@ -116,11 +116,12 @@ func offeredAddOn(label string) *workload {
 func madeByCrossplaneAndRegisteredByHand(plane *testenv.ControlPlane, environment string) *cluster {
 	GinkgoHelper()
 	c := newCluster(plane)
+	c.adopts = c.name
 	login := must(clientcmd.RESTConfigFromKubeConfig(c.newKubeconfig()))
 	config := must(json.Marshal(argov1.ClusterConfig{
 		TLSClientConfig: argov1.TLSClientConfig{CAData: login.CAData, CertData: login.CertData, KeyData: login.KeyData},
 	}))
-	Expect(world.Hub.Apply(ctx, fmt.Sprintf(handMadeSecret, c.name, environment, c.server, config))).To(Succeed())
+	Expect(world.Hub.Apply(ctx, fmt.Sprintf(bridgeSecret, c.name, environment, c.server, config))).To(Succeed())
 	c.publishThroughProvider()
 	Expect(world.Hub.Apply(ctx, fmt.Sprintf(clusterWithNetwork, c.name, environment, "vpc-"+environment))).To(Succeed())
 	return c

@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"bytes"
+	"cmp"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -25,6 +26,8 @@ type cluster struct {
 	// server is the address in its source.
 	server string
 	relay  *testenv.Relay
+	// adopts names its Argo CD Secret, if the operator did not create that.
+	adopts string
 }
 
 type edit = func(*v1alpha1.FleetCluster)
@@ -150,9 +153,10 @@ func (c *cluster) settle() {
 	c.becomesReady()
 }
 
-// secret returns the Argo CD Secret that the operator created.
+// secret returns its Argo CD Secret.
 func (c *cluster) secret() (*corev1.Secret, error) {
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.ArgoCDNamespace, Name: clustersecret.SecretName(c.manifest().Key())}}
+	name := cmp.Or(c.adopts, clustersecret.SecretName(c.manifest().Key()))
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.ArgoCDNamespace, Name: name}}
 	if err := reload(secret); err != nil {
 		return nil, err
 	}
