@@ -47,7 +47,7 @@ type FleetClusterList struct {
 //
 // +kubebuilder:validation:XValidation:rule="has(self.secretRef) || (has(self.inCluster) && self.inCluster) || (has(self.auth) && !has(self.auth.serviceAccount) && has(self.connection) && has(self.connection.server))",message="set secretRef, or inCluster for the cluster that Argo CD runs on, or connection.server with a cloud login or none in auth"
 // +kubebuilder:validation:XValidation:rule="!(has(self.inCluster) && self.inCluster) || !(has(self.secretRef) || has(self.context) || has(self.connection) || has(self.auth))",message="inCluster uses Argo CD's own identity: remove secretRef, context, connection and auth"
-// +kubebuilder:validation:XValidation:rule="!self.?connection.?server.orValue('').startsWith('arn:') || self.?auth.?none.hasValue()",message="an EKS ARN is a server for Amazon's managed Argo CD, which takes no credential; set auth: {none: {}}"
+// +kubebuilder:validation:XValidation:rule="!has(self.connection) || !has(self.connection.server) || !self.connection.server.startsWith('arn:') || has(self.auth) && has(self.auth.none)",message="an EKS ARN is a server for Amazon's managed Argo CD, which takes no credential; set auth: {none: {}}"
 // +kubebuilder:validation:XValidation:rule="!(has(self.protected) && self.protected && has(self.expendable) && self.expendable)",message="protected and expendable exclude each other; remove one"
 // +kubebuilder:validation:XValidation:rule="has(self.argocdNamespace) == has(oldSelf.argocdNamespace) && (!has(self.argocdNamespace) || self.argocdNamespace == oldSelf.argocdNamespace)",message="cannot be changed, added or removed; create another FleetCluster for the other Argo CD",fieldPath=".argocdNamespace"
 type FleetClusterSpec struct {

@@ -129,7 +129,7 @@ type JSONPath string
 //
 // +kubebuilder:validation:XValidation:rule="has(self.preset) && self.preset != 'Crossplane' ? !has(self.apiVersion) && !has(self.kind) : has(self.apiVersion) && has(self.kind)",message="apiVersion and kind go with the preset Crossplane, or with no preset"
 // +kubebuilder:validation:XValidation:rule="has(self.preset) ? !has(self.secretNamePath) && !has(self.secretNamespacePath) && !has(self.readyPath) && !has(self.readyValue) : has(self.secretNamePath)",message="give either a preset, or secretNamePath and the other paths"
-// +kubebuilder:validation:XValidation:rule="!has(self.accessProvider) || self.?preset.orValue('') == 'ClusterProfile'",message="accessProvider goes with the preset ClusterProfile"
+// +kubebuilder:validation:XValidation:rule="!has(self.accessProvider) || has(self.preset) && self.preset == 'ClusterProfile'",message="accessProvider goes with the preset ClusterProfile"
 type SetSource struct {
 	// preset is a producer that the operator knows; or Secret, for kubeconfig Secrets; or Inventory, for the files in ConfigMaps.
 	// +optional

@@ -541,8 +541,8 @@ spec:
                 || has(self.context) || has(self.connection) || has(self.auth))'
             - message: 'an EKS ARN is a server for Amazon''s managed Argo CD, which
                 takes no credential; set auth: {none: {}}'
-              rule: '!self.?connection.?server.orValue('''').startsWith(''arn:'')
-                || self.?auth.?none.hasValue()'
+              rule: '!has(self.connection) || !has(self.connection.server) || !self.connection.server.startsWith(''arn:'')
+                || has(self.auth) && has(self.auth.none)'
             - message: protected and expendable exclude each other; remove one
               rule: '!(has(self.protected) && self.protected && has(self.expendable)
                 && self.expendable)'

@@ -374,8 +374,8 @@ spec:
                   rule: 'has(self.preset) ? !has(self.secretNamePath) && !has(self.secretNamespacePath)
                     && !has(self.readyPath) && !has(self.readyValue) : has(self.secretNamePath)'
                 - message: accessProvider goes with the preset ClusterProfile
-                  rule: '!has(self.accessProvider) || self.?preset.orValue('''') ==
-                    ''ClusterProfile'''
+                  rule: '!has(self.accessProvider) || has(self.preset) && self.preset
+                    == ''ClusterProfile'''
               template:
                 description: template is the rest of each FleetCluster. The set owns
                   only the fields and keys that it gives.
