@@ -195,7 +195,7 @@ func (u unseenOutputs) fillIn(object *outputs.Object, key, value string) {
 	object.Data[key] = []byte(value)
 }
 
-// standIn names each place that an annotation may come from, since it is not known which of them wins.
+// standIn names each place that an annotation may come from.
 func (u unseenOutputs) standIn(annotation string) string {
 	start := guessStart
 	var places []string
@@ -205,6 +205,9 @@ func (u unseenOutputs) standIn(annotation string) string {
 		}
 		if len(object.Entry.Keys) > 0 {
 			start = unseenStart
+		}
+		if len(object.Entry.Keys) > 0 && !object.Entry.Optional {
+			places = nil // It is sure to win over those before it.
 		}
 		key := asPattern(strings.TrimPrefix(annotation, object.Entry.Prefix))
 		places = append(places, key+" of "+clustersecret.OutputsRefOf(object.Entry).String())
