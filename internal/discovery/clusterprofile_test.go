@@ -2,11 +2,14 @@ package discovery_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/discovery"
+	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
 const (
@@ -66,4 +69,17 @@ func TestASetSaysWhatItWaitsFor(t *testing.T) {
 		`fleet/a waits for the access provider "kubeconfig-secretreader", and has only "KubeFleet", which spec.source.accessProvider can name (likewise fleet/b); ` +
 			"fleet/d waits for the condition ControlPlaneHealthy; " +
 			"fleet/c waits for a Secret's name in the access provider's extension client.authentication.k8s.io/exec"))
+}
+
+func TestAProfileNamesAnotherNamespaceOnlyUnderAllowDiscovery(t *testing.T) {
+	g := NewWithT(t)
+	profile := healthyWith("accessProviders", "kubeconfig-secretreader", strings.Replace(namesSecret, "fleet", "other", 1))
+	allowed := newSet(t, clusterProfile)
+	g.Expect(created(t, allowed, profile).Spec.SecretRef.Namespace).To(Equal("other"))
+
+	confined, err := discovery.New(allowed.FleetClusterSet, registration.Rules{ArgoCDNamespaces: []string{"argocd"}})
+	g.Expect(err).NotTo(HaveOccurred())
+	decision := confined.Decide(observe(read(t, confined, profile)))
+	g.Expect(decision.Writes).To(BeEmpty())
+	g.Expect(decision.Problems).To(ConsistOf(HaveField("Message", ContainSubstring("--allow-discovery=fleet"))))
 }

@@ -2,6 +2,7 @@ package discovery
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,7 +38,17 @@ func (s *Set) given(c Cluster) (given, error) {
 	g.Namespace = c.FleetCluster.Namespace
 	g.addKeys(c)
 	c.complete(&g.Spec)
-	return g, nil
+	return g, s.checkNamedSecret(c, g)
+}
+
+// checkNamedSecret is for an object that names a Secret in another namespace. The admission policy does not see that,
+// so it cannot ask whether the set's author may read the Secret.
+func (s *Set) checkNamedSecret(c Cluster, g given) error {
+	ref := g.Spec.SecretRef
+	if ref == nil || c.secretRef.Namespace == "" || ref.Namespace != c.secretRef.Namespace {
+		return nil
+	}
+	return s.checkDiscovery(fmt.Sprintf("the Secret that %s names, in namespace %s,", c.Object, quote(ref.Namespace)))
 }
 
 // addKeys adds the object's labels and annotations, the strongest first.
