@@ -102,15 +102,15 @@ func (e entryResult) valueOf(key string, own []string) (string, error) {
 	return value, nil
 }
 
-// asksFor reports whether the entry would give an annotation, if its object had the key.
-func (e entryResult) asksFor(annotation string) bool {
-	key, hasPrefix := strings.CutPrefix(annotation, e.Entry.Prefix)
-	return hasPrefix && (len(e.Entry.Keys) == 0 || slices.Contains(e.Entry.Keys, key))
+// AsksFor reports whether an entry would give an annotation, if its object had the key.
+func AsksFor(entry v1alpha1.AnnotationsSource, annotation string) bool {
+	key, hasPrefix := strings.CutPrefix(annotation, entry.Prefix)
+	return hasPrefix && (len(entry.Keys) == 0 || slices.Contains(entry.Keys, key))
 }
 
 // owes reports whether the entry is expected to give an annotation, and does not.
 func (e entryResult) owes(annotation string) bool {
-	if _, gives := e.values[annotation]; gives || !e.asksFor(annotation) {
+	if _, gives := e.values[annotation]; gives || !AsksFor(e.Entry, annotation) {
 		return false
 	}
 	_, isPresent := e.Data[strings.TrimPrefix(annotation, e.Entry.Prefix)]

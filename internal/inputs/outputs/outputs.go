@@ -74,14 +74,14 @@ func Resolve(objects []Object, last clustersecret.Metadata, own []string) Result
 // loserOf returns the entry that should give an annotation which the cluster has had, and does not. It is nil if
 // the annotation has a value of the same rank or a higher one, or is no longer asked for.
 func loserOf(key string, last clustersecret.Metadata, entries []entryResult) *entryResult {
-	giver := last.From[key]
-	// The entry that gave it has been edited, so any other can be its successor.
-	isEdited := !slices.ContainsFunc(entries, func(entry entryResult) bool { return entry.ref == giver && entry.asksFor(key) })
+	gaveIt := func(entry entryResult) bool { return entry.ref == last.From[key] && AsksFor(entry.Entry, key) }
+	// If the entry that gave it has been edited, any other can be its successor.
+	isEdited := !slices.ContainsFunc(entries, gaveIt)
 	for i, entry := range slices.Backward(entries) {
 		if _, gives := entry.values[key]; gives {
 			return nil
 		}
-		if entry.ref == giver && entry.asksFor(key) || isEdited && entry.owes(key) {
+		if gaveIt(entry) || isEdited && entry.owes(key) {
 			return &entries[i]
 		}
 	}
