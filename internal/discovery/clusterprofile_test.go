@@ -83,3 +83,22 @@ func TestAProfileNamesAnotherNamespaceOnlyUnderAllowDiscovery(t *testing.T) {
 	g.Expect(decision.Writes).To(BeEmpty())
 	g.Expect(decision.Problems).To(ConsistOf(HaveField("Message", ContainSubstring("--allow-discovery=fleet"))))
 }
+
+func TestASourceThatIsNoLongerFoundIsKeptAndReported(t *testing.T) {
+	const typo, own = "source: {preset: ClusterProfile, accessProvider: typo}, ", "template: {spec: {secretRef: {name: a}}}"
+	const site, lacks = "source: {apiVersion: a.test/v1, kind: Site, secretNamePath: ", `provider "typo", and has "kubeconfig-secretreader"`
+	g := NewWithT(t)
+	object := "spec: {secret: a}, " + healthyWith("accessProviders", "kubeconfig-secretreader", namesSecret)
+	for _, test := range []struct{ before, after, says string }{
+		{clusterProfile, typo, lacks},
+		{clusterProfile + own, typo + own, lacks},
+		{site + ".spec.secret}", site + ".spec.typo}", "no longer names a Secret"},
+	} {
+		fc, set := created(t, newSet(t, test.before), object), newSet(t, test.after)
+		g.Expect(set.Decide(observe(read(t, set, object), fc))).To(onlyReports(v1alpha1.ReasonSourceNotFound, test.says))
+	}
+
+	set := newSet(t, typo+own)
+	_, problems := seen(t, set, object, created(t, set, object))
+	g.Expect(problems).To(BeEmpty(), "this cluster has never needed a provider")
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -17,7 +18,9 @@ type given struct {
 	*v1alpha1.FleetCluster
 	// origins has what gave each label and annotation, by the name of its field.
 	origins map[string]SetField
-	// lacking are the values that are missing or bad, and whose keys no template gives.
+	// decided has the objectField of each key that a template gives, unsets, or names in its annotationsFrom.
+	decided sets.Set[string]
+	// lacking are the values that are missing or bad, and whose keys are not decided.
 	lacking []value
 }
 
@@ -53,14 +56,13 @@ func (s *Set) checkNamedSecret(c Cluster, g given) error {
 
 // addKeys adds the object's labels and annotations, the strongest first.
 func (g *given) addKeys(c Cluster) {
-	inTemplates := fieldsOf(g.FleetCluster)
 	for _, v := range c.values {
 		switch {
 		case v.text != "" && v.from == LabelsFrom:
 			g.addLabel(v.key, v.text, v.from)
 		case v.text != "":
 			g.addAnnotation(v.key, v.text, v.from)
-		case !inTemplates.has(v.field()) && !inTemplates.has(v.specField()):
+		case !g.decided.Has(v.field()):
 			g.lacking = append(g.lacking, v)
 		}
 	}
@@ -73,7 +75,10 @@ func (g *given) addKeys(c Cluster) {
 }
 
 func (g *given) addLabel(key, text string, origin SetField) {
-	if _, has := g.Labels[key]; has {
+	_, has := g.Labels[key]
+	_, inSpec := g.Spec.Labels[key]
+	isUnset := g.decided.Has(inLabels+key) && !inSpec
+	if has || isUnset {
 		return
 	}
 	metav1.SetMetaDataLabel(&g.ObjectMeta, key, text)
@@ -81,7 +86,8 @@ func (g *given) addLabel(key, text string, origin SetField) {
 }
 
 func (g *given) addAnnotation(key, text string, origin SetField) {
-	if _, has := g.Spec.Annotations[key]; has {
+	_, has := g.Spec.Annotations[key]
+	if has || g.decided.Has(inSpecAnnotations+key) {
 		return
 	}
 	if g.Spec.Annotations == nil {

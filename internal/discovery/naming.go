@@ -84,7 +84,8 @@ func checkUnrenamed(c Cluster, current *v1alpha1.FleetCluster) error {
 		return nil
 	}
 	return invalid("the FleetCluster of %s cannot be renamed to %s, so it keeps its name and is kept up to date; "+
-		"give it that name in the metadata.name of the template or an override", c.Object, quote(c.FleetCluster.Name))
+		"give it %s again in the metadata.name of the template or an override",
+		c.Object, quote(c.FleetCluster.Name), quote(current.Name))
 }
 
 // defaultName returns the spec.name of a new FleetCluster, so that a cluster has one name in every Argo CD.

@@ -28,7 +28,7 @@ func TestAnotherNameMakesNoSecondFleetCluster(t *testing.T) {
 	g := NewWithT(t)
 	set := newSet(t, second+", overrides: [{"+whenProd+", template: {metadata: {name: other}, spec: {project: a}}}]")
 	fc, problems := seen(t, set, inProd, created(t, set, initialized))
-	g.Expect(problems).To(ConsistOf(problemOf(v1alpha1.ReasonSpecInvalid, `renamed to "other"`)))
+	g.Expect(problems).To(ConsistOf(problemOf(v1alpha1.ReasonSpecInvalid, `renamed to "other"`, `give it "prod-2" again`)))
 	g.Expect(fc.Spec.Project).To(Equal("a"))
 
 	_, problems = seen(t, newSet(t, capi), initialized, fc)

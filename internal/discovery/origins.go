@@ -3,6 +3,7 @@ package discovery
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -19,6 +20,8 @@ const (
 	CopyAnnotations SetField = "copyAnnotations"
 	LabelsFrom      SetField = "labelsFrom"
 	AnnotationsFrom SetField = "annotationsFrom"
+	// LastValue is for a key that another field gave, and that stays while labelsFrom or annotationsFrom lacks a value.
+	LastValue SetField = "lastValue"
 	// WholeSpec stands for any of them, on a FleetCluster whose record does not say which.
 	WholeSpec SetField = "spec"
 )
@@ -30,6 +33,9 @@ func Override(index int) SetField { return SetField(fmt.Sprintf("overrides[%d]",
 func (f SetField) ReadsObject() bool {
 	return f == CopyLabels || f == CopyAnnotations || f == LabelsFrom || f == AnnotationsFrom
 }
+
+// isValue reports whether a key of this origin stands for a value of labelsFrom or annotationsFrom.
+func (f SetField) isValue() bool { return f == LabelsFrom || f == AnnotationsFrom || f == LastValue }
 
 // Origins tells what in its set gave a FleetCluster each key. A key that it lacks was set by a person.
 type Origins struct {
@@ -47,6 +53,14 @@ const (
 )
 
 var keyedParts = []string{inLabels, inSpecLabels, inSpecAnnotations}
+
+// objectField returns the field in which the object would give the same label or annotation as a field does.
+func objectField(name string) string {
+	if key, inSpec := strings.CutPrefix(name, inSpecLabels); inSpec {
+		return inLabels + key
+	}
+	return name
+}
 
 // OriginsOf returns false for a FleetCluster that is in no set.
 func OriginsOf(fc *v1alpha1.FleetCluster) (Origins, bool) {

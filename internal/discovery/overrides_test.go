@@ -92,3 +92,39 @@ func TestALayerIsNoCluster(t *testing.T) {
 	_, problems := seen(t, withLayer("name: prod, keyFrom: env"), files, created(t, newSet(t, inventory), "data: {eu.yaml: ''}"))
 	g.Expect(problems).To(BeEmpty(), "a cluster stays one")
 }
+
+func TestAnOverrideWinsWhicheverFieldGaveTheKey(t *testing.T) {
+	const fromObject, copied = "labelsFrom: {k: .spec.k}, annotationsFrom: {a_k: .spec.k}", "copyLabels: [k], copyAnnotations: [a_k]"
+	const unset, entry = "spec: {labels: {k: null}, annotations: {a_k: null}}", "annotationsFrom: [{configMapRef: {name: c}, prefix: a_, keys: [k]}]"
+	for name, test := range map[string]struct {
+		set, override string
+		want          []string
+	}{
+		"metadata over spec":      {"template: {spec: {labels: {k: t}}}", "metadata: {labels: {k: o}}", []string{"metadata o"}},
+		"spec over metadata":      {"template: {metadata: {labels: {k: t}}}", "spec: {labels: {k: o}}", []string{"spec o"}},
+		"null over metadata":      {"template: {metadata: {labels: {k: t}}}", unset, nil},
+		"null over a value":       {fromObject, unset, nil},
+		"null over a copy":        {copied, unset, nil},
+		"an entry over a value":   {"annotationsFrom: {a_k: .spec.k}", "spec: {" + entry + "}", nil},
+		"an entry over a copy":    {"copyAnnotations: [a_k]", "spec: {" + entry + "}", nil},
+		"an entry over a literal": {"template: {spec: {annotations: {a_k: t}}}", "spec: {" + entry + "}", nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, set := NewWithT(t), newSet(t, capi+test.set+", overrides: [{"+whenProd+", template: {"+test.override+"}}]")
+			plain := created(t, set, "metadata: {labels: {k: c}, annotations: {a_k: c}}, "+readyWith("k: v"))
+			fc, problems := seen(t, set, "metadata: {labels: {env: prod, k: c}, annotations: {a_k: c}}, "+readyWith("k: v"), plain)
+			g.Expect(problems).To(BeEmpty())
+			g.Expect(created(t, set, inProd)).To(Equal(fc), "it needs no value")
+
+			var got []string
+			if value, has := fc.Labels["k"]; has {
+				got = append(got, "metadata "+value)
+			}
+			if value, has := fc.Spec.Labels["k"]; has {
+				got = append(got, "spec "+string(value))
+			}
+			g.Expect(got).To(Equal(test.want))
+			g.Expect(fc.Spec.Annotations).To(BeEmpty())
+		})
+	}
+}

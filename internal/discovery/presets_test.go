@@ -3,6 +3,7 @@ package discovery_test
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -110,7 +111,15 @@ func TestPresets(t *testing.T) {
 			// Neither a flap nor a cleared status changes a FleetCluster.
 			kept, _, _ := strings.Cut(test.ready, "status: {")
 			for _, later := range []string{test.ready, test.waiting, kept} {
-				g.Expect(set.Decide(observe(read(t, set, later), fc))).To(Equal(discovery.Decision{Found: 1}), later)
+				decision := set.Decide(observe(read(t, set, later), fc))
+				// A source that is no longer found is reported, unless the producer has withdrawn its word too.
+				lost := later == kept && name == "ClusterProfile" ||
+					later == test.waiting && slices.Contains([]string{"HyperShift", "no preset"}, name)
+				if lost {
+					g.Expect(decision.Problems).To(ConsistOf(problemOf(v1alpha1.ReasonSourceNotFound)))
+					decision.Problems = nil
+				}
+				g.Expect(decision).To(Equal(discovery.Decision{Found: 1}), later)
 			}
 		})
 	}

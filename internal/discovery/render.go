@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
 // renderNew returns the FleetCluster of a cluster that has none.
@@ -24,9 +25,9 @@ func (s *Set) render(c Cluster, g given, current *v1alpha1.FleetCluster) (Write,
 	m := &merge{have: fieldsOf(current), give: fieldsOf(g.FleetCluster)}
 	m.gave = lastAppliedTo(current).givenBy(s.Key(), current, m.have, m.give)
 
-	s.keepSource(m, c, g)
 	err := errors.Join(
-		m.keepLastValues(c.Object, g.lacking, current),
+		s.keepSource(m, c, g),
+		m.keepLastValues(c.Object, g, current),
 		checkUnrenamed(c, current),
 		s.keepName(m, g.FleetCluster, current),
 		s.keepArgoCD(m, g.FleetCluster, current),
@@ -47,6 +48,8 @@ func (s *Set) apply(m *merge, c Cluster, g given, fc *v1alpha1.FleetCluster) Wri
 		origin := last.Origins[name]
 		if m.give.has(name) {
 			origin = g.origins[name]
+		} else if origin != "" && !origin.isValue() {
+			origin = LastValue
 		}
 		if origin != "" {
 			record.Origins[name] = origin
@@ -64,18 +67,30 @@ func (s *Set) apply(m *merge, c Cluster, g given, fc *v1alpha1.FleetCluster) Wri
 	return Write{FleetCluster: fc, Undone: result.undone, HasNewValues: slices.ContainsFunc(c.values, isNew)}
 }
 
-// keepSource is for producers that clear status fields for a while.
-func (s *Set) keepSource(m *merge, c Cluster, g given) {
-	if g.lacksSecretName() {
+// keepSource is for producers that clear status fields for a while, and for a spec.source that no longer finds them.
+func (s *Set) keepSource(m *merge, c Cluster, g given) error {
+	kept := g.lacksSecretName()
+	if kept {
 		m.leaveAllUnder("spec.secretRef")
 	}
-	if s.Source.accessProvider == "" || !c.lacksProvider && !g.lacksSecretName() {
-		return
-	}
-	for _, name := range providerFields {
-		if !m.give.has(name) {
-			m.leave(name)
+	if s.Source.accessProvider != "" && (c.lacksProvider || kept) {
+		for _, name := range providerFields {
+			if !m.give.has(name) {
+				m.leave(name)
+				kept = kept || m.gave[name] != ""
+			}
 		}
+	}
+
+	const fix = "fix the object or the set's spec.source; the FleetCluster keeps the source that it has"
+	switch {
+	case kept && c.lacksProvider:
+		return problem.New(v1alpha1.ReasonSourceNotFound, "%s lacks the access provider %s, and has %s; %s",
+			c.Object, quote(s.Source.accessProvider), cmp.Or(excerpt(problem.List(c.otherProviders, quote)), "none"), fix)
+	case kept && c.ready:
+		return problem.New(v1alpha1.ReasonSourceNotFound, "%s no longer names a Secret; %s", c.Object, fix)
+	default:
+		return nil
 	}
 }
 

@@ -78,6 +78,25 @@ func readyCondition(problems []v1alpha1.ClusterProblem) metav1.Condition {
 	return metav1.Condition{Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonClustersFailing, Message: strings.Join(sentences, "; ")}
 }
 
+// ReportedOf returns what a set's status says of one of its FleetClusters, less what that says itself.
+// While the set cannot be evaluated, its list of problems is old, and the failure is every cluster's.
+func ReportedOf(set *v1alpha1.FleetClusterSet, fc *v1alpha1.FleetCluster) []v1alpha1.ClusterProblem {
+	cluster := fc.Key().String()
+	ready := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionReady)
+	if ready != nil && ready.Status == metav1.ConditionFalse && ready.Reason != v1alpha1.ReasonClustersFailing {
+		return []v1alpha1.ClusterProblem{{Cluster: cluster, Reason: ready.Reason, Message: ready.Message}}
+	}
+	own := problemOf(fc)
+	return slices.DeleteFunc(slices.Clone(set.Status.Problems), func(each v1alpha1.ClusterProblem) bool {
+		return each.Cluster != cluster || own != nil && each.Message == problem.Truncate(own.Error(), maxProblemLength)
+	})
+}
+
+// MayOmitProblems reports whether a set's status.problems is full.
+func MayOmitProblems(set *v1alpha1.FleetClusterSet) bool {
+	return len(set.Status.Problems) >= maxProblems
+}
+
 // withinLimits returns the problems of the first clusters by name.
 func withinLimits(problems []v1alpha1.ClusterProblem) []v1alpha1.ClusterProblem {
 	byCluster := func(a, b v1alpha1.ClusterProblem) int { return cmp.Compare(a.Cluster, b.Cluster) }

@@ -1,7 +1,6 @@
 package discovery
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -152,6 +151,7 @@ const (
 	notRegistered = "the cluster is not registered until then"
 	isSuspended   = "the FleetCluster is suspended until then, so that it is not registered"
 	lastIsKept    = "any last value is kept"
+	formerAreKept = lastIsKept + ", even of a key that was taken out of labelsFrom or annotationsFrom"
 )
 
 // valueProblems returns one problem for the values that are bad, and one for those that are missing.
@@ -178,18 +178,41 @@ func valueProblems(object ObjectRef, lacking []value, consequence string) error 
 }
 
 // keepLastValues is for a FleetCluster whose object lacks values. One that is not registered yet is suspended without them.
-func (m *merge) keepLastValues(object ObjectRef, lacking []value, current *v1alpha1.FleetCluster) error {
-	incomplete := false
-	for _, v := range lacking {
+func (m *merge) keepLastValues(object ObjectRef, g given, current *v1alpha1.FleetCluster) error {
+	var neverHad []value
+	for _, v := range g.lacking {
 		m.leave(v.field())
 		m.leave(v.specField())
-		incomplete = incomplete || cmp.Or(m.have.digest(v.field()), m.have.digest(v.specField())) == ""
+		if !m.have.has(v.field()) && !m.have.has(v.specField()) {
+			neverHad = append(neverHad, v)
+		}
 	}
-	if incomplete && neverRegistered(current) {
+	if len(neverHad) == 0 {
+		return valueProblems(object, g.lacking, lastIsKept)
+	}
+	m.keepFormerValues(neverHad, g, current)
+	if neverRegistered(current) {
 		m.give.add([]string{"spec", "suspend"}, true)
-		return valueProblems(object, lacking, isSuspended)
+		return valueProblems(object, g.lacking, isSuspended)
 	}
-	return valueProblems(object, lacking, lastIsKept)
+	return valueProblems(object, g.lacking, formerAreKept)
+}
+
+// keepFormerValues leaves what the set no longer asks for, as a value that has never come may be meant to replace it.
+func (m *merge) keepFormerValues(neverHad []value, g given, current *v1alpha1.FleetCluster) {
+	for name, origin := range lastAppliedTo(current).Origins {
+		if origin.isValue() && !m.give.has(objectField(name)) && !g.decided.Has(objectField(name)) {
+			m.leave(name)
+		}
+	}
+	for _, v := range neverHad {
+		asks := func(entry v1alpha1.AnnotationsSource) bool {
+			return v.from == AnnotationsFrom && outputs.AsksFor(entry, v.key)
+		}
+		if slices.ContainsFunc(current.Spec.AnnotationsFrom, asks) && !slices.ContainsFunc(g.Spec.AnnotationsFrom, asks) {
+			m.leave("spec.annotationsFrom")
+		}
+	}
 }
 
 // neverRegistered is false until the operator has looked, since a FleetCluster that is restored has no status.

@@ -84,6 +84,36 @@ func TestAKeyThatATemplateGivesNeedsNoValue(t *testing.T) {
 	after, problems := seen(t, set, initialized, fc)
 	g.Expect(problems).To(ConsistOf(problemOf(v1alpha1.ReasonValueMissing, "vpc", "zone")))
 	g.Expect(after.Spec).To(Equal(fc.Spec))
+	origins, _ := discovery.OriginsOf(after)
+	g.Expect(origins.SpecAnnotations).To(HaveKeyWithValue("vpc", discovery.LastValue))
+
+	after, _ = seen(t, newSet(t, capi+"labelsFrom: {zone: .spec.zone, typo: .spec.typo}"), "spec: {zone: a}", after)
+	g.Expect(after.Spec.Annotations).To(Equal(fc.Spec.Annotations))
+	g.Expect(after.Spec.Labels).To(BeEmpty(), "a kept value gives way to the object's")
+}
+
+func TestAMistypedEntryRemovesNoKey(t *testing.T) {
+	g, object := NewWithT(t), readyWith("zone: a, vpc: v")
+	typo := newSet(t, capi+"labelsFrom: {zoen: .spec.zoen}")
+	fc, problems := seen(t, typo, object, created(t, newSet(t, vpcAndZone), object))
+	g.Expect(problems).To(ConsistOf(problemOf(v1alpha1.ReasonValueMissing, "zoen", "taken out")))
+	g.Expect(fc.Labels).To(HaveKeyWithValue("zone", "a"))
+	g.Expect(fc.Spec.Annotations).To(HaveKey("vpc"))
+
+	fc, _ = seen(t, typo, "spec: {zoen: a}", fc)
+	g.Expect(fc.Labels).NotTo(HaveKey("zone"))
+	g.Expect(fc.Spec.Annotations).To(BeEmpty())
+}
+
+func TestAnEntryOfAnOverrideStaysUntilTheObjectHasTheValue(t *testing.T) {
+	g := NewWithT(t)
+	set := newSet(t, vpcAndZone+"overrides: [{"+whenProd+", template: {spec: {annotationsFrom: [{configMapRef: {name: c}, keys: [vpc]}]}}}]")
+	fc, problems := seen(t, set, "spec: {zone: a}", created(t, set, "spec: {zone: a}, "+inProd))
+	g.Expect(problems).To(ConsistOf(problemOf(v1alpha1.ReasonValueMissing, "vpc")))
+	g.Expect(fc.Spec.AnnotationsFrom).To(HaveLen(1))
+
+	fc, _ = seen(t, set, "spec: {zone: a, vpc: v}", fc)
+	g.Expect(fc.Spec.AnnotationsFrom).To(BeEmpty())
 }
 
 func TestAFleetClusterThatIsNotRegisteredWaitsForAValueToo(t *testing.T) {
