@@ -78,7 +78,7 @@ var _ = Describe("fleetcluster status NAME", func() {
 	It("names what in a set gave each key", func() {
 		capiKind.install()
 		c := clusterNamed("prod")
-		createSet(capiSource, "copyLabels: [env]", "labelsFrom: {id: .metadata.name}", "annotationsFrom: {home: .metadata.namespace}",
+		set := createSet(capiSource, "copyLabels: [env]", "labelsFrom: {id: .metadata.name}", "annotationsFrom: {home: .metadata.namespace}",
 			"template: {metadata: {labels: {tier: bronze, team: shop}}}",
 			"overrides: [{selector: {matchLabels: {env: prod}}, template: {spec: {labels: {tier: gold}, annotations: {page: always}}}}]")
 		c.producedByCAPI("metadata: {labels: {env: prod}}")
@@ -87,10 +87,26 @@ var _ = Describe("fleetcluster status NAME", func() {
 
 		Eventually(run).WithArguments("status", "prod").Should(show(
 			`Object: +Cluster.cluster.x-k8s.io \S+/prod`,
-			`team=shop +the set's template`, `tier=gold +the set's overrides\[0\], over the set's template`,
+			`team=shop +the set's template`, `tier=gold +the set's overrides\[0\]`,
 			`env=prod +the object, by the set's copyLabels`, `id=prod +the object, by the set's labelsFrom`,
 			`extra=mine +metadata.labels, by hand`,
 			`page=always +the set's overrides\[0\]`, `home=\S+ +the object, by the set's annotationsFrom`,
 		))
+
+		By("showing what only the set reports")
+		patch(set.Object, "spec: {labelsFrom: {id: .status.typo}}")
+		for _, args := range [][]any{{"status", "prod"}, {"status"}} {
+			Eventually(fleetcluster).WithArguments(append(args, "--check", "-n", namespace)...).Should(And(
+				HaveField("Code", 2), HaveField("Stdout", show(`ValueMissing: FleetClusterSet .* labelsFrom id at .*`)),
+			))
+		}
+
+		By("serving a user who may not read sets")
+		expectingForbidden = true
+		viewer := testenv.Account{Namespace: namespace, Name: "viewer"}
+		loggedIn := loggedInAs(viewer)
+		kubectl("create", "role", "viewer", "-n", namespace, "--verb=list", "--resource=fleetclusters")
+		kubectl("create", "rolebinding", "viewer", "-n", namespace, "--role=viewer", "--user="+viewer.User())
+		Eventually(run).WithArguments("status", "prod", loggedIn).Should(show(`Warning: what the FleetClusterSets .* is forbidden.*`))
 	})
 })

@@ -11,6 +11,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/discovery"
 )
 
 // State is the worst that can be said of a cluster.
@@ -28,7 +29,7 @@ const (
 	Unreachable State = "Unreachable"
 	// Expiring means that the credential should have been renewed by now.
 	Expiring State = "Expiring"
-	// NotReady means that Argo CD is left with the last good Secret.
+	// NotReady means that Argo CD is left with the last good Secret, or that the set reports a problem.
 	NotReady State = "NotReady"
 	// Pending means that the operator has not reported on what is declared.
 	Pending State = "Pending"
@@ -100,6 +101,12 @@ func (h Hub) evaluate(fc *v1alpha1.FleetCluster, secret *corev1.Secret, now time
 	reachable := meta.FindStatusCondition(conditions, v1alpha1.ConditionReachable)
 	if reachable != nil && reachable.Status == metav1.ConditionFalse {
 		cluster.note(Unreachable, reachable.Reason, reachable.Message)
+	}
+	key, _ := discovery.SetOf(fc)
+	if set := h.Sets[key]; set != nil {
+		for _, each := range discovery.ReportedOf(set, fc) {
+			cluster.note(NotReady, each.Reason, "FleetClusterSet "+key.String()+": "+each.Message)
+		}
 	}
 	return cluster
 }

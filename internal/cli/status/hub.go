@@ -19,6 +19,8 @@ type Hub struct {
 	FleetClusters []v1alpha1.FleetCluster
 	// OnlyNamespace is set if FleetClusters could be listed in that namespace alone.
 	OnlyNamespace string
+	// Sets has those of the FleetClusters' sets that could be read.
+	Sets map[types.NamespacedName]*v1alpha1.FleetClusterSet
 	// Secrets are Argo CD's cluster Secrets, in ArgoCDNamespaces.
 	Secrets          []corev1.Secret
 	ArgoCDNamespaces []string

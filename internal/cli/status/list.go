@@ -8,10 +8,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/discovery"
 )
 
 // ErrNoCRD means that the operator has not been installed.
@@ -36,6 +39,32 @@ func (h *Hub) ListFleetClusters(ctx context.Context, reader client.Reader, names
 	}
 	h.FleetClusters = list.Items
 	return nil
+}
+
+// listSets reads the sets of some FleetClusters. The warnings say what it cannot know.
+func (h *Hub) listSets(ctx context.Context, reader client.Reader, fleet ...v1alpha1.FleetCluster) (warnings []string) {
+	wanted := sets.New[types.NamespacedName]()
+	namespaces := sets.New[string]()
+	for i := range fleet {
+		if key, inSet := discovery.SetOf(&fleet[i]); inSet {
+			wanted.Insert(key)
+			namespaces.Insert(key.Namespace)
+		}
+	}
+	h.Sets = map[types.NamespacedName]*v1alpha1.FleetClusterSet{}
+	for _, namespace := range sets.List(namespaces) {
+		var list v1alpha1.FleetClusterSetList
+		if err := reader.List(ctx, &list, client.InNamespace(namespace)); err != nil {
+			warnings = append(warnings, "what the FleetClusterSets in namespace "+namespace+" report is not shown: "+err.Error())
+		}
+		for _, set := range list.Items {
+			h.Sets[set.Key()] = &set
+			if wanted.Has(set.Key()) && discovery.MayOmitProblems(&set) {
+				warnings = append(warnings, "FleetClusterSet "+set.Key().String()+" may have more problems than its status can list")
+			}
+		}
+	}
+	return warnings
 }
 
 // ListSecrets adds the cluster Secrets of one Argo CD.

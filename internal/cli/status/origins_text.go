@@ -65,6 +65,8 @@ func (f From) describe() string {
 		return f.Object.String()
 	case f.SetField.ReadsObject():
 		return "the object, by the set's " + string(f.SetField)
+	case f.SetField == discovery.LastValue:
+		return "the set, which keeps its last value"
 	case f.SetField == discovery.WholeSpec:
 		return "the set"
 	case f.SetField != "":

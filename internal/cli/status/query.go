@@ -46,7 +46,8 @@ func (q Query) Fleet(ctx context.Context, selector labels.Selector) (Report, err
 	if err != nil {
 		return Report{}, err
 	}
-	var warnings []string
+	outOfScope := func(fc v1alpha1.FleetCluster) bool { return !q.AllNamespaces && fc.Namespace != q.Namespace }
+	warnings := hub.listSets(ctx, q.Reader, slices.DeleteFunc(slices.Clone(hub.FleetClusters), outOfScope)...)
 	for _, namespace := range q.argoCDs(hub.FleetClusters) {
 		err := hub.ListSecrets(ctx, q.Reader, namespace)
 		switch {
@@ -83,12 +84,14 @@ func (q Query) Cluster(ctx context.Context, name string) (Detail, error) {
 		return Detail{}, err
 	}
 	live, inventoryErr := inputs.Reader{Hub: q.Reader}.Inventory(ctx, fc)
+	warnings := hub.listSets(ctx, q.Reader, *fc)
 	ref := fc.Status.ArgoCDSecretRef
 	if ref == nil {
-		return hub.explain(fc, nil, live, q.Now), nil
+		detail := hub.explain(fc, nil, live, q.Now)
+		detail.Warnings = warnings
+		return detail, nil
 	}
 
-	var warnings []string
 	switch err := hub.ListSecrets(ctx, q.Reader, ref.Namespace); {
 	case apierrors.IsForbidden(err):
 		warnings = append(warnings, secretsForbidden(ref.Namespace, "the cluster's labels are not shown, nor its annotations"))

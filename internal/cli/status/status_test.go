@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
@@ -77,4 +78,28 @@ func TestASecretThatIsSeenToBeGoneOutweighsStatus(t *testing.T) {
 	g.Expect(hub.Report("", labels.Everything(), "", now).Clusters).To(ConsistOf(HaveField("State", Healthy)))
 	hub.ArgoCDNamespaces = []string{"argocd"}
 	g.Expect(hub.Report("", labels.Everything(), "", now).Clusters).To(ConsistOf(HaveField("State", Unregistered)))
+}
+
+func TestWhatASetReportsIsShownOnce(t *testing.T) {
+	set := &v1alpha1.FleetClusterSet{ObjectMeta: metav1.ObjectMeta{Namespace: "fleet", Name: "all"}}
+	set.Status.Problems = []v1alpha1.ClusterProblem{
+		{Cluster: "fleet/lacking", Reason: "ValueMissing", Message: "no value"},
+		{Cluster: "fleet/stale", Reason: "Broken", Message: "fix\tit\x1b"},
+	}
+	hub := Hub{
+		FleetClusters: []v1alpha1.FleetCluster{fleetCluster("lacking"), fleetCluster("stale", "Ready"), fleetCluster("well")},
+		Sets:          map[types.NamespacedName]*v1alpha1.FleetClusterSet{set.Key(): set},
+	}
+	for i := range hub.FleetClusters {
+		hub.FleetClusters[i].Annotations = map[string]string{v1alpha1.SetAnnotation: "fleet/all"}
+	}
+	g := NewWithT(t)
+	g.Expect(hub.Report("", labels.Everything(), "", now).Clusters).To(HaveExactElements(
+		And(HaveField("State", NotReady), HaveField("Problems", ConsistOf(Problem{"ValueMissing", "FleetClusterSet fleet/all: no value"}))),
+		HaveField("Problems", HaveLen(1)),
+		HaveField("State", Healthy),
+	))
+
+	set.Status.Conditions = fleetCluster("", "Ready").Status.Conditions
+	g.Expect(hub.Report("", labels.Everything(), "", now).Clusters).To(HaveEach(HaveField("State", NotReady)))
 }
