@@ -58,7 +58,7 @@ var _ = Describe("A FleetCluster's annotationsFrom", func() {
 		Eventually(c.annotations).Should(Equal(all))
 
 		putNetwork(values{"zone": "z"})
-		Expect(c.reports(v1alpha1.ReasonValueMissing)).To(ContainSubstring("no value for vpc; the last value is kept"))
+		Expect(c.reports(v1alpha1.ReasonValueMissing)).To(ContainSubstring("no value for vpc; any last value is kept"))
 		Expect(k8s.Delete(ctx, &corev1.Secret{ObjectMeta: named("terraform")})).To(Succeed())
 		c.provideToken("second-token")
 		c.update(withLabels(specLabels{"new": "x"}))
@@ -79,6 +79,39 @@ var _ = Describe("A FleetCluster's annotationsFrom", func() {
 		Expect(c.annotations()).To(Equal(values{"role": "by-hand"}))
 		putRole(role)
 		Eventually(c.annotations).Should(Equal(values{"role": role}))
+	})
+
+	It("removes nothing for a typo in an optional entry, and removes an entry beside one that is absent", func() {
+		const extras = "{configMapRef: {name: extras}, optional: true}"
+		putNetwork(values{"vpc": "vpc-1"})
+		c := registeredCluster(withSpec("annotationsFrom: [{configMapRef: {name: network}, optional: true}, " + extras + "]"))
+		c.patch("spec: {annotationsFrom: [{configMapRef: {name: netwrok}, optional: true}, " + extras + "]}")
+		Expect(c.reports(v1alpha1.ReasonValueMissing)).To(ContainSubstring("netwrok does not exist"))
+		c.settle()
+		Expect(c.annotations()).To(Equal(values{"vpc": "vpc-1"}))
+
+		c.patch("spec: {annotationsFrom: [" + extras + "]}")
+		c.becomesReady()
+		Expect(c.annotations()).To(BeEmpty())
+	})
+
+	It("remembers its keys without the record, and brings no cluster back without a value that it had", func() {
+		putNetwork(values{"vpc": "vpc-1", "zone": "z"})
+		putRole(role)
+		c := registeredCluster(withOutputs)
+		putNetwork(values{"zone": "z"})
+		putRole("")
+		Eventually(c.reports).WithArguments(v1alpha1.ReasonValueMissing).Should(ContainSubstring("role"))
+		c.tamper(func(s *corev1.Secret) { delete(s.Annotations, v1alpha1.RecordAnnotation) })
+		Eventually(c.secret).Should(HaveField("Annotations", HaveKey(v1alpha1.RecordAnnotation)))
+		c.patch("spec: {annotationsFrom: [{configMapRef: {name: network}, prefix: aws_}]}")
+		Eventually(c.annotations).Should(Equal(values{"aws_vpc": "vpc-1", "aws_zone": "z"}))
+
+		c.deleteSecret()
+		Eventually(c.reports).WithArguments(v1alpha1.ReasonValueMissing).Should(MatchRegexp("no value for vpc.*stays out of Argo CD"))
+		Expect(registrations()).To(BeEmpty())
+		putNetwork(values{"vpc": "vpc-2", "zone": "z"})
+		c.isBack()
 	})
 
 	It("refuses a kubeconfig and the source's own credential, wherever they are", func() {

@@ -299,6 +299,12 @@ type FleetClusterStatus struct {
 	// +kubebuilder:validation:MaxItems=17
 	InventoryFiles []InventoryFile `json:"inventoryFiles,omitempty"`
 
+	// outputs do the same for each entry of annotationsFrom.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	Outputs []OutputsStatus `json:"outputs,omitempty"`
+
 	// removal is the one that waits, if any does.
 	// +optional
 	Removal *Removal `json:"removal,omitempty"`

@@ -37,3 +37,26 @@ type LocalReference struct {
 	// +required
 	Name ObjectName `json:"name"`
 }
+
+// OutputsStatus is what one entry of annotationsFrom has given. It has keys, and no values.
+type OutputsStatus struct {
+	// configMap is the entry's ConfigMap, if it has one.
+	// +optional
+	ConfigMap ObjectName `json:"configMap,omitempty"`
+
+	// secret is the entry's Secret, if it has one.
+	// +optional
+	Secret ObjectName `json:"secret,omitempty"`
+
+	// prefix is the entry's prefix.
+	// +optional
+	// +kubebuilder:validation:MaxLength=316
+	Prefix string `json:"prefix,omitempty"`
+
+	// annotations are those that it gave.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=1024
+	// +kubebuilder:validation:items:MaxLength=317
+	Annotations []string `json:"annotations,omitempty"`
+}

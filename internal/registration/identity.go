@@ -98,6 +98,10 @@ func (c *cluster) validateArrival(metadata declaredMetadata) error {
 	}
 	name := clustersecret.Name(metadata.draft.Secret)
 	err := errors.Join(c.validateSource(name), metadata.err)
+	if metadata.err != nil && c.phase == PhaseReturning {
+		return errors.Join(err, problem.New(cmp.Or(problem.Reason(metadata.err), v1alpha1.ReasonRequestFailed),
+			"the Argo CD Secret has been deleted, with its last labels and annotations, so the cluster stays out of Argo CD until then"))
+	}
 	if err != nil || c.Current == nil {
 		return err
 	}

@@ -22,12 +22,9 @@ func (c *cluster) withOutputs(origins, last clustersecret.Origins) (clustersecre
 	spec, specErr := withoutCredentials(origins.Spec, last.Spec, own)
 	origins.Spec = spec
 
-	// What the spec overrides cannot be missed.
-	missable := clustersecret.Metadata{Annotations: maps.Clone(last.Outputs.Annotations), From: last.Outputs.From}
-	for key := range spec.Annotations {
-		delete(missable.Annotations, key)
-	}
-	result := outputs.Resolve(c.Inputs.Outputs, missable, own)
+	result := outputs.Resolve(c.Inputs.Outputs, outputs.Cluster{
+		Last: last.Outputs, Entries: entriesIn(c.FleetCluster.Status.Outputs), SpecAnnotations: spec.Annotations, TokensAndPasswords: own,
+	})
 	origins.Outputs = result.Metadata
 
 	if result.Err != nil {

@@ -141,5 +141,10 @@ func cut(list []string) []string {
 
 // summarise keeps a message short enough for what comes after it to fit.
 func summarise(list []string) string {
-	return problem.List(list, func(text string) string { return problem.Truncate(text, 180) })
+	return problem.List(list, func(text string) string {
+		if start := problem.Truncate(text, 180); start != text {
+			return start + "..."
+		}
+		return text
+	})
 }

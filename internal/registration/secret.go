@@ -15,10 +15,12 @@ import (
 func (c *cluster) newDraft() *clustersecret.Draft {
 	if c.Current == nil {
 		namespace, _ := c.rules.Namespace(c.FleetCluster) // Its error is CurrentErr.
-		return clustersecret.Edit(&corev1.Secret{
+		draft := clustersecret.Edit(&corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: clustersecret.SecretName(c.FleetCluster.Key())},
 			Type:       corev1.SecretTypeOpaque,
 		})
+		recallOutputs(draft, c.FleetCluster.Status.Outputs)
+		return draft
 	}
 	draft := c.original.Copy()
 	if c.own == nil {
@@ -26,6 +28,7 @@ func (c *cluster) newDraft() *clustersecret.Draft {
 		draft.DeleteRecord()
 		delete(draft.Annotations, v1alpha1.AdoptAnnotation)
 	}
+	recallOutputs(draft, c.FleetCluster.Status.Outputs)
 	return draft
 }
 

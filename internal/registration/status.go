@@ -143,6 +143,7 @@ func (c *cluster) mirror(status *v1alpha1.FleetClusterStatus, secret *corev1.Sec
 	}
 	recorded := clustersecret.Edit(secret)
 	status.InventorySections, status.InventoryFiles = inventoryParts(fc, recorded)
+	status.Outputs = OutputsStatus(fc, recorded)
 	status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID}
 	if rotatedAt := recorded.Record().RotatedAt; !rotatedAt.IsZero() {
 		status.LastRotationTime = new(metav1.NewTime(rotatedAt))

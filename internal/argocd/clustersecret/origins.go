@@ -74,6 +74,11 @@ func KeysFromSecrets(secret *corev1.Secret, fc *v1alpha1.FleetCluster) sets.Set[
 	if fc == nil {
 		return keys
 	}
+	for _, given := range fc.Status.Outputs {
+		if given.Secret != "" {
+			keys.Insert(given.Annotations...)
+		}
+	}
 	for _, entry := range fc.Spec.AnnotationsFrom {
 		if entry.SecretRef == nil {
 			continue

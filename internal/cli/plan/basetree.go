@@ -134,6 +134,9 @@ func (r *run) settle(ctx context.Context, fc *v1alpha1.FleetCluster, sameConnect
 	o.argo.put(secret.Name, secret)
 	fc.Status.Name = clustersecret.Name(secret)
 	fc.Status.Server = clustersecret.Server(secret)
+	if len(fc.Spec.AnnotationsFrom) > 0 {
+		fc.Status.Outputs = registration.OutputsStatus(fc, clustersecret.Edit(secret))
+	}
 	fc.Status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID}
 	return nil
 }

@@ -18,6 +18,7 @@ const (
 	Kubeconfig    Credential = "a kubeconfig"
 	PrivateKey    Credential = "a private key"
 	Token         Credential = "a token"
+	Compressed    Credential = "compressed data, which could hide a credential"
 	OwnCredential Credential = "the cluster's own credential"
 )
 
@@ -30,9 +31,10 @@ const (
 
 var (
 	// kubeconfigFields are those that every kubeconfig has, in YAML, in JSON, and in JSON within JSON.
-	kubeconfigFields = []*regexp.Regexp{field("clusters"), field("server"), field("users|contexts")}
-	base64Word       = regexp.MustCompile(`[-A-Za-z0-9+/_]{8,}`)
-	tokenWord        = regexp.MustCompile(`[-A-Za-z0-9_.:]+`)
+	kubeconfigFields  = []*regexp.Regexp{field("clusters"), field("server"), field("users|contexts")}
+	privateKeyHeading = regexp.MustCompile(`PRIVATE KEY|AGE-SECRET-KEY-|PuTTY-User-Key-File`)
+	base64Word        = regexp.MustCompile(`[-A-Za-z0-9+/_]{8,}`)
+	tokenWord         = regexp.MustCompile(`[-A-Za-z0-9_.:]+`)
 )
 
 func field(names string) *regexp.Regexp {
@@ -52,6 +54,8 @@ func CredentialIn(value string, own []string) Credential {
 		return OwnCredential
 	case slices.ContainsFunc(texts, hasKnownToken):
 		return Token
+	case slices.ContainsFunc(texts, isGzip):
+		return Compressed
 	default:
 		return ""
 	}
@@ -93,8 +97,10 @@ func hasKnownToken(text string) bool {
 }
 
 func hasPrivateKey(text string) bool {
-	return strings.Contains(text, "PRIVATE KEY") || isDERKey([]byte(text))
+	return privateKeyHeading.MatchString(text) || isDERKey([]byte(text))
 }
+
+func isGzip(text string) bool { return strings.HasPrefix(text, "\x1f\x8b\x08") }
 
 func isDERKey(der []byte) bool {
 	_, asPKCS8 := x509.ParsePKCS8PrivateKey(der)

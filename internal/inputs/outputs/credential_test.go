@@ -39,6 +39,8 @@ func TestACredentialIsFoundHoweverItIsWrapped(t *testing.T) {
 		"split-token":                          outputs.OwnCredential,
 		sourcetest.JWT(time.Now(), time.Now()): outputs.Token,
 		sourcetest.EKSToken(time.Now()):        outputs.Token,
+		"AGE-SECRET-KEY-" + "1EXAMPLE":         outputs.PrivateKey,
+		encoded("\x1f\x8b\x08\x00\x00\x00"):    outputs.Compressed,
 		string(pki.Cert):                       "",
 		"https://a.test":                       "",
 		"arn:aws:iam::111122223333:role/short": "",

@@ -27,9 +27,11 @@ type entryResult struct {
 	Object
 	ref    clustersecret.OutputsRef
 	values map[string]string
-	// empty are the keys that are absent or have no value, and kept those that keep their last one.
-	empty, kept []string
-	refused     map[string]error
+	// empty are the keys that are absent or have no value, and vanished those that have had one.
+	empty, vanished []string
+	refused         map[string]error
+	// replaces are the annotations that are no longer asked for, and are kept while this entry is lacking.
+	replaces []string
 }
 
 func read(object Object, own []string) entryResult {
@@ -118,6 +120,11 @@ func (e entryResult) owes(annotation string) bool {
 	return len(e.Entry.Keys) > 0 || isPresent || mayHaveAnyKey
 }
 
+// isLacking reports whether the entry gives less than it asks for or, if it is optional, nothing.
+func (e entryResult) isLacking() bool {
+	return len(e.values) == 0 || !e.Entry.Optional && len(e.empty)+len(e.refused) > 0
+}
+
 // problems returns what is wrong with the entry, or nil.
 func (e entryResult) problems() error {
 	if e.Err != nil {
@@ -132,9 +139,10 @@ func (e entryResult) problems() error {
 }
 
 func (e entryResult) missing() error {
-	vanished := slices.DeleteFunc(slices.Clone(e.kept), func(key string) bool { return e.refused[key] != nil })
+	vanished := slices.DeleteFunc(slices.Clone(e.vanished), func(key string) bool { return e.refused[key] != nil })
 	keys := vanished
-	if !e.Entry.Optional {
+	isRequired := !e.Entry.Optional || len(e.replaces) > 0
+	if isRequired {
 		keys = slices.Compact(slices.Sorted(slices.Values(slices.Concat(vanished, e.empty))))
 	}
 
@@ -144,7 +152,7 @@ func (e entryResult) missing() error {
 		cause = "has no value for " + problem.Names(keys)
 	case len(keys) > 0:
 		cause = "does not exist, and is to give " + problem.Names(keys)
-	case e.Entry.Optional || len(e.Data) > 0:
+	case !isRequired || len(e.Data) > 0:
 		return nil
 	case e.Exists:
 		cause = "has no data"
@@ -152,8 +160,11 @@ func (e entryResult) missing() error {
 		cause = "does not exist"
 	}
 	fix := "wait for its producer, fix the entry, or mark it optional"
-	if len(vanished) > 0 {
-		fix = "the last value is kept; restore it or, to drop it on purpose, list the other keys in keys or remove the entry"
+	switch {
+	case len(vanished) > 0:
+		fix = "any last value is kept; restore it or, to drop it on purpose, list the other keys in keys or remove the entry"
+	case len(e.replaces) > 0:
+		fix = "in case that is a typo, the cluster keeps " + problem.Names(e.replaces) + "; wait for the producer, or fix or remove the entry"
 	}
 	return problem.New(v1alpha1.ReasonValueMissing, "annotationsFrom: %s %s; %s", e.ref, cause, fix)
 }

@@ -64,7 +64,7 @@ func TestResolve(t *testing.T) {
 		"an unnamed value is blank": {now: objects(object(network, pairs{"vpc": " \n"})), reason: missing, says: "no value for vpc"},
 		"an unnamed key vanishes, and the others flow": {
 			before: objects(object(network, both)), now: objects(object(network, pairs{"zone": "new"})),
-			want: pairs{"vpc": "v", "zone": "new"}, reason: missing, says: "no value for vpc; the last value is kept",
+			want: pairs{"vpc": "v", "zone": "new"}, reason: missing, says: "no value for vpc; any last value is kept",
 		},
 		"an optional object vanishes": {
 			before: objects(object(optional, both)), now: objects(object(optional, nil)),
@@ -83,6 +83,22 @@ func TestResolve(t *testing.T) {
 		"a typo in the object's name": {
 			before: objects(object(network, both)), now: objects(object(other, nil)),
 			want: both, reason: missing, says: "ConfigMap other does not exist",
+		},
+		"a typo in an optional object's name": {
+			before: objects(object(optional, both)), now: objects(object(other+", optional: true", nil)),
+			want: both, reason: missing, says: "ConfigMap other does not exist",
+		},
+		"a typo in keys": {
+			before: objects(object(network+", keys: [vpc, zone]", both)), now: objects(object(network+", keys: [vcp, zone]", both)),
+			want: both, reason: missing, says: "no value for vcp; in case that is a typo, the cluster keeps vpc",
+		},
+		"a typo in an optional entry's keys": {
+			before: objects(object(optional+", keys: [vpc]", both)), now: objects(object(optional+", keys: [vcp]", both)),
+			want: pairs{"vpc": "v"}, reason: missing, says: "the cluster keeps vpc",
+		},
+		"an empty value that is overridden is not missed": {
+			now:  objects(object(network, pairs{"vpc": "", "pinned": ""}), object(other, both)),
+			want: both,
 		},
 		"an object cannot be read": {
 			before: objects(object(network, both)), now: objects(outputs.Object{Entry: object(network, nil).Entry, Err: errors.New("timeout")}),
@@ -117,10 +133,13 @@ func TestResolve(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
-			own := []string{"the-own-token"}
-			last := outputs.Resolve(test.before, clustersecret.Metadata{}, own).Metadata
+			cluster := outputs.Cluster{TokensAndPasswords: []string{"the-own-token"}, SpecAnnotations: pairs{"pinned": "x"}}
+			cluster.Last = outputs.Resolve(test.before, cluster).Metadata
+			for _, object := range test.before {
+				cluster.Entries = append(cluster.Entries, clustersecret.OutputsRefOf(object.Entry))
+			}
 			for range 2 { // Its own result changes nothing.
-				result := outputs.Resolve(test.now, last, own)
+				result := outputs.Resolve(test.now, cluster)
 				g.Expect(result.Annotations).To(Or(Equal(test.want), And(BeEmpty(), HaveLen(len(test.want)))))
 				g.Expect(problem.Reason(result.Err)).To(Equal(test.reason))
 				if test.says == "" {
@@ -128,7 +147,7 @@ func TestResolve(t *testing.T) {
 				} else {
 					g.Expect(result.Err).To(MatchError(ContainSubstring(test.says)))
 				}
-				last = result.Metadata
+				cluster.Last = result.Metadata
 			}
 		})
 	}
@@ -136,6 +155,7 @@ func TestResolve(t *testing.T) {
 
 func TestAValueThatHasBecomeTheCredentialIsNotKept(t *testing.T) {
 	now := objects(object("configMapRef: {name: network}", pairs{"copy": "the-next-token"}))
-	last := outputs.Resolve(now, clustersecret.Metadata{}, nil).Metadata
-	NewWithT(t).Expect(outputs.Resolve(now, last, []string{"the-next-token"}).Annotations).To(BeEmpty())
+	last := outputs.Resolve(now, outputs.Cluster{}).Metadata
+	cluster := outputs.Cluster{Last: last, TokensAndPasswords: []string{"the-next-token"}}
+	NewWithT(t).Expect(outputs.Resolve(now, cluster).Annotations).To(BeEmpty())
 }

@@ -784,6 +784,38 @@ spec:
                   describes, or -1 until the operator has seen the FleetCluster.
                 format: int64
                 type: integer
+              outputs:
+                description: outputs do the same for each entry of annotationsFrom.
+                items:
+                  description: OutputsStatus is what one entry of annotationsFrom
+                    has given. It has keys, and no values.
+                  properties:
+                    annotations:
+                      description: annotations are those that it gave.
+                      items:
+                        maxLength: 317
+                        type: string
+                      maxItems: 1024
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    configMap:
+                      description: configMap is the entry's ConfigMap, if it has one.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    prefix:
+                      description: prefix is the entry's prefix.
+                      maxLength: 316
+                      type: string
+                    secret:
+                      description: secret is the entry's Secret, if it has one.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
               removal:
                 description: removal is the one that waits, if any does.
                 properties:
