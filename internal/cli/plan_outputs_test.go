@@ -36,7 +36,7 @@ func TestPlanFollowsOutputsInTheTrees(t *testing.T) {
 			both: cluster, before: network("vpc: vpc-1"), after: network("vpc: vpc-2"), code: changes, says: "vpc-1 → vpc-2",
 		},
 		"a value vanishes": {
-			both: cluster, before: network("vpc: vpc-1, b: b"), after: network("b: b"), code: refused, says: "the last value is kept",
+			both: cluster, before: network("vpc: vpc-1, b: b"), after: network("b: b"), code: refused, says: "any last value is kept",
 		},
 		"its ConfigMap is pruned": {both: cluster, before: network("vpc: vpc-1"), code: refused, says: "0 updated, 0 deleted"},
 		"a key that is not taken": {
