@@ -33,7 +33,7 @@ func (i Inventory) Check(ref *v1alpha1.InventoryReference, last Given) error {
 func SectionsOf(labels map[string]string, files ...v1alpha1.InventoryFile) []string {
 	var sections []string
 	for key := range labels {
-		section, _, _ := strings.Cut(key, ".")
+		section := headOf(key)
 		if !slices.Contains(sections, section) && slices.Contains(labelSections, section) {
 			sections = append(sections, section)
 		}

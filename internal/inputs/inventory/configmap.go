@@ -133,8 +133,9 @@ func (r *reader) pick(layer v1alpha1.InventoryLayer, field string) (Source, erro
 	switch {
 	case configMap == nil:
 	case value != "":
-		source.missing = invalid("the label %s picks %s, which %s does not have; fix the label, or add the file to those there: %s",
+		source.omission = fmt.Sprintf("the label %s picks %s, which %s does not have; fix the label, or add the file to those there: %s",
 			quote(layer.KeyFrom), quote(value+".yaml"), source.Name, cmp.Or(list(keysOf(configMap)), "none"))
+		source.missing = invalid("%s", source.omission)
 	case r.ownAlone != nil && r.ownAlone.Annotations[layer.KeyFrom] != "":
 		source.omission = fmt.Sprintf("%s.keyFrom needs a label, and the cluster's own file gives %s as an annotation; "+
 			"name it in inventoryRef.labels, or move it to themes or to the map of labelsAt", field, quote(layer.KeyFrom))

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/inputs/yamlfile"
@@ -40,8 +42,10 @@ type flattener struct {
 	labelLines, annotationLines map[string]int
 	// lists would be labels, were they not lists. unusable are the paths that no annotation can have as its key.
 	lists, unusable []string
-	// has are the sections that are present, gave those with a label, a bare key or a null, and unsets those with a null.
+	// has are the sections that are present, gave those whose loss counts, and unsets those with a null.
 	has, gave, unsets sets.Set[string]
+	// isEmpty is whether the file is {}.
+	isEmpty bool
 }
 
 // flatten also checks what later files hide: a mistake there is as much a sign that the file is damaged.
@@ -54,17 +58,21 @@ func flatten(root *yamlfile.Node, ref *v1alpha1.InventoryReference, isOwn bool, 
 		ref: ref, isOwn: isOwn, isLayered: len(ref.Layers()) > 0, later: later, covers: map[string]cover{},
 		labels: make(map[string]string, entries), labelLines: make(map[string]int, entries),
 		annotations: map[string]string{}, annotationLines: map[string]int{},
-		has: sets.New[string](), gave: sets.New[string](), unsets: sets.New[string](),
+		has: sets.New[string](), gave: sets.New[string](), unsets: sets.New[string](), isEmpty: root.IsEmpty(),
 	}
-	if root.IsEmpty() && !f.isLayered {
+	if f.isEmpty && !f.isLayered {
 		return nil, errEmpty
 	}
 	for key, value := range root.Fields() {
-		head, _, _ := strings.Cut(key.Value, ".")
-		f.has.Insert(head)
+		if !f.looksCut(value) {
+			f.has.Insert(headOf(key.Value))
+		}
 		if err := f.walk(key.Value, key, value, false); err != nil {
 			return nil, err
 		}
+	}
+	if f.isLayered {
+		f.noteMaps(root)
 	}
 	if len(f.name) > maxNameLength || f.name != strings.TrimSpace(f.name) || strings.ContainsFunc(f.name, unicode.IsControl) {
 		return nil, invalid("the inventory's cluster.name must be one line of at most %d bytes, with no space around it", maxNameLength)
@@ -75,7 +83,7 @@ func flatten(root *yamlfile.Node, ref *v1alpha1.InventoryReference, isOwn bool, 
 // walk takes the value of a map's key. hidden is whether a later file hides that map.
 func (f *flattener) walk(path string, key, value *yamlfile.Node, hidden bool) error {
 	at := placeOf(f.ref, path)
-	if at.isBare {
+	if at.isBare && (at.key != "" || !f.looksCut(value)) {
 		f.has.Insert(at.section)
 	}
 	hidden = hidden || f.isHidden(path, key.Value, value)
@@ -83,7 +91,7 @@ func (f *flattener) walk(path string, key, value *yamlfile.Node, hidden bool) er
 	switch {
 	case f.isLayered && value.IsExplicitNull():
 		f.covers[path] = coversPath
-		f.unsets.Insert(at.section)
+		f.unsets.Insert(cmp.Or(at.section, headOf(path)))
 		f.noteSection(at)
 		return nil
 	case isSection && value.IsNull():
@@ -103,6 +111,11 @@ func (f *flattener) walk(path string, key, value *yamlfile.Node, hidden bool) er
 		}
 	}
 	return nil
+}
+
+// looksCut reports whether a section counts as absent, as nothing follows its key. In a plain file, it is only empty.
+func (f *flattener) looksCut(value *yamlfile.Node) bool {
+	return value.IsNull() && !value.IsExplicitNull() && !isPlain(f.ref)
 }
 
 // isHidden reports whether a later file replaces or unsets the value of a key, which is the end of path.
@@ -137,6 +150,17 @@ func (f *flattener) noteSection(at place) {
 	isFixed := at.isBare || slices.Contains(labelSections, at.section)
 	if at.section != "" && !f.gave.Has(at.section) && (isFixed || len(f.gave) < most) {
 		f.gave.Insert(at.section)
+	}
+}
+
+// noteMaps makes a section of each top-level map. It comes last, so that those with labels have room first.
+func (f *flattener) noteMaps(root *yamlfile.Node) {
+	for key, value := range root.Fields() {
+		head := headOf(key.Value)
+		fitsStatus := len(head) <= validation.LabelValueMaxLength && isLabelKey(head)
+		if value.IsMap() && !value.IsEmpty() && fitsStatus && !placeOf(f.ref, key.Value).isBare {
+			f.noteSection(place{section: head})
+		}
 	}
 }
 

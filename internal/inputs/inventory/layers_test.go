@@ -147,7 +147,7 @@ func TestALabelPicksALayer(t *testing.T) {
 	g.Expect(refusal("labels: [")).To(beRefusedWith("file own.yaml"))
 
 	(*fc.Spec.InventoryRef.Defaults)[1].Optional = true
-	g.Expect(read(fc, "labels: {env: prd}", files)).To(HaveField("Omissions", BeEmpty()))
+	g.Expect(read(fc, "labels: {env: prd}", files)).To(HaveField("Omissions", ConsistOf(ContainSubstring(`"env" picks "prd.yaml"`))))
 	g.Expect(read(fc, "env: dev", files)).To(HaveField("Omissions", ContainElement(ContainSubstring("name it in inventoryRef.labels"))))
 	g.Expect(read(fc, "{}", files)).To(HaveField("Omissions", ConsistOf(ContainSubstring("comes from a layer"))))
 
@@ -187,12 +187,15 @@ func TestALostPartIsRefusedIfItShows(t *testing.T) {
 		"a typo in its ConfigMap's name": {respell: []string{"defaults, keyFrom", "default, keyFrom"}, want: "does not exist"},
 		"a typo in its keyFrom":          {respell: []string{"keyFrom: region", "keyFrom: regoin"}, want: `no label "regoin"`},
 
+		"a cut after a section's key": {edits: pairs{"eu.yaml": "workloads:"}, want: "`workloads: {}`"},
+		"or after that of the labels": {edits: pairs{"all.yaml": without(all, "labels: {tier: a}") + "labels:"}, want: "`labels: {}`"},
+
 		"another file is picked": {respell: []string{"region: eu", "region: us"}},
 		"an entry is taken out":  {respell: []string{"{name: defaults, key: all.yaml},", ""}},
 		"labelsAt is taken out":  {respell: []string{"labelsAt: labels,", ""}},
-		"a glob is taken out":    {respell: []string{`"addons.*"`, ""}, edits: pairs{"all.yaml": without(all, "addons: {mesh: x}")}},
+		"a glob is taken out":    {respell: []string{`"addons.*"`, ""}},
 		"a layer is emptied":     {edits: pairs{"eu.yaml": "{}"}},
-		"a section is emptied":   {edits: pairs{"eu.yaml": "workloads:"}},
+		"a section is emptied":   {edits: pairs{"eu.yaml": "workloads: {}"}},
 		"a lost layer has moved": {edits: pairs{"eu.yaml": "", "own": "themes: {env: prod}\nworkloads: {keda: null, gdpr: x}"}},
 		"a section moves, beside an edit": {
 			edits: pairs{"own": "workloads: {keda: null, dns: y}", "all.yaml": all + "themes: {env: prod, more: x}"},
@@ -219,6 +222,55 @@ func TestALostPartIsRefusedIfItShows(t *testing.T) {
 				g.Expect(after.Check(fc.Spec.InventoryRef, given)).To(Succeed())
 			} else {
 				g.Expect(after.Check(fc.Spec.InventoryRef, given)).To(beRefusedWith(tc.want))
+			}
+		})
+	}
+}
+
+func TestACutIsToldFromAnEdit(t *testing.T) {
+	const (
+		layered = "defaults: [{name: defaults}]"
+		bare    = "labelsAt: meta.labels"
+		plain   = ""
+		gk      = "workloads: {gk: deployed}\n"
+		three   = gk + "config: {replicas: 3}"
+		tier    = "meta: {labels: {tier: a}}"
+	)
+	for name, tc := range map[string]struct{ ref, before, after, want string }{
+		"a value would change":         {layered, three, gk, "`config: {}`"},
+		"a key would go":               {layered, gk + "dns: {zone: a}", gk, "`dns: {}`"},
+		"a key would come back":        {layered, gk + "config: {replicas: null}", gk, "`config: {}`"},
+		"only the key is left":         {layered, three, gk + "config:", "`config: {}`"},
+		"that would be the one change": {layered, gk + "config: {replicas: 1}", gk + "config:", "`config: {}`"},
+		"only workloads is left":       {bare, gk, "workloads:", "`workloads: {}`"},
+		"only labelsAt is left":        {bare, tier, "meta:\n  labels:", "`meta.labels: {}`"},
+
+		"nothing would change":     {layered, gk + "config: {replicas: 1}", gk, ""},
+		"a map is emptied":         {layered, three, gk + "config: {}", ""},
+		"a map is unset":           {layered, three, gk + "config: null", ""},
+		"scalars are removed":      {layered, gk + "note: a\nconfig.replicas: 3\nzones: [a]", gk, ""},
+		"a blank key is new":       {layered, gk, gk + "note:", ""},
+		"bare keys are nulled":     {bare, tier, "meta: {labels: null}", ""},
+		"a map goes, with no base": {bare, three, gk, ""},
+		"a plain file is cut":      {plain, three, "workloads:", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			fc := fleetCluster("inventoryRef: {name: own, " + tc.ref + "}")
+			ref := fc.Spec.InventoryRef
+			defaults := pairs{"all.yaml": "config: {replicas: 1}"}
+			before, err := read(fc, tc.before, defaults)
+			g.Expect(err).NotTo(HaveOccurred())
+			after, err := read(fc, tc.after, defaults)
+			g.Expect(err).NotTo(HaveOccurred())
+
+			err = after.Check(ref, inventory.Given{
+				Labels: before.Labels, Annotations: before.Annotations, Sections: before.Sections, Files: before.Outlines(ref),
+			})
+			if tc.want == "" {
+				g.Expect(err).NotTo(HaveOccurred())
+			} else {
+				g.Expect(err).To(beRefusedWith(tc.want))
 			}
 		})
 	}

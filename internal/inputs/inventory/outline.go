@@ -17,15 +17,16 @@ import (
 type outline struct {
 	v1alpha1.InventoryFile
 	name string
-	// has are the sections that are present, even if empty.
-	has sets.Set[string]
+	// has are the sections that are present, even if empty. isEmpty is whether the file is {}.
+	has     sets.Set[string]
+	isEmpty bool
 	// picked is the value of the label KeyFrom, and whyMissing says why there is no file.
 	picked     string
 	whyMissing error
 }
 
 func outlineOf(source *Source, flat *flattener) outline {
-	o := outline{name: source.Name, has: flat.has, picked: source.picked, whyMissing: source.missing}
+	o := outline{name: source.Name, has: flat.has, isEmpty: flat.isEmpty, picked: source.picked, whyMissing: source.missing}
 	o.Sections = slices.Sorted(maps.Keys(flat.gave))
 	o.Unsets = slices.Sorted(maps.Keys(flat.unsets.Intersection(flat.gave)))
 	// The own file is the same one wherever it is kept.
@@ -72,7 +73,7 @@ func (i Inventory) checkFiles(ref *v1alpha1.InventoryReference, last Given) erro
 					"to do without it, pick a file that holds `{}`, or take the entry out of inventoryRef.defaults",
 					is.whyMissing, quote(was.Key))
 			}
-		case is.Key == was.Key && len(is.has) > 0: // No cut or typo leaves {}.
+		case is.Key == was.Key && !is.isEmpty: // No cut or typo leaves {}.
 			for _, section := range was.Sections {
 				if pathOf(ref, section) != "" && !is.has.Has(section) && i.changes(ref, last, was, section) {
 					return fmt.Errorf("%s: %w", is.name, errLostSection(ref, section))
@@ -85,7 +86,8 @@ func (i Inventory) checkFiles(ref *v1alpha1.InventoryReference, last Given) erro
 
 func errLostSection(ref *v1alpha1.InventoryReference, section string) error {
 	if section != labelsAt && section != annotationsAt {
-		return errNoSection(section)
+		return invalid("the inventory has no %[1]s section, or a blank one, and that gave keys before; "+
+			"restore it, or write `%[1]s: {}` to remove those keys on purpose", section)
 	}
 	return invalid("the inventory has no map %[1]s, and the one that %[2]s names gave keys before; "+
 		"restore it, fix that path, or write `%[1]s: {}` to remove those keys on purpose", pathOf(ref, section), section)
@@ -131,13 +133,16 @@ func (i Inventory) changes(ref *v1alpha1.InventoryReference, last Given, was v1a
 		if section == "" || section == labelsAt || section == annotationsAt {
 			return true
 		}
-		return strings.HasPrefix(key, section+".") && (slices.Contains(labelSections, section) || glob.Matches(key, ref.LabelGlobs()...))
+		counts := len(ref.Layers()) > 0 || slices.Contains(labelSections, section) || glob.Matches(key, ref.LabelGlobs()...)
+		return counts && strings.HasPrefix(key, section+".")
 	}
+	// A cut just after a section's key leaves that as an empty annotation.
+	gainsOwnKey := lacks(last.Annotations, i.Annotations, func(key string) bool { return key == section })
 	mayHaveUnset := section == "" || slices.Contains(was.Unsets, section)
 	differ := func(before, after map[string]string) bool {
 		return lacks(after, before, mayHaveGiven) || mayHaveUnset && lacks(before, after, mayHaveGiven)
 	}
-	return last.Unknown ||
+	return last.Unknown || gainsOwnKey ||
 		section != annotationsAt && differ(last.Labels, i.Labels) ||
 		section != labelsAt && differ(last.Annotations, i.Annotations)
 }

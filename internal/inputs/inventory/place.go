@@ -51,6 +51,11 @@ func (p place) labelSources() string {
 	return "themes, workloads and inventoryRef.labels"
 }
 
+func headOf(path string) string {
+	head, _, _ := strings.Cut(path, ".")
+	return head
+}
+
 // below returns the rest of a path that is at or under a map.
 func below(path, mapPath string) (string, bool) {
 	rest, found := strings.CutPrefix(path, mapPath)

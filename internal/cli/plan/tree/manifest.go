@@ -33,6 +33,8 @@ func (m manifest) fault(err error) error { return fmt.Errorf("%s %s: %w", m.kind
 var errNotAnObject = errors.New("this is not a Kubernetes object; " +
 	"for inventory files and kustomizations, use 'kubectl kustomize DIR | fleetcluster plan -f -'")
 
+var errNoJSONNumber = errors.New("it has a number that JSON cannot hold, such as .inf; quote it")
+
 // manifestsIn returns the objects in a value, decoded.
 func manifestsIn(value any, namespace string) ([]manifest, error) {
 	objects, err := objectsIn(value, metav1.TypeMeta{})
@@ -113,7 +115,7 @@ func manifestOf(object *unstructured.Unstructured, namespace string) (manifest, 
 	var err error
 	m.json, err = json.Marshal(object.Object)
 	if err != nil {
-		return m, m.fault(errors.New("it has a number that JSON cannot hold, such as .inf; quote it"))
+		return m, m.fault(errNoJSONNumber)
 	}
 	m.decoded, err = decode(m.kind, m.json)
 	if err != nil {

@@ -1,10 +1,12 @@
 package tree
 
 import (
+	"encoding/json"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"fleetcluster.dev/fleetcluster/internal/inputs/yamlfile"
 )
@@ -20,7 +22,7 @@ func IsSnapshot(object *unstructured.Unstructured) bool {
 	return object.GroupVersionKind() == SnapshotType.GroupVersionKind()
 }
 
-// ValuesIn returns those of a file's documents that are not empty.
+// ValuesIn returns those of a file's documents that are not empty, with the types that an API server's objects have.
 func ValuesIn(file []byte) ([]any, error) {
 	text, err := yamlfile.Text(file)
 	if err != nil {
@@ -39,7 +41,13 @@ func ValuesIn(file []byte) ([]any, error) {
 		}
 		all = append(all, values...)
 	}
-	return slices.DeleteFunc(all, func(value any) bool { return value == nil }), nil
+	encoded, err := json.Marshal(slices.DeleteFunc(all, func(value any) bool { return value == nil }))
+	if err != nil {
+		return nil, errNoJSONNumber
+	}
+	var decoded []any
+	err = utiljson.Unmarshal(encoded, &decoded)
+	return decoded, err
 }
 
 // ObjectsIn returns the objects in such values, however their lists nest.
