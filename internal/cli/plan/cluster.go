@@ -83,7 +83,7 @@ func (r *run) planStaying(ctx context.Context, key types.NamespacedName, live *v
 
 // planApply plans one FleetCluster as it would be. live is as it is, or nil.
 func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) error {
-	result := r.add(report.Cluster{FleetCluster: fc.Key().String()})
+	result := r.add(report.Cluster{FleetCluster: fc.Key().String(), Name: registeredName(live)})
 	operator, watched := r.operatorOf(fc)
 	if !watched {
 		result.Refusal = notWatched

@@ -25,13 +25,14 @@ func (r *run) planDeletion(ctx context.Context, fc *v1alpha1.FleetCluster) error
 	}
 	operator, watched := r.operatorOf(fc)
 	if !watched {
-		r.add(report.Cluster{FleetCluster: fc.Key().String(), Refusal: notWatched})
+		r.add(report.Cluster{FleetCluster: fc.Key().String(), Name: registeredName(fc), Refusal: notWatched})
 		return nil
 	}
 	_, notServed := operator.Rules.Namespace(fc)
 	if notServed != nil && fc.Spec.DeletionPolicy != v1alpha1.DeletionPolicyOrphan {
 		hold := registration.Hold{Reason: problem.Reason(notServed), Message: notServed.Error()}
-		explainProblems(r.add(report.Cluster{FleetCluster: fc.Key().String()}), []registration.Hold{hold}, nil, operator)
+		result := r.add(report.Cluster{FleetCluster: fc.Key().String(), Name: registeredName(fc)})
+		explainProblems(result, []registration.Hold{hold}, nil, operator)
 		return nil
 	}
 	deleted := fc.DeepCopy()

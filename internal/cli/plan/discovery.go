@@ -40,7 +40,8 @@ func (r *run) expandFleetClusterSets(ctx context.Context) error {
 		case err == nil:
 		case discovery.IsRefusal(err):
 			if proposed {
-				r.add(report.Cluster{FleetCluster: key.String(), Refusal: "the FleetClusterSet cannot be used: " + err.Error()})
+				refusal := "the FleetClusterSet cannot be used: " + err.Error()
+				r.add(report.Cluster{FleetCluster: key.String(), IsSet: true, Refusal: refusal})
 			}
 		case problem.Reason(err) != "" || apierrors.IsForbidden(err):
 			r.reportUnknown("cannot evaluate FleetClusterSet %s: %v", key, err)
@@ -191,7 +192,7 @@ func (r *run) reportProblems(set *discovery.Set, o discovery.Observation, proble
 	for _, each := range problems {
 		switch each.Reason {
 		case v1alpha1.ReasonSpecInvalid:
-			r.add(report.Cluster{FleetCluster: each.Cluster, Refusal: each.Message})
+			r.refuseInSet(o, each)
 		case v1alpha1.ReasonValueInvalid, v1alpha1.ReasonValueMissing:
 			r.reportValueProblem(set, o, each)
 		case v1alpha1.ReasonConflict, v1alpha1.ReasonNotAllowed, v1alpha1.ReasonObjectMissing, v1alpha1.ReasonObjectMoved:
@@ -214,14 +215,23 @@ func (r *run) reportValueProblem(set *discovery.Set, o discovery.Observation, fo
 	isSame := func(other v1alpha1.ClusterProblem) bool {
 		return other.Cluster == found.Cluster && other.Reason == found.Reason
 	}
-	namespace, name, _ := strings.Cut(found.Cluster, "/")
-	isNew := o.FleetClusters[types.NamespacedName{Namespace: namespace, Name: name}] == nil
+	isNew := fleetClusterWith(o, found) == nil
 	if isNew && found.Reason == v1alpha1.ReasonValueMissing || slices.ContainsFunc(existing, isSame) {
 		r.reportNote("FleetClusterSet %s reports of %s: %s", set.Key(), found.Cluster, found.Message)
 	} else {
-		r.add(report.Cluster{FleetCluster: found.Cluster, Refusal: found.Message})
+		r.refuseInSet(o, found)
 	}
 	r.valueProblems = append(r.valueProblems, found)
+}
+
+func (r *run) refuseInSet(o discovery.Observation, found v1alpha1.ClusterProblem) {
+	r.add(report.Cluster{FleetCluster: found.Cluster, Name: registeredName(fleetClusterWith(o, found)), Refusal: found.Message})
+}
+
+// fleetClusterWith returns the one that has a problem, or nil if it does not exist yet.
+func fleetClusterWith(o discovery.Observation, found v1alpha1.ClusterProblem) *v1alpha1.FleetCluster {
+	namespace, name, _ := strings.Cut(found.Cluster, "/")
+	return o.FleetClusters[types.NamespacedName{Namespace: namespace, Name: name}]
 }
 
 // inSet reports whether a FleetCluster is a set's, and so in no tree that could prune it.

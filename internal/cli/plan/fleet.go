@@ -27,7 +27,23 @@ func (r *run) fleetOf(ctx context.Context, argo *argoCD) (removal.Fleet, error) 
 	if err != nil {
 		return removal.Fleet{}, err
 	}
-	return removal.Fleet{SetsView: guarded.after, Clusters: plannedClusters{argo}}, nil
+	return argo.fleetWith(guarded.after), nil
+}
+
+// fleetWith returns what the guard judges by. Its stand-ins are opaque: as text, they would give invalid Applications,
+// whose loss is no removal.
+func (a *argoCD) fleetWith(sets applications.SetsView) removal.Fleet {
+	return removal.Fleet{SetsView: sets, Clusters: plannedClusters{a}, AsGenerated: withOpaqueStandIns}
+}
+
+func withOpaqueStandIns(secret *corev1.Secret) *corev1.Secret { return withOpaqueValues(secret, nil) }
+
+func allWithOpaqueStandIns(secrets []*corev1.Secret) []*corev1.Secret {
+	opaque := make([]*corev1.Secret, len(secrets))
+	for i, secret := range secrets {
+		opaque[i] = withOpaqueStandIns(secret)
+	}
+	return opaque
 }
 
 // drainsAmongOtherSets reports whether a drain is under way while the sets change that decide which labels stay.
@@ -107,22 +123,22 @@ type plannedClusters struct{ *argoCD }
 
 func (p plannedClusters) All() []*corev1.Secret {
 	isOther := func(secret *corev1.Secret) bool { return !clustersecret.IsCluster(secret) }
-	return slices.DeleteFunc(slices.Collect(maps.Values(p.after)), isOther)
+	return allWithOpaqueStandIns(slices.DeleteFunc(slices.Collect(maps.Values(p.after)), isOther))
 }
 
 func (p plannedClusters) Get(secretName string) *corev1.Secret {
 	if secret := p.after[secretName]; clustersecret.IsCluster(secret) {
-		return secret
+		return withOpaqueStandIns(secret)
 	}
 	return nil
 }
 
 func (p plannedClusters) WithName(name string) []*corev1.Secret {
-	return p.byClaim[clustersecret.Claim{Namespace: p.namespace, Kind: clustersecret.ClaimName, Value: name}]
+	return p.claiming(clustersecret.ClaimName, name)
 }
 
 func (p plannedClusters) WithNormalizedName(name string) []*corev1.Secret {
-	return p.byNormalizedName[name]
+	return allWithOpaqueStandIns(p.byNormalizedName[name])
 }
 
 func normalizedNameOf(secret *corev1.Secret) []string {
@@ -133,5 +149,9 @@ func normalizedNameOf(secret *corev1.Secret) []string {
 }
 
 func (p plannedClusters) WithServer(server string) []*corev1.Secret {
-	return p.byClaim[clustersecret.Claim{Namespace: p.namespace, Kind: clustersecret.ClaimServer, Value: server}]
+	return p.claiming(clustersecret.ClaimServer, server)
+}
+
+func (p plannedClusters) claiming(kind clustersecret.ClaimKind, value string) []*corev1.Secret {
+	return allWithOpaqueStandIns(p.byClaim[clustersecret.Claim{Namespace: p.namespace, Kind: kind, Value: value}])
 }

@@ -72,7 +72,12 @@ func (a *argoCD) clustersToEvaluate(known redact.Known) (before, after []*corev1
 	secrets := maps.Clone(a.before)
 	maps.Copy(secrets, a.after)
 	for name := range secrets {
-		was, is := withOpaqueValues(a.hiddenAnnotations(known, name), a.before[name], a.after[name])
+		hidden := a.hiddenAnnotations(known, name)
+		was := withOpaqueValues(a.before[name], hidden)
+		is := was
+		if a.after[name] != a.before[name] {
+			is = withOpaqueValues(a.after[name], hidden)
+		}
 		if was != nil {
 			before = append(before, was)
 		}
@@ -83,36 +88,35 @@ func (a *argoCD) clustersToEvaluate(known redact.Known) (before, after []*corev1
 	return before, after
 }
 
-// withOpaqueValues takes two versions of a Secret, and returns the same one twice if it was given that.
-func withOpaqueValues(hidden sets.Set[string], before, after *corev1.Secret) (was, is *corev1.Secret) {
-	hide := func(secret *corev1.Secret) *corev1.Secret {
-		if secret == nil {
-			return nil
-		}
-		copied := *secret
-		for key, value := range secret.Labels {
-			if isUnseen(value) {
-				copied.Labels = labels.Merge(copied.Labels, labels.Set{key: template.Unseen(secret.Name + value)})
-			}
-		}
-		copied.Annotations = maps.Clone(secret.Annotations)
-		for key, value := range secret.Annotations {
-			switch {
-			case isUnseen(value):
-				copied.Annotations[key] = template.Unseen(secret.Name + value)
-			case value == redact.Hidden: // A snapshot does not say whether two are equal.
-				copied.Annotations[key] = template.Hidden(secret.Name + "/" + key)
-			case hidden.Has(key) && value != "" && !strings.HasPrefix(key, v1alpha1.Prefix):
-				copied.Annotations[key] = template.Hidden(value)
-			}
-		}
-		return &copied
+// withOpaqueValues returns the Secret itself, or nil, if it has neither a stand-in nor a hidden annotation.
+func withOpaqueValues(secret *corev1.Secret, hidden sets.Set[string]) *corev1.Secret {
+	if secret == nil {
+		return nil
 	}
-	was = hide(before)
-	if before == after {
-		return was, was
+	opaqueLabels := labels.Set{}
+	for key, value := range secret.Labels {
+		if isUnseen(value) {
+			opaqueLabels[key] = template.Unseen(secret.Name + value)
+		}
 	}
-	return was, hide(after)
+	opaqueAnnotations := labels.Set{}
+	for key, value := range secret.Annotations {
+		switch {
+		case isUnseen(value):
+			opaqueAnnotations[key] = template.Unseen(secret.Name + value)
+		case value == redact.Hidden: // A snapshot does not say whether two are equal.
+			opaqueAnnotations[key] = template.Hidden(secret.Name + "/" + key)
+		case hidden.Has(key) && value != "" && !strings.HasPrefix(key, v1alpha1.Prefix):
+			opaqueAnnotations[key] = template.Hidden(value)
+		}
+	}
+	if len(opaqueLabels)+len(opaqueAnnotations) == 0 {
+		return secret
+	}
+	copied := *secret
+	copied.Labels = labels.Merge(secret.Labels, opaqueLabels)
+	copied.Annotations = labels.Merge(secret.Annotations, opaqueAnnotations)
+	return &copied
 }
 
 // credentials returns what either version of a set names as one.

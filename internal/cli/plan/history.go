@@ -28,6 +28,9 @@ type history struct {
 // historyOf has no removal without a hub.
 func (r *run) historyOf(ctx context.Context, argoCD string, limits budget.Budget) (history, error) {
 	past := history{budget: limits, now: r.now, waiting: map[string]budget.Request{}}
+	if r.Snapshot != nil {
+		past.notes = []string{"a snapshot has no recent or waiting removals, which count against the budget too"}
+	}
 	if r.tree != nil || !limits.Limit.IsSet() {
 		return past, nil
 	}

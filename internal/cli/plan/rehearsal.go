@@ -170,7 +170,7 @@ func (h *rehearsal) observe(a *attempt) registration.Observation {
 }
 
 func (h *rehearsal) fleetFor(a *attempt) removal.Fleet {
-	fleet := removal.Fleet{SetsView: h.sets.before, Clusters: plannedClusters{h.secrets}}
+	fleet := h.secrets.fleetWith(h.sets.before)
 	if h.othersApplied {
 		fleet.SetsView = h.sets.after
 	}

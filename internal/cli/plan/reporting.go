@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
@@ -20,6 +21,14 @@ func (r *run) add(cluster report.Cluster) *report.Cluster {
 	cluster.Action = cmp.Or(cluster.Action, report.ActionNone)
 	r.clusters = append(r.clusters, &cluster)
 	return &cluster
+}
+
+// registeredName returns a cluster's name in Argo CD before the change, or "". fc can be nil.
+func registeredName(fc *v1alpha1.FleetCluster) string {
+	if fc == nil || fc.Status.ArgoCDSecretRef == nil {
+		return ""
+	}
+	return fc.Status.Name
 }
 
 // reportUnknown adds an open question that concerns no single cluster.

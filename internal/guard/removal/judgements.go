@@ -24,11 +24,17 @@ type Fleet struct {
 	Clusters impact.Clusters
 	// ClustersVersion moves whenever Clusters, which can be a live view, changes in more than a credential.
 	ClustersVersion int64
+	// AsGenerated, if set, returns a changing Secret as the sets are to get it. A plan does not know all of its values.
+	AsGenerated func(*corev1.Secret) *corev1.Secret
 }
 
 func (f Fleet) effects(before, after *corev1.Secret) []impact.SetEffect {
 	if len(f.Sets) == 0 {
 		return nil
+	}
+	if f.AsGenerated != nil {
+		before = f.AsGenerated(before)
+		after = f.AsGenerated(after)
 	}
 	return impact.Fleet{ArgoCD: f.ArgoCD, Sets: f.Sets, Clusters: f.Clusters}.Judge(before, after)
 }

@@ -83,6 +83,8 @@ type Cluster struct {
 
 	// Labels are as in Report.Fleet.
 	Labels labels.Set `json:"-"`
+	// IsSet is whether FleetCluster names a FleetClusterSet that is refused whole.
+	IsSet bool `json:"-"`
 }
 
 // MissingKey is a label or an annotation that templates read, and that a cluster lacks.

@@ -90,6 +90,10 @@ func actionOf(cluster *report.Cluster) string {
 	switch {
 	case cluster.Action != report.ActionNone:
 		return strings.ToLower(string(cluster.Action))
+	case cluster.IsSet:
+		return "refused"
+	case cluster.Name == "" && cluster.FleetCluster != "" && cluster.Unknown != "":
+		return "registration unknown"
 	case cluster.Name == "" && cluster.FleetCluster != "":
 		return "not registered"
 	default:
