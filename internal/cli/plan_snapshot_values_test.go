@@ -35,7 +35,7 @@ func TestPlanReadsANumberFromASnapshot(t *testing.T) {
 		return fleetClusterSet("annotationsFrom: {" + key + ": 'iam::{.status.account}'}")
 	}
 	withStatus := func(account string) []string {
-		object := strings.Replace(capiCluster("a", ""), "}}}", "}}, status: {account: "+account+"}}", 1)
+		object := strings.Replace(capiCluster("a", ""), "}}}", "}}, status: {controlPlaneReady: true, account: "+account+"}}", 1)
 		return []string{"--snapshot", fileWith(t, snapshotOf(reads("role")+object))}
 	}
 	expectEach(t, map[string]change{
