@@ -80,7 +80,8 @@ type InventoryFile struct {
 	// +optional
 	Missing bool `json:"missing,omitempty"`
 
-	// sections are those that gave labels, and inventoryRef.labelsAt and inventoryRef.annotationsAt for those maps.
+	// sections are those that gave labels or, with defaults, any top-level map. The maps of bare keys are
+	// listed as inventoryRef.labelsAt and inventoryRef.annotationsAt.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=64

@@ -734,8 +734,9 @@ spec:
                         optional layer.
                       type: boolean
                     sections:
-                      description: sections are those that gave labels, and inventoryRef.labelsAt
-                        and inventoryRef.annotationsAt for those maps.
+                      description: |-
+                        sections are those that gave labels or, with defaults, any top-level map. The maps of bare keys are
+                        listed as inventoryRef.labelsAt and inventoryRef.annotationsAt.
                       items:
                         maxLength: 63
                         type: string
