@@ -85,8 +85,8 @@ var _ = Describe("A FleetCluster's annotationsFrom", func() {
 		const extras = "{configMapRef: {name: extras}, optional: true}"
 		putNetwork(values{"vpc": "vpc-1"})
 		c := registeredCluster(withSpec("annotationsFrom: [{configMapRef: {name: network}, optional: true}, " + extras + "]"))
-		c.patch("spec: {annotationsFrom: [{configMapRef: {name: netwrok}, optional: true}, " + extras + "]}")
-		Expect(c.reports(v1alpha1.ReasonValueMissing)).To(ContainSubstring("netwrok does not exist"))
+		c.patch("spec: {annotationsFrom: [{configMapRef: {name: ntw}, optional: true}, " + extras + "]}")
+		Expect(c.reports(v1alpha1.ReasonValueMissing)).To(ContainSubstring("ntw does not exist"))
 		c.settle()
 		Expect(c.annotations()).To(Equal(values{"vpc": "vpc-1"}))
 
