@@ -52,10 +52,7 @@ func valuesFromSecrets(fc *v1alpha1.FleetCluster, secrets ...*corev1.Secret) []s
 
 // redactor also hides the values that have yet to be written.
 func (c *cluster) redactor() *strings.Replacer {
-	var values []string
-	if len(c.Inputs.Outputs)+len(c.FleetCluster.Status.Outputs) > 0 {
-		values = valuesFromSecrets(c.FleetCluster, c.Current)
-	}
+	values := valuesFromSecrets(c.FleetCluster, c.Current)
 	for _, object := range c.Inputs.Outputs {
 		if object.Entry.SecretRef == nil {
 			continue

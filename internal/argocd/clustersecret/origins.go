@@ -3,6 +3,7 @@ package clustersecret
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -64,7 +65,8 @@ func OriginsOf(secret *corev1.Secret) Origins { return RecordOf(secret).origins(
 // It asks the FleetCluster too, since the record can be wiped. Either can be nil.
 func KeysFromSecrets(secret *corev1.Secret, fc *v1alpha1.FleetCluster) sets.Set[string] {
 	keys := sets.New[string]()
-	if secret != nil {
+	// Most records have no outputs, and need no decoding.
+	if secret != nil && strings.Contains(secret.Annotations[v1alpha1.RecordAnnotation], `"outputs"`) {
 		for key, from := range RecordOf(secret).Outputs.From {
 			if from.Secret != "" {
 				keys.Insert(key)

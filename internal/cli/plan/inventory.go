@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -78,7 +76,7 @@ func inventoryKey(fc *v1alpha1.FleetCluster) (key types.NamespacedName) {
 func readInventory(ctx context.Context, hub client.Reader, fc *v1alpha1.FleetCluster) (inventoryFile, error) {
 	file := inventoryFile{configMap: inventoryKey(fc)}
 	configMap, err := readConfigMap(ctx, hub, file.configMap)
-	keys := keysIn(configMap)
+	keys := inventory.KeysOf(configMap)
 	if err != nil || len(keys) == 0 {
 		return inventoryFile{}, err
 	}
@@ -104,10 +102,6 @@ func readConfigMap(ctx context.Context, hub client.Reader, key types.NamespacedN
 		return configMap, fmt.Errorf("reading inventory ConfigMap %s: %w", key, err)
 	}
 	return configMap, nil
-}
-
-func keysIn(configMap *corev1.ConfigMap) []string {
-	return slices.AppendSeq(slices.Collect(maps.Keys(configMap.Data)), maps.Keys(configMap.BinaryData))
 }
 
 func fileIn(configMap *corev1.ConfigMap, key string) string {

@@ -11,6 +11,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
+	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
@@ -33,7 +34,7 @@ func (r *run) findLayerEdits(ctx context.Context, live, fc *v1alpha1.FleetCluste
 		if err := cmp.Or(errBefore, errAfter); err != nil {
 			return err
 		}
-		for _, key := range distinct(slices.Concat(keysIn(before), keysIn(after))) {
+		for _, key := range distinct(slices.Concat(inventory.KeysOf(before), inventory.KeysOf(after))) {
 			file := generate.InventoryEdit{Before: fileIn(before, key), After: fileIn(after, key), Key: key}
 			if file.Before != file.After && (edit.key == "" || edit.key == key) {
 				r.inventoryEdits = append(r.inventoryEdits, file)

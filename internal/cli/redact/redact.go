@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/toolkeys"
 )
@@ -33,9 +32,7 @@ func (k Known) HiddenAnnotations(versions ...*corev1.Secret) sets.Set[string] {
 	known := k.credentialsOf(versions)
 	hidden := sets.New[string]()
 	for i, secret := range versions {
-		if strings.Contains(secret.Annotations[v1alpha1.RecordAnnotation], `"outputs"`) { // Most records need no decoding.
-			maps.Copy(hidden, clustersecret.KeysFromSecrets(secret, nil))
-		}
+		maps.Copy(hidden, clustersecret.KeysFromSecrets(secret, nil))
 		for key, value := range secret.Annotations {
 			judged := i > 0 && versions[i-1].Annotations[key] == value
 			if !judged && known.hide(key, value) {

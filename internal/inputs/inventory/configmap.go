@@ -88,7 +88,7 @@ func (r *reader) find(name, key, field string) Source {
 		return source
 	}
 	if key == "" && len(configMap.Data)+len(configMap.BinaryData) == 1 {
-		source.File.Key = keysOf(configMap)[0]
+		source.File.Key = KeysOf(configMap)[0]
 	}
 
 	// A file that is not UTF-8 is in binaryData: kubectl and kustomize put it there.
@@ -100,14 +100,14 @@ func (r *reader) find(name, key, field string) Source {
 		if len(r.fc.Spec.InventoryRef.Layers()) > 0 {
 			source.Name += ", file " + source.File.Key
 		}
-	case len(keysOf(configMap)) == 0:
+	case len(KeysOf(configMap)) == 0:
 		source.missing = source.named(invalid("the inventory ConfigMap has no data; put the inventory file in it"))
 	case key == "":
 		source.ambiguous = source.named(invalid("the inventory ConfigMap has several keys (%s); choose one with %s",
-			list(keysOf(configMap)), field))
+			list(KeysOf(configMap)), field))
 	default:
 		source.missing = source.named(invalid("the inventory ConfigMap has no key %s; set %s to one of %s",
-			quote(key), field, list(keysOf(configMap))))
+			quote(key), field, list(KeysOf(configMap))))
 	}
 	return source
 }
@@ -134,7 +134,7 @@ func (r *reader) pick(layer v1alpha1.InventoryLayer, field string) (Source, erro
 	case configMap == nil:
 	case value != "":
 		source.omission = fmt.Sprintf("the label %s picks %s, which %s does not have; fix the label, or add the file to those there: %s",
-			quote(layer.KeyFrom), quote(value+".yaml"), source.Name, cmp.Or(list(keysOf(configMap)), "none"))
+			quote(layer.KeyFrom), quote(value+".yaml"), source.Name, cmp.Or(list(KeysOf(configMap)), "none"))
 		source.missing = invalid("%s", source.omission)
 	case r.ownAlone != nil && r.ownAlone.Annotations[layer.KeyFrom] != "":
 		source.omission = fmt.Sprintf("%s.keyFrom needs a label, and the cluster's own file gives %s as an annotation; "+
@@ -143,7 +143,7 @@ func (r *reader) pick(layer v1alpha1.InventoryLayer, field string) (Source, erro
 	default:
 		source.missing = invalid("the cluster has no label %s to pick a file of %s (%s); "+
 			"set it on the FleetCluster or in the cluster's own file, as no layer can pick another",
-			quote(layer.KeyFrom), source.Name, cmp.Or(list(keysOf(configMap)), "none"))
+			quote(layer.KeyFrom), source.Name, cmp.Or(list(KeysOf(configMap)), "none"))
 	}
 	return source, nil
 }
@@ -166,6 +166,7 @@ func (r *reader) label(key string) (string, error) {
 	return r.ownAlone.Labels[key], nil
 }
 
-func keysOf(configMap *corev1.ConfigMap) []string {
+// KeysOf returns the keys of a ConfigMap, text and binary.
+func KeysOf(configMap *corev1.ConfigMap) []string {
 	return slices.AppendSeq(slices.Collect(maps.Keys(configMap.Data)), maps.Keys(configMap.BinaryData))
 }

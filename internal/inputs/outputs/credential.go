@@ -50,7 +50,7 @@ func CredentialIn(value string, own []string) Credential {
 		return Kubeconfig
 	case slices.ContainsFunc(texts, hasPrivateKey):
 		return PrivateKey
-	case slices.Contains(own, strings.TrimSpace(value)), Repeats(value, own):
+	case slices.Contains(own, strings.TrimSpace(value)), anyRepeats(texts, own):
 		return OwnCredential
 	case slices.ContainsFunc(texts, hasKnownToken):
 		return Token
@@ -63,7 +63,11 @@ func CredentialIn(value string, own []string) Credential {
 
 // Repeats reports whether a value has one of these credentials in it, as it is or in base64.
 func Repeats(value string, credentials []string) bool {
-	for _, text := range spellings(value) {
+	return len(credentials) > 0 && anyRepeats(spellings(value), credentials)
+}
+
+func anyRepeats(texts, credentials []string) bool {
+	for _, text := range texts {
 		for _, credential := range credentials {
 			if len(credential) >= shortestPart && strings.Contains(text, credential) {
 				return true
