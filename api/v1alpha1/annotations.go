@@ -42,7 +42,7 @@ const DrainAnnotation = Prefix + "drain"
 const (
 	// AdoptAnnotation, on an Argo CD Secret, names the FleetCluster that may take it over, as namespace/name.
 	AdoptAnnotation = Prefix + "adopt"
-	// ApproveRemovalAnnotation, on a FleetCluster, approves the removal and the waits whose IDs it has, separated by commas.
+	// ApproveRemovalAnnotation, on a FleetCluster, approves the removal, the waits and the failed updates whose IDs it has, separated by commas.
 	ApproveRemovalAnnotation = Prefix + "approve-removal"
 	// AllowedNamespacesAnnotation, on a source Secret or its Namespace, lists the other namespaces that may use it.
 	AllowedNamespacesAnnotation = Prefix + "allowed-namespaces"

@@ -8,6 +8,9 @@ const (
 	ConditionRegistered = "Registered"
 	// ConditionReachable is the result of the last probe. It does not decide Ready: Argo CD may reach what the operator cannot.
 	ConditionReachable = "Reachable"
+	// ConditionWorkloadsReady is present with spec.waves. It turns true once the Applications of every wave have been
+	// Synced and Healthy, and stays so until the waves or their labels change. It does not decide Ready.
+	ConditionWorkloadsReady = "WorkloadsReady"
 	// ConditionDrained is present during a drain, and true once the Applications that it removes have gone.
 	ConditionDrained = "Drained"
 	// ConditionStalled is present, and true, while Ready is false for a reason that only a person can fix, or a wait is past its limit.
@@ -58,6 +61,10 @@ const (
 	ReasonRemovalPending = "RemovalPending"
 	// ReasonRemovalHeld means that a removal waits for approval.
 	ReasonRemovalHeld = "RemovalHeld"
+	// ReasonUpdatePending means that an update waits for its turn in a rollout.
+	ReasonUpdatePending = "UpdatePending"
+	// ReasonUpdateHeld means that an update waits because another of the same ApplicationSet has turned out badly.
+	ReasonUpdateHeld = "UpdateHeld"
 	// ReasonClusterChanged means that a new connection leads to another cluster, and waits for approval.
 	ReasonClusterChanged = "ClusterChanged"
 	// ReasonInClusterDisabled means that argocd-cm forbids Argo CD to deploy to its own cluster.
@@ -76,6 +83,14 @@ const (
 	ReasonSecretPresent = "SecretPresent"
 	// ReasonSecretAbsent means that Argo CD has no Secret for the cluster.
 	ReasonSecretAbsent = "SecretAbsent"
+)
+
+// Reasons of the WorkloadsReady condition. It also has ReasonSecretAbsent and ReasonDraining.
+const (
+	// ReasonWaitingForWave means that the Applications of a wave are not all Synced and Healthy yet.
+	ReasonWaitingForWave = "WaitingForWave"
+	// ReasonWavesComplete means that those of every wave have been.
+	ReasonWavesComplete = "WavesComplete"
 )
 
 // Reasons of the Drained condition.
@@ -119,4 +134,6 @@ const (
 	// ReasonApplicationSetFailed means that, since the cluster's Secret was written, an ApplicationSet no longer
 	// generates, or generates an Application name that Argo CD refuses.
 	ReasonApplicationSetFailed = "ApplicationSetFailed"
+	// ReasonUpdateFailed means that an update of this cluster has turned out badly.
+	ReasonUpdateFailed = "UpdateFailed"
 )

@@ -147,6 +147,13 @@ type FleetClusterSpec struct {
 	// +optional
 	Expendable bool `json:"expendable,omitempty"`
 
+	// waves order the labels. Those of a wave are written once the Applications of the earlier waves are Synced and Healthy.
+	// Other labels, and annotations, are written at once. A drain takes the waves off in reverse.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	Waves []Wave `json:"waves,omitempty"`
+
 	// drain has Argo CD remove the workloads that were generated for this cluster's labels.
 	// +optional
 	Drain *Drain `json:"drain,omitempty"`
@@ -237,7 +244,7 @@ type FleetClusterStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// conditions are Ready, Registered, Reachable, Drained and Stalled.
+	// conditions are Ready, Registered, Reachable, WorkloadsReady, Drained and Stalled.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -308,6 +315,23 @@ type FleetClusterStatus struct {
 	// removal is the one that waits, if any does.
 	// +optional
 	Removal *Removal `json:"removal,omitempty"`
+
+	// waves is how far spec.waves have come.
+	// +optional
+	Waves *WavesStatus `json:"waves,omitempty"`
+
+	// updates are this cluster's part in the rollouts that are under way.
+	// +optional
+	// +listType=map
+	// +listMapKey=applicationSet
+	// +kubebuilder:validation:MaxItems=1024
+	Updates []Update `json:"updates,omitempty"`
+
+	// waitingKeys are the labels and annotations whose changes wait with an update.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=4096
+	WaitingKeys []WaitingKey `json:"waitingKeys,omitempty"`
 
 	// waits are the steps that are not taken because it is not known that they are safe.
 	// +optional

@@ -107,7 +107,7 @@ const (
 	RemovalStateOtherProtected RemovalState = "OtherProtected"
 	// RemovalStateClusterChanged waits for approval, as the new connection leads to another cluster.
 	RemovalStateClusterChanged RemovalState = "ClusterChanged"
-	// RemovalStateAllowed is granted. Status shows that only for a deletion, which takes a while.
+	// RemovalStateAllowed is granted. Status shows that only for a deletion, which takes a while, and while an update waits with it.
 	RemovalStateAllowed RemovalState = "Allowed"
 )
 

@@ -47,6 +47,11 @@ func bindRules(flags *pflag.FlagSet, rules *registration.Rules) {
 	flags.DurationVar(&rules.Budget.Window, "removal-window", time.Hour, "how long a removal counts against --removal-budget")
 	flags.DurationVar(&rules.Budget.Delay, "removal-delay", 30*time.Second,
 		"how long each removal first waits under --removal-budget, and how long spec.expendable or the lifting of spec.protected takes")
+	rules.Updates.Limit = budget.DefaultLimit
+	flags.Var(&rules.Updates.Limit, "update-budget",
+		"how many clusters of one Argo CD may have an update of the same ApplicationSet in flight; off writes every update at once")
+	flags.DurationVar(&rules.Updates.Timeout, "update-timeout", 15*time.Minute,
+		"how long an update may take to settle, before the others of its ApplicationSet are held")
 }
 
 func checkRules(rules registration.Rules) error {
@@ -55,6 +60,9 @@ func checkRules(rules registration.Rules) error {
 	}
 	if rules.Budget.Delay < 0 || rules.Budget.Limit.IsSet() && rules.Budget.Window <= 0 {
 		return errors.New("--removal-window must be more than 0, and --removal-delay must not be negative")
+	}
+	if rules.Updates.Limit.IsSet() && (rules.Updates.Limit.Of(1) == 0 || rules.Updates.Timeout <= 0) {
+		return errors.New("--update-budget and --update-timeout must be more than 0; to write every update at once, set --update-budget=off")
 	}
 	return errors.Join(
 		checkNamespaces("--argocd-namespace", rules.ArgoCDNamespaces),

@@ -11,6 +11,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/guard/budget"
+	"fleetcluster.dev/fleetcluster/internal/guard/rollout"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
@@ -29,6 +30,7 @@ type Rules struct {
 	// ApplicationWait is the longest wait for Applications that Argo CD has not begun to delete.
 	ApplicationWait time.Duration
 	Budget          budget.Budget
+	Updates         rollout.Budget
 }
 
 // Namespace returns the Argo CD namespace that a FleetCluster is registered in, or else the one that it declares.

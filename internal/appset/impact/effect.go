@@ -75,6 +75,10 @@ type ApplicationChange struct {
 	Emptied bool
 	// MayPrune is whether an update changes what it renders, while it prunes by itself.
 	MayPrune bool
+	// Rolls is whether an update changes what it renders, while it syncs by itself.
+	Rolls bool
+	// SpecBefore and SpecAfter are the SpecDigests of an update that changes what it renders. Only Fleet.Judge tells them.
+	SpecBefore, SpecAfter string
 }
 
 // IsRemoval reports whether the change takes something from a cluster.

@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/third_party/forked/golang/btree"
 
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
+	"fleetcluster.dev/fleetcluster/internal/appset/template"
 	"fleetcluster.dev/fleetcluster/internal/connection"
 )
 
@@ -31,8 +32,8 @@ type LiveApplication struct {
 	Destination Destination
 	// Cascades is whether it has a resources finalizer, and DeleteHooks whether it has one for delete hooks.
 	Cascades, DeleteHooks bool
-	// Prunes is whether it does so by itself.
-	Prunes, Deleting bool
+	// Automated is whether it syncs by itself, and Prunes whether it prunes then.
+	Automated, Prunes, Deleting bool
 	// OnlyChildren is whether Children, the Applications that it deploys, are known to be all of its resources.
 	OnlyChildren bool
 	Children     []LiveApplication
@@ -114,6 +115,14 @@ func (l LiveApplications) Get(name string) *LiveApplication {
 		return nil
 	}
 	return found[0]
+}
+
+// For returns those that deploy to a cluster, and those on the hub that are named after it. One can come twice.
+func (l LiveApplications) For(name, server string) []*LiveApplication {
+	onHub := slices.DeleteFunc(l.namedAfter(template.Normalize(name)), func(a *LiveApplication) bool {
+		return a.Destination.key().Server == "" && a.Destination.Name != generate.InCluster().Name
+	})
+	return slices.Concat(l.at(Destination{Name: name}), l.at(Destination{Server: server}.key()), onHub)
 }
 
 // at takes a Destination's key.

@@ -53,6 +53,9 @@ func (j *judgement) update(was, is *application, doubt string) {
 		}
 		change.AtLeast = live == nil && is.isCountless()
 		change.MayPrune = j.mayPrune(was, is, live, fields)
+		if slices.ContainsFunc(fields, FieldChange.altersRendering) {
+			j.noteRendering(&change, was, is, live)
+		}
 		j.record(was, is, change)
 	}
 }

@@ -51,6 +51,7 @@ func (j *judgement) remove(was *application, next successors) {
 			})
 			change.Note = "it may be replaced, but its workloads stay, as " + change.Spared
 			change.Spared = ""
+			change.Rolls = j.argoCD.Updates(j.to.set) && j.syncsAfter(was, next.own[0], live)
 			j.record(was, next.own[0], change)
 		case doubt != "":
 			j.unknown(was, dependsOnOpaque(change.Name+" is deleted, and "+doubt, was))

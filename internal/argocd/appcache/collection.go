@@ -38,7 +38,11 @@ func List(
 ) error {
 	objects := collection{hub: hub, kind: kind, namespace: namespace}
 	err := pager.New(objects.list).EachListItem(ctx, metav1.ListOptions{}, func(listed runtime.Object) error {
-		into.Put(listed.(*item).object)
+		decoded := listed.(*item)
+		into.Put(decoded.object)
+		if decoded.status != nil {
+			into.PutStatus(decoded.status)
+		}
 		return nil
 	})
 	if apierrors.IsNotFound(err) {

@@ -17,6 +17,8 @@ import (
 type item struct {
 	metav1.PartialObjectMetadata
 	object *applications.Object
+	// status is an Application's.
+	status *applications.Status
 }
 
 func newItem(object *applications.Object, resourceVersion string) *item {
@@ -66,7 +68,9 @@ func (d decoder) item() (*item, error) {
 	if _, broken := errors.AsType[*json.UnmarshalTypeError](err); broken {
 		err = nil // One broken object hides no other.
 	}
-	return newItem(manifest.Application(), manifest.Metadata.ResourceVersion), err
+	decoded := newItem(manifest.Application(), manifest.Metadata.ResourceVersion)
+	decoded.status = manifest.ApplicationStatus()
+	return decoded, err
 }
 
 // fields calls decodeValue for each key of the next JSON object.

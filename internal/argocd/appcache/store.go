@@ -20,7 +20,7 @@ func (s store) Add(added any) error { return s.Update(added) }
 func (s store) Update(updated any) error {
 	s.cache.mu.Lock()
 	defer s.cache.mu.Unlock()
-	s.cache.wakeWatchersOf(s.index.Put(updated.(*item).object))
+	s.cache.wakeWatchersOf(s.put(updated.(*item)))
 	return nil
 }
 
@@ -28,18 +28,18 @@ func (s store) Delete(deleted any) error {
 	s.cache.mu.Lock()
 	defer s.cache.mu.Unlock()
 	s.confirmation.deletions++
-	s.cache.wakeWatchersOf(s.index.Delete(deleted.(*item).object.Ref))
+	s.cache.wakeWatchersOf(s.remove(deleted.(*item).object.Ref))
 	return nil
 }
 
 func (s store) Replace(list []any, resourceVersion string) error {
-	objects := make([]*applications.Object, len(list))
+	items := make([]*item, len(list))
 	for n, listed := range list {
-		objects[n] = listed.(*item).object
+		items[n] = listed.(*item)
 	}
 	s.cache.mu.Lock()
 	defer s.cache.mu.Unlock()
-	s.replace(objects)
+	s.replace(items)
 	s.confirmation.version = resourceVersion
 	if s.streaming {
 		s.setWorking() // After a plain list, the watch has yet to open.
@@ -58,16 +58,16 @@ func (s store) UpdateResourceVersion(resourceVersion string) {
 func (s store) Resync() error { return nil }
 
 // replace leaves alone what other informers have put in the same index.
-func (i *informer) replace(objects []*applications.Object) {
+func (i *informer) replace(items []*item) {
 	var changed []*applications.Object
 	listed := sets.New[applications.Ref]()
-	for _, object := range objects {
-		listed.Insert(object.Ref)
-		changed = append(changed, i.index.Put(object)...)
+	for _, each := range items {
+		listed.Insert(each.object.Ref)
+		changed = append(changed, i.put(each)...)
 	}
 	for object := range i.index.All(i.kind, i.namespace) {
 		if !listed.Has(object.Ref) {
-			changed = append(changed, i.index.Delete(object.Ref)...)
+			changed = append(changed, i.remove(object.Ref)...)
 		}
 	}
 	i.cache.wakeWatchersOf(changed)

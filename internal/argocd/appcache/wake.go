@@ -17,6 +17,12 @@ func (c *Cache) StopWatchingSets(fc types.NamespacedName) {
 	c.watchers.stopWatchingSets(fc)
 }
 
+// NarrowToSets is for a FleetCluster whose judgement only has to follow the ApplicationSets, and the Applications that
+// some of them generate. A whole fleet can wait like that, and no other Application wakes it.
+func (c *Cache) NarrowToSets(fc types.NamespacedName, generators []applications.Ref) {
+	c.watchers.narrowToSets(fc, generators)
+}
+
 // ClusterChanged is told when a cluster Secret changes in a way that generators see. That can make another cluster's
 // change harmless.
 func (c *Cache) ClusterChanged() {
@@ -44,6 +50,7 @@ func (c *Cache) wakeWatchersOf(changed []*applications.Object) {
 	}
 	c.wakeEach(c.watchers.ofSets())
 	for _, object := range changed {
+		c.wakeEach(c.watchers.ofObject(object))
 		objects := append([]applications.Ref{object.Ref}, object.Children...)
 		c.wakeEach(c.watchers.ofViews(watchKeys(objects, object.Destination)))
 	}

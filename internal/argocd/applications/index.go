@@ -9,6 +9,7 @@ import (
 // Index holds Applications and ApplicationSets, of any namespace and any Argo CD. It has no lock of its own.
 type Index struct {
 	objects       map[Ref]*Object
+	statuses      Statuses
 	byDestination multimap[Destination]
 	// listedBy has, for a child, the Applications with it among their resources.
 	listedBy multimap[Ref]
@@ -30,6 +31,7 @@ type multimap[K comparable] map[K]sets.Set[*Object]
 func NewIndex() *Index {
 	return &Index{
 		objects:       map[Ref]*Object{},
+		statuses:      NewStatuses(),
 		byDestination: multimap[Destination]{},
 		listedBy:      multimap[Ref]{},
 		ownedBy:       multimap[Ref]{},
@@ -44,14 +46,21 @@ func (x *Index) Put(object *Object) []*Object {
 	if reflect.DeepEqual(x.objects[object.Ref], object) {
 		return nil
 	}
-	changed := append(x.Delete(object.Ref), object)
+	changed := append(x.unfile(object.Ref), object)
 	x.objects[object.Ref] = object
 	x.file(object, true)
 	return changed
 }
 
-// Delete removes an object, and returns it if it was there.
+// Delete removes an object with its status, and returns it if it was there.
 func (x *Index) Delete(ref Ref) []*Object {
+	if ref.Kind == KindApplication {
+		x.statuses.tree.Delete(&Status{ID: ref.ID()})
+	}
+	return x.unfile(ref)
+}
+
+func (x *Index) unfile(ref Ref) []*Object {
 	old := x.objects[ref]
 	if old == nil {
 		return nil

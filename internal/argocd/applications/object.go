@@ -55,6 +55,8 @@ type Object struct {
 	Destination Destination
 	// Cascades is whether deleting the Application deletes its resources, and Prunes whether it prunes them by itself.
 	Cascades, Prunes bool
+	// Automated is whether it syncs by itself.
+	Automated bool
 	// DeleteHooks is whether deleting it runs PreDelete or PostDelete hooks, which may uninstall it.
 	DeleteHooks bool
 	// Children are the Applications and ApplicationSets among its resources.
@@ -89,21 +91,32 @@ type Manifest struct {
 		}
 	}
 	Spec struct {
-		Destination Destination
+		sources
+		Destination target
 		SyncPolicy  struct {
-			Automated struct {
+			Automated *struct {
 				Prune   bool
 				Enabled *bool
 			}
 		}
 	}
-	Status struct {
+	Operation *struct{}
+	Status    struct {
 		ControllerNamespace string
 		History             []struct{}
-		OperationState      *struct{}
-		Resources           []struct{ Group, Kind, Namespace, Name string }
+		Conditions          []condition
+		Health              struct{ Status Health }
+		Sync                comparison
+		OperationState      *operationState
+		SourceHydrator      struct{ CurrentOperation hydration }
+		Resources           []struct {
+			Resource
+			Hook bool
+		}
 	}
 }
+
+type condition struct{ Type string }
 
 // Decode returns an object from its JSON, and its resource version.
 // It cannot fail, so that one broken object hides no other.
@@ -141,21 +154,35 @@ func (m *Manifest) object(kind Kind) *Object {
 // Application returns what decisions read of an Application.
 func (m *Manifest) Application() *Object {
 	object := m.object(KindApplication)
-	object.Destination = m.Spec.Destination
+	object.Destination = m.Spec.Destination.Destination
 	object.Destination.Server = strings.TrimRight(object.Destination.Server, "/")
 	object.Cascades = slices.ContainsFunc(m.Metadata.Finalizers, impact.DeletesResources)
 	object.DeleteHooks = slices.ContainsFunc(m.Metadata.Finalizers, impact.RunsDeleteHooks)
-	object.Prunes = m.Spec.SyncPolicy.Automated.Prune && ptr.Deref(m.Spec.SyncPolicy.Automated.Enabled, true)
+	object.Automated = m.isAutomated()
+	object.Prunes = m.prunes()
 	object.ControllerNamespace = m.Status.ControllerNamespace
 	object.EverValid = m.Status.ControllerNamespace != "" || len(m.Status.History) > 0 || m.Status.OperationState != nil
+	object.Children = m.children()
+	object.OnlyChildren = len(object.Children) > 0 && len(object.Children) == len(m.Status.Resources)
+	return object
+}
+
+func (m *Manifest) isAutomated() bool {
+	automated := m.Spec.SyncPolicy.Automated
+	return automated != nil && ptr.Deref(automated.Enabled, true)
+}
+
+func (m *Manifest) prunes() bool { return m.isAutomated() && m.Spec.SyncPolicy.Automated.Prune }
+
+func (m *Manifest) children() []Ref {
+	var children []Ref
 	for _, resource := range m.Status.Resources {
 		kind := Kind(resource.Kind)
 		if resource.Group == "argoproj.io" && (kind == KindApplication || kind == KindApplicationSet) {
-			object.Children = append(object.Children, Ref{kind, resource.Namespace, resource.Name})
+			children = append(children, Ref{kind, resource.Namespace, resource.Name})
 		}
 	}
-	object.OnlyChildren = len(object.Children) > 0 && len(object.Children) == len(m.Status.Resources)
-	return object
+	return children
 }
 
 func (m *Manifest) parents() []Ref {

@@ -144,6 +144,7 @@ func (x *Index) live(application *Object, visited sets.Set[*Object]) impact.Live
 		Destination:  impact.Destination(application.Destination),
 		Cascades:     application.Cascades,
 		DeleteHooks:  application.DeleteHooks,
+		Automated:    application.Automated,
 		Prunes:       application.Prunes,
 		Deleting:     application.Deleting,
 		OnlyChildren: application.OnlyChildren && !visited.Has(application),

@@ -528,6 +528,30 @@ spec:
                 description: suspend stops all writes but status, token renewal too.
                   Deletion still completes.
                 type: boolean
+              waves:
+                description: |-
+                  waves order the labels. Those of a wave are written once the Applications of the earlier waves are Synced and Healthy.
+                  Other labels, and annotations, are written at once. A drain takes the waves off in reverse.
+                items:
+                  description: Wave is a group of labels that reach Argo CD together.
+                  properties:
+                    labels:
+                      description: labels are globs of label keys. A key belongs to
+                        the first wave that matches it. A * matches any text.
+                      items:
+                        maxLength: 317
+                        pattern: ^[-A-Za-z0-9_./*?]+$
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: set
+                  required:
+                  - labels
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
             x-kubernetes-validations:
             - message: set secretRef, or inCluster for the cluster that Argo CD runs
@@ -584,8 +608,8 @@ spec:
                 maxLength: 32
                 type: string
               conditions:
-                description: conditions are Ready, Registered, Reachable, Drained
-                  and Stalled.
+                description: conditions are Ready, Registered, Reachable, WorkloadsReady,
+                  Drained and Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -916,6 +940,295 @@ spec:
                   unset with no removal waiting, until protection ends.
                 format: date-time
                 type: string
+              updates:
+                description: updates are this cluster's part in the rollouts that
+                  are under way.
+                items:
+                  description: Update is a cluster's part in the rollout of one ApplicationSet.
+                    It is there for as long as the rollout lasts.
+                  properties:
+                    accepted:
+                      description: accepted are the bad results that a person has
+                        approved for the rest of the rollout.
+                      items:
+                        description: UpdateResult is one way in which an update has
+                          turned out badly.
+                        properties:
+                          cause:
+                            description: cause is SyncFailed, Degraded, Pruned or
+                              TimedOut.
+                            maxLength: 32
+                            type: string
+                          kind:
+                            description: kind is that of the resources which were
+                              pruned, such as StatefulSet.apps.
+                            maxLength: 317
+                            type: string
+                        required:
+                        - cause
+                        type: object
+                      maxItems: 256
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    applicationSet:
+                      description: applicationSet is the set's namespace/name.
+                      maxLength: 317
+                      type: string
+                    rolloutSince:
+                      description: rolloutSince is when the rollout began. It begins
+                        anew with a change that comes after an update has had a result.
+                      format: date-time
+                      type: string
+                    started:
+                      description: started is the update that was last let through.
+                      properties:
+                        applications:
+                          description: applications are those that it alters and those
+                            that they deploy, as they were before it.
+                          items:
+                            description: UpdatedApplication is an Application as it
+                              was before an update.
+                            properties:
+                              id:
+                                description: id is a short hash of its namespace and
+                                  its whole name.
+                                maxLength: 16
+                                type: string
+                              lastSync:
+                                description: lastSync is a short hash of its last
+                                  sync.
+                                maxLength: 16
+                                type: string
+                              mayStay:
+                                description: mayStay is whether the update may leave
+                                  it as it is, which could not be evaluated.
+                                type: boolean
+                              mustSettle:
+                                description: mustSettle is whether it has to be Synced
+                                  and Healthy after the update. It is false if the
+                                  cluster was unreachable, or it was unwell.
+                                type: boolean
+                              name:
+                                description: name is the Application's. A part that
+                                  came from a Secret is hidden.
+                                maxLength: 253
+                                type: string
+                              outdatedSpecs:
+                                description: |-
+                                  outdatedSpecs are short hashes of the sources and destinations that it has while the update has not reached it.
+                                  They are absent for an Application that another one deploys.
+                                items:
+                                  maxLength: 16
+                                  type: string
+                                maxItems: 2
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              resources:
+                                description: resources has, by kind, short hashes
+                                  of what it had deployed. They show a prune even
+                                  if a later sync has replaced its result.
+                                maxLength: 32768
+                                type: string
+                              wasHealthy:
+                                description: wasHealthy is whether it was Healthy.
+                                type: boolean
+                            required:
+                            - id
+                            - name
+                            type: object
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        change:
+                          description: change is a short hash of the new values.
+                          maxLength: 16
+                          type: string
+                        failure:
+                          description: failure is how it has turned out badly, or
+                            how the update before it did.
+                          properties:
+                            cluster:
+                              description: cluster is the namespace/name of the FleetCluster
+                                where it went wrong.
+                              maxLength: 317
+                              type: string
+                            id:
+                              description: id names it, this once. The annotation
+                                fleetcluster.dev/approve-removal with this value accepts
+                                its results.
+                              maxLength: 64
+                              type: string
+                            message:
+                              description: message says that, such as "Application
+                                web-dev has become Degraded".
+                              maxLength: 1024
+                              type: string
+                            results:
+                              description: results are what went wrong.
+                              items:
+                                description: UpdateResult is one way in which an update
+                                  has turned out badly.
+                                properties:
+                                  cause:
+                                    description: cause is SyncFailed, Degraded, Pruned
+                                      or TimedOut.
+                                    maxLength: 32
+                                    type: string
+                                  kind:
+                                    description: kind is that of the resources which
+                                      were pruned, such as StatefulSet.apps.
+                                    maxLength: 317
+                                    type: string
+                                required:
+                                - cause
+                                type: object
+                              maxItems: 64
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - cluster
+                          - id
+                          - message
+                          - results
+                          type: object
+                        outOfTurn:
+                          description: outOfTurn is true of an update that did not
+                            have to wait. It vouches only for the same change on other
+                            clusters.
+                          type: boolean
+                        previous:
+                          description: previous is the same for the values before
+                            it. A change to those is a revert.
+                          maxLength: 16
+                          type: string
+                        repairs:
+                          description: repairs is true of an update that reverts another,
+                            or follows one that turned out badly. It may prune what
+                            that added.
+                          type: boolean
+                        rolloutSince:
+                          description: rolloutSince tells in which rollout that was.
+                          format: date-time
+                          type: string
+                        since:
+                          description: since is when it was let through.
+                          format: date-time
+                          type: string
+                        state:
+                          description: state is how far it has come.
+                          maxLength: 32
+                          type: string
+                      required:
+                      - change
+                      - previous
+                      - rolloutSince
+                      - since
+                      - state
+                      type: object
+                    waiting:
+                      description: waiting is the update that has yet to be written
+                        to the Argo CD Secret.
+                      properties:
+                        change:
+                          description: change is a short hash of the new values. status.waitingKeys
+                            has their keys.
+                          maxLength: 16
+                          type: string
+                        heldBy:
+                          description: heldBy is the update that has turned out badly,
+                            if one holds this.
+                          properties:
+                            cluster:
+                              description: cluster is the namespace/name of the FleetCluster
+                                where it went wrong.
+                              maxLength: 317
+                              type: string
+                            id:
+                              description: id names it, this once. The annotation
+                                fleetcluster.dev/approve-removal with this value accepts
+                                its results.
+                              maxLength: 64
+                              type: string
+                            message:
+                              description: message says that, such as "Application
+                                web-dev has become Degraded".
+                              maxLength: 1024
+                              type: string
+                            results:
+                              description: results are what went wrong.
+                              items:
+                                description: UpdateResult is one way in which an update
+                                  has turned out badly.
+                                properties:
+                                  cause:
+                                    description: cause is SyncFailed, Degraded, Pruned
+                                      or TimedOut.
+                                    maxLength: 32
+                                    type: string
+                                  kind:
+                                    description: kind is that of the resources which
+                                      were pruned, such as StatefulSet.apps.
+                                    maxLength: 317
+                                    type: string
+                                required:
+                                - cause
+                                type: object
+                              maxItems: 64
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - cluster
+                          - id
+                          - message
+                          - results
+                          type: object
+                      required:
+                      - change
+                      type: object
+                  required:
+                  - applicationSet
+                  - rolloutSince
+                  type: object
+                maxItems: 1024
+                type: array
+                x-kubernetes-list-map-keys:
+                - applicationSet
+                x-kubernetes-list-type: map
+              waitingKeys:
+                description: waitingKeys are the labels and annotations whose changes
+                  wait with an update.
+                items:
+                  description: WaitingKey is a label or an annotation whose change
+                    waits with an update.
+                  properties:
+                    added:
+                      description: added is whether Argo CD does not have the key
+                        yet.
+                      type: boolean
+                    annotation:
+                      description: annotation is false for a label.
+                      type: boolean
+                    change:
+                      description: change is that of the update.
+                      maxLength: 16
+                      type: string
+                    kept:
+                      description: |-
+                        kept is the value that Argo CD has. It is put back if the Argo CD Secret has to be recreated.
+                        It is absent for a value that is long, or came from a Secret.
+                      maxLength: 4096
+                      type: string
+                    key:
+                      description: key is the label's or the annotation's.
+                      maxLength: 317
+                      type: string
+                  required:
+                  - change
+                  - key
+                  type: object
+                maxItems: 4096
+                type: array
+                x-kubernetes-list-type: atomic
               waitingSince:
                 description: |-
                   waitingSince is when the operator began to wait for Argo CD to remove the Applications
@@ -958,6 +1271,29 @@ spec:
                 maxItems: 8
                 type: array
                 x-kubernetes-list-type: atomic
+              waves:
+                description: waves is how far spec.waves have come.
+                properties:
+                  heldBack:
+                    description: heldBack are the keys of the labels that wait for
+                      an earlier wave. Only these wait again if the Argo CD Secret
+                      is recreated.
+                    items:
+                      maxLength: 317
+                      type: string
+                    maxItems: 4096
+                    type: array
+                    x-kubernetes-list-type: set
+                  new:
+                    description: new is true until a new cluster has had all its waves.
+                      Until then, they wait for no rollout.
+                    type: boolean
+                  readyFor:
+                    description: readyFor is a short hash of the waves and their labels,
+                      once WorkloadsReady is true of them.
+                    maxLength: 16
+                    type: string
+                type: object
             type: object
         required:
         - spec
