@@ -18,9 +18,11 @@ func newApproveCommand() *cobra.Command {
 	var c approveCommand
 	cmd := &cobra.Command{
 		Use:   "approve [NAME...]",
-		Short: "Show what held removals and stalled waits put at stake, and approve them",
-		Long: "Show what the removals and the waits of some FleetClusters put at stake, and approve them.\n" +
-			"An approval is good for the change that is shown, and only once. On a terminal, the command asks first.",
+		Short: "Show what held removals, stalled waits and failed updates put at stake, and approve them",
+		Long: "Show what the removals, the waits and the failed updates of some FleetClusters put at stake, and approve them.\n" +
+			"The approval of a removal or a wait is good for the change that is shown, and only once.\n" +
+			"That of a failed update accepts its result on every cluster, for the rest of the rollout.\n" +
+			"On a terminal, the command asks first.",
 		Example: "  fleetcluster approve prod-eu -n fleet\n  fleetcluster approve -l ring=canary -A --yes",
 		RunE:    c.run,
 	}
@@ -34,29 +36,27 @@ func (c *approveCommand) run(cmd *cobra.Command, names []string) error {
 	if err != nil {
 		return err
 	}
-	fleet, err := selection.ToApprove(cmd.Context())
+	approvals, err := selection.ToApprove(cmd.Context())
 	if err != nil {
 		return err
 	}
 	out := cmd.OutOrStdout()
-	if len(fleet) == 0 {
-		fmt.Fprintln(out, "No removal is held.")
+	if len(approvals) == 0 {
+		fmt.Fprintln(out, "No removal is held, and no update has failed.")
 		return nil
 	}
-	for _, fc := range fleet {
-		approval.Print(out, &fc)
-	}
+	approval.Print(out, approvals)
 	if !c.yes && !confirm(cmd, "Approve what is shown?") {
 		return errors.New("nothing was approved")
 	}
 
 	var failures []error
-	for _, fc := range fleet {
-		if err := approval.Approve(cmd.Context(), selection.Hub, &fc); err != nil {
+	for _, each := range approvals {
+		if err := each.Grant(cmd.Context(), selection.Hub); err != nil {
 			failures = append(failures, err)
 			continue
 		}
-		fmt.Fprintf(out, "Approved %s.\n", fc.Key())
+		fmt.Fprintf(out, "Approved %s.\n", each.FleetCluster.Key())
 	}
 	return errors.Join(failures...)
 }

@@ -17,7 +17,7 @@ func newRejectCommand() *cobra.Command {
 		Use:   "reject [NAME...]",
 		Short: "End held deletions, and keep the clusters in Argo CD",
 		Long: "End the held deletion of some FleetClusters as deletionPolicy: Orphan does. They go, and their clusters stay in Argo CD.\n" +
-			"Apply them again to take their Secrets back. Any other held removal is ended by reverting its change.",
+			"Apply them again to take their Secrets back. Any other held removal, or a held update, is ended by reverting its change.",
 		Example: "  fleetcluster reject prod-eu -n fleet\n  fleetcluster reject --all -n fleet",
 		RunE:    c.run,
 	}

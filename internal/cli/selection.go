@@ -25,7 +25,7 @@ func (s *selectionFlags) bind(cmd *cobra.Command) {
 	s.hub.bind(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&s.all, "all", false,
-		"take every FleetCluster in the namespace whose removal is held, or whose wait has stalled")
+		"take every FleetCluster in the namespace that is held, whose wait has stalled, or whose update has failed")
 	flags.StringVarP(&s.selector, "selector", "l", "", "take those of them that match a label `SELECTOR`")
 	flags.BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "with --all or --selector, look in every namespace")
 }

@@ -1,5 +1,5 @@
-// Package approval answers the removals and the waits that need a person: it finds them, shows them, and approves
-// or rejects them.
+// Package approval answers the removals, the waits and the failed updates that need a person: it finds them, shows them,
+// and approves or rejects them.
 package approval
 
 import (
@@ -26,14 +26,23 @@ type Selection struct {
 	Selector labels.Selector
 }
 
-// ToApprove returns the FleetClusters that have something to approve.
-func (s Selection) ToApprove(ctx context.Context) ([]v1alpha1.FleetCluster, error) {
-	return s.find(ctx, checkWaiting)
+// ToApprove returns an Approval for each FleetCluster that has something to approve.
+func (s Selection) ToApprove(ctx context.Context) ([]Approval, error) {
+	fleet, err := s.find(ctx, checkApprovable)
+	var approvals []Approval
+	for i := range fleet {
+		approvals = append(approvals, approvalOf(&fleet[i], len(s.Names) > 0))
+	}
+	return approvals, err
 }
 
 // ToReject returns the FleetClusters whose deletion can be rejected.
 func (s Selection) ToReject(ctx context.Context) ([]v1alpha1.FleetCluster, error) {
-	return s.find(ctx, checkDeletionWaiting)
+	fleet, err := s.find(ctx, checkDeletionWaiting)
+	if len(s.Names) > 0 {
+		return fleet, err
+	}
+	return slices.DeleteFunc(fleet, func(fc v1alpha1.FleetCluster) bool { return !fc.Status.NeedsApproval() }), err
 }
 
 // find fails if a FleetCluster that is named fails check, and leaves out any other that does.
@@ -46,7 +55,8 @@ func (s Selection) find(ctx context.Context, check func(*v1alpha1.FleetCluster) 
 		return nil, fmt.Errorf("listing FleetClusters: %w", err)
 	}
 	return slices.DeleteFunc(list.Items, func(fc v1alpha1.FleetCluster) bool {
-		return !fc.Status.NeedsApproval() || check(&fc) != nil
+		needsPerson := fc.Status.NeedsApproval() || hasFailure(&fc)
+		return !needsPerson || check(&fc) != nil
 	}), nil
 }
 
@@ -65,6 +75,15 @@ func (s Selection) findNamed(ctx context.Context, check func(*v1alpha1.FleetClus
 	return fleet, nil
 }
 
+func hasFailure(fc *v1alpha1.FleetCluster) bool { return len(fc.Status.Failures()) > 0 }
+
+func checkApprovable(fc *v1alpha1.FleetCluster) error {
+	if hasFailure(fc) {
+		return nil
+	}
+	return checkWaiting(fc)
+}
+
 func checkWaiting(fc *v1alpha1.FleetCluster) error {
 	hasWait := slices.ContainsFunc(fc.Status.Waits, func(wait v1alpha1.Wait) bool { return !wait.Approved })
 	if !fc.Status.Removal.IsOutstanding() && !hasWait {
@@ -74,6 +93,9 @@ func checkWaiting(fc *v1alpha1.FleetCluster) error {
 }
 
 func checkDeletionWaiting(fc *v1alpha1.FleetCluster) error {
+	if fc.DeletionTimestamp.IsZero() && hasFailure(fc) {
+		return errors.New("is not being deleted; to end an update that is held or has failed, revert it")
+	}
 	if fc.DeletionTimestamp.IsZero() {
 		return errors.New("is not being deleted; to end a held change, revert it")
 	}

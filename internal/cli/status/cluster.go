@@ -19,7 +19,7 @@ type State string
 
 // The states, worst first.
 const (
-	// Held means that a removal, or a wait that has stalled, needs approval.
+	// Held means that a removal, an update, or a wait that has stalled, needs approval.
 	Held State = "Held"
 	// Expired means that Argo CD is locked out.
 	Expired State = "Expired"
@@ -38,12 +38,14 @@ const (
 	Drained  State = "Drained"
 	// Suspended means that the operator was told to write nothing.
 	Suspended State = "Suspended"
+	// Unsettled means that its Applications have not settled well, or are not known to. It is looked for only on request.
+	Unsettled State = "Unsettled"
 	// Healthy means that nothing is wrong.
 	Healthy State = "Healthy"
 )
 
 var worstFirst = []State{
-	Held, Expired, Unregistered, Unreachable, Expiring, NotReady, Pending, Draining, Drained, Suspended, Healthy,
+	Held, Expired, Unregistered, Unreachable, Expiring, NotReady, Pending, Draining, Drained, Suspended, Unsettled, Healthy,
 }
 
 func (s State) rank() int { return slices.Index(worstFirst, s) }
@@ -62,6 +64,12 @@ type Cluster struct {
 	Removal             *v1alpha1.Removal `json:"removal,omitempty"`
 	Waits               []v1alpha1.Wait   `json:"waits,omitempty"`
 	Problems            []Problem         `json:"problems,omitempty"`
+	// WorkloadsReady is there with spec.waves.
+	WorkloadsReady *Condition `json:"workloadsReady,omitempty"`
+	Updates        []Update   `json:"updates,omitempty"`
+	// These two are there if they were asked for, and could be read.
+	ApplicationCounts *ApplicationCounts `json:"applicationCounts,omitempty"`
+	Values            Values             `json:"values,omitzero"`
 }
 
 // Problem is something that a person may have to fix.
@@ -85,6 +93,8 @@ func (h Hub) evaluate(fc *v1alpha1.FleetCluster, secret *corev1.Secret, now time
 		CredentialsExpireAt: fc.Status.CredentialsExpireAt,
 		Removal:             fc.Status.Removal,
 		Waits:               fc.Status.Waits,
+		WorkloadsReady:      workloadsReadyOf(fc),
+		Updates:             updatesOf(fc),
 	}
 	conditions := fc.Status.Conditions
 	ref := fc.Status.ArgoCDSecretRef
@@ -119,6 +129,17 @@ func (c *Cluster) note(state State, reason, message string) {
 	}
 }
 
+// noteOnce is note, unless the cluster has a problem with that reason.
+func (c *Cluster) noteOnce(state State, reason, message string) {
+	if !c.hasProblem(reason) {
+		c.note(state, reason, message)
+	}
+}
+
+func (c Cluster) hasProblem(reason string) bool {
+	return slices.ContainsFunc(c.Problems, func(problem Problem) bool { return problem.Reason == reason })
+}
+
 func (c *Cluster) noteExpiry(fc *v1alpha1.FleetCluster, secret *corev1.Secret, now time.Time) {
 	expiry := fc.Status.CredentialsExpireAt
 	if expiry == nil {
@@ -146,7 +167,7 @@ func (c *Cluster) noteReadiness(fc *v1alpha1.FleetCluster) {
 	case isHeld(ready, &fc.Status):
 		c.note(Held, ready.Reason, ready.Message)
 	case ready == nil || ready.ObservedGeneration < fc.Generation:
-		c.note(Pending, "NotObserved",
+		c.note(Pending, reasonNotObserved,
 			"the operator has not reported on this spec; if that lasts, check that it runs and watches namespace "+fc.Namespace)
 	case ready.Status == metav1.ConditionTrue:
 		if fc.Spec.Suspend {
@@ -165,7 +186,7 @@ func isHeld(ready *metav1.Condition, status *v1alpha1.FleetClusterStatus) bool {
 	if ready == nil || ready.Status != metav1.ConditionFalse {
 		return false
 	}
-	return ready.Reason == v1alpha1.ReasonRemovalHeld || status.NeedsApproval()
+	return ready.Reason == v1alpha1.ReasonRemovalHeld || ready.Reason == v1alpha1.ReasonUpdateHeld || status.NeedsApproval()
 }
 
 func drainState(drained *metav1.Condition) State {

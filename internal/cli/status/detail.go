@@ -10,7 +10,6 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
-	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
 	"fleetcluster.dev/fleetcluster/internal/registration"
@@ -32,6 +31,11 @@ type Detail struct {
 	LastRotationTime *metav1.Time `json:"lastRotationTime,omitempty"`
 	// Ready is the message of that condition, which also names what the Secret does not get.
 	Ready string `json:"ready,omitempty"`
+	Waves []Wave `json:"waves,omitempty"`
+	// WaitingKeys are the labels and annotations whose changes wait with an update.
+	WaitingKeys []WaitingKey `json:"waitingKeys,omitempty"`
+	// Rollouts are those in which it takes part.
+	Rollouts []Rollout `json:"rollouts,omitempty"`
 	// These four are null where they could not be read.
 	Labels          []Entry       `json:"labels"`
 	Annotations     []Entry       `json:"annotations"`
@@ -39,6 +43,15 @@ type Detail struct {
 	Applications    []Application `json:"applications"`
 	// Warnings say what could not be read.
 	Warnings []string `json:"warnings,omitempty"`
+
+	columns Columns
+}
+
+// WaitingKey is one of status.waitingKeys, without its value.
+type WaitingKey struct {
+	Key string `json:"key"`
+	// Annotation is false for a label.
+	Annotation bool `json:"annotation,omitempty"`
 }
 
 // Source is where the connection comes from.
@@ -57,6 +70,8 @@ type Application struct {
 	ApplicationSets []string `json:"applicationSets,omitempty"`
 	// DeletesWorkloads is whether its deletion takes its workloads along.
 	DeletesWorkloads bool `json:"deletesWorkloads"`
+	// Progress is there with Columns.Applications.
+	Progress
 }
 
 // explain describes a FleetCluster from its status, and from its Secret and its inventory as far as those could be read.
@@ -68,6 +83,11 @@ func (h Hub) explain(fc *v1alpha1.FleetCluster, secret *corev1.Secret, live inve
 		Object:           set.Object,
 		Inventory:        fc.Spec.InventoryRef,
 		LastRotationTime: fc.Status.LastRotationTime,
+		Waves:            wavesOf(fc),
+	}
+	detail.Rollouts = h.rolloutsOf(detail.Cluster)
+	for _, waiting := range fc.Status.WaitingKeys {
+		detail.WaitingKeys = append(detail.WaitingKeys, WaitingKey{Key: waiting.Key, Annotation: waiting.Annotation})
 	}
 	if ref := fc.Status.ArgoCDSecretRef; ref != nil {
 		detail.ArgoCDSecret = ref.Namespace + "/" + ref.Name
@@ -82,10 +102,7 @@ func (h Hub) explain(fc *v1alpha1.FleetCluster, secret *corev1.Secret, live inve
 		detail.Files = append(detail.Files, fileOf(file))
 	}
 	if secret != nil {
-		known := redact.Known{}
-		for i := range h.Secrets {
-			known.AddSecret(&h.Secrets[i])
-		}
+		known := h.credentials()
 		detail.Labels = labelsOf(secret, fc, live, known)
 		detail.Annotations = annotationsOf(secret, fc, live, known)
 	}
@@ -94,32 +111,30 @@ func (h Hub) explain(fc *v1alpha1.FleetCluster, secret *corev1.Secret, live inve
 
 // addApplications names the Applications that target the cluster, and the ApplicationSets that select it or
 // have generated one of those. The Secret is nil if it could not be read.
-func (d *Detail) addApplications(
-	index *applications.Index, argoCD applications.Settings, fc *v1alpha1.FleetCluster, secret *corev1.Secret,
-) {
-	redactor := registration.Redactor(fc, secret)
-	nameOf := func(namespace, name string) string {
-		if namespace == argoCD.Namespace {
-			return name
-		}
-		return namespace + "/" + name
+func (d *Detail) addApplications(a *argoCD, fc *v1alpha1.FleetCluster, secret *corev1.Secret, progress map[string]Progress) {
+	if a.forbidden != "" {
+		d.Warnings = append(d.Warnings, a.forbidden)
 	}
+	if a.index == nil {
+		return
+	}
+	redactor := registration.Redactor(fc, secret)
 	destination := applications.Destination{Name: d.ArgoCDName, Server: d.Server}
-	targeting, _ := index.Targeting(argoCD, destination)
+	targeting, _ := a.index.Targeting(a.settings, destination)
 	d.Applications = []Application{}
 	d.ApplicationSets = []string{}
 	for _, each := range targeting {
-		application := Application{Name: redactor.Replace(each.Name), DeletesWorkloads: each.Uninstalls}
+		application := Application{Name: redactor.Replace(each.Name), DeletesWorkloads: each.Uninstalls, Progress: progress[each.Name]}
 		for _, set := range each.Sets {
-			application.ApplicationSets = append(application.ApplicationSets, nameOf(set.Namespace, set.Name))
+			application.ApplicationSets = append(application.ApplicationSets, a.nameOf(set.Namespace, set.Name))
 		}
 		d.Applications = append(d.Applications, application)
 		d.ApplicationSets = append(d.ApplicationSets, application.ApplicationSets...)
 	}
 
-	for _, set := range index.Sets(argoCD) {
+	for _, set := range a.index.Sets(a.settings) {
 		if secret != nil && set.Selects(secret.Labels) || applications.Targets(set, destination) {
-			d.ApplicationSets = append(d.ApplicationSets, nameOf(set.Namespace, set.Name))
+			d.ApplicationSets = append(d.ApplicationSets, a.nameOf(set.Namespace, set.Name))
 		}
 	}
 	slices.Sort(d.ApplicationSets)

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
 )
 
@@ -25,7 +27,7 @@ func (d Detail) WriteText(out io.Writer, now time.Time) error {
 	section := func(title string, read bool, entries int) {
 		switch {
 		case !read:
-			title += ": not known"
+			title += ": " + notKnown
 		case entries == 0:
 			title += ": none"
 		default:
@@ -53,6 +55,13 @@ func (d Detail) WriteText(out io.Writer, now time.Time) error {
 			row("  ! " + application)
 		}
 	}
+	if len(d.Waves) > 0 {
+		fmt.Fprint(table, "\nWaves:\n")
+	}
+	for i, wave := range d.Waves {
+		row(fmt.Sprintf("  %d. %s%s", i+1, strings.Join(wave.Labels, ", "), prefixed("; held back: ", strings.Join(wave.HeldBack, ", "))))
+	}
+	d.writeUpdates(table)
 	section("Labels", d.Labels != nil, len(d.Labels))
 	writeEntries(table, d.Labels)
 	section("Annotations", d.Annotations != nil, len(d.Annotations))
@@ -66,6 +75,26 @@ func (d Detail) WriteText(out io.Writer, now time.Time) error {
 		row("  "+application.Name, application.describe())
 	}
 	return table.Flush()
+}
+
+func (d Detail) writeUpdates(out io.Writer) {
+	if len(d.Updates) == 0 {
+		return
+	}
+	fmt.Fprint(out, "\nUpdates:\n")
+	for _, update := range d.Updates {
+		terminal.Line(out, "  The update of %s %s", update.ApplicationSet, update.describe())
+	}
+	for _, waiting := range d.WaitingKeys {
+		kind := "label"
+		if waiting.Annotation {
+			kind = "annotation"
+		}
+		terminal.Line(out, "  The change of %s %s waits", kind, waiting.Key)
+	}
+	for _, rollout := range d.Rollouts {
+		terminal.Line(out, "  %s", rollout.line())
+	}
 }
 
 // field is a line at the top of the text. One without a value is left out.
@@ -108,7 +137,21 @@ func (d Detail) fields(now time.Time) []field {
 		{"Login", string(d.AuthType) + written},
 		{"Expires", expires},
 	}
-	return append(fields, d.inventoryFields()...)
+	return slices.Concat(fields, d.inventoryFields(), d.workloadFields())
+}
+
+func (d Detail) workloadFields() []field {
+	var fields []field
+	if ready := d.WorkloadsReady; ready != nil {
+		fields = append(fields, field{v1alpha1.ConditionWorkloadsReady, string(ready.Status) + prefixed(": ", ready.Message)})
+	}
+	if d.columns.Applications {
+		fields = append(fields, field{"Applications", d.ApplicationCounts.cell()})
+	}
+	for _, key := range d.columns.Keys {
+		fields = append(fields, field{key, cmp.Or(d.Values.cell(key), "-")})
+	}
+	return fields
 }
 
 // inventoryFields are in the order in which the files are laid over each other.
@@ -138,6 +181,9 @@ func (a Application) describe() string {
 	text := "its workloads outlive it"
 	if a.DeletesWorkloads {
 		text = "its workloads go with it"
+	}
+	if a.State != "" {
+		text = a.Progress.describe() + "; " + text
 	}
 	return text + prefixed("; from ", strings.Join(a.ApplicationSets, ", "))
 }

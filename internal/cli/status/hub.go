@@ -21,6 +21,8 @@ type Hub struct {
 	OnlyNamespace string
 	// Sets has those of the FleetClusters' sets that could be read.
 	Sets map[types.NamespacedName]*v1alpha1.FleetClusterSet
+	// unlistedSets are the namespaces whose sets could not be read.
+	unlistedSets []string
 	// Secrets are Argo CD's cluster Secrets, in ArgoCDNamespaces.
 	Secrets          []corev1.Secret
 	ArgoCDNamespaces []string
@@ -60,14 +62,20 @@ type Report struct {
 	// Clusters are sorted worst first.
 	Clusters  []Cluster   `json:"clusters"`
 	Unmanaged []Unmanaged `json:"unmanaged"`
+	// Rollouts are those in which the Clusters take part.
+	Rollouts []Rollout `json:"rollouts,omitempty"`
 	// Warnings say what could not be read.
 	Warnings []string `json:"warnings,omitempty"`
+
+	columns Columns
+	// expectsClusters is whether it is a problem to have none.
+	expectsClusters bool
 }
 
 // Report evaluates the FleetClusters of a namespace, or of all for "", that match a selector.
 // Fixes call the command line by the name program.
 func (h Hub) Report(namespace string, selector labels.Selector, program string, now time.Time) Report {
-	report := Report{Clusters: []Cluster{}, Unmanaged: []Unmanaged{}}
+	report := Report{Clusters: []Cluster{}, Unmanaged: []Unmanaged{}, expectsClusters: !selector.Empty()}
 	managers := h.Managers()
 	secrets := h.secretsByManager(managers)
 	for i := range h.Secrets {
@@ -84,16 +92,26 @@ func (h Hub) Report(namespace string, selector labels.Selector, program string, 
 			report.Clusters = append(report.Clusters, h.evaluate(fc, secret, now))
 		}
 	}
-	slices.SortFunc(report.Clusters, func(a, b Cluster) int {
-		return cmp.Or(cmp.Compare(a.State.rank(), b.State.rank()), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
+	report.sort()
+	report.Rollouts = h.rolloutsOf(report.Clusters...)
 	return report
 }
 
-// HasProblem reports whether a cluster is not healthy, or was abandoned. One that others manage is no problem.
-func (r Report) HasProblem() bool {
-	return slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.State != Healthy }) ||
-		slices.ContainsFunc(r.Unmanaged, func(u Unmanaged) bool { return u.Origin == Abandoned })
+func (r Report) sort() {
+	slices.SortFunc(r.Clusters, func(a, b Cluster) int {
+		return cmp.Or(cmp.Compare(a.State.rank(), b.State.rank()), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// secretsIn returns those of one Argo CD.
+func (h Hub) secretsIn(namespace string) []*corev1.Secret {
+	var secrets []*corev1.Secret
+	for i := range h.Secrets {
+		if h.Secrets[i].Namespace == namespace {
+			secrets = append(secrets, &h.Secrets[i])
+		}
+	}
+	return secrets
 }
 
 func (h Hub) secretsByManager(managers map[types.UID]types.NamespacedName) map[types.NamespacedName]*corev1.Secret {

@@ -55,6 +55,7 @@ func (h *Hub) listSets(ctx context.Context, reader client.Reader, fleet ...v1alp
 	for _, namespace := range sets.List(namespaces) {
 		var list v1alpha1.FleetClusterSetList
 		if err := reader.List(ctx, &list, client.InNamespace(namespace)); err != nil {
+			h.unlistedSets = append(h.unlistedSets, namespace)
 			warnings = append(warnings, "what the FleetClusterSets in namespace "+namespace+" report is not shown: "+err.Error())
 		}
 		for _, set := range list.Items {

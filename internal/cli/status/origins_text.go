@@ -29,15 +29,17 @@ func writeEntries(out io.Writer, entries []Entry) {
 	}
 }
 
-// assignment is key=value, cut to one short line.
-func (e Entry) assignment() string {
-	line, rest, _ := strings.Cut(e.Value, "\n")
+func (e Entry) assignment() string { return e.Key + "=" + shortLine(e.Value) }
+
+// shortLine cuts a value to one.
+func shortLine(value string) string {
+	line, rest, _ := strings.Cut(value, "\n")
 	line = terminal.Printable(line)
 	shown := fmt.Sprintf("%.*s", longestValue, line)
 	if shown != line || rest != "" {
 		shown += "..."
 	}
-	return e.Key + "=" + shown
+	return shown
 }
 
 func (e Entry) describe() string {

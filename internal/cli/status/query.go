@@ -9,18 +9,14 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd/appcache"
-	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/inputs"
 	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/problem"
@@ -35,6 +31,7 @@ type Query struct {
 	AllNamespaces bool
 	// ArgoCDNamespaces are where to look for unmanaged clusters. The default is where the FleetClusters are registered.
 	ArgoCDNamespaces []string
+	Columns          Columns
 	// Program is what fixes call the command line.
 	Program string
 	Now     time.Time
@@ -58,9 +55,15 @@ func (q Query) Fleet(ctx context.Context, selector labels.Selector) (Report, err
 		case err != nil:
 			return Report{}, err
 		}
+		if err != nil && len(q.Columns.Keys) > 0 {
+			warnings = append(warnings, secretsForbidden(namespace, "the values of --show are not known"))
+		}
 	}
 
 	report := hub.Report(q.scope(), selector, q.Program, q.Now)
+	report.Unmanaged = slices.DeleteFunc(report.Unmanaged, func(u Unmanaged) bool {
+		return len(q.ArgoCDNamespaces) > 0 && !slices.Contains(q.ArgoCDNamespaces, u.ArgoCDNamespace)
+	})
 	switch {
 	case len(report.Clusters) > 0:
 	case !selector.Empty():
@@ -70,7 +73,8 @@ func (q Query) Fleet(ctx context.Context, selector labels.Selector) (Report, err
 			q.Namespace, len(hub.FleetClusters)))
 	}
 	report.Warnings = warnings
-	return report, nil
+	err = q.addColumns(ctx, hub, &report)
+	return report, err
 }
 
 // Cluster explains one cluster, named as its FleetCluster or as in Argo CD.
@@ -85,26 +89,33 @@ func (q Query) Cluster(ctx context.Context, name string) (Detail, error) {
 	}
 	live, inventoryErr := inputs.Reader{Hub: q.Reader}.Inventory(ctx, fc)
 	warnings := hub.listSets(ctx, q.Reader, *fc)
-	ref := fc.Status.ArgoCDSecretRef
-	if ref == nil {
-		detail := hub.explain(fc, nil, live, q.Now)
-		detail.Warnings = warnings
-		return detail, nil
-	}
-
-	switch err := hub.ListSecrets(ctx, q.Reader, ref.Namespace); {
-	case apierrors.IsForbidden(err):
-		warnings = append(warnings, secretsForbidden(ref.Namespace, "the cluster's labels are not shown, nor its annotations"))
-	case err != nil:
-		return Detail{}, err
-	case inventoryErr != nil:
-		warnings = append(warnings, "which file of the inventory gave each key is not shown: "+inventoryErr.Error())
+	registered := registeredIn([]*v1alpha1.FleetCluster{fc})
+	for _, namespace := range registered {
+		switch err := hub.ListSecrets(ctx, q.Reader, namespace); {
+		case apierrors.IsForbidden(err):
+			warnings = append(warnings, secretsForbidden(namespace, "the cluster's labels are not shown, nor its annotations"))
+		case err != nil:
+			return Detail{}, err
+		case inventoryErr != nil:
+			warnings = append(warnings, "which file of the inventory gave each key is not shown: "+inventoryErr.Error())
+		}
 	}
 	secret := hub.secretsByManager(hub.Managers())[fc.Key()]
 	detail := hub.explain(fc, secret, live, q.Now)
 	detail.Warnings = warnings
-	err = q.addApplications(ctx, &detail, fc, secret)
-	return detail, err
+
+	argoCDs, err := q.readArgoCDs(ctx, registered...)
+	if err != nil {
+		return Detail{}, err
+	}
+	progress, err := q.addDetailColumns(ctx, hub, argoCDs, &detail, fc, secret)
+	if err != nil {
+		return Detail{}, err
+	}
+	for _, a := range argoCDs {
+		detail.addApplications(a, fc, secret, progress)
+	}
+	return detail, nil
 }
 
 func secretsForbidden(namespace, consequence string) string {
@@ -130,11 +141,12 @@ func (q Query) readFleetClusters(ctx context.Context) (*Hub, error) {
 	return hub, nil
 }
 
+// argoCDs returns the namespaces whose Secrets are read. Columns need the clusters' own, wherever unmanaged ones are looked for.
 func (q Query) argoCDs(fleet []v1alpha1.FleetCluster) []string {
-	if len(q.ArgoCDNamespaces) > 0 {
+	if len(q.ArgoCDNamespaces) > 0 && q.Columns.isZero() {
 		return q.ArgoCDNamespaces
 	}
-	namespaces := sets.New[string]()
+	namespaces := sets.New(q.ArgoCDNamespaces...)
 	for _, fc := range fleet {
 		if ref := fc.Status.ArgoCDSecretRef; ref != nil {
 			namespaces.Insert(ref.Namespace)
@@ -146,43 +158,7 @@ func (q Query) argoCDs(fleet []v1alpha1.FleetCluster) []string {
 	return sets.List(namespaces)
 }
 
-func (q Query) addApplications(ctx context.Context, detail *Detail, fc *v1alpha1.FleetCluster, secret *corev1.Secret) error {
-	argoCD := fc.Status.ArgoCDSecretRef.Namespace
-	var settings corev1.ConfigMap
-	err := q.Reader.Get(ctx, client.ObjectKey{Namespace: argoCD, Name: applications.SettingsConfigMap}, &settings)
-	if client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) {
-		return fmt.Errorf("reading Argo CD's settings: %w", err)
-	}
-
-	index, err := q.listApplications(ctx, metav1.NamespaceAll)
-	if apierrors.IsForbidden(err) {
-		detail.Warnings = append(detail.Warnings,
-			"you may not list Applications and ApplicationSets across the hub, so some may be missing")
-		index, err = q.listApplications(ctx, argoCD)
-	}
-	if apierrors.IsForbidden(err) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	detail.addApplications(index, applications.SettingsFrom(argoCD, &settings), fc, secret)
-	return nil
-}
-
-func (q Query) listApplications(ctx context.Context, namespace string) (*applications.Index, error) {
-	core, err := corev1client.NewForConfig(q.Config)
-	if err != nil {
-		return nil, err
-	}
-	index := applications.NewIndex()
-	for _, kind := range []applications.Kind{applications.KindApplication, applications.KindApplicationSet} {
-		if err := appcache.List(ctx, core.RESTClient(), kind, namespace, index); err != nil {
-			return nil, err
-		}
-	}
-	return index, nil
-}
+var errNoSuchCluster = errors.New("no FleetCluster is named")
 
 // findByName takes a FleetCluster's own name, or else its cluster's name in Argo CD. The namespace "" is all.
 func findByName(fleet []v1alpha1.FleetCluster, namespace, name string) (*v1alpha1.FleetCluster, error) {
@@ -211,6 +187,6 @@ func findByName(fleet []v1alpha1.FleetCluster, namespace, name string) (*v1alpha
 	case len(keys) > 0:
 		return nil, fmt.Errorf("%q may mean %s; give that name, with its --namespace", name, problem.Names(keys))
 	default:
-		return nil, fmt.Errorf("no FleetCluster is named %q; leave out the name to see them all", name)
+		return nil, fmt.Errorf("%w %q; leave out the name to see them all", errNoSuchCluster, name)
 	}
 }

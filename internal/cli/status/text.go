@@ -14,6 +14,9 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
 )
 
+// notKnown stands for what could not be read.
+const notKnown = "not known"
+
 // WriteText writes a report for people: the tables first, then what to do.
 func (r Report) WriteText(out io.Writer, now time.Time) error {
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
@@ -25,20 +28,14 @@ func (r Report) WriteText(out io.Writer, now time.Time) error {
 	}
 
 	fmt.Fprintln(table, r.summary())
-	// The last column is there only on a hub that has sets.
-	columns := 7
-	if slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Set != "" }) {
-		columns++
+	for _, rollout := range r.Rollouts {
+		terminal.Line(table, "%s", rollout.line())
 	}
 	if len(r.Clusters) > 0 {
 		fmt.Fprintln(table)
-		row([]string{"NAMESPACE", "NAME", "STATE", "SERVER", "VERSION", "LOGIN", "EXPIRES", "SET"}[:columns]...)
-	}
-	for _, c := range r.Clusters {
-		cells := []string{
-			c.Namespace, c.Name, string(c.State), c.Server, c.KubernetesVersion, string(c.AuthType), c.expires(now), c.Set,
+		for _, cells := range r.tableRows(now) {
+			row(cells...)
 		}
-		row(cells[:columns]...)
 	}
 	for _, c := range r.Clusters {
 		if len(c.Problems) > 0 {
@@ -60,6 +57,49 @@ func (r Report) WriteText(out io.Writer, now time.Time) error {
 		fmt.Fprintf(table, "\n%s/%s\n  %s\n", u.ArgoCDNamespace, u.Secret, terminal.Printable(u.Message))
 	}
 	return table.Flush()
+}
+
+// column is one of the table of clusters.
+type column struct {
+	header string
+	cell   func(Cluster) string
+}
+
+// tableColumns has those that were asked for beside the state, where a narrow terminal still shows them.
+func (r Report) tableColumns(now time.Time) []column {
+	columns := []column{
+		{"NAMESPACE", func(c Cluster) string { return c.Namespace }},
+		{"NAME", func(c Cluster) string { return c.Name }},
+		{"STATE", func(c Cluster) string { return string(c.State) }},
+	}
+	if r.columns.Applications {
+		columns = append(columns, column{"APPLICATIONS", func(c Cluster) string { return c.ApplicationCounts.cell() }})
+	}
+	for _, key := range r.columns.Keys {
+		columns = append(columns, column{key, func(c Cluster) string { return c.Values.cell(key) }})
+	}
+	columns = append(columns,
+		column{"SERVER", func(c Cluster) string { return c.Server }},
+		column{"VERSION", func(c Cluster) string { return c.KubernetesVersion }},
+		column{"LOGIN", func(c Cluster) string { return string(c.AuthType) }},
+		column{"EXPIRES", func(c Cluster) string { return c.expires(now) }},
+	)
+	if slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Set != "" }) {
+		columns = append(columns, column{"SET", func(c Cluster) string { return c.Set }})
+	}
+	return columns
+}
+
+// tableRows returns the headers, and a row for each cluster.
+func (r Report) tableRows(now time.Time) [][]string {
+	rows := make([][]string, 1+len(r.Clusters))
+	for _, column := range r.tableColumns(now) {
+		rows[0] = append(rows[0], column.header)
+		for i, c := range r.Clusters {
+			rows[1+i] = append(rows[1+i], column.cell(c))
+		}
+	}
+	return rows
 }
 
 func (r Report) summary() string {
