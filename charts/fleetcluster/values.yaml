@@ -58,6 +58,11 @@ removalBudget: 10%
 removalWindow: 1h
 # How long each removal first waits under a budget, and how long spec.expendable or the lifting of spec.protected takes.
 removalDelay: 30s
+# How many clusters of one Argo CD may have an update of the same ApplicationSet in flight, such as 3 or 10%.
+# off writes every update at once. See docs/rollouts.md.
+updateBudget: 10%
+# How long an update may take to settle, before the others of its ApplicationSet are held.
+updateTimeout: 15m
 # How many FleetClusters are reconciled at once.
 concurrency: 8
 # Globs of metadata.labels keys not to copy to Argo CD.

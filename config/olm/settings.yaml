@@ -21,6 +21,8 @@ spec:
             - --removal-budget=$(REMOVAL_BUDGET)
             - --removal-window=$(REMOVAL_WINDOW)
             - --removal-delay=$(REMOVAL_DELAY)
+            - --update-budget=$(UPDATE_BUDGET)
+            - --update-timeout=$(UPDATE_TIMEOUT)
             - --ignore-label=$(IGNORE_LABEL)
             - --allow-in-cluster=$(ALLOW_IN_CLUSTER)
             - --allow-discovery=$(ALLOW_DISCOVERY)
@@ -40,6 +42,8 @@ spec:
             - {name: REMOVAL_BUDGET, value: 10%}
             - {name: REMOVAL_WINDOW, value: 1h}
             - {name: REMOVAL_DELAY, value: 30s}
+            - {name: UPDATE_BUDGET, value: 10%}
+            - {name: UPDATE_TIMEOUT, value: 15m}
             - {name: IGNORE_LABEL, value: ""}
             - {name: ALLOW_IN_CLUSTER, value: ""}
             - {name: ALLOW_DISCOVERY, value: ""}

@@ -96,7 +96,7 @@ var _ = Describe("The OLM bundle", Ordered, ContinueOnFailure, func() {
 		}
 		Expect(h.InstallStandIns(ctx, testenv.ArgoCDCRDs...)).To(Succeed())
 		pod := h.installAsOLM(strategy, namespace, targets, map[string]string{"ALLOW_LOOPBACK_SERVERS": "true"})
-		Expect(pod.Containers[0].Args).To(ContainElements("--removal-budget=10%", "--gone-after=5m"))
+		Expect(pod.Containers[0].Args).To(ContainElements("--removal-budget=10%", "--gone-after=5m", "--update-budget=10%", "--update-timeout=15m"))
 		h.runPod(namespace, pod, testenv.OperatorOptions{})
 
 		unwatched := newFleetCluster("other")

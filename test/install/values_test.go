@@ -36,6 +36,8 @@ goneAfter: 1h
 removalBudget: 20%
 removalWindow: 2h
 removalDelay: 1m
+updateBudget: 25%
+updateTimeout: 1h
 ignoreLabels: [example.com/*]
 extraArgs: [--zap-log-level=debug]
 `).Spec.Containers[0].Args
@@ -43,6 +45,7 @@ extraArgs: [--zap-log-level=debug]
 		Expect(args[6:]).To(Equal([]string{
 			"--probe-interval=0", "--concurrency=32", "--removal-budget=20%",
 			"--application-wait=90s", "--gone-after=1h", "--removal-delay=1m", "--removal-window=2h",
+			"--update-budget=25%", "--update-timeout=1h",
 			"--allow-cloud-auth=*.example.com", "--allow-cloud-auth=arn:aws:eks:*:111122223333:cluster/*",
 			"--allow-discovery=fleet", "--allow-exec=/bin/log in", "--allow-in-cluster=fleet",
 			"--argocd-namespace=second", "--argocd-namespace=first", "--ignore-label=example.com/*", "--watch-namespace=fleet",
@@ -72,6 +75,17 @@ extraArgs: [--zap-log-level=debug]
 		Entry("at a quoted off", `removalBudget: "off"`, "--removal-budget=off"),
 	)
 
+	DescribeTable("set the flags of updates only where they are not the default", func(values string, flags ...string) {
+		args := slices.DeleteFunc(podOf(values).Spec.Containers[0].Args, func(arg string) bool { return !strings.HasPrefix(arg, "--update-") })
+		Expect(args).To(ConsistOf(flags))
+	},
+		Entry("by default", ""),
+		Entry("without them, as under --reuse-values", "{updateBudget: null, updateTimeout: null}"),
+		Entry("at a number", "updateBudget: 3", "--update-budget=3"),
+		Entry("at a bare off", "updateBudget: off", "--update-budget=off"),
+		Entry("at a quoted off", `updateBudget: "off"`, "--update-budget=off"),
+	)
+
 	DescribeTable("take the budget from --set", func(budget string) {
 		objects := parse(must(helm("template", chart, "--set=removalBudget="+budget)))
 		args := as[appsv1.Deployment](objects.only("Deployment")).Spec.Template.Spec.Containers[0].Args
@@ -90,6 +104,8 @@ extraArgs: [--zap-log-level=debug]
 		Entry(nil, "removalBudget: 10%", `--removal-budget .*\(default 10%\)`),
 		Entry(nil, "removalWindow: 1h", `--removal-window duration .*\(default 1h0m0s\)`),
 		Entry(nil, "removalDelay: 30s", `--removal-delay duration .*\(default 30s\)`),
+		Entry(nil, "updateBudget: 10%", `--update-budget .*\(default 10%\)`),
+		Entry(nil, "updateTimeout: 15m", `--update-timeout duration .*\(default 15m0s\)`),
 	)
 
 	It("place the pod, and cannot take it from its Deployment", func() {
@@ -140,6 +156,9 @@ topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: S
 		Entry("with a negative wait", "applicationWait: -1m", "/applicationWait"),
 		Entry("with a budget above the whole fleet", "removalBudget: 101%", "/removalBudget"),
 		Entry("with a budget that is only on", "removalBudget: on", "/removalBudget"),
+		Entry("with room for no update", "updateBudget: 0", "/updateBudget"),
+		Entry("with no share of the fleet for updates", "updateBudget: 0%", "/updateBudget"),
+		Entry("with no time for an update to settle", "updateTimeout: 0s", "/updateTimeout"),
 		Entry("with no time for a cluster to answer", "goneAfter: 0s", "/goneAfter"),
 		Entry("with an empty window", "removalWindow: 0s", "/removalWindow"),
 		Entry("with a glob for a namespace of Applications", "applicationNamespaces: ['team-*']", "/applicationNamespaces/0"),

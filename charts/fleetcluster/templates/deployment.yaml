@@ -38,9 +38,9 @@ spec:
             {{- $budget := ternary (toString .Values.removalBudget) "" (not (kindIs "invalid" .Values.removalBudget)) }}
             - --removal-budget={{ eq $budget "false" | ternary "off" $budget | default "10%" }}
             {{- /* A default is left to the operator, so that values which pin an image without the flag still work. */}}
-            {{- range $key, $default := dict "applicationWait" "5m" "goneAfter" "5m" "removalWindow" "1h" "removalDelay" "30s" }}
+            {{- range $key, $default := dict "applicationWait" "5m" "goneAfter" "5m" "removalWindow" "1h" "removalDelay" "30s" "updateBudget" "10%" "updateTimeout" "15m" }}
             {{- if and (hasKey $.Values $key) (ne (toString (get $.Values $key)) $default) }}
-            - --{{ kebabcase $key }}={{ get $.Values $key }}
+            - --{{ kebabcase $key }}={{ get $.Values $key | toString | replace "false" "off" }}
             {{- end }}
             {{- end }}
             {{- $repeated := dict
