@@ -12,6 +12,7 @@ data:
       SourcePending = "Progressing",
       WaitingToRegister = "Progressing",
       RemovalPending = "Progressing",
+      UpdatePending = "Progressing",
       Connecting = "Progressing",
       CredentialsUnverified = "Progressing",
       ServiceAccountFailed = "Progressing",

@@ -11,6 +11,7 @@ data:
       SourcePending = "Progressing",
       WaitingToRegister = "Progressing",
       RemovalPending = "Progressing",
+      UpdatePending = "Progressing",
       Connecting = "Progressing",
       CredentialsUnverified = "Progressing",
       ServiceAccountFailed = "Progressing",

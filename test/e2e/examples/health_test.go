@@ -36,6 +36,8 @@ status:
 	},
 	Entry(nil, v1alpha1.ReasonRemovalPending, "Progressing"),
 	Entry(nil, v1alpha1.ReasonRemovalHeld, "Degraded"),
+	Entry(nil, v1alpha1.ReasonUpdatePending, "Progressing"),
+	Entry(nil, v1alpha1.ReasonUpdateHeld, "Degraded"),
 	Entry(nil, v1alpha1.ReasonWaitingToRegister, "Progressing"),
 	Entry(nil, v1alpha1.ReasonWaitingToRegister, "Degraded", `{type: Stalled, status: "True", message: why, observedGeneration: 1}`),
 )
