@@ -129,6 +129,7 @@ generate: bin/controller-gen ## Write deepcopy code, the CRDs and RBAC, and the 
 	cp config/policy/tenant-limits/policy.yaml $(CHART)/files/generated/tenant-limits.yaml
 	cp config/policy/source-access/set-policy.yaml $(CHART)/files/generated/set-source-access.yaml
 	cp config/policy/tenant-limits/set-policy.yaml $(CHART)/files/generated/set-tenant-limits.yaml
+	cp config/policy/tenant-limits/approval-policy.yaml $(CHART)/files/generated/tenant-approvals.yaml
 
 .PHONY: verify
 verify: ## Fail if a generated file or go.mod is stale

@@ -56,6 +56,7 @@ func (a author) canWindDown(fc *v1alpha1.FleetCluster) {
 	Expect(a.Status().Update(ctx, fc)).To(Succeed())
 	Expect(a.change(fc, "spec: {suspend: true}")).To(Succeed())
 	Expect(a.change(fc, "spec: {protected: true}")).To(Succeed())
+	Expect(a.change(fc, "spec: {waves: [{labels: [lb]}]}")).To(Succeed())
 	Expect(a.change(fc, "spec: {drain: {active: true, keepLabels: [lb]}}")).To(Succeed())
 	Expect(a.change(fc, "spec: {protected: null, drain: null}")).To(Succeed())
 	Expect(a.change(fc, "spec: {expendable: true}")).To(Succeed())

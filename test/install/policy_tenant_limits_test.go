@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"sigs.k8s.io/yaml"
@@ -164,6 +165,39 @@ var _ = Describe("The tenant-limits policy", Ordered, ContinueOnFailure, func() 
 		Expect(tenant.tryChange(older, "{metadata: {labels: null}, spec: {project: shop}}")).To(Succeed())
 	})
 
+	It("lets a tenant approve its own removal and waits, and leaves a failed update to the fleet's administrators", func() {
+		approving := func(ids string) string {
+			return fmt.Sprintf("metadata: {annotations: {%s: %q}}", v1alpha1.ApproveRemovalAnnotation, ids)
+		}
+		Eventually(tenant.tryCreate).WithArguments(declare("shop", approving("failure"))).Should(beRefused("may gain only []"))
+
+		fc := declare("shop", "{}")
+		Expect(tenant.Create(ctx, fc)).To(Succeed())
+		Expect(yaml.UnmarshalStrict([]byte(`
+removal: {id: removal, state: OverBudget}
+waits: [{id: wait, step: Rotate, message: why}]
+updates:
+  - applicationSet: argocd/web
+    rolloutSince: "2026-01-01T00:00:00.000000Z"
+    waiting: {change: a, heldBy: {id: failure, cluster: platform/dev, results: [{cause: Degraded}], message: why}}
+`), &fc.Status)).To(Succeed())
+		Expect(h.Status().Update(ctx, fc)).To(Succeed())
+
+		Expect(tenant.tryChange(fc, approving("removal,wait"))).To(Succeed())
+		for _, ids := range []string{"failure", "removal,failure", "not-yet-in-status"} {
+			Expect(tenant.tryChange(fc, approving(ids))).To(beRefused("may gain only [removal,wait]; leave a failed update to"))
+		}
+
+		administrator := h.newAuthor("administrator", "shop")
+		h.grant("administrator", "", rbacv1.PolicyRule{
+			APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{"fleetclusters"}, Verbs: []string{"patch"},
+		})
+		Eventually(administrator.change).WithArguments(fc, approving("failure")).Should(Succeed())
+		Expect(tenant.tryChange(fc, "spec: {suspend: true}")).To(Succeed())
+		Expect(tenant.tryChange(fc, approving("removal,failure"))).To(Succeed())
+		Expect(tenant.tryChange(fc, "metadata: {annotations: null}")).To(Succeed())
+	})
+
 	It("never blocks finalizers, status, protection, a drain, a deletion, or the end of a hold", func() { tenant.canWindDown(older) })
 
 	It("is the same by kustomize", func() {
@@ -174,6 +208,6 @@ var _ = Describe("The tenant-limits policy", Ordered, ContinueOnFailure, func() 
 			}
 			return specs
 		}
-		Expect(specs(h.kubectl("kustomize", "config/policy/tenant-limits"))).To(And(HaveLen(2), ConsistOf(specs(h.helm("get", "manifest", "fleetcluster")))))
+		Expect(specs(h.kubectl("kustomize", "config/policy/tenant-limits"))).To(And(HaveLen(3), ConsistOf(specs(h.helm("get", "manifest", "fleetcluster")))))
 	})
 })

@@ -1,7 +1,7 @@
 {{- $policies := list }}
 {{- if not .Values.watchNamespaces }}
   {{- if .Values.policies.sourceAccess }}{{ $policies = concat $policies (list "source-access" "set-source-access") }}{{ end }}
-  {{- if .Values.policies.tenantLimits }}{{ $policies = concat $policies (list "tenant-limits" "set-tenant-limits") }}{{ end }}
+  {{- if .Values.policies.tenantLimits }}{{ $policies = concat $policies (list "tenant-limits" "set-tenant-limits" "tenant-approvals") }}{{ end }}
 {{- else if .Values.policies.tenantLimits }}
   {{- fail "policies.tenantLimits is cluster-scoped, and watchNamespaces installs no such thing; have an administrator apply config/policy/tenant-limits" }}
 {{- end }}

@@ -25,7 +25,7 @@ spec:
       expression: |-
         oldObject == null ||
         [dyn(object.spec), dyn(oldObject.spec)].exists(spec, spec.exists(field,
-          !(field in ['labels', 'shard', 'rotation', 'deletionPolicy', 'suspend', 'protected', 'expendable', 'drain']) &&
+          !(field in ['labels', 'shard', 'rotation', 'deletionPolicy', 'suspend', 'protected', 'expendable', 'drain', 'waves']) &&
           dyn(object.spec)[?field] != dyn(oldObject.spec)[?field])) ||
         dyn(object).spec.?inventoryRef.?defaults.orValue([]).exists(layer, has(layer.keyFrom) && (
           dyn(object).metadata.?labels[?layer.keyFrom] != dyn(oldObject).metadata.?labels[?layer.keyFrom] ||

@@ -3,3 +3,4 @@ kind: Kustomization
 resources:
   - policy.yaml
   - set-policy.yaml
+  - approval-policy.yaml

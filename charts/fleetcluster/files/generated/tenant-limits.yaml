@@ -24,7 +24,7 @@ spec:
         oldObject == null ||
         object.metadata.?labels != oldObject.metadata.?labels ||
         [dyn(object.spec), dyn(oldObject.spec)].exists(spec, spec.exists(field,
-          !(field in ['deletionPolicy', 'suspend', 'protected', 'expendable', 'drain']) &&
+          !(field in ['deletionPolicy', 'suspend', 'protected', 'expendable', 'drain', 'waves']) &&
           dyn(object.spec)[?field] != dyn(oldObject.spec)[?field]))
   variables:
     - name: limits
