@@ -117,6 +117,7 @@ var _ = Describe("A FleetClusterSet, while its objects exist,", core, Ordered, C
 		Entry("an unknown field", "{projcet: a}", `unknown field "spec.projcet"`),
 		Entry("an unknown placeholder", "{project: '{{.region}}'}", "{{.region}} is not known"),
 		Entry("a value that the API server refuses", "{project: 'Not {{.name}}'}", "spec.project"),
+		Entry("a wave that the API server refuses", "{waves: [{labels: [env=prod]}]}", "spec.waves[0].labels[0]"),
 	)
 
 	It("puts back a FleetCluster that is edited or deleted", func() {

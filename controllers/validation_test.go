@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"fmt"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -24,14 +25,17 @@ var _ = Describe("The CRD", core, func() {
 	}
 	outputs := func(entries string) string { return source + "annotationsFrom: [" + entries + "]" }
 	inventoryRef := func(fields string) string { return source + "inventoryRef: {" + fields + "}" }
+	waves := func(entries string) string { return source + "waves: [" + entries + "]" }
 	withoutCredential := func(server string) string { return "auth: {none: {}}, connection: {server: '" + server + "'}" }
 
-	It("admits outputs, defaults, and a server without a credential", func() {
+	It("admits outputs, defaults, waves, and a server without a credential", func() {
 		for _, spec := range []string{
 			outputs("{configMapRef: {name: a}}, {configMapRef: {name: a}, prefix: aws_, optional: true}"),
 			outputs("{secretRef: {name: a}, keys: [dns_role_arn], prefix: example.com/}, {configMapRef: {name: a}, prefix: example.com/a-}"),
 			inventoryRef("defaults: [{name: a}, {name: a, key: all.yaml}, {name: a, keyFrom: example.com/env, optional: true}]"),
 			inventoryRef("name: a, key: a.yaml, defaults: [], labelsAt: metadata.labels, annotationsAt: add_ons"),
+			waves("{labels: [workloads.cilium]}, {labels: ['example.com/dns_?', 'workloads.*']}, {labels: ['*']}"),
+			waves(strings.Repeat("{labels: [a]}, ", 16)),
 			withoutCredential("https://proxy.test"),
 			withoutCredential(arn),
 			withoutCredential("arn:aws-us-gov:eks:us-gov-west-1:123456789012:cluster/prod"),
@@ -70,6 +74,11 @@ var _ = Describe("The CRD", core, func() {
 		Entry("an inventory's key without its name", inventoryRef("key: a, defaults: [{name: a}]"), "set name, or remove key"),
 		Entry("a layer with key and keyFrom", inventoryRef("defaults: [{name: a, key: a, keyFrom: a}]"), "exclude each other"),
 		Entry("a path that is not dotted", inventoryRef("name: a, labelsAt: .labels"), "spec.inventoryRef.labelsAt"),
+		Entry("a wave without labels", waves("{}"), "spec.waves[0].labels: Required"),
+		Entry("a wave with an empty list", waves("{labels: [a]}, {labels: []}"), "spec.waves[1].labels"),
+		Entry("a value in a wave, which takes keys", waves("{labels: [env=prod]}"), "spec.waves[0].labels[0]"),
+		Entry("a key twice in a wave", waves("{labels: [a, a]}"), "Duplicate"),
+		Entry("too many waves", waves(strings.Repeat("{labels: [a]}, ", 17)), "at most 16"),
 		Entry("no credential and no server", "auth: {none: {}}", "connection.server"),
 		Entry("no credential beside a login", source+"auth: {none: {}, gcp: {}}", "spec.auth"),
 		Entry("an ARN with a source's credential", source+"connection: {server: '"+arn+"'}", "set auth: {none: {}}"),

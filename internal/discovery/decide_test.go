@@ -21,6 +21,8 @@ func TestASpecIsRefusedWithItsCause(t *testing.T) {
 		capi + "labelsFrom: {a: '{.a}{.b}{.c}{.d}{.e}{.f}{.g}{.h}{.i}'}":                             "more than 8 fields",
 		capi + "template: {spec: {name: '{{.name}'}}":                                                "not closed",
 		capi + "template: {spec: {'{{.name}}': platform}}":                                           "unknown field",
+		capi + "template: {spec: {waves: [{label: [a]}]}}":                                           "unknown field",
+		capi + "overrides: [{template: {spec: {waves: [a]}}}]":                                       "spec.overrides[0].template",
 		capi + "template: {spec: {Project: platform}}":                                               "unknown field",
 		capi + "template: {spec: {secretRef: {namespace: other}}}":                                   "remove secretRef.namespace",
 		capi + "template: {metadata: {annotations: {" + v1alpha1.ApproveRemovalAnnotation + ": x}}}": "gives no key under",

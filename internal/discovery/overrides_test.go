@@ -20,6 +20,8 @@ func TestAnOverrideIsLaidOverTheTemplateAndTakenBack(t *testing.T) {
 	for name, test := range map[string]struct{ template, override, want string }{
 		"maps merge":         {"labels: {a: t, b: t}", "labels: {b: '{{.name}}'}", source + "labels: {a: t, b: prod}"},
 		"lists are replaced": {"namespaces: [a, b], drain: {keepLabels: [a]}", "namespaces: [c], drain: {keepLabels: [b]}", source + "namespaces: [c], drain: {keepLabels: [b]}"},
+		"waves are replaced": {"waves: [{labels: [a, b]}, {labels: [c]}]", "waves: [{labels: ['{{.name}}.*']}]", source + "waves: [{labels: [prod.*]}]"},
+		"no waves":           {"waves: [{labels: [a]}]", "waves: []", source},
 		"null unsets":        {"project: a, labels: {a: t, b: t}", "project: null, labels: {a: null}, annotations: {c: null}", source + "labels: {b: t}"},
 		"false and empty":    {"protected: true, project: a, namespaces: [a], shard: 1", "protected: false, project: '', namespaces: [], shard: 0", source + "shard: 0"},
 		"protected":          {"expendable: true", "protected: true", source + "protected: true"},

@@ -42,6 +42,9 @@ func TestASetOwnsOnlyWhatItGives(t *testing.T) {
 			person: "labels: {a.b/c: d}", template: "labels: {a: b}, shard: 0", after: "labels: {a: b, a.b/c: d}, shard: 0", emptied: "labels: {a.b/c: d}",
 		},
 		"a value that differs": {person: "project: mine", template: "project: ours", after: "project: ours", undone: []string{"spec.project"}},
+		"waves, which are one field": {
+			person: "waves: [{labels: [a]}]", template: "waves: [{labels: [b]}, {labels: [a]}]", after: "waves: [{labels: [b]}, {labels: [a]}]", undone: []string{"spec.waves"},
+		},
 		"safeguards that the template gives too": {
 			person:   "suspend: true, protected: true, drain: {active: true, keepLabels: [a, b]}",
 			template: "suspend: true, protected: true, drain: {active: true, keepLabels: [b, c]}",
@@ -78,6 +81,16 @@ func TestASetOwnsOnlyWhatItGives(t *testing.T) {
 			g.Expect(write.Undone).To(BeEmpty())
 		})
 	}
+}
+
+func TestAnApprovalOutlastsTheWritesOfASet(t *testing.T) {
+	fc := reconciled(t, "labels: {version: a}", handedOver(t, "")).FleetCluster
+	fc.Annotations[v1alpha1.ApproveRemovalAnnotation] = "first,second"
+
+	NewWithT(t).Expect(reconciled(t, "labels: {version: b}", fc).FleetCluster).To(And(
+		HaveField("Spec.Labels", HaveKeyWithValue("version", BeEquivalentTo("b"))),
+		HaveField("Annotations", HaveKeyWithValue(v1alpha1.ApproveRemovalAnnotation, "first,second")),
+	))
 }
 
 func TestAHandedOverSource(t *testing.T) {
