@@ -22,6 +22,8 @@ var (
 		"1 if Argo CD has a Secret for the cluster, if only the last good one, else 0.")
 	reachableMetric = clusterMetric("reachable",
 		"1 if the last probe succeeded, else 0. Absent for a cluster that is not probed.", "reason")
+	workloadsReadyMetric = clusterMetric("workloads_ready",
+		"1 once the Applications of every wave have been Synced and Healthy, else 0. Absent without waves.", "reason")
 	expiryMetric = clusterMetric("credential_expiry_timestamp_seconds",
 		"When the credential that Argo CD holds expires. Absent if it does not say.")
 	issuedMetric = clusterMetric("credential_issued_timestamp_seconds",
@@ -44,8 +46,10 @@ type fleetMetrics struct {
 }
 
 type reading struct {
-	ready, reachable        conditionReading
-	registered, removalHeld bool
+	ready, reachable, workloadsReady conditionReading
+	registered, removalHeld          bool
+	// updates are replaced whole, as a scrape may be reading them.
+	updates []updateReading
 	// issued and expiry are Unix times. expiry is zero if the credential does not expire.
 	issued, expiry int64
 	rotations      int
@@ -71,6 +75,8 @@ func (m *fleetMetrics) observe(fc *v1alpha1.FleetCluster, secret *corev1.Secret)
 	m.update(fc.Key(), func(r *reading) {
 		r.ready = readCondition(status.Conditions, v1alpha1.ConditionReady)
 		r.reachable = readCondition(status.Conditions, v1alpha1.ConditionReachable)
+		r.workloadsReady = readCondition(status.Conditions, v1alpha1.ConditionWorkloadsReady)
+		r.updates = readUpdates(status.Updates)
 		r.registered = meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionRegistered)
 		r.removalHeld = status.NeedsApproval()
 		r.issued = cmp.Or(issued, r.issued, fc.CreationTimestamp.Unix())
@@ -103,6 +109,7 @@ func (m *fleetMetrics) forget(key types.NamespacedName) {
 func (*fleetMetrics) Describe(descriptions chan<- *prometheus.Desc) {
 	for _, description := range []*prometheus.Desc{
 		readyMetric, registeredMetric, reachableMetric, expiryMetric, issuedMetric, removalHeldMetric, rotationsMetric,
+		workloadsReadyMetric, updateMetric, updateHeldMetric,
 	} {
 		descriptions <- description
 	}
@@ -124,6 +131,15 @@ func (m *fleetMetrics) Collect(series chan<- prometheus.Metric) {
 		}
 		if r.reachable.reason != "" {
 			gauge(reachableMetric, oneIf(r.reachable.isTrue), r.reachable.reason)
+		}
+		if r.workloadsReady.reason != "" {
+			gauge(workloadsReadyMetric, oneIf(r.workloadsReady.isTrue), r.workloadsReady.reason)
+		}
+		for _, update := range r.updates {
+			gauge(updateMetric, 1, update.applicationSet, update.state)
+			if update.failedCluster != "" {
+				gauge(updateHeldMetric, 1, update.applicationSet, update.failedCluster, update.cause)
+			}
 		}
 		if r.expiry != 0 {
 			gauge(expiryMetric, float64(r.expiry))
