@@ -16,6 +16,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/appcache"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/secretstore"
 	"fleetcluster.dev/fleetcluster/internal/guard"
 	"fleetcluster.dev/fleetcluster/internal/hub/fleetclusterstore"
@@ -34,6 +35,7 @@ type reconciler struct {
 	secrets       *secretstore.Store
 	applications  *appcache.Cache
 	guard         *guard.Guard
+	rollouts      *guard.Rollouts
 	judge         *guard.Judge
 	reviewer      *guard.Reviewer
 	monitor       *remote.Monitor
@@ -69,6 +71,7 @@ func (r *reconciler) reconcile(ctx context.Context, key types.NamespacedName) (r
 		return time.Time{}, err
 	}
 	logDecision(ctx, decision)
+	r.follow(observed, decision)
 
 	outcome, err := r.write(ctx, observed, decision)
 	if err != nil {
@@ -117,7 +120,9 @@ func (r *reconciler) forget(key types.NamespacedName) {
 	r.secrets.Forget(key)
 	r.applications.Forget(key)
 	r.applications.StopWatchingSets(key)
+	r.applications.Follow(key, nil, applications.Statuses{})
 	r.guard.Withdraw(key)
+	r.rollouts.Forget(key)
 	r.judge.Forget(key)
 	r.crd.Forget(key)
 	r.monitor.Sync(key, check.Requests{})

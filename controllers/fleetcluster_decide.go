@@ -17,8 +17,18 @@ func (r *reconciler) decide(ctx context.Context, o registration.Observation) (re
 		r.judge.Forget(key)
 		return o, d
 	}
+	o.Statuses, o.StatusesErr = r.applications.Statuses(ctx, key, r.argoCDOf(o.FleetCluster))
 	o.Judgements = r.judge.Judge(ctx, o, r.fleetObserver(ctx, o))
 	return o, r.rules.Decide(o)
+}
+
+// follow has the FleetCluster woken by the Applications that a decision waits for, and by no others if it can do without.
+func (r *reconciler) follow(o registration.Observation, d registration.Decision) {
+	key := o.FleetCluster.Key()
+	r.applications.Follow(key, d.Followed, o.Statuses)
+	if !d.DependsOnApplications() {
+		r.applications.NarrowToSets(key, d.AwaitedSets)
+	}
 }
 
 func logDecision(ctx context.Context, d registration.Decision) {

@@ -30,12 +30,20 @@ func (r *reconciler) observe(ctx context.Context, fc *v1alpha1.FleetCluster) (re
 		}
 		o.CRDDeleted = deleted
 	}
+	argoCD := r.argoCDOf(fc)
+	rollouts, err := r.rollouts.Standings(ctx, argoCD, key)
+	if err != nil {
+		return o, err
+	}
+	o.Rollouts = rollouts
+	if len(fc.Status.Updates) > 0 && argoCD != "" {
+		o.Statuses, o.StatusesErr = r.applications.Statuses(ctx, key, argoCD)
+	}
 	o.Now = time.Now()
 	if o.CurrentErr != nil {
 		return o, nil //nolint:nilerr // The decision reports it.
 	}
 
-	argoCD := r.argoCDOf(fc)
 	o.Conflicts = r.secrets.Conflicts(key, o.Current, r.rules.PossibleClaims(o))
 	o.ServerSeen = r.secrets.SawServer(argoCD, o.Inputs.Connection.Server)
 	o.GuardedClusters = r.secrets.GuardedClusters(argoCD)

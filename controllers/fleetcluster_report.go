@@ -16,6 +16,7 @@ import (
 // report acts on how things stand after the writes, and returns when to decide again though nothing has changed, or zero.
 func (r *reconciler) report(ctx context.Context, o registration.Observation, report registration.Report) (time.Time, error) {
 	key := o.FleetCluster.Key()
+	r.rollouts.Sync(r.argoCDOf(o.FleetCluster), report.Rollouts, o.Rollouts)
 	// While the Secret cannot be found, its claims and its checks stay as they are.
 	if o.CurrentErr == nil {
 		r.secrets.ReleaseExcept(key, report.Claims)

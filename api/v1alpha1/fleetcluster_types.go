@@ -333,6 +333,11 @@ type FleetClusterStatus struct {
 	// +kubebuilder:validation:MaxItems=4096
 	WaitingKeys []WaitingKey `json:"waitingKeys,omitempty"`
 
+	// annotationsHash is a short hash of the other annotations that the operator has written. It tells a repair from an update.
+	// +optional
+	// +kubebuilder:validation:MaxLength=16
+	AnnotationsHash string `json:"annotationsHash,omitempty"`
+
 	// waits are the steps that are not taken because it is not known that they are safe.
 	// +optional
 	// +listType=atomic

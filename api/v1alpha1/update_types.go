@@ -63,10 +63,10 @@ type StartedUpdate struct {
 	// +kubebuilder:validation:MaxLength=16
 	Change string `json:"change"`
 
-	// previous is the same for the values before it. A change to those is a revert.
-	// +required
+	// previous is the same for the values before it. A change to those is a revert, and has none of its own.
+	// +optional
 	// +kubebuilder:validation:MaxLength=16
-	Previous string `json:"previous"`
+	Previous string `json:"previous,omitempty"`
 
 	// outOfTurn is true of an update that did not have to wait. It vouches only for the same change on other clusters.
 	// +optional
@@ -82,9 +82,13 @@ type StartedUpdate struct {
 	// +kubebuilder:validation:MaxItems=256
 	Applications []UpdatedApplication `json:"applications,omitempty"`
 
-	// failure is how it has turned out badly, or how the update before it did.
+	// failure is how it has turned out badly.
 	// +optional
 	Failure *UpdateFailure `json:"failure,omitempty"`
+
+	// followsFailure is whether the failure is that of the update before it.
+	// +optional
+	FollowsFailure bool `json:"followsFailure,omitempty"`
 }
 
 // UpdateState is how far an update has come.

@@ -51,11 +51,14 @@ const (
 	WaitStepLeaveServiceAccount WaitStep = "LeaveServiceAccount"
 )
 
-// IsApproved reports whether the annotation fleetcluster.dev/approve-removal names a removal or a wait.
+// IsApproved reports whether the annotation fleetcluster.dev/approve-removal names a removal, a wait or a failed update.
 func (fc *FleetCluster) IsApproved(id string) bool {
-	return slices.ContainsFunc(strings.Split(fc.Annotations[ApproveRemovalAnnotation], ","), func(approved string) bool {
-		return strings.TrimSpace(approved) == id
-	})
+	return slices.Contains(fc.Approved(), id)
+}
+
+// Approved returns the IDs in that annotation.
+func (fc *FleetCluster) Approved() []string {
+	return strings.Fields(strings.ReplaceAll(fc.Annotations[ApproveRemovalAnnotation], ",", " "))
 }
 
 // ObjectIsGone reports whether the FleetCluster's set has confirmed that the object which it stands for has gone.

@@ -52,6 +52,7 @@ func (c *cluster) unchanged() Decision {
 		Accounts:         status.ServiceAccounts,
 		ForeignInventory: status.ForeignInventory,
 		Removal:          status.Removal,
+		Waves:            status.Waves,
 	}
 }
 

@@ -28,6 +28,7 @@ func (r Rules) Decide(o Observation) Decision {
 		d = c.stay(f)
 	}
 	f.hold(PartNone, c.BudgetErr)
+	d.Updates, d.unwrittenUpdates = c.updates(f, d.rolled)
 
 	d.Findings = *f
 	c.redact(&d)
@@ -88,12 +89,20 @@ func (c *cluster) maintain(f *Findings, outstanding *v1alpha1.Removal) Decision 
 		return d
 	}
 
-	// 4. What the guard lets through.
+	// 4. The labels that wait for an earlier wave.
+	waves := c.holdBackWaves(f, drain.draft.Secret, metadata.err != nil)
+	d.Waves = waves.status
+	d.WorkloadsReady = waves.condition
+	if waves.draft == nil {
+		return d
+	}
+
+	// 5. What the guard lets through.
 	guard := c.guard(f, guardInput{
-		desired:          drain.draft.Secret,
+		desired:          waves.draft,
 		otherCluster:     conn.otherCluster,
 		outstanding:      outstanding,
-		labelsUncertain:  mayHideKeys(metadata.err, outstanding) || drain.uncertain,
+		labelsUncertain:  mayHideKeys(metadata.err, outstanding) || drain.uncertain || waves.uncertain,
 		connectionIsKept: conn.isKept,
 	})
 	d.Removal = guard.removal
@@ -105,14 +114,24 @@ func (c *cluster) maintain(f *Findings, outstanding *v1alpha1.Removal) Decision 
 		return d
 	}
 
-	// 5. Whether the cluster is protected or expendable from now on.
-	protection := c.protect(f, guard.draft, guard.removal != nil)
+	// 6. The updates that wait for their turn.
+	d.rolled = c.roll(f, guard)
+	if d.rolled.keepsRemoval {
+		d.Removal = waitingRemoval(guard)
+		d.SpendsBudget = false
+	}
+
+	// 7. The labels that a drain leaves on until a later wave has gone.
+	permitted := c.drainInReverse(f, d.rolled.draft)
+
+	// 8. Whether the cluster is protected or expendable from now on.
+	protection := c.protect(f, permitted, guard.removal != nil)
 	d.UnprotectedSince = protection.unprotectedSince
 	d.ExpendableSince = protection.expendableSince
 	desired := protection.draft
 	f.hold(PartMetadata, c.validateUnmoved(metadata.inputs, desired))
 
-	// 6. A second Secret of the same cluster.
+	// 9. A second Secret of the same cluster.
 	d.Duplicate = c.syncDuplicate(f, duplicateInput{
 		desired:              desired,
 		inputs:               metadata.inputs,
@@ -120,7 +139,7 @@ func (c *cluster) maintain(f *Findings, outstanding *v1alpha1.Removal) Decision 
 		removalIsOutstanding: f.HoldsForRemoval() || guard.removal.IsOutstanding(),
 	})
 
-	// 7. The write.
+	// 10. The write.
 	d.Action = c.actionFor(f, desired)
 	if d.Action != ActionNone {
 		d.Secret = desired

@@ -40,6 +40,14 @@ type Decision struct {
 	ExpendableSince  time.Time
 	// Drained is nil unless a drain is asked for.
 	Drained *metav1.Condition
+	// Waves is nil without spec.waves. WorkloadsReady is nil too if the decision has not come so far.
+	Waves          *v1alpha1.WavesStatus
+	WorkloadsReady *metav1.Condition
+	Updates        Updates
+
+	// rolled is what the sixth step found, and unwrittenUpdates are the Updates if Action fails.
+	rolled           rolled
+	unwrittenUpdates Updates
 }
 
 // Action is a write to the Argo CD Secret.
@@ -62,5 +70,10 @@ func (d Decision) NeedsFinalizer() bool {
 
 // IsComplete reports whether Action leaves nothing for the next reconcile.
 func (d Decision) IsComplete() bool {
-	return len(d.Holds) == 0 && len(d.Waits) == 0 && d.Drained == nil && d.Removal == nil
+	return len(d.Holds) == 0 && len(d.Waits) == 0 && d.Drained == nil && d.Removal == nil && d.Waves == nil
+}
+
+// DependsOnApplications reports whether any Application that comes or goes can alter the decision, not only those that it names.
+func (d Decision) DependsOnApplications() bool {
+	return !d.IsJudged() || d.Phase == PhaseLeaving || d.Drained != nil || d.Removal != nil || d.HoldsForRemoval()
 }

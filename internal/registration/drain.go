@@ -34,7 +34,13 @@ func (c *cluster) wantsDrain() bool {
 
 // draining reports whether our labels are to be off the Secret. A deletion takes them off once it is allowed.
 func (c *cluster) draining() bool {
-	return c.drainIsActive() || c.wantsDrain() && (c.deletion == deletionAllowed || len(c.drainedLabels()) > 0)
+	return c.drainIsActive() || c.wantsDrain() && (c.deletion == deletionAllowed || c.drainHasBegun())
+}
+
+// drainHasBegun does not go by labels that are off only because they wait for their wave after an earlier drain.
+func (c *cluster) drainHasBegun() bool {
+	heldBack := c.lastWaves().HeldBack
+	return slices.ContainsFunc(c.drainedLabels(), func(key string) bool { return !slices.Contains(heldBack, key) })
 }
 
 func (c *cluster) drainedLabels() []string {
@@ -79,9 +85,12 @@ func (c *cluster) withoutLabels(f *Findings, secret *corev1.Secret) drainedDraft
 	return result
 }
 
-// labelsThatAreOff returns the keys that a drain has taken off, and those of some others that the Secret never had.
+// labelsThatAreOff returns the keys that a drain has taken off or may take off, and those of some others that the Secret never had.
 func (c *cluster) labelsThatAreOff(keys []string) []string {
 	off := sets.New(c.drainedLabels()...)
+	if c.own != nil {
+		off.Insert(c.original.Record().Draining...)
+	}
 	for _, key := range keys {
 		if c.own == nil || !metav1.HasLabel(c.own.ObjectMeta, key) {
 			off.Insert(key)

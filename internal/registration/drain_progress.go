@@ -23,9 +23,19 @@ func (c *cluster) drainedCondition(f *Findings, secret, declared *corev1.Secret)
 	if !c.wantsDrain() || c.preview || !clustersecret.IsCluster(secret) {
 		return nil
 	}
-	if !c.draining() || startsDrain(secret, declared) {
+	later := clustersecret.RecordOf(secret).Draining
+	if !c.draining() || startsDrain(clustersecret.WithoutLabels(secret, later), declared) {
 		return stillDraining("the labels have not been taken off yet; see the Ready condition")
 	}
+	condition := c.drainProgress(f, secret)
+	if len(later) > 0 && condition.Status == metav1.ConditionTrue {
+		return stillDraining("the labels of the next wave are being taken off")
+	}
+	return condition
+}
+
+// drainProgress is true once the Applications of the labels that are off a Secret have gone.
+func (c *cluster) drainProgress(f *Findings, secret *corev1.Secret) *metav1.Condition {
 	judgement, judged := c.judgeChange(f, clustersecret.Undrained(secret).Secret, secret)
 	if !judged {
 		return c.lastDrainedCondition(f, secret, "waiting to see which Applications go")
@@ -43,6 +53,10 @@ func (c *cluster) drainedCondition(f *Findings, secret, declared *corev1.Secret)
 	condition := stillDraining("waiting for Argo CD to remove " + problem.Names(apps.going))
 	if len(apps.going) == 0 {
 		condition = drained("the Applications that were generated for the labels have gone")
+	}
+	if later := clustersecret.RecordOf(secret).Draining; len(later) > 0 {
+		condition.Message += "; these labels come off after that: " + problem.Names(later)
+		return condition
 	}
 	if len(apps.staying) > 0 {
 		condition.Message += "; these stay: " + problem.Names(apps.staying)

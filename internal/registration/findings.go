@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 	"fleetcluster.dev/fleetcluster/internal/problem"
@@ -26,6 +27,10 @@ type Findings struct {
 	Events []Event
 	// RecheckAt is when to decide again though nothing has changed. Zero is never.
 	RecheckAt time.Time
+	// Followed are the IDs of the Applications whose status the decision rests on.
+	Followed []string
+	// AwaitedSets are the ApplicationSets that cannot be evaluated, and whose next Application may belong to a wave.
+	AwaitedSets []applications.Ref
 
 	// admitted are the claims that were found to have no conflict.
 	admitted []clustersecret.Claim
@@ -39,6 +44,8 @@ type Hold struct {
 	// Reason is one of the Ready condition's. It is Reconciled for a hold that the spec asks for.
 	Reason  string
 	Message string
+	// IsBrief is whether it ends in a moment, and so must not make Ready flap.
+	IsBrief bool
 }
 
 // Part is what a Hold keeps as it is. It is for the log: each step keeps back its own part.

@@ -9,7 +9,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 )
 
-// guardInput is what the fourth step needs.
+// guardInput is what the fifth step needs.
 type guardInput struct {
 	desired      *corev1.Secret
 	otherCluster *otherCluster
@@ -19,7 +19,7 @@ type guardInput struct {
 	labelsUncertain, connectionIsKept bool
 }
 
-// guardResult is the result of the fourth step.
+// guardResult is the result of the fifth step.
 type guardResult struct {
 	// draft is the desired Secret or, while a removal waits, as much of that as is harmless. It is nil if nothing may be written.
 	draft *corev1.Secret
@@ -27,6 +27,9 @@ type guardResult struct {
 	keepsConnection bool
 	removal         *v1alpha1.Removal
 	spendsBudget    bool
+	// grantsRemoval is whether the draft carries the removal out. harmless is then the rest of it, if there is any.
+	grantsRemoval bool
+	harmless      *corev1.Secret
 }
 
 // guard keeps back what a removal would change, until that is permitted.
@@ -102,6 +105,8 @@ func (c *cluster) draftFor(f *Findings, p permission, desired, harmless *corev1.
 	switch {
 	case p.granted:
 		result.draft = desired
+		result.grantsRemoval = true
+		result.harmless = harmless
 	case harmless == nil, c.Current != nil && c.own == nil: // An adoption is whole or not at all.
 		result.keepsConnection = true
 	default:
@@ -140,10 +145,7 @@ func (c *cluster) lastDeclared(in guardInput) *corev1.Secret {
 	if c.Current == nil {
 		return restored(in.desired, in.outstanding)
 	}
-	before := c.newDraft()
-	drained := before.Record().Drained
-	before.SetOrigins(before.Origins())
-	before.SetDrained(drained)
+	before := c.repaired(in.desired)
 	clustersecret.SetName(before.Secret, clustersecret.Name(in.desired))
 	clustersecret.SetShard(before.Secret, clustersecret.Shard(in.desired))
 	if clustersecret.Server(before.Secret) == clustersecret.Server(in.desired) && in.otherCluster == nil {

@@ -36,6 +36,15 @@ func (c *cluster) judgeChange(f *Findings, before, after *corev1.Secret) (remova
 	return judgement, judged
 }
 
+// judgeWaves returns what each wave makes, or asks for that and returns false.
+func (c *cluster) judgeWaves(f *Findings, request removal.Waves) ([]removal.Wave, bool) {
+	waves, judged := c.Judgements.OfWaves(request)
+	if !judged {
+		f.ask(request)
+	}
+	return waves, judged
+}
+
 // judgeDrain returns the labels that can come off, or asks for that and returns false.
 func (c *cluster) judgeDrain(f *Findings, drain removal.Drain) ([]string, bool) {
 	keys, judged := c.Judgements.OfDrain(drain)

@@ -11,6 +11,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/connection"
 	"fleetcluster.dev/fleetcluster/internal/guard/budget"
 	"fleetcluster.dev/fleetcluster/internal/guard/removal"
+	"fleetcluster.dev/fleetcluster/internal/guard/rollout"
 	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
 	"fleetcluster.dev/fleetcluster/internal/inputs/outputs"
 	"fleetcluster.dev/fleetcluster/internal/remote/check"
@@ -48,6 +49,11 @@ type Observation struct {
 	BudgetErr error
 	// GuardedClusters is how many clusters the budget is a share of.
 	GuardedClusters int
+	// Statuses are those of the Applications. They are looked at only for a judgement, or while status has updates.
+	Statuses    applications.Statuses
+	StatusesErr error
+	// Rollouts are the answers to the turns that were last asked for.
+	Rollouts rollout.Standings
 
 	// preview is set for the commands, which dial nothing, and judge a change in fleet as soon as they meet it.
 	preview bool

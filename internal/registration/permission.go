@@ -60,7 +60,9 @@ func (c *cluster) permitAgain(f *Findings, last v1alpha1.Removal) permission {
 func (c *cluster) grantOrHold(f *Findings, part Part, asked v1alpha1.Removal, cost removal.Cost) permission {
 	if c.FleetCluster.IsApproved(asked.ID) {
 		asked.State = v1alpha1.RemovalStateAllowed
-		f.tell(corev1.EventTypeNormal, eventApproved, fmt.Sprintf("Removal %s was approved: %s", asked.ID, summarise(asked.Changes)))
+		if last := c.FleetCluster.Status.Removal; last == nil || last.IsOutstanding() {
+			f.tell(corev1.EventTypeNormal, eventApproved, fmt.Sprintf("Removal %s was approved: %s", asked.ID, summarise(asked.Changes)))
+		}
 		return permission{granted: true, removal: &asked}
 	}
 	asked.State = c.stateOf(&asked, cost)
@@ -96,10 +98,10 @@ func (c *cluster) stateOf(asked *v1alpha1.Removal, cost removal.Cost) v1alpha1.R
 	}
 }
 
-// cannotJudgeAgainYet reports whether a removal is outstanding, and a judgement or a list that it needs is under way.
+// cannotJudgeAgainYet reports whether status has a removal, and a judgement or a list that it needs is under way.
 func (c *cluster) cannotJudgeAgainYet(f *Findings, unseen error) bool {
 	isUnderWay := !f.IsJudged() || errors.Is(unseen, applications.ErrPending)
-	return isUnderWay && c.FleetCluster.Status.Removal.IsOutstanding()
+	return isUnderWay && c.FleetCluster.Status.Removal != nil
 }
 
 // awaitJudgement leaves the removal in status as it is until the change has been judged, which brings another reconcile.

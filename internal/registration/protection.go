@@ -26,7 +26,7 @@ func (c *cluster) expendable() bool {
 	return c.FleetCluster.Spec.Expendable && c.own != nil && clustersecret.IsExpendable(c.own)
 }
 
-// protection is the result of the fifth step. Each time is since when a delay has run, or zero.
+// protection is the result of the eighth step. Each time is since when a delay has run, or zero.
 type protection struct {
 	draft                             *corev1.Secret
 	unprotectedSince, expendableSince time.Time

@@ -80,4 +80,7 @@ func (c *cluster) redact(d *Decision) {
 		d.Drained = d.Drained.DeepCopy()
 		d.Drained.Message = hide(d.Drained.Message)
 	}
+	if d.WorkloadsReady != nil {
+		d.WorkloadsReady.Message = hide(d.WorkloadsReady.Message)
+	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/guard/rollout"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
@@ -34,6 +35,8 @@ type Report struct {
 	Claims []clustersecret.Claim
 	// Checks is the work on the fleet cluster that should run from now on.
 	Checks check.Requests
+	// Rollouts is what the ledger of rollouts is to be told.
+	Rollouts rollout.Cluster
 	// IsRoutine is whether every problem is one that passes in the ordinary course, and so no cause for a warning.
 	IsRoutine bool
 	// Err has the requests that failed, and are worth a retry.
@@ -51,6 +54,15 @@ func (r Rules) Report(o Observation, decided Decision, outcome Outcome) Report {
 
 	report := Report{Secret: d.Secret, Claims: d.Claims, Checks: c.checksFor(d), Err: failedRequests(d.Holds), RecheckAt: d.RecheckAt}
 	report.Status = c.status(d, report.Checks.Probe)
+	report.Rollouts = rollout.Cluster{
+		Name:     c.FleetCluster.Key().String(),
+		Updates:  d.Updates.Status,
+		Requests: d.Updates.Requests,
+		Approved: c.FleetCluster.Approved(),
+	}
+	if c.hasAdvanced(d.Updates) {
+		report.RecheckAt = c.Now
+	}
 	report.IsRoutine = isRoutine(d.Findings, report.Status.ArgoCDSecretRef != nil)
 	if setup := d.Requests.Setup; setup != nil && !hasAccount(c.FleetCluster.Status, *setup) && hasAccount(report.Status, *setup) {
 		report.RecheckAt = c.Now // The account can be set up as soon as this status is stored.
@@ -84,6 +96,8 @@ func (c *cluster) carriedOut(d Decision, outcome Outcome) Decision {
 	}
 	if d.Action != ActionNone {
 		rest.Connection = c.known
+		rest.Updates = d.unwrittenUpdates
+		rest.Waves = cmp.Or(status.Waves, d.Waves)
 	}
 	if status.WaitingSince != nil && d.WaitingSince.IsZero() {
 		rest.WaitingSince = status.WaitingSince.Time
@@ -162,7 +176,7 @@ func failedRequests(holds []Hold) error {
 // isRoutine reports whether every problem passes in the ordinary course. A missing source or value does, until the cluster has been registered.
 func isRoutine(f Findings, wasRegistered bool) bool {
 	routine := sets.New(v1alpha1.ReasonConnecting, v1alpha1.ReasonWaitingToRegister, v1alpha1.ReasonRemovalPending,
-		v1alpha1.ReasonDeleting, v1alpha1.ReasonSuspended)
+		v1alpha1.ReasonUpdatePending, v1alpha1.ReasonDeleting, v1alpha1.ReasonSuspended)
 	if !wasRegistered {
 		routine.Insert(v1alpha1.ReasonSourceNotFound, v1alpha1.ReasonSourcePending, v1alpha1.ReasonValueMissing)
 	}

@@ -28,7 +28,7 @@ var stalledReasons = []string{
 	v1alpha1.ReasonSourceInvalid, v1alpha1.ReasonSourceNotPermitted, v1alpha1.ReasonInventoryInvalid, v1alpha1.ReasonSpecInvalid,
 	v1alpha1.ReasonCredentialsMissing, v1alpha1.ReasonCredentialsExpired, v1alpha1.ReasonCredentialsRejected,
 	v1alpha1.ReasonNotAllowed, v1alpha1.ReasonConflict, v1alpha1.ReasonMoveRefused, v1alpha1.ReasonRemovalHeld,
-	v1alpha1.ReasonClusterChanged, v1alpha1.ReasonInClusterDisabled, v1alpha1.ReasonValueInvalid,
+	v1alpha1.ReasonClusterChanged, v1alpha1.ReasonInClusterDisabled, v1alpha1.ReasonValueInvalid, v1alpha1.ReasonUpdateHeld,
 }
 
 // status returns the FleetCluster's status after a decision. probe is nil if the Secret's connection is not probed.
@@ -39,10 +39,12 @@ func (c *cluster) status(d Decision, probe *check.Probe) v1alpha1.FleetClusterSt
 		c.setRegistration(status, d)
 		c.setReachable(status, d, probe)
 		c.setGuard(status, d)
+		c.setWaves(status, d)
 	} else if status.ArgoCDSecretRef == nil {
 		// What is known of the Secret stands. Of one that never was, that is its absence.
 		c.setCondition(status, registeredCondition(nil))
 	}
+	c.setUpdates(status, d)
 	if !d.WaitingSince.IsZero() {
 		status.WaitingSince = microTime(d.WaitingSince)
 	}
@@ -59,12 +61,15 @@ func (c *cluster) setCondition(status *v1alpha1.FleetClusterStatus, condition me
 func (c *cluster) setReady(status *v1alpha1.FleetClusterStatus, d Decision) {
 	// A check of a registered cluster takes moments, and must not make Ready flap.
 	isBeingChecked := d.HeldBy(v1alpha1.ReasonConnecting) && d.Secret != nil && !d.HoldsForRemoval()
-	if isBeingChecked && meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady) != nil {
+	if (isBeingChecked || c.waitsBriefly(d)) && meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady) != nil {
 		return
 	}
 	status.ObservedGeneration = c.FleetCluster.Generation
 	ready := c.readyCondition(d.Problems())
 	ready.Message = strings.Join(append([]string{ready.Message}, d.Omissions...), "; ")
+	if d.Waves != nil && len(d.Waves.HeldBack) > 0 && d.Secret != nil {
+		ready.Message += "; some labels wait for an earlier wave, as WorkloadsReady says"
+	}
 	c.setCondition(status, ready)
 
 	if slices.Contains(stalledReasons, ready.Reason) || d.Stalled() && ready.Status == metav1.ConditionFalse {
@@ -74,6 +79,17 @@ func (c *cluster) setReady(status *v1alpha1.FleetClusterStatus, d Decision) {
 	} else {
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionStalled)
 	}
+}
+
+// waitsBriefly reports whether all that is amiss is an update that is about to get an answer, or is being judged again.
+func (c *cluster) waitsBriefly(d Decision) bool {
+	problems := d.Problems()
+	isJudgedAgain := !d.IsJudged() && len(c.FleetCluster.Status.WaitingKeys) > 0
+	lasts := func(hold Hold) bool {
+		isEvaluating := hold.Reason == v1alpha1.ReasonRemovalPending || hold.Reason == v1alpha1.ReasonUpdatePending
+		return !hold.IsBrief && (!isJudgedAgain || !isEvaluating)
+	}
+	return len(problems) > 0 && !slices.ContainsFunc(problems, lasts)
 }
 
 // readyCondition takes its reason from the first problem, and its message from all of them.
@@ -189,9 +205,9 @@ func reachableCondition(reason, message string) metav1.Condition {
 }
 
 func (c *cluster) setGuard(status *v1alpha1.FleetClusterStatus, d Decision) {
-	// A change that is allowed has been written by now. A deletion takes longer.
+	// A change that is allowed has been written by now. A deletion takes longer, and so does a change that waits with an update.
 	status.Removal = nil
-	if d.Removal.IsOutstanding() || c.phase == PhaseLeaving {
+	if d.Removal.IsOutstanding() || c.phase == PhaseLeaving || d.rolled.keepsRemoval || !d.rolled.isKnown && len(d.Updates.WaitingKeys) > 0 {
 		status.Removal = d.Removal
 	}
 	status.Waits = d.Waits
@@ -201,6 +217,30 @@ func (c *cluster) setGuard(status *v1alpha1.FleetClusterStatus, d Decision) {
 		c.setCondition(status, *d.Drained)
 	} else {
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionDrained)
+	}
+}
+
+func (c *cluster) setWaves(status *v1alpha1.FleetClusterStatus, d Decision) {
+	status.Waves = d.Waves.DeepCopy()
+	switch {
+	case len(c.FleetCluster.Spec.Waves) == 0:
+		status.Waves = nil
+		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionWorkloadsReady)
+	case !clustersecret.IsCluster(d.Secret):
+		c.setCondition(status, *workloadsNotReady(v1alpha1.ReasonSecretAbsent, "Argo CD has no Secret for this cluster"))
+		if status.Waves != nil {
+			status.Waves.ReadyFor = ""
+		}
+	case d.WorkloadsReady != nil:
+		c.setCondition(status, *d.WorkloadsReady)
+	}
+}
+
+func (c *cluster) setUpdates(status *v1alpha1.FleetClusterStatus, d Decision) {
+	status.Updates = d.Updates.Status[:min(len(d.Updates.Status), maxUpdates)]
+	status.WaitingKeys = d.Updates.WaitingKeys
+	if d.Secret != nil && c.rollsUpdates() && d.rolled.isKnown {
+		status.AnnotationsHash = annotationsHash(d.Secret, status.WaitingKeys)
 	}
 }
 

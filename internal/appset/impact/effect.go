@@ -23,6 +23,11 @@ type Effect struct {
 // IsZero reports whether the set is not affected.
 func (e Effect) IsZero() bool { return len(e.Applications)+len(e.Refusals)+len(e.Unknown) == 0 }
 
+// IsUnevaluated reports whether the set may do something to its Applications that is not among those.
+func (e Effect) IsUnevaluated() bool {
+	return slices.ContainsFunc(e.Unknown, func(unknown Unknown) bool { return !unknown.IsStray })
+}
+
 // DeletesWorkloads reports whether workloads are known to be deleted.
 func (e Effect) DeletesWorkloads() bool {
 	return slices.ContainsFunc(e.Applications, func(a ApplicationChange) bool { return a.DeletesWorkloads })
@@ -124,6 +129,8 @@ type Unknown struct {
 	Fails bool
 	// MayFail is true too where that is not certain.
 	MayFail bool
+	// IsStray is whether it is only about a live Application that the set would not generate.
+	IsStray bool
 }
 
 // Destination identifies a cluster by either of its fields.

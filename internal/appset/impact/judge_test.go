@@ -62,6 +62,7 @@ func liveOf(generated []*generate.Application) (live []impact.LiveApplication) {
 func factsOf(effect impact.Effect) []string {
 	var facts []string
 	for _, change := range effect.Applications {
+		change.SpecBefore, change.SpecAfter = "", "" // Only Judge tells them.
 		facts = append(facts, string(toJSON(change)))
 	}
 	for _, refusal := range effect.Refusals {

@@ -117,6 +117,11 @@ func (f FieldChange) altersRendering() bool {
 	return isPatch || strings.HasPrefix(f.Path, "spec.source") || strings.HasPrefix(f.Path, "spec.destination")
 }
 
+// AltersRendering reports whether it is an update that may change what the Application renders.
+func (a ApplicationChange) AltersRendering() bool {
+	return a.Action == Updated && (len(a.Fields) == 0 || slices.ContainsFunc(a.Fields, FieldChange.altersRendering))
+}
+
 // LosesItsSource reports whether an update leaves empty a part of where an Application comes from, or goes to.
 func (a ApplicationChange) LosesItsSource() bool {
 	return a.Emptied && slices.ContainsFunc(a.Fields, func(field FieldChange) bool {

@@ -61,7 +61,7 @@ func (j *judgement) checkLive(had []*application) bool {
 		strays = unexplained(strays, all)
 	}
 	for _, live := range strays {
-		unknown := Unknown{Why: fmt.Sprintf("it owns the Application %s, which it would not generate as things are; "+
+		unknown := Unknown{IsStray: true, Why: fmt.Sprintf("it owns the Application %s, which it would not generate as things are; "+
 			"wait for Argo CD to catch up, or give the repository as Argo CD sees it with --base-repo", j.nameOf(live))}
 		if clusters := j.before.at(live.Destination); len(clusters) > 0 && (checksAll || j.changes(clusters[0])) {
 			unknown.Cluster = refTo(clusters[0])

@@ -38,12 +38,31 @@ func resourcesOf(all []Resource) Resources {
 		kind := resource.GroupKind()
 		hashes[kind] = append(hashes[kind], resource.hash())
 	}
+	return encode(hashes)
+}
+
+func encode(hashes map[string][]string) Resources {
 	var kinds []string
 	for _, kind := range slices.Sorted(maps.Keys(hashes)) {
 		slices.Sort(hashes[kind])
 		kinds = append(kinds, kind+"="+strings.Join(hashes[kind], ","))
 	}
 	return Resources(strings.Join(kinds, " "))
+}
+
+// StillIn returns those that a later list has too. An empty list is unknown, and has them all.
+func (r Resources) StillIn(later Resources) Resources {
+	if later == "" {
+		return r
+	}
+	remaining := later.byKind()
+	common := map[string][]string{}
+	for kind, hashes := range r.byKind() {
+		if both := hashes.Intersection(remaining[kind]); len(both) > 0 {
+			common[kind] = both.UnsortedList()
+		}
+	}
+	return encode(common)
 }
 
 func (r Resources) byKind() map[string]sets.Set[string] {

@@ -45,9 +45,10 @@ type Status struct {
 	LastSync Sync
 	// Resources are those whose loss counts, if it prunes by itself.
 	Resources Resources
-	// Children are the Applications among its resources.
-	Children []Ref
-	Deleting bool
+	// Children are the Applications among its resources. They are another Argo CD's unless it deploys to the hub,
+	// which IsOnHub says as far as its destination does.
+	Children          []Ref
+	IsOnHub, Deleting bool
 }
 
 // Sync is one operation.

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"unique"
 
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/appset/template"
+	"fleetcluster.dev/fleetcluster/internal/connection"
 )
 
 // sources are what an Application renders. Its spec, its last comparison and its last sync each have them.
@@ -94,6 +96,7 @@ func (m *Manifest) ApplicationStatus() *Status {
 		Sync:       SyncStatusUnknown,
 		Health:     HealthUnknown,
 		Syncing:    m.Operation != nil || m.Status.OperationState.isRunning(),
+		IsOnHub:    m.Spec.Destination.Overlaps(Destination{Name: generate.InCluster().Name, Server: connection.InClusterServer}),
 		Deleting:   m.Metadata.DeletionTimestamp != "",
 	}
 	status.Children = slices.DeleteFunc(m.children(), func(child Ref) bool { return child.Kind != KindApplication })

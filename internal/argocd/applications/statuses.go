@@ -49,10 +49,11 @@ func (s Statuses) Descendants(parents ...*Status) []Ref {
 			continue
 		}
 		for _, child := range queue[0].Children {
-			if !seen.Has(child) {
+			status := s.Get(child.ID())
+			if !seen.Has(child) && (status != nil || queue[0].IsOnHub) {
 				seen.Insert(child)
 				descendants = append(descendants, child)
-				queue = append(queue, s.Get(child.ID()))
+				queue = append(queue, status)
 			}
 		}
 	}

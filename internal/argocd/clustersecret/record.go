@@ -25,6 +25,8 @@ type Record struct {
 	// Drained are the labels that an origin gives and a drain keeps off the Secret, and DrainedAt is since when.
 	Drained   []string  `json:"drained,omitempty"`
 	DrainedAt time.Time `json:"drainedAt,omitzero"`
+	// Draining are those that a drain may take off, and that stay on until a later wave's Applications have gone.
+	Draining []string `json:"draining,omitempty"`
 	// RotatedAt is when the credential was written.
 	RotatedAt time.Time `json:"rotatedAt,omitzero"`
 }

@@ -43,18 +43,7 @@ func (d Drain) judge(fleet Fleet, into *Judgements) {
 }
 
 func (d Drain) removableLabels(fleet Fleet) []string {
-	if !d.disturbs(fleet, d.Labels) {
-		return d.Labels
-	}
-	// A label may be needed only while another is there, so those that are left get a second try.
-	var removable []string
-	for _, key := range slices.Concat(d.Labels, d.Labels) {
-		more := append(slices.Clip(removable), key)
-		if !slices.Contains(removable, key) && !d.disturbs(fleet, more) {
-			removable = more
-		}
-	}
-	return removable
+	return largestSubset(nil, d.Labels, func(keys []string) bool { return !d.disturbs(fleet, keys) })
 }
 
 // disturbs reports whether taking labels off adds an Application, breaks a set, or alters an Application that stays.
@@ -77,13 +66,8 @@ func (d Drain) disturbs(fleet Fleet, keys []string) bool {
 
 // isDisturbed takes no risk with a set that keepLabels is there to keep.
 func isDisturbed(effect impact.Effect, keptOnPurpose bool) bool {
-	if len(effect.Refusals) > 0 {
+	if mayStop(effect) || keptOnPurpose && len(effect.Unknown) > 0 {
 		return true
-	}
-	for _, unknown := range effect.Unknown {
-		if unknown.MayFail || keptOnPurpose {
-			return true
-		}
 	}
 	for _, change := range effect.Applications {
 		stays := keptOnPurpose || !change.Goes
@@ -91,5 +75,5 @@ func isDisturbed(effect impact.Effect, keptOnPurpose bool) bool {
 			return true
 		}
 	}
-	return len(effect.Refusals) > 0
+	return false
 }

@@ -1,5 +1,5 @@
-// Package removal judges whether a change to a cluster Secret takes something from Applications, and which labels a
-// drain can take off. It knows no client and no clock.
+// Package removal judges whether a change to a cluster Secret takes something from Applications or updates them, which
+// labels a drain can take off, and which Applications a wave makes. It knows no client and no clock.
 //
 // Judging can take long, so a decision only asks for it with a Request, and reads the answer from Judgements.
 package removal
@@ -39,7 +39,7 @@ func (f Fleet) effects(before, after *corev1.Secret) []impact.SetEffect {
 	return impact.Fleet{ArgoCD: f.ArgoCD, Sets: f.Sets, Clusters: f.Clusters}.Judge(before, after)
 }
 
-// Request is a Change or a Drain.
+// Request is a Change, a Drain, Waves or Updates.
 type Request interface {
 	judge(Fleet, *Judgements)
 }
@@ -52,6 +52,8 @@ type Judgements struct {
 
 	changes []ChangeJudgement
 	drains  []drainJudgement
+	waves   []wavesJudgement
+	updates []updatesJudgement
 }
 
 // With returns the judgements, and one more.
@@ -62,6 +64,8 @@ func (j Judgements) With(fleet Fleet, request Request) Judgements {
 		Hidden:  fleet.Hidden,
 		changes: slices.Clip(j.changes),
 		drains:  slices.Clip(j.drains),
+		waves:   slices.Clip(j.waves),
+		updates: slices.Clip(j.updates),
 	}
 	request.judge(fleet, &more)
 	return more
@@ -84,9 +88,15 @@ func (j Judgements) StillHold(then, now Fleet) bool {
 			affected.Insert(effect.Set.Set)
 		}
 	}
+	unevaluated := sets.New[applications.Ref]()
+	for _, judgement := range j.waves {
+		for _, wave := range judgement.waves {
+			unevaluated.Insert(wave.Unevaluated...)
+		}
+	}
 	// The Applications of a busy fleet never stand still, so only those count that a judgement rests on.
 	return slices.EqualFunc(then.Sets, now.Sets, func(was, is impact.LiveSet) bool {
-		sameApplications := was.Applications == is.Applications || !affected.Has(was.Set)
+		sameApplications := was.Applications == is.Applications || !affected.Has(was.Set) && !unevaluated.Has(RefOf(was))
 		sameClusters := then.ClustersVersion == now.ClustersVersion || !was.CouplesClusters()
 		return was.Set == is.Set && sameApplications && sameClusters
 	})

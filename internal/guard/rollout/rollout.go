@@ -2,7 +2,7 @@
 // first that turns out badly. It knows no client and no clock.
 //
 // An update is a change of a cluster's labels or annotations that alters what an automatically synced Application renders.
-// Progress tells how one is going on its cluster, and the Ledger whose turn it is.
+// A Check tells how one is going on its cluster, and the Ledger whose turn it is.
 package rollout
 
 import (

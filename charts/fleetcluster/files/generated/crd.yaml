@@ -580,6 +580,11 @@ spec:
               observedGeneration: -1
             description: status is what the operator last saw.
             properties:
+              annotationsHash:
+                description: annotationsHash is a short hash of the other annotations
+                  that the operator has written. It tells a repair from an update.
+                maxLength: 16
+                type: string
               argocdSecretRef:
                 description: argocdSecretRef is the Argo CD Secret, or the last one
                   while it is being repaired or removed.
@@ -1044,8 +1049,7 @@ spec:
                           maxLength: 16
                           type: string
                         failure:
-                          description: failure is how it has turned out badly, or
-                            how the update before it did.
+                          description: failure is how it has turned out badly.
                           properties:
                             cluster:
                               description: cluster is the namespace/name of the FleetCluster
@@ -1091,6 +1095,10 @@ spec:
                           - message
                           - results
                           type: object
+                        followsFailure:
+                          description: followsFailure is whether the failure is that
+                            of the update before it.
+                          type: boolean
                         outOfTurn:
                           description: outOfTurn is true of an update that did not
                             have to wait. It vouches only for the same change on other
@@ -1098,7 +1106,8 @@ spec:
                           type: boolean
                         previous:
                           description: previous is the same for the values before
-                            it. A change to those is a revert.
+                            it. A change to those is a revert, and has none of its
+                            own.
                           maxLength: 16
                           type: string
                         repairs:
@@ -1120,7 +1129,6 @@ spec:
                           type: string
                       required:
                       - change
-                      - previous
                       - rolloutSince
                       - since
                       - state

@@ -1,0 +1,217 @@
+package removal
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/glob"
+)
+
+// Waves asks which Applications each of a cluster's waves makes, and which labels can wait for them.
+type Waves struct {
+	// Before is the Secret that Argo CD has, or nil. Secret has all the labels that are declared.
+	Before, Secret *corev1.Secret
+	Waves          []v1alpha1.Wave
+	// Unwritten are the keys of those that Argo CD has yet to get.
+	Unwritten []string
+}
+
+// Wave is the judgement of one wave.
+type Wave struct {
+	// Labels are its keys, sorted.
+	Labels []string
+	// Applications are those that its labels make or alter.
+	Applications []WaveApplication
+	// Unevaluated are the ApplicationSets of which it is not known what they make. Those in Silent have yet to make anything.
+	Unevaluated, Silent []applications.Ref
+	// HeldBack are the unwritten labels of later waves that stay off until its Applications are well.
+	HeldBack []string
+}
+
+// WaveApplication is an Application that a wave waits for.
+type WaveApplication struct {
+	applications.Ref
+	Set applications.Ref
+	// OutdatedSpec is its impact.SpecDigest without the wave, if it is there even then.
+	OutdatedSpec string
+	// Changing is whether some other change to the Secret has yet to alter it.
+	Changing bool
+}
+
+type wavesJudgement struct {
+	request Waves
+	waves   []Wave
+}
+
+// OfWaves returns the judgement of each wave, if that has been made.
+func (j Judgements) OfWaves(waves Waves) ([]Wave, bool) {
+	for _, judgement := range j.waves {
+		asked := judgement.request
+		sameKeys := reflect.DeepEqual(asked.Waves, waves.Waves) && slices.Equal(asked.Unwritten, waves.Unwritten)
+		if sameKeys && lookAlike(asked.Before, waves.Before) && lookAlike(asked.Secret, waves.Secret) {
+			return judgement.waves, true
+		}
+	}
+	return nil, false
+}
+
+func (w Waves) judge(fleet Fleet, into *Judgements) {
+	into.waves = append(into.waves, wavesJudgement{request: w, waves: w.Judge(fleet)})
+}
+
+// LabelsByWave returns the keys of a Secret's own labels that belong to each wave, sorted.
+func LabelsByWave(waves []v1alpha1.Wave, secret *corev1.Secret) [][]string {
+	byWave := make([][]string, len(waves))
+	for _, key := range slices.Sorted(maps.Keys(clustersecret.OriginsOf(secret).Labels())) {
+		i := slices.IndexFunc(waves, func(wave v1alpha1.Wave) bool { return glob.Matches(key, wave.Labels...) })
+		if i >= 0 {
+			byWave[i] = append(byWave[i], key)
+		}
+	}
+	return byWave
+}
+
+// Judge answers at once. It can take long.
+//
+// It takes the labels off from the last wave to the first, so each Secret that Argo CD gets on the way has been looked at.
+func (w Waves) Judge(fleet Fleet) []Wave {
+	canWait := func(keys []string) bool { return w.canWait(fleet, keys) }
+	isWritten := func(key string) bool { return !slices.Contains(w.Unwritten, key) }
+	changing := w.changing(fleet)
+
+	waves := make([]Wave, len(w.Waves))
+	// later are the labels of the waves that follow. off and heldBack are those of them that this wave can do without.
+	var later, off, heldBack []string
+	for i, labels := range slices.Backward(LabelsByWave(w.Waves, w.Secret)) {
+		off = largestSubset(off, later, canWait)
+		if slices.ContainsFunc(later, isWritten) {
+			heldBack = largestSubset(heldBack, slices.DeleteFunc(slices.Clone(later), isWritten), canWait)
+		} else {
+			heldBack = off
+		}
+		waves[i] = w.madeBy(fleet, labels, clustersecret.WithoutLabels(w.Secret, off), changing)
+		waves[i].HeldBack = slices.Sorted(slices.Values(heldBack))
+		later = slices.Concat(later, labels)
+	}
+	return waves
+}
+
+// canWait is false if the absence of some labels adds an Application, breaks one or a set, or takes something from one.
+func (w Waves) canWait(fleet Fleet, keys []string) bool {
+	without := clustersecret.WithoutLabels(w.Secret, keys)
+	for _, effect := range fleet.effects(w.Secret, without) {
+		isHarmed := func(change impact.ApplicationChange) bool {
+			return change.Action == impact.Added && !effect.Set.Owns(change.Name) || change.LosesItsSource()
+		}
+		if mayStop(effect.Effect) || slices.ContainsFunc(effect.Applications, isHarmed) {
+			return false
+		}
+	}
+	if w.Before == nil || onlyAdds(w.Before, w.Secret) {
+		return true
+	}
+	// A label that takes another's place must come as that goes.
+	return losers(fleet.effects(w.Before, w.Secret)).IsSuperset(losers(fleet.effects(w.Before, without)))
+}
+
+func mayStop(effect impact.Effect) bool {
+	return len(effect.Refusals) > 0 || slices.ContainsFunc(effect.Unknown, func(unknown impact.Unknown) bool { return unknown.MayFail })
+}
+
+func onlyAdds(before, after *corev1.Secret) bool {
+	return !slices.ContainsFunc(clustersecret.Changes(before, after).OfKeys(), func(change clustersecret.Change) bool { return !change.Added })
+}
+
+// losers returns the Applications from which a change takes something.
+func losers(effects []impact.SetEffect) sets.Set[applications.Ref] {
+	found := sets.New[applications.Ref]()
+	for _, effect := range effects {
+		for _, change := range effect.Applications {
+			if change.IsRemoval(false) {
+				found.Insert(applicationOf(effect.Set, change.Name))
+			}
+		}
+	}
+	return found
+}
+
+// changing returns the Applications that the other changes to the Secret alter.
+func (w Waves) changing(fleet Fleet) sets.Set[applications.Ref] {
+	found := sets.New[applications.Ref]()
+	if w.Before == nil {
+		return found
+	}
+	for _, effect := range fleet.effects(w.Before, clustersecret.WithoutLabels(w.Secret, w.Unwritten)) {
+		for _, change := range effect.Applications {
+			if change.AltersRendering() {
+				found.Insert(applicationOf(effect.Set, change.Name))
+			}
+		}
+	}
+	return found
+}
+
+// madeBy finds a wave's Applications: those that would go or change if its labels came off a Secret.
+func (w Waves) madeBy(fleet Fleet, labels []string, with *corev1.Secret, changing sets.Set[applications.Ref]) Wave {
+	wave := Wave{Labels: labels}
+	without := clustersecret.WithoutLabels(with, labels)
+	for _, effect := range fleet.effects(with, without) {
+		set := RefOf(effect.Set)
+		named := sets.New[string]()
+		add := func(name, outdatedSpec string) {
+			if !named.Has(name) {
+				named.Insert(name)
+				ref := applicationOf(effect.Set, name)
+				wave.Applications = append(wave.Applications, WaveApplication{ref, set, outdatedSpec, changing.Has(ref)})
+			}
+		}
+
+		hasUnnamed := false
+		for _, change := range effect.Applications {
+			switch {
+			case change.Action != impact.Deleted && !change.AltersRendering():
+			case change.AtLeast || len(validation.IsDNS1123Subdomain(change.Name)) > 0:
+				hasUnnamed = true // The name has a template's expression in it.
+			case change.SpecAfter == change.SpecBefore:
+				add(change.Name, "")
+			default:
+				add(change.Name, change.SpecAfter)
+			}
+		}
+		if !hasUnnamed && !effect.IsUnevaluated() {
+			continue
+		}
+
+		// What cannot be evaluated is seen once Argo CD has made it.
+		seen := effect.Set.Applications.For(clustersecret.Name(with), clustersecret.Server(with))
+		if effect.IsUnevaluated() {
+			for _, live := range seen {
+				add(live.Name, "")
+			}
+		}
+		wave.Unevaluated = append(wave.Unevaluated, set)
+		selects := effect.Set.Selects(with.Labels) && !effect.Set.Selects(without.Labels)
+		if hasUnnamed || selects && len(seen) == 0 {
+			wave.Silent = append(wave.Silent, set)
+		}
+	}
+	return wave
+}
+
+// RefOf returns what identifies an ApplicationSet.
+func RefOf(set impact.LiveSet) applications.Ref {
+	return applications.Ref{Kind: applications.KindApplicationSet, Namespace: set.Namespace, Name: set.Name}
+}
+
+func applicationOf(set impact.LiveSet, name string) applications.Ref {
+	return applications.Ref{Kind: applications.KindApplication, Namespace: set.Namespace, Name: name}
+}

@@ -1,0 +1,98 @@
+package registration
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/guard/removal"
+	"fleetcluster.dev/fleetcluster/internal/problem"
+)
+
+// lacking says what a wave waits for. It is empty once its Applications, and those that they deploy, are well.
+func (c *cluster) lacking(f *Findings, wave removal.Wave, desired *corev1.Secret) string {
+	f.AwaitedSets = append(f.AwaitedSets, wave.Unevaluated...)
+	var lacking []string
+	for _, set := range wave.Silent {
+		lacking = append(lacking, fmt.Sprintf("ApplicationSet %s (cannot be evaluated, and has made no Application for this cluster yet)", set.Name))
+	}
+
+	hasLabels := c.hasLabels(wave.Labels, desired)
+	var parents []*applications.Status
+	for _, application := range wave.Applications {
+		status := c.follow(f, application.Ref)
+		parents = append(parents, status)
+		switch {
+		case status != nil && (!hasLabels || c.isOutdated(application, status)):
+			lacking = append(lacking, fmt.Sprintf("%s (has not been updated yet)", application.Name))
+		case !status.IsWell():
+			lacking = append(lacking, fmt.Sprintf("%s (%s)", application.Name, status.State()))
+		}
+	}
+	for _, child := range c.Statuses.Descendants(parents...) {
+		if status := c.follow(f, child); !status.IsWell() {
+			lacking = append(lacking, fmt.Sprintf("%s (%s)", child.Name, status.State()))
+		}
+	}
+
+	if c.Judgements.Hidden != nil && len(wave.Labels) > 0 {
+		lacking = append(lacking, fmt.Sprintf("Applications that cannot be seen (%v)", c.Judgements.Hidden))
+	}
+	if len(lacking) == 0 {
+		return ""
+	}
+	return problem.Names(lacking)
+}
+
+// isOutdated reports whether an Application has yet to get what the Secret has, or will have.
+func (c *cluster) isOutdated(application removal.WaveApplication, status *applications.Status) bool {
+	isUpdating := slices.ContainsFunc(c.FleetCluster.Status.Updates, func(update v1alpha1.Update) bool {
+		return update.IsInFlight() && slices.ContainsFunc(update.Started.Applications, func(updated v1alpha1.UpdatedApplication) bool {
+			return updated.ID == status.ID && !updated.MayStay && slices.Contains(updated.OutdatedSpecs, status.Spec)
+		})
+	})
+	return isUpdating || application.Changing || application.OutdatedSpec != "" && application.OutdatedSpec == status.Spec
+}
+
+// follow returns an Application's status, and has the FleetCluster decided again when that changes.
+func (c *cluster) follow(f *Findings, application applications.Ref) *applications.Status {
+	id := application.ID()
+	f.Followed = append(f.Followed, id)
+	return c.Statuses.Get(id)
+}
+
+// unknownWavesCondition stays as it is for the moment that a judgement or a list takes.
+func (c *cluster) unknownWavesCondition() *metav1.Condition {
+	err := cmp.Or(c.Judgements.Err, c.StatusesErr)
+	if err != nil && !errors.Is(err, applications.ErrPending) {
+		return workloadsNotReady(v1alpha1.ReasonWaitingForWave, fmt.Sprintf("cannot tell how the waves' Applications are: %v", err))
+	}
+	last := meta.FindStatusCondition(c.FleetCluster.Status.Conditions, v1alpha1.ConditionWorkloadsReady)
+	if last != nil && last.Reason == v1alpha1.ReasonWaitingForWave {
+		return last.DeepCopy()
+	}
+	return workloadsNotReady(v1alpha1.ReasonWaitingForWave, "waiting to see which Applications the waves make")
+}
+
+func workloadsNotReady(reason, message string) *metav1.Condition {
+	return &metav1.Condition{Type: v1alpha1.ConditionWorkloadsReady, Status: metav1.ConditionFalse, Reason: reason, Message: message}
+}
+
+// wavesComplete lasts whatever the Applications' health, so that nothing has to follow them from here on.
+func wavesComplete(desired *corev1.Secret, digest string) wavesResult {
+	return wavesResult{
+		draft:  desired,
+		status: &v1alpha1.WavesStatus{ReadyFor: digest},
+		condition: &metav1.Condition{
+			Type: v1alpha1.ConditionWorkloadsReady, Status: metav1.ConditionTrue,
+			Reason: v1alpha1.ReasonWavesComplete, Message: "the Applications of every wave have come up Synced and Healthy",
+		},
+	}
+}
