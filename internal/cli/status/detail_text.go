@@ -70,7 +70,11 @@ func (d Detail) WriteText(out io.Writer, now time.Time) error {
 	for _, set := range d.ApplicationSets {
 		row("  " + set)
 	}
-	section("Applications", d.Applications != nil, len(d.Applications))
+	title := "Applications"
+	if counts := d.ApplicationCounts; counts != nil && counts.Total != len(d.Applications) {
+		title += " that target it now" // The others are on the hub, or do not exist yet.
+	}
+	section(title, d.Applications != nil, len(d.Applications))
 	for _, application := range d.Applications {
 		row("  "+application.Name, application.describe())
 	}
@@ -120,6 +124,9 @@ func (d Detail) fields(now time.Time) []field {
 		expires = "no expiry is known"
 	}
 	ready := d.Ready
+	if d.State == Pending || d.State == Unsettled {
+		ready = "" // It would contradict the problems.
+	}
 	for _, problem := range d.Problems {
 		if problem.Message == ready {
 			ready = ""

@@ -146,9 +146,11 @@ func TestWhichApplicationsMustSettle(t *testing.T) {
 			g.Expect(cluster.ApplicationCounts.cell()).To(Equal(c.counts))
 			g.Expect(cluster.HasProblem()).To(Equal(c.lacking != ""), cluster.Lacking())
 			g.Expect(cluster.Lacking()).To(ContainSubstring(c.lacking))
-			warnings := strings.Join(s.warnings(), "\n")
-			g.Expect(warnings != "").To(Equal(c.warning != ""), warnings)
-			g.Expect(warnings).To(ContainSubstring(c.warning))
+			if c.warning == "" {
+				g.Expect(s.warnings()).To(BeEmpty())
+			} else {
+				g.Expect(s.warnings()).To(ConsistOf(ContainSubstring(c.warning)))
+			}
 		})
 	}
 }
