@@ -70,7 +70,9 @@ func (r *Rollouts) Sync(argoCD string, cluster rollout.Cluster, decidedOn rollou
 	standings := ledger.Standings(cluster.Name)
 	if len(cluster.Updates) > 0 && !reflect.DeepEqual(standings, decidedOn) {
 		r.wake(cluster.Name)
-		if ledger.IsGathering() {
+	}
+	for set, standing := range standings {
+		if standing.Gathering && !decidedOn[set].Gathering {
 			r.gather(ledger, now)
 		}
 	}

@@ -1,8 +1,12 @@
 package registration
 
 import (
+	"cmp"
+	"errors"
+
 	corev1 "k8s.io/api/core/v1"
 
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 )
 
@@ -34,6 +38,15 @@ func (c *cluster) judgeChange(f *Findings, before, after *corev1.Secret) (remova
 		f.ask(change)
 	}
 	return judgement, judged
+}
+
+// unseenSets is why the ApplicationSets or the Applications' statuses cannot be read. It is nil while they are only being listed.
+func (c *cluster) unseenSets() error {
+	err := cmp.Or(c.Judgements.Err, c.StatusesErr)
+	if errors.Is(err, applications.ErrPending) {
+		return nil
+	}
+	return err
 }
 
 // judgeWaves returns what each wave makes, or asks for that and returns false.

@@ -17,7 +17,7 @@ func (c *cluster) lastWritten(draft *corev1.Secret) *corev1.Secret {
 	status := c.FleetCluster.Status
 	isAdoption := c.Current != nil && c.own == nil
 	if !c.hasRecord() && !isAdoption {
-		return clustersecret.Undo(draft, keptValues(status.WaitingKeys))
+		return clustersecret.Undo(draft, c.keptValues())
 	}
 	repaired := c.repaired(draft)
 	c.markAsOurs(repaired)
@@ -31,7 +31,7 @@ func (c *cluster) lastWritten(draft *corev1.Secret) *corev1.Secret {
 		})
 		before = clustersecret.Keep(draft, before, edited)
 	}
-	edited := keptValues(status.WaitingKeys).Of(clustersecret.FieldAnnotations).Where(func(kept clustersecret.Change) bool {
+	edited := c.keptValues().Of(clustersecret.FieldAnnotations).Where(func(kept clustersecret.Change) bool {
 		return !kept.Added && before.Annotations[kept.Key] != kept.Before && before.Annotations[kept.Key] != draft.Annotations[kept.Key]
 	})
 	return clustersecret.Undo(before, edited)
@@ -53,14 +53,18 @@ func (c *cluster) repaired(draft *corev1.Secret) *clustersecret.Draft {
 }
 
 // keptValues returns the changes that wait, as far as status has what it takes to undo them.
-func keptValues(waiting []v1alpha1.WaitingKey) clustersecret.Diff {
+func (c *cluster) keptValues() clustersecret.Diff {
 	var kept clustersecret.Diff
-	for _, key := range waiting {
+	written := map[string]bool{}
+	for _, key := range c.FleetCluster.Status.WaitingKeys {
+		if _, known := written[key.Change]; !known {
+			written[key.Change] = c.hasWritten(key.Change)
+		}
 		change := clustersecret.Change{Field: fieldOf(key), Key: key.Key, Added: key.Added}
 		if key.Kept != nil {
 			change.Before = *key.Kept
 		}
-		if key.Added || key.Kept != nil {
+		if !written[key.Change] && (key.Added || key.Kept != nil) {
 			kept = append(kept, change)
 		}
 	}

@@ -1,15 +1,12 @@
 package registration
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 	"fleetcluster.dev/fleetcluster/internal/guard/rollout"
@@ -44,12 +41,11 @@ func (c *cluster) roll(f *Findings, guard guardResult) rolled {
 	if judged && guard.grantsRemoval {
 		updates, result.keepsRemoval, judged = c.withRemoval(f, updates, before, guard)
 	}
-	err := cmp.Or(c.Judgements.Err, c.StatusesErr)
 	switch {
-	case guard.grantsRemoval && c.Judgements.Err != nil && !errors.Is(err, applications.ErrPending):
+	case guard.grantsRemoval && c.Judgements.Err != nil && c.unseenSets() != nil:
 		return result // The guard has counted it as a change of which nothing is known.
-	case !judged || c.Judgements.Err != nil || len(updates) > 0 && err != nil:
-		holdUntilJudged(f, err)
+	case !judged || c.Judgements.Err != nil || len(updates) > 0 && c.StatusesErr != nil:
+		c.holdUntilJudged(f)
 		return rolled{draft: clustersecret.Keep(before, guard.draft, changes), keepsRemoval: guard.grantsRemoval}
 	}
 
@@ -107,9 +103,9 @@ func (c *cluster) withRemoval(f *Findings, updates []removal.Update, before *cor
 	return []removal.Update{all}, true, true
 }
 
-func holdUntilJudged(f *Findings, err error) {
+func (c *cluster) holdUntilJudged(f *Findings) {
 	message := "evaluating the ApplicationSets, to see whether this is an update"
-	if err != nil && !errors.Is(err, applications.ErrPending) {
+	if err := c.unseenSets(); err != nil {
 		message = fmt.Sprintf("cannot tell whether this is an update, which has to roll: %v; that is retried", err)
 	}
 	f.hold(PartMetadata, problem.New(v1alpha1.ReasonUpdatePending, "%s", message))
@@ -118,12 +114,12 @@ func holdUntilJudged(f *Findings, err error) {
 // holdForTurn puts a held update first, unless a removal is, so that Ready has the reason that needs a person.
 func (c *cluster) holdForTurn(f *Findings, pending pendingUpdate) {
 	what := "the update of " + describeKeys(pending.changes)
-	isBrief := pending.turn != rollout.NoTurn
+	isBrief := !pending.isAnswered || pending.turn != rollout.NoTurn
 	for _, set := range pending.request.Sets {
 		standing := c.Rollouts[set]
-		isBrief = isBrief || standing.Change != pending.request.Change || standing.Gathering
-		if failure := pending.heldBy(standing); failure != nil {
-			hold := Hold{Part: PartMetadata, Reason: v1alpha1.ReasonUpdateHeld, Message: c.describeHeld(what, set, failure)}
+		isBrief = isBrief || standing.Gathering
+		if pending.isAnswered && standing.HeldBy != nil {
+			hold := Hold{Part: PartMetadata, Reason: v1alpha1.ReasonUpdateHeld, Message: c.describeHeld(what, set, standing.HeldBy)}
 			if f.HoldsForRemoval() {
 				f.Holds = append(f.Holds, hold)
 			} else {

@@ -27,7 +27,9 @@ type pendingUpdate struct {
 	previous string
 	// applications has, for each ApplicationSet, those to follow, as they are now.
 	applications map[string][]v1alpha1.UpdatedApplication
-	turn         rollout.Turn
+	// isAnswered is false until the ledger has heard of it.
+	isAnswered bool
+	turn       rollout.Turn
 	// isWritten is whether this decision writes it.
 	isWritten bool
 }
@@ -57,17 +59,14 @@ func (c *cluster) prepare(f *Findings, update removal.Update) pendingUpdate {
 		pending.request.Reverts = pending.request.Reverts || reverts
 	}
 
-	standing := c.Rollouts[pending.request.Sets[0]]
-	if standing.Change == pending.request.Change && !slices.ContainsFunc(pending.request.Sets, c.isNotAskedFor(pending.request.Change)) {
-		pending.turn = standing.Turn
+	isNewTo := func(set string) bool { return c.Rollouts[set].Change != pending.request.Change }
+	pending.isAnswered = !slices.ContainsFunc(pending.request.Sets, isNewTo)
+	if pending.isAnswered {
+		pending.turn = c.Rollouts[pending.request.Sets[0]].Turn
 	}
 	// An update is stored before it is written, or a restart could let another start beside it.
 	pending.isWritten = pending.turn != rollout.NoTurn && (isStored || !pending.canBeFollowed())
 	return pending
-}
-
-func (c *cluster) isNotAskedFor(change string) func(set string) bool {
-	return func(set string) bool { return c.Rollouts[set].Change != change }
 }
 
 func (p pendingUpdate) canBeFollowed() bool {
@@ -77,14 +76,6 @@ func (p pendingUpdate) canBeFollowed() bool {
 		}
 	}
 	return false
-}
-
-// heldBy is nil if the ledger has yet to hear of the update, as the standing then speaks of another.
-func (p pendingUpdate) heldBy(standing rollout.Standing) *v1alpha1.UpdateFailure {
-	if standing.Change != p.request.Change {
-		return nil
-	}
-	return standing.HeldBy
 }
 
 func (c *cluster) lastUpdate(set string) v1alpha1.Update {

@@ -1,6 +1,7 @@
 package registration
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -85,7 +86,7 @@ func (c *cluster) withPending(followed map[string]v1alpha1.Update, r rolled, wri
 // advance takes a pending update one step on: from waiting to starting, and from there into flight.
 func (c *cluster) advance(update v1alpha1.Update, set string, pending pendingUpdate, isWritten bool) v1alpha1.Update {
 	update.ApplicationSet = set
-	update.Waiting = &v1alpha1.WaitingUpdate{Change: pending.request.Change, HeldBy: pending.heldBy(c.Rollouts[set])}
+	update.Waiting = &v1alpha1.WaitingUpdate{Change: pending.request.Change, HeldBy: c.Rollouts[set].HeldBy}
 	if pending.turn == rollout.NoTurn {
 		return update
 	}
@@ -126,16 +127,16 @@ func (c *cluster) start(set string, pending pendingUpdate, last *v1alpha1.Starte
 	started.Failure = last.Failure
 	started.FollowsFailure = last.Failure != nil
 	if !pending.request.Reverts {
-		started.Previous = last.Previous
+		started.Previous = cmp.Or(last.Previous, started.Previous)
 	}
 	for i := range started.Applications {
-		started.Repairs = takeOver(&started.Applications[i], last) || started.Repairs
+		started.Repairs = takeOver(&started.Applications[i], last, pending.request.Reverts) || started.Repairs
 	}
 	return started
 }
 
 // takeOver reports whether it is known what an Application had deployed before the last update.
-func takeOver(application *v1alpha1.UpdatedApplication, last *v1alpha1.StartedUpdate) bool {
+func takeOver(application *v1alpha1.UpdatedApplication, last *v1alpha1.StartedUpdate, reverts bool) bool {
 	i := slices.IndexFunc(last.Applications, func(was v1alpha1.UpdatedApplication) bool { return was.ID == application.ID })
 	if i < 0 {
 		return false
@@ -143,6 +144,10 @@ func takeOver(application *v1alpha1.UpdatedApplication, last *v1alpha1.StartedUp
 	was := last.Applications[i]
 	application.MustSettle = application.MustSettle || was.MustSettle
 	application.WasHealthy = application.WasHealthy || was.WasHealthy && last.Failure == nil
+	if reverts { // The last update may never have reached it.
+		isRestored := func(spec string) bool { return slices.Contains(was.OutdatedSpecs, spec) }
+		application.OutdatedSpecs = slices.DeleteFunc(slices.Clone(application.OutdatedSpecs), isRestored)
+	}
 	if was.Resources == "" {
 		return false
 	}

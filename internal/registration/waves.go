@@ -54,7 +54,11 @@ func (c *cluster) holdBackWaves(f *Findings, desired *corev1.Secret, inputsAreFa
 	for i, wave := range waves {
 		if lacking := c.lacking(f, wave, desired); lacking != "" {
 			message := fmt.Sprintf("wave %d of %d waits for %s", i+1, len(waves), lacking)
-			return c.heldBack(desired, wave.HeldBack, workloadsNotReady(v1alpha1.ReasonWaitingForWave, message))
+			result := c.heldBack(desired, wave.HeldBack, workloadsNotReady(v1alpha1.ReasonWaitingForWave, message))
+			if sets.New(wave.Labels...).HasAny(unwritten...) {
+				c.recordSeen(clustersecret.Edit(result.draft), wave)
+			}
+			return result
 		}
 	}
 
@@ -128,20 +132,23 @@ func (c *cluster) heldBack(desired *corev1.Secret, keys []string, condition *met
 
 // whileWavesAreUnknown lets no key change beside an unwritten label, as that label may be taking its place.
 func (c *cluster) whileWavesAreUnknown(f *Findings, desired *corev1.Secret, unwritten []string) wavesResult {
-	const evaluating = "evaluating the ApplicationSets, to see which labels the waves hold back"
+	why := "evaluating the ApplicationSets, to see which labels the waves hold back"
+	if err := c.unseenSets(); err != nil {
+		why = fmt.Sprintf("cannot tell which labels the waves hold back: %v; that is retried", err)
+	}
 	result := c.heldBack(desired, unwritten, c.unknownWavesCondition())
 	if len(unwritten) == 0 {
 		return result
 	}
 	result.uncertain = true
 	if c.phase == PhaseNew {
-		f.hold(PartExistence, problem.New(v1alpha1.ReasonWaitingToRegister, evaluating))
+		f.hold(PartExistence, problem.New(v1alpha1.ReasonWaitingToRegister, "%s", why))
 		result.draft = nil
 		return result
 	}
 	before := c.lastWritten(result.draft)
 	if others := clustersecret.Changes(before, result.draft).OfKeys(); len(others) > 0 {
-		f.hold(PartMetadata, problem.New(v1alpha1.ReasonRemovalPending, evaluating))
+		f.hold(PartMetadata, problem.New(v1alpha1.ReasonRemovalPending, "%s", why))
 		result.draft = clustersecret.Keep(before, result.draft, others)
 	}
 	return result

@@ -1,8 +1,6 @@
 package registration
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -12,19 +10,27 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
+// maxSeen keeps the record within the room that is left for it among the annotations.
+const maxSeen = 100
+
 // lacking says what a wave waits for. It is empty once its Applications, and those that they deploy, are well.
 func (c *cluster) lacking(f *Findings, wave removal.Wave, desired *corev1.Secret) string {
 	f.AwaitedSets = append(f.AwaitedSets, wave.Unevaluated...)
+	hasLabels := c.hasLabels(wave.Labels, desired)
+	silent := wave.Silent
+	if !hasLabels || !c.hasMadeAny(wave) {
+		silent = wave.Unevaluated
+	}
 	var lacking []string
-	for _, set := range wave.Silent {
-		lacking = append(lacking, fmt.Sprintf("ApplicationSet %s (cannot be evaluated, and has made no Application for this cluster yet)", set.Name))
+	for _, set := range silent {
+		lacking = append(lacking, fmt.Sprintf("ApplicationSet %s (cannot be evaluated, and has made no Application for the wave yet)", set.Name))
 	}
 
-	hasLabels := c.hasLabels(wave.Labels, desired)
 	var parents []*applications.Status
 	for _, application := range wave.Applications {
 		status := c.follow(f, application.Ref)
@@ -51,6 +57,44 @@ func (c *cluster) lacking(f *Findings, wave removal.Wave, desired *corev1.Secret
 	return problem.Names(lacking)
 }
 
+// hasMadeAny reports whether a wave is known to have an Application, or one has come or changed since its labels were written.
+func (c *cluster) hasMadeAny(wave removal.Wave) bool {
+	var before []string
+	if last := c.original.Record().LastWave; last.Labels == digestOfKeys(wave.Labels) {
+		before = last.Before
+	}
+	return slices.ContainsFunc(wave.Applications, func(application removal.WaveApplication) bool {
+		return !application.IsSeen || !slices.Contains(before, c.sighting(application))
+	})
+}
+
+// recordSeen notes, in the write that brings a wave's labels, what its unevaluated sets have made without them.
+func (c *cluster) recordSeen(draft *clustersecret.Draft, wave removal.Wave) {
+	var seen []string
+	for _, application := range wave.Applications {
+		if application.IsSeen {
+			seen = append(seen, c.sighting(application))
+		}
+	}
+	record := draft.Record()
+	record.LastWave = clustersecret.WaveRecord{}
+	if len(seen) > 0 {
+		record.LastWave = clustersecret.WaveRecord{Labels: digestOfKeys(wave.Labels), Before: seen[:min(len(seen), maxSeen)]}
+	}
+	draft.SetRecord(record)
+}
+
+// sighting tells an Application from any other, and from itself with another spec.
+func (c *cluster) sighting(application removal.WaveApplication) string {
+	facts := []byte(application.ID())
+	if status := c.Statuses.Get(application.ID()); status != nil {
+		facts = append(facts, status.Spec...)
+	}
+	return digestOf(facts)
+}
+
+func digestOfKeys(keys []string) string { return digestOf(fmt.Append(nil, keys)) }
+
 // isOutdated reports whether an Application has yet to get what the Secret has, or will have.
 func (c *cluster) isOutdated(application removal.WaveApplication, status *applications.Status) bool {
 	isUpdating := slices.ContainsFunc(c.FleetCluster.Status.Updates, func(update v1alpha1.Update) bool {
@@ -70,8 +114,7 @@ func (c *cluster) follow(f *Findings, application applications.Ref) *application
 
 // unknownWavesCondition stays as it is for the moment that a judgement or a list takes.
 func (c *cluster) unknownWavesCondition() *metav1.Condition {
-	err := cmp.Or(c.Judgements.Err, c.StatusesErr)
-	if err != nil && !errors.Is(err, applications.ErrPending) {
+	if err := c.unseenSets(); err != nil {
 		return workloadsNotReady(v1alpha1.ReasonWaitingForWave, fmt.Sprintf("cannot tell how the waves' Applications are: %v", err))
 	}
 	last := meta.FindStatusCondition(c.FleetCluster.Status.Conditions, v1alpha1.ConditionWorkloadsReady)

@@ -65,6 +65,8 @@ type ApplicationChange struct {
 	Uncertain bool
 	// AtLeast is whether it stands for an unknown number of Applications, as a generator is opaque.
 	AtLeast bool
+	// IsMatched is whether it is a live Application that only fits the pattern of such a number.
+	IsMatched bool
 	// RenamedTo is set on the deleted one, and RenamedFrom on the added one, of two that are the same Application.
 	RenamedTo, RenamedFrom string
 	// Before and After are its manifests, if Change.KeepManifests is set. Opaque values are spelt as in Name.

@@ -52,6 +52,7 @@ func (j *judgement) update(was, is *application, doubt string) {
 			change.Name = live.Name
 		}
 		change.AtLeast = live == nil && is.isCountless()
+		change.IsMatched = live != nil && is.isCountless()
 		change.MayPrune = j.mayPrune(was, is, live, fields)
 		if slices.ContainsFunc(fields, FieldChange.altersRendering) {
 			j.noteRendering(&change, was, is, live)

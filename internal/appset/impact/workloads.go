@@ -30,6 +30,7 @@ func (j *judgement) remove(was *application, next successors) {
 			Action:    Deleted,
 			Goes:      j.argoCD.Deletes(j.to.set),
 			AtLeast:   live == nil && was.isCountless(),
+			IsMatched: live != nil && was.isCountless(),
 		}
 		if live != nil && !j.hidesNames {
 			change.Name = live.Name

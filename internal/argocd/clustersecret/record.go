@@ -27,8 +27,17 @@ type Record struct {
 	DrainedAt time.Time `json:"drainedAt,omitzero"`
 	// Draining are those that a drain may take off, and that stay on until a later wave's Applications have gone.
 	Draining []string `json:"draining,omitempty"`
+	// LastWave is kept for a wave whose ApplicationSets cannot be evaluated.
+	LastWave WaveRecord `json:"lastWave,omitzero"`
 	// RotatedAt is when the credential was written.
 	RotatedAt time.Time `json:"rotatedAt,omitzero"`
+}
+
+// WaveRecord tells the Applications that a wave has made from those that were there when its labels were written.
+type WaveRecord struct {
+	// Labels is a short hash of the wave's keys, and Before has one of each such Application and its spec.
+	Labels string   `json:"labels"`
+	Before []string `json:"before"`
 }
 
 // OriginRecord is what one origin last gave.

@@ -31,7 +31,8 @@ type Wave struct {
 	Labels []string
 	// Applications are those that its labels make or alter.
 	Applications []WaveApplication
-	// Unevaluated are the ApplicationSets of which it is not known what they make. Those in Silent have yet to make anything.
+	// Unevaluated are the ApplicationSets of which it is not known what they make.
+	// Those in Silent select the cluster by these labels, and have yet to make anything for it.
 	Unevaluated, Silent []applications.Ref
 	// HeldBack are the unwritten labels of later waves that stay off until its Applications are well.
 	HeldBack []string
@@ -43,6 +44,8 @@ type WaveApplication struct {
 	Set applications.Ref
 	// OutdatedSpec is its impact.SpecDigest without the wave, if it is there even then.
 	OutdatedSpec string
+	// IsSeen is whether it is only seen to be there, as its set cannot be evaluated. Another wave may have made it.
+	IsSeen bool
 	// Changing is whether some other change to the Secret has yet to alter it.
 	Changing bool
 }
@@ -98,7 +101,7 @@ func (w Waves) Judge(fleet Fleet) []Wave {
 		} else {
 			heldBack = off
 		}
-		waves[i] = w.madeBy(fleet, labels, clustersecret.WithoutLabels(w.Secret, off), changing)
+		waves[i] = madeBy(fleet, labels, clustersecret.WithoutLabels(w.Secret, off), changing)
 		waves[i].HeldBack = slices.Sorted(slices.Values(heldBack))
 		later = slices.Concat(later, labels)
 	}
@@ -161,50 +164,56 @@ func (w Waves) changing(fleet Fleet) sets.Set[applications.Ref] {
 }
 
 // madeBy finds a wave's Applications: those that would go or change if its labels came off a Secret.
-func (w Waves) madeBy(fleet Fleet, labels []string, with *corev1.Secret, changing sets.Set[applications.Ref]) Wave {
+func madeBy(fleet Fleet, labels []string, with *corev1.Secret, changing sets.Set[applications.Ref]) Wave {
 	wave := Wave{Labels: labels}
 	without := clustersecret.WithoutLabels(with, labels)
 	for _, effect := range fleet.effects(with, without) {
-		set := RefOf(effect.Set)
-		named := sets.New[string]()
-		add := func(name, outdatedSpec string) {
-			if !named.Has(name) {
-				named.Insert(name)
-				ref := applicationOf(effect.Set, name)
-				wave.Applications = append(wave.Applications, WaveApplication{ref, set, outdatedSpec, changing.Has(ref)})
-			}
+		made, hasUnnamed := applicationsOf(effect, with)
+		for i := range made {
+			made[i].Changing = changing.Has(made[i].Ref)
 		}
+		wave.Applications = append(wave.Applications, made...)
 
-		hasUnnamed := false
-		for _, change := range effect.Applications {
-			switch {
-			case change.Action != impact.Deleted && !change.AltersRendering():
-			case change.AtLeast || len(validation.IsDNS1123Subdomain(change.Name)) > 0:
-				hasUnnamed = true // The name has a template's expression in it.
-			case change.SpecAfter == change.SpecBefore:
-				add(change.Name, "")
-			default:
-				add(change.Name, change.SpecAfter)
-			}
-		}
-		if !hasUnnamed && !effect.IsUnevaluated() {
+		hasSeen := slices.ContainsFunc(made, func(application WaveApplication) bool { return application.IsSeen })
+		if !hasSeen && !hasUnnamed && (!effect.IsUnevaluated() || !effect.Set.Selects(with.Labels)) {
 			continue
 		}
-
-		// What cannot be evaluated is seen once Argo CD has made it.
-		seen := effect.Set.Applications.For(clustersecret.Name(with), clustersecret.Server(with))
-		if effect.IsUnevaluated() {
-			for _, live := range seen {
-				add(live.Name, "")
-			}
-		}
-		wave.Unevaluated = append(wave.Unevaluated, set)
-		selects := effect.Set.Selects(with.Labels) && !effect.Set.Selects(without.Labels)
-		if hasUnnamed || selects && len(seen) == 0 {
-			wave.Silent = append(wave.Silent, set)
+		wave.Unevaluated = append(wave.Unevaluated, RefOf(effect.Set))
+		if !hasSeen && !effect.Set.Selects(without.Labels) {
+			wave.Silent = append(wave.Silent, RefOf(effect.Set))
 		}
 	}
 	return wave
+}
+
+// applicationsOf returns those that a set has because of some labels, and whether it may have more whose names are not known.
+func applicationsOf(effect impact.SetEffect, secret *corev1.Secret) (made []WaveApplication, hasUnnamed bool) {
+	named := sets.New[string]()
+	add := func(name string, application WaveApplication) {
+		application.Ref = applicationOf(effect.Set, name)
+		application.Set = RefOf(effect.Set)
+		if !named.Has(name) {
+			made = append(made, application)
+		}
+		named.Insert(name)
+	}
+	for _, change := range effect.Applications {
+		switch {
+		case change.Action != impact.Deleted && !change.AltersRendering():
+		case change.AtLeast || len(validation.IsDNS1123Subdomain(change.Name)) > 0:
+			hasUnnamed = true // The name has a template's expression in it.
+		case change.SpecAfter == change.SpecBefore:
+			add(change.Name, WaveApplication{IsSeen: change.IsMatched})
+		default:
+			add(change.Name, WaveApplication{IsSeen: change.IsMatched, OutdatedSpec: change.SpecAfter})
+		}
+	}
+	if effect.IsUnevaluated() || hasUnnamed {
+		for _, live := range effect.Set.Applications.For(clustersecret.Name(secret), clustersecret.Server(secret)) {
+			add(live.Name, WaveApplication{IsSeen: true})
+		}
+	}
+	return made, hasUnnamed
 }
 
 // RefOf returns what identifies an ApplicationSet.

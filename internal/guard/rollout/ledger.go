@@ -99,14 +99,16 @@ func (l *Ledger) Standings(cluster string) Standings {
 		if m.update.Failure() != nil {
 			standing.OthersWait = s.waiting > 1 || s.waiting == 1 && !m.waits()
 		}
+		if m.update.Waiting != nil {
+			standing.Change = m.update.Waiting.Change
+		}
 		if m.request != nil {
-			standing.Change = m.request.Change
 			standing.Turn = m.request.turn
 		}
 		if m.waits() && !m.hasTurn() {
 			standing.HeldBy = s.heldBy()
 		}
-		standing.Gathering = m.isQueued() && s.gathering
+		standing.Gathering = m.update.Waiting != nil && s.gathering
 		if standings == nil {
 			standings = Standings{}
 		}
@@ -276,17 +278,7 @@ func (l *Ledger) tellOfChanges(name string, was summary) {
 	}
 }
 
-// IsGathering reports whether the first cluster of some rollout has yet to be chosen.
-func (l *Ledger) IsGathering() bool {
-	for _, s := range l.sets {
-		if s.gathering {
-			return true
-		}
-	}
-	return false
-}
-
-// EndGathering chooses those.
+// EndGathering lets the first cluster of each rollout be chosen.
 func (l *Ledger) EndGathering() {
 	names := slices.Sorted(maps.Keys(l.sets))
 	for _, name := range names {
