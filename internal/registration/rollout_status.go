@@ -143,7 +143,8 @@ func takeOver(application *v1alpha1.UpdatedApplication, last *v1alpha1.StartedUp
 	}
 	was := last.Applications[i]
 	application.MustSettle = application.MustSettle || was.MustSettle
-	application.WasHealthy = application.WasHealthy || was.WasHealthy && last.Failure == nil
+	// Until its own sync, an Application has the health that the last update gave it.
+	application.WasHealthy = application.WasHealthy || was.WasHealthy && last.Failure == nil && !reverts
 	if reverts { // The last update may never have reached it.
 		isRestored := func(spec string) bool { return slices.Contains(was.OutdatedSpecs, spec) }
 		application.OutdatedSpecs = slices.DeleteFunc(slices.Clone(application.OutdatedSpecs), isRestored)

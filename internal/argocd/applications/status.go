@@ -41,8 +41,9 @@ type Status struct {
 	Health   Health
 	// Syncing is whether a sync is asked for or under way, and SyncFailed whether the last one of this spec has failed.
 	Syncing, SyncFailed bool
-	// LastSync is zero unless it was of this spec.
-	LastSync Sync
+	// ComparisonFailed is whether Argo CD cannot render this spec or read the cluster, and so tries no sync.
+	ComparisonFailed bool
+	LastSync         Sync
 	// Resources are those whose loss counts, if it prunes by itself.
 	Resources Resources
 	// Children are the Applications among its resources. They are another Argo CD's unless it deploys to the hub,
@@ -55,8 +56,9 @@ type Status struct {
 type Sync struct {
 	// ID tells it from any other, and from itself at another stage.
 	ID string
-	// Pruned leaves out ConfigMaps and Secrets.
-	Pruned []Resource
+	// IsOfSpec is whether it was of the present spec. Only then is Pruned filled, which leaves out ConfigMaps and Secrets.
+	IsOfSpec bool
+	Pruned   []Resource
 }
 
 // ID returns a short hash, by which a FleetCluster's status can name an Application whose name must not be shown.
@@ -120,7 +122,7 @@ func (s State) String() string {
 	case StateSyncFailed:
 		return "has failed to sync"
 	case StateSyncUnknown:
-		return "cannot be compared with the cluster"
+		return "cannot be rendered, or compared with the cluster"
 	case StateWell:
 		return "is Synced and Healthy"
 	case State(HealthUnknown):

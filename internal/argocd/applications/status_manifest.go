@@ -67,6 +67,7 @@ type hydration struct {
 
 type operationState struct {
 	Phase, StartedAt, FinishedAt string
+	Operation                    struct{ Sync sources }
 	SyncResult                   struct {
 		sources
 		revisions
@@ -103,13 +104,15 @@ func (m *Manifest) ApplicationStatus() *Status {
 
 	compared := m.Status.Sync.ComparedTo.digest()
 	status.Compared = status.Reconciled && m.isComparedTo(compared)
+	status.LastSync = m.lastSync(status.Compared, compared)
 	if !status.Compared {
 		return status
 	}
 	status.Sync = interned(cmp.Or(m.Status.Sync.Status, SyncStatusUnknown))
 	status.Health = interned(cmp.Or(m.Status.Health.Status, HealthUnknown))
-	status.LastSync = m.lastSyncOf(compared)
-	status.SyncFailed = m.hasSyncError() || status.LastSync.ID != "" && m.lastSyncStaysFailed()
+	// Argo CD has SyncError where it has given up on an automatic sync, as one that would prune everything.
+	status.SyncFailed = m.hasCondition("SyncError") || status.LastSync.IsOfSpec && m.lastSyncStaysFailed()
+	status.ComparisonFailed = status.Sync == SyncStatusUnknown && m.hasCondition("ComparisonError")
 	if m.prunes() && status.Sync != SyncStatusUnknown {
 		status.Resources = resourcesOf(m.deployed())
 	}
@@ -137,24 +140,28 @@ func (m *Manifest) isComparedTo(comparedSources string) bool {
 	return isOfSpec && hydrated.Phase == "Hydrated" && hydrated.HydratedSHA == m.Status.Sync.Revision
 }
 
-// lastSyncOf is zero if the last sync was of other sources. One that has failed early does not say which.
-func (m *Manifest) lastSyncOf(comparedSources string) Sync {
+// lastSync takes one that does not say which sources it had to be of the present ones.
+func (m *Manifest) lastSync(isCompared bool, comparedSources string) Sync {
 	operation := m.Status.OperationState
 	if operation == nil {
 		return Sync{}
 	}
-	synced := operation.SyncResult.digest()
-	if synced != "" && synced != comparedSources {
-		return Sync{}
-	}
-	var last Sync
+	var pruned []Resource
 	for _, resource := range operation.SyncResult.Resources {
 		if resource.Status == "Pruned" && resource.counts() {
-			last.Pruned = append(last.Pruned, resource.Resource)
+			pruned = append(pruned, resource.Resource)
 		}
 	}
-	facts := fmt.Appendln(nil, operation.StartedAt, operation.FinishedAt, operation.Phase, synced, last.Pruned)
-	last.ID = fmt.Sprintf("%.8x", sha256.Sum256(facts))
+	synced := operation.SyncResult.digest()
+	if synced == "" { // There is no result between two tries.
+		synced = operation.Operation.Sync.digest()
+	}
+	facts := fmt.Appendln(nil, operation.StartedAt, operation.FinishedAt, operation.Phase, synced, pruned)
+	last := Sync{ID: fmt.Sprintf("%.8x", sha256.Sum256(facts))}
+	last.IsOfSpec = isCompared && (synced == "" || synced == comparedSources)
+	if last.IsOfSpec {
+		last.Pruned = pruned
+	}
 	return last
 }
 
@@ -164,9 +171,8 @@ func (m *Manifest) lastSyncStaysFailed() bool {
 	return operation.hasFailed() && !operation.SyncResult.differFrom(m.Status.Sync.revisions)
 }
 
-// hasSyncError is true where Argo CD has given up on an automatic sync, as one that would prune everything.
-func (m *Manifest) hasSyncError() bool {
-	return slices.ContainsFunc(m.Status.Conditions, func(c condition) bool { return c.Type == "SyncError" })
+func (m *Manifest) hasCondition(conditionType string) bool {
+	return slices.Contains(m.Status.Conditions, condition{Type: conditionType})
 }
 
 func (m *Manifest) deployed() []Resource {

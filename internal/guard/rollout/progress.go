@@ -20,7 +20,7 @@ const (
 type Finding struct {
 	v1alpha1.UpdateResult
 	Application string
-	// Pruned are the resources, if the sync's result is still there. State is that of an Application that has timed out.
+	// Pruned are the resources, if the sync's result is still there.
 	Pruned []applications.Resource
 	State  applications.State
 }
@@ -39,7 +39,7 @@ type Progress struct {
 }
 
 // stateNotUpdated is that of an Application whose ApplicationSet has not given it the new spec.
-const stateNotUpdated applications.State = "not updated by its ApplicationSet"
+const stateNotUpdated applications.State = "not updated by its ApplicationSet yet"
 
 // Check is the question of how an update is going.
 type Check struct {
@@ -118,7 +118,7 @@ func (c Check) findingsOn(a application) []Finding {
 	}
 	var findings []Finding
 	found := func(cause v1alpha1.UpdateCause) {
-		findings = append(findings, Finding{UpdateResult: v1alpha1.UpdateResult{Cause: cause}, Application: a.is.Name})
+		findings = append(findings, Finding{UpdateResult: v1alpha1.UpdateResult{Cause: cause}, Application: a.is.Name, State: a.is.State()})
 	}
 	if a.was.WasHealthy && a.is.Health == applications.HealthDegraded {
 		found(v1alpha1.UpdateCauseDegraded)
@@ -126,7 +126,7 @@ func (c Check) findingsOn(a application) []Finding {
 	if c.Update.State != v1alpha1.UpdateStateInFlight {
 		return findings
 	}
-	if a.was.MustSettle && a.is.State() == applications.StateSyncFailed {
+	if a.was.MustSettle && (a.is.State() == applications.StateSyncFailed || a.is.ComparisonFailed) {
 		found(v1alpha1.UpdateCauseSyncFailed)
 	}
 	if a.isNew {
@@ -178,7 +178,7 @@ func hasSynced(a application) bool {
 	if a.is == nil || !a.is.Compared || a.is.Syncing {
 		return false
 	}
-	wasTried := a.is.SyncFailed || a.is.LastSync.ID != "" && a.is.LastSync.ID != a.was.LastSync
+	wasTried := a.is.SyncFailed || a.is.LastSync.IsOfSpec && a.is.LastSync.ID != a.was.LastSync
 	isNoWorse := !a.was.WasHealthy || a.is.Health == applications.HealthHealthy
 	return a.is.Sync == applications.SyncStatusUnknown || isNoWorse && (wasTried || a.is.Sync == applications.SyncStatusSynced)
 }
@@ -220,7 +220,7 @@ func (f Finding) String() string {
 	case v1alpha1.UpdateCauseDegraded:
 		return name + " has become Degraded"
 	case v1alpha1.UpdateCauseSyncFailed:
-		return "the sync of " + name + " has failed"
+		return name + " " + f.State.String()
 	case v1alpha1.UpdateCausePruned:
 		return name + " has pruned " + f.whatWasPruned()
 	default:
