@@ -33,6 +33,8 @@ type argoCD struct {
 	// changes are those that the operator's guard gets to see, and losses what they may take from which sets.
 	changes []plannedChange
 	losses  losses
+	// updates are those of the changes that roll, set by set.
+	updates []setUpdates
 	// protected, the names of such Secrets, and sets are filled on first use.
 	protected sets.Set[string]
 	sets      *guardedSets

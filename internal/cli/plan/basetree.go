@@ -221,15 +221,16 @@ func (*baseTree) targeting(context.Context, settings, applications.Destination) 
 }
 
 func (t *baseTree) sets(_ context.Context, argoCD settings) (existingSets, error) {
-	found := existingSets{sets: map[types.NamespacedName]impact.LiveSet{}}
-	onHub := t.argoCD(argoCD.Namespace).ApplicationSets
+	found := existingSets{sets: map[types.NamespacedName]impact.LiveSet{}, autoSync: map[types.NamespacedName]*AutoSync{}}
+	stored := t.argoCD(argoCD.Namespace)
 	for key, set := range t.manifests.Sets {
 		served := argoCD.Serves(key.Namespace)
 		if t.snapshot != nil && t.snapshot.Sets[key] != nil {
-			served = slices.Contains(onHub, key.String())
+			served = slices.Contains(stored.ApplicationSets, key.String())
 		}
 		if served {
 			found.sets[key] = impact.NewLiveSet(set.Set, nil)
+			found.autoSync[key] = stored.AutoSync[key.String()]
 		}
 	}
 	return found, nil
@@ -237,6 +238,11 @@ func (t *baseTree) sets(_ context.Context, argoCD settings) (existingSets, error
 
 func (t *baseTree) setMetadata(_ context.Context, key types.NamespacedName) (metav1.Object, error) {
 	return &t.manifests.Sets[key].Metadata, nil
+}
+
+// rollouts has none without a snapshot.
+func (t *baseTree) rollouts(_ context.Context, argoCD string, _ []*v1alpha1.FleetCluster) (map[string]OngoingRollout, error) {
+	return t.argoCD(argoCD).Rollouts, nil
 }
 
 const unknownInTrees = "neither tree shows what Argo CD has of it; plan against the hub, or fix this: "

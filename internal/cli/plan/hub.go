@@ -152,6 +152,16 @@ func (h *liveHub) allFleetClusters(ctx context.Context) ([]*v1alpha1.FleetCluste
 	return all, nil
 }
 
+func (h *liveHub) rollouts(
+	ctx context.Context, argoCD string, known []*v1alpha1.FleetCluster,
+) (map[string]OngoingRollout, error) {
+	all, err := h.allFleetClusters(ctx)
+	if len(all) == 0 {
+		all = known // They may not be listed across the hub.
+	}
+	return OngoingRollouts(argoCD, all), err
+}
+
 func (h *liveHub) clusterSecrets(ctx context.Context, namespace string) ([]*corev1.Secret, error) {
 	var list corev1.SecretList
 	areClusters := client.MatchingLabels{clustersecret.SecretTypeLabel: clustersecret.SecretTypeCluster}

@@ -74,6 +74,8 @@ type baseline interface {
 	// targeting returns the live Applications that have a cluster as their destination, if they may be listed.
 	targeting(ctx context.Context, argoCD settings, cluster applications.Destination) (applications.View, error)
 	setMetadata(ctx context.Context, key types.NamespacedName) (metav1.Object, error)
+	// rollouts returns those of an Argo CD that are held or have updates waiting. known are FleetClusters that were read.
+	rollouts(ctx context.Context, argoCD string, known []*v1alpha1.FleetCluster) (map[string]OngoingRollout, error)
 }
 
 // existingSets are one Argo CD's ApplicationSets before the change.
@@ -85,6 +87,8 @@ type existingSets struct {
 	listed map[string]bool
 	// applicationsHidden has the namespaces whose Applications may not be listed.
 	applicationsHidden map[string]bool
+	// autoSync is what a snapshot has in place of their Applications.
+	autoSync map[types.NamespacedName]*AutoSync
 }
 
 // run is one plan in the making.
@@ -138,7 +142,7 @@ func (p Planner) Plan(ctx context.Context, manifests *tree.Manifests) (report.Re
 		// The cluster Secrets after the change.
 		r.expandFleetClusterSets, r.nameFleetClusterSets, r.planClusterSecrets, r.planFleetClusters,
 		// What Argo CD and the guard make of those.
-		r.planSets, r.planHolds,
+		r.planSets, r.planHolds, r.planRollouts,
 		// What none of those has looked at.
 		r.planUnevaluated,
 	}

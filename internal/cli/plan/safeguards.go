@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"strings"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
@@ -22,5 +23,15 @@ func changedSafeguards(before, after v1alpha1.FleetClusterSpec) []report.FieldCh
 	add("spec.expendable", ifTrue(before.Expendable), ifTrue(after.Expendable))
 	add("spec.protected", ifTrue(before.Protected), ifTrue(after.Protected))
 	add("spec.suspend", ifTrue(before.Suspend), ifTrue(after.Suspend))
+	add("spec.waves", spellWaves(before.Waves), spellWaves(after.Waves))
 	return changes
+}
+
+// spellWaves sorts each wave's globs, as their order has no meaning.
+func spellWaves(waves []v1alpha1.Wave) string {
+	spelt := make([]string, len(waves))
+	for i, wave := range waves {
+		spelt[i] = "[" + strings.Join(distinct(wave.Labels), ", ") + "]"
+	}
+	return strings.Join(spelt, ", ")
 }

@@ -110,9 +110,11 @@ func (r *run) evaluate(argo *argoCD, settings settings, existing existingSets, s
 		effects[i] = evaluation.of(existing.sets[set.key], set.after, existing.applicationsHidden[set.key.Namespace])
 	}
 	evaluation.refuseTakenNames(sets, effects)
+	updates := newUpdateFinder(argo, evaluation.change, existing)
 	for i, set := range sets {
 		effect := effects[i]
 		argo.noteEffect(set.before, set.after, effect)
+		argo.updates = append(argo.updates, updates.of(set, effect))
 		r.reportEffect(argo, set, effect, settings.ArgoCD.Deletes(set.after))
 		r.keepForEmit(set, effect)
 		r.checkSightOfClusters(argo, set, effect, unseenMakers)

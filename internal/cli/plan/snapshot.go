@@ -35,13 +35,16 @@ type Snapshot struct {
 	Age string `json:"-"`
 }
 
-// SnapshotArgoCD is what an Argo CD's AppProjects and Applications show.
+// SnapshotArgoCD is what an Argo CD's AppProjects, Applications and FleetClusters show.
 type SnapshotArgoCD struct {
 	Namespace string `json:"namespace"`
 	// SourceNamespaces are those that its AppProjects name.
 	SourceNamespaces []string `json:"sourceNamespaces,omitempty"`
 	// ApplicationSets are those that it serves, as namespace/name.
 	ApplicationSets []string `json:"applicationSets,omitempty"`
+	// AutoSync and Rollouts are by those names, and have only the sets of which there is something to say.
+	AutoSync map[string]*AutoSync      `json:"autoSync,omitempty"`
+	Rollouts map[string]OngoingRollout `json:"rollouts,omitempty"`
 }
 
 // SnapshotOperator has those of an operator's flags that bear on a plan.

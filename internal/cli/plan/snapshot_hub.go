@@ -85,5 +85,6 @@ func (h *liveHub) argoCDIn(ctx context.Context, namespace string) (SnapshotArgoC
 	for _, key := range keysOf(existing.sets, existing.sets) {
 		argo.ApplicationSets = append(argo.ApplicationSets, key.String())
 	}
-	return argo, nil
+	argo.AutoSync, err = h.autoSyncOf(ctx, namespace, existing)
+	return argo, err
 }

@@ -40,6 +40,9 @@ func (t *taking) readArgoCDs(ctx context.Context) error {
 	}
 	var err error
 	t.argoCDs, err = t.hub.ArgoCDs(ctx, namespaces)
+	for i, argo := range t.argoCDs {
+		t.argoCDs[i].Rollouts = plan.OngoingRollouts(argo.Namespace, slices.Collect(maps.Values(t.fleetClusters)))
+	}
 	return err
 }
 

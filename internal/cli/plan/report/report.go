@@ -18,6 +18,8 @@ type Report struct {
 	ChangedSets []ChangedSet `json:"changedSets,omitempty"`
 	// ApplicationSets has the Applications that belong to no cluster that Argo CD knows.
 	ApplicationSets []SetEffect `json:"applicationSets,omitempty"`
+	// Rollouts has the ApplicationSets whose updates would not all be written at once.
+	Rollouts []Rollout `json:"rollouts,omitempty"`
 	// Unknown says what could not be found out, and concerns no one cluster. Notes do not bear on the verdict.
 	Unknown []string `json:"unknown,omitempty"`
 	Notes   []string `json:"notes,omitempty"`

@@ -26,12 +26,13 @@ func WriteText(out io.Writer, r report.Report) error {
 	return err
 }
 
-// sectionsOf puts the harm first. Then come the sets that change, the values, the other clusters and the notes.
+// sectionsOf puts the harm first. Then come the sets that change, the values, how those roll, the other clusters and the notes.
 func sectionsOf(r report.Report) []section {
 	groups := newGroupNamer(r.Fleet)
 	sections := slices.Concat(
 		[]section{changedSetsSection(r.ChangedSets)},
 		updateSections(r, groups),
+		rolloutSections(r, groups),
 		clusterSections(r.Clusters, groups),
 		clusterlessSections(r.ApplicationSets),
 		[]section{remarks(markUnknown, r.Unknown), remarks(markNote, r.Notes)},

@@ -1,0 +1,40 @@
+package report
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+)
+
+// Rollout is how the updates of one ApplicationSet would reach the clusters whose labels or annotations change.
+// It does not bear on the verdict. All its clusters are FleetClusters, as namespace/name.
+type Rollout struct {
+	// ApplicationSet is spelt as in a SetEffect.
+	ApplicationSet string   `json:"applicationSet"`
+	Clusters       []string `json:"clusters"`
+	// Expendable are those of them that go first, and Protected those that go last.
+	Expendable []string `json:"expendable,omitempty"`
+	Protected  []string `json:"protected,omitempty"`
+	// Waiting are those of them that have an update of this set waiting already.
+	Waiting []string `json:"waiting,omitempty"`
+	// MaxInFlight is how many may go at once, after the first.
+	MaxInFlight int `json:"maxInFlight"`
+	// Timeout is --update-timeout.
+	Timeout metav1.Duration `json:"timeout"`
+	// HeldBy are the earlier updates that have turned out badly.
+	HeldBy []FailedUpdate `json:"heldBy,omitempty"`
+}
+
+// FailedUpdate is an update that has turned out badly on one cluster.
+type FailedUpdate struct {
+	FleetCluster string                  `json:"fleetCluster"`
+	Results      []v1alpha1.UpdateResult `json:"results"`
+}
+
+// WaveNearMiss is a wave's glob that matches none of a cluster's labels, and the key of one that it nearly matches.
+type WaveNearMiss struct {
+	// Wave counts from 1.
+	Wave  int    `json:"wave"`
+	Glob  string `json:"glob"`
+	Label string `json:"label"`
+}
