@@ -87,10 +87,13 @@ func (r *run) settleBase(ctx context.Context) error {
 			fc = applied(key, live, manifest)
 		}
 		r.tree.settled[key] = fc
+		var err error
 		if r.snapshotShows(live, fc) {
-			continue
+			err = base.completeWaves(ctx, fc)
+		} else {
+			err = base.settle(ctx, fc, keepsConnection(r.Base, live, fc))
 		}
-		if err := base.settle(ctx, fc, keepsConnection(r.Base, live, fc)); err != nil {
+		if err != nil {
 			return err
 		}
 	}

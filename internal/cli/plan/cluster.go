@@ -132,6 +132,7 @@ func (r *run) planApply(ctx context.Context, live, fc *v1alpha1.FleetCluster) er
 	}
 	if live != nil {
 		result.Fields = append(result.Fields, changedSafeguards(live.Spec, fc.Spec)...)
+		r.noteHeldBack(result, live)
 	}
 	return nil
 }

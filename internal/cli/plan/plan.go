@@ -142,7 +142,7 @@ func (p Planner) Plan(ctx context.Context, manifests *tree.Manifests) (report.Re
 		// The cluster Secrets after the change.
 		r.expandFleetClusterSets, r.nameFleetClusterSets, r.planClusterSecrets, r.planFleetClusters,
 		// What Argo CD and the guard make of those.
-		r.planSets, r.planHolds, r.planRollouts,
+		r.planSets, r.planHolds, r.planRollouts, r.planWaves,
 		// What none of those has looked at.
 		r.planUnevaluated,
 	}

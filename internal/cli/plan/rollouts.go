@@ -101,7 +101,7 @@ func (a *argoCD) rolloutOf(updates setUpdates, ongoing OngoingRollout, fleetClus
 		switch {
 		case a.isProtected(change.secret):
 			rollout.Protected = append(rollout.Protected, name)
-		case clustersecret.IsExpendable(a.before[change.secret]) && clustersecret.IsExpendable(a.after[change.secret]):
+		case change.observed.FleetCluster.Spec.Expendable:
 			rollout.Expendable = append(rollout.Expendable, name)
 		}
 		if slices.Contains(ongoing.Waiting, name) {

@@ -1,11 +1,14 @@
 package plan
 
 import (
+	"context"
 	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -150,6 +153,28 @@ func (r *run) snapshotShows(live, fc *v1alpha1.FleetCluster) bool {
 		equality.Semantic.DeepEqual(live.Spec, fc.Spec) &&
 		maps.Equal(operator.Rules.CopiedLabels(live.Labels), operator.Rules.CopiedLabels(fc.Labels)) &&
 		r.snapshotHasConfigMapsOf(fc)
+}
+
+// completeWaves gives a snapshot's Secret the labels that its waves held back. They come by themselves, so a change
+// that drops one may well find it there.
+func (r *run) completeWaves(ctx context.Context, fc *v1alpha1.FleetCluster) error {
+	operator, watched := r.operatorOf(fc)
+	if !watched || len(heldBackIn(fc)) == 0 {
+		return nil
+	}
+	o, err := r.observe(ctx, operator, r.before, fc, true)
+	if err != nil || o.Own() == nil {
+		return err
+	}
+	desired := o.preview(operator).Secret
+	if desired == nil {
+		return nil
+	}
+	isOff := func(key string) bool { return !metav1.HasLabel(desired.ObjectMeta, key) }
+	secret := o.Current.DeepCopy()
+	clustersecret.CopyKeys(secret, desired, slices.DeleteFunc(slices.Clone(heldBackIn(fc)), isOff))
+	o.argo.put(secret.Name, secret)
+	return nil
 }
 
 // snapshotHasConfigMapsOf reports whether the base tree changes nothing that a FleetCluster reads of them.

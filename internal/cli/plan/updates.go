@@ -103,6 +103,5 @@ func (f updateFinder) rolls(set applicationSet, change impact.ApplicationChange)
 	if live == nil || !mayOverrideSyncPolicy(set.after) {
 		return change.Rolls
 	}
-	altersRendering := change.Rolls || slices.ContainsFunc(change.Fields, impact.FieldChange.AltersRendering)
-	return altersRendering && live.isOnFor(change.Cluster.Secret)
+	return change.AltersRendering() && live.isOnFor(change.Cluster.Secret)
 }

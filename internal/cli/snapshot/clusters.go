@@ -47,6 +47,9 @@ func (t *taking) addFleetClusters(context.Context) error {
 		// The rest of the status repeats the source, or changes with a probe or a rotation.
 		fc.Status = v1alpha1.FleetClusterStatus{Name: live.Status.Name, ForeignInventory: live.Status.ForeignInventory}
 		fc.Status.Outputs = live.Status.Outputs
+		if waves := live.Status.Waves; waves != nil && len(waves.HeldBack) > 0 {
+			fc.Status.Waves = &v1alpha1.WavesStatus{HeldBack: waves.HeldBack}
+		}
 		if ref := live.Status.ArgoCDSecretRef; ref != nil {
 			fc.Status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{Namespace: ref.Namespace, Name: ref.Name}
 		}

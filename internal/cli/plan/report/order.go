@@ -31,6 +31,31 @@ type FailedUpdate struct {
 	Results      []v1alpha1.UpdateResult `json:"results"`
 }
 
+// Wave is one of spec.waves. All its labels are keys.
+type Wave struct {
+	Labels []string `json:"labels,omitempty"`
+	// Added are those of them that Argo CD has yet to get.
+	Added []string `json:"added,omitempty"`
+	// Early are labels of later waves that cannot be held back any longer, and come with this one.
+	Early []string `json:"early,omitempty"`
+	WaveApplications
+}
+
+// DrainStep is some labels that come off together.
+type DrainStep struct {
+	// Wave counts from 1. It is 0 for the labels that are left after the waves.
+	Wave   int      `json:"wave,omitempty"`
+	Labels []string `json:"labels"`
+	WaveApplications
+}
+
+// WaveApplications are those that the next wave or step waits for.
+type WaveApplications struct {
+	Applications []string `json:"applications,omitempty"`
+	// UnevaluatedSets are the ApplicationSets whose Applications cannot be named.
+	UnevaluatedSets []string `json:"unevaluatedSets,omitempty"`
+}
+
 // WaveNearMiss is a wave's glob that matches none of a cluster's labels, and the key of one that it nearly matches.
 type WaveNearMiss struct {
 	// Wave counts from 1.

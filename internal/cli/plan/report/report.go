@@ -82,6 +82,10 @@ type Cluster struct {
 	// MissingKeys and NearMisses are for a cluster that is new or changes.
 	MissingKeys []MissingKey `json:"missingKeys,omitempty"`
 	NearMisses  []NearMiss   `json:"nearMisses,omitempty"`
+	// Waves is the order in which it gets labels that it lacks, and Drain that in which a drain takes them off.
+	Waves          []Wave         `json:"waves,omitempty"`
+	Drain          []DrainStep    `json:"drain,omitempty"`
+	WaveNearMisses []WaveNearMiss `json:"waveNearMisses,omitempty"`
 
 	// Labels are as in Report.Fleet.
 	Labels labels.Set `json:"-"`

@@ -81,7 +81,7 @@ func sharedSection(fates []fate, groups *groupNamer) section {
 }
 
 func fateOf(cluster *report.Cluster) fate {
-	lines := slices.Concat(registrationLines(cluster), effectLines(cluster.ApplicationSets), remarkLines(cluster))
+	lines := slices.Concat(registrationLines(cluster), effectLines(cluster.ApplicationSets), waveLines(cluster), remarkLines(cluster))
 	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(a.mark.urgency(), b.mark.urgency()) })
 	return fate{cluster: cluster, action: actionOf(cluster), lines: lines}
 }

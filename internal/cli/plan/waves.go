@@ -1,0 +1,157 @@
+package plan
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/appset/impact"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/nearmiss"
+	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
+	"fleetcluster.dev/fleetcluster/internal/guard/removal"
+	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/registration"
+)
+
+// wavedChange is a change of a cluster with spec.waves.
+type wavedChange struct {
+	plannedChange
+	after *corev1.Secret
+	// unwritten are the keys of the waves' labels that it gets, and drained those of all that a drain takes off.
+	unwritten, drained []string
+}
+
+// planWaves tells in which order each cluster with spec.waves gets its labels, or loses them to a drain.
+func (r *run) planWaves(ctx context.Context) error {
+	for _, argo := range r.argoCDs {
+		changes := argo.wavedChanges()
+		findWaveNearMisses(changes)
+		changes = slices.DeleteFunc(changes, func(c wavedChange) bool { return len(c.unwritten)+len(c.drained) == 0 })
+		if len(changes) == 0 {
+			continue
+		}
+		fleet, err := r.fleetOf(ctx, argo)
+		if err != nil {
+			return err
+		}
+		// These judgements are shown, so no Application may be named after a hidden value.
+		_, clusters := argo.clustersToEvaluate(r.credentials)
+		fleet.Clusters = impact.IndexClusters(clusters)
+		for _, change := range changes {
+			hidden := argo.hiddenAnnotations(r.credentials, change.secret)
+			fleet.AsGenerated = func(secret *corev1.Secret) *corev1.Secret { return withOpaqueValues(secret, hidden) }
+			if len(change.drained) > 0 {
+				change.result.Drain = change.drainSteps(fleet)
+			} else {
+				change.result.Waves = change.waves(fleet)
+			}
+		}
+	}
+	return nil
+}
+
+func (a *argoCD) wavedChanges() []wavedChange {
+	var found []wavedChange
+	for _, change := range a.changes {
+		after := a.after[change.secret]
+		if len(change.observed.FleetCluster.Spec.Waves) == 0 || after == nil || !change.result.IsAffected() {
+			continue
+		}
+		waved := wavedChange{plannedChange: change, after: after}
+		waved.unwritten = waved.findUnwritten()
+		waved.drained = slices.DeleteFunc(clustersecret.DrainedLabels(after), func(key string) bool { return !waved.has(key) })
+		found = append(found, waved)
+	}
+	return found
+}
+
+// has reports whether Argo CD has a label before the change.
+func (c wavedChange) has(key string) bool {
+	return c.observed.Current != nil && metav1.HasLabel(c.observed.Current.ObjectMeta, key)
+}
+
+// findUnwritten leaves out the labels that a repair puts back, as those do not wait.
+func (c wavedChange) findUnwritten() []string {
+	fc := c.observed.FleetCluster
+	keys := slices.Concat(removal.LabelsByWave(fc.Spec.Waves, c.after)...)
+	written := sets.New[string]()
+	switch own := c.observed.Own(); {
+	case own != nil:
+		written = sets.KeySet(clustersecret.OriginsOf(own).Labels()).Delete(clustersecret.DrainedLabels(own)...)
+	case c.observed.Phase() == registration.PhaseReturning:
+		written = sets.New(keys...).Delete(heldBackIn(fc)...)
+	}
+	return slices.DeleteFunc(keys, func(key string) bool {
+		return c.has(key) || written.Has(key) || !metav1.HasLabel(c.after.ObjectMeta, key)
+	})
+}
+
+func findWaveNearMisses(changes []wavedChange) {
+	globs := nearmiss.Globs{}
+	for _, change := range changes {
+		if !change.observed.Deleting() {
+			keys := slices.Sorted(maps.Keys(clustersecret.OriginsOf(change.after).Labels()))
+			change.result.WaveNearMisses = globs.Of(change.observed.FleetCluster.Spec.Waves, keys)
+		}
+	}
+}
+
+func (c wavedChange) waves(fleet removal.Fleet) []report.Wave {
+	request := removal.Waves{
+		Before: c.observed.Current, Secret: c.after, Waves: c.observed.FleetCluster.Spec.Waves, Unwritten: c.unwritten,
+	}
+	var waves []report.Wave
+	waiting := sets.New(c.unwritten...)
+	for _, judged := range request.Judge(fleet) {
+		own := sets.New(judged.Labels...)
+		heldBack := sets.New(judged.HeldBack...)
+		waves = append(waves, report.Wave{
+			Labels:           judged.Labels,
+			Added:            sets.List(own.Intersection(sets.New(c.unwritten...))),
+			Early:            sets.List(waiting.Difference(own).Difference(heldBack)),
+			WaveApplications: c.applicationsOf(judged),
+		})
+		waiting = heldBack
+	}
+	return waves
+}
+
+// applicationsOf leaves out the live ones of a set that is not evaluated, whose names may hold a hidden value.
+func (c wavedChange) applicationsOf(wave removal.Wave) report.WaveApplications {
+	var shown report.WaveApplications
+	for _, application := range wave.Applications {
+		if !slices.Contains(wave.Unevaluated, application.Set) {
+			shown.Applications = append(shown.Applications, application.Name)
+		}
+	}
+	for _, set := range wave.Unevaluated {
+		shown.UnevaluatedSets = append(shown.UnevaluatedSets, c.nameOf(set))
+	}
+	return shown
+}
+
+func (c wavedChange) nameOf(set applications.Ref) string {
+	return strings.TrimPrefix(set.Namespace+"/"+set.Name, c.after.Namespace+"/")
+}
+
+// noteHeldBack is for a hub. What a snapshot shows as held back is taken to have come since.
+func (r *run) noteHeldBack(result *report.Cluster, live *v1alpha1.FleetCluster) {
+	if keys := heldBackIn(live); r.tree == nil && len(keys) > 0 {
+		addClause(&result.Note, "this plan starts from Argo CD as it is now, while waves still hold back "+problem.Names(keys))
+	}
+}
+
+func heldBackIn(fc *v1alpha1.FleetCluster) []string {
+	if fc.Status.Waves == nil {
+		return nil
+	}
+	return fc.Status.Waves.HeldBack
+}
