@@ -62,12 +62,14 @@ func TestPlanShowsTheOrderOfWaves(t *testing.T) {
 		"a drain":                {both: addons(), before: both(""), after: both(draining), code: deletes, says: downInOrder},
 		"a deletion that drains": {both: addons(), before: both("deletionPolicy: Drain"), code: deletes, says: downInOrder},
 		"the end of a drain":     {both: addons(), before: both(draining), after: both(""), code: changes, says: upInOrder},
-		"a new label": {
-			both: addons(), before: waved("a", `workloads.cilium: "on", workloads.mail: "on"`, ""),
-			after: waved("a", `workloads.cilium: "on", workloads.mail: "on", workloads.shop: "on"`, ""), code: changes, says: `
-  # wave 1 of 3 has label workloads.cilium already (cilium-a)
-  # wave 2 of 3 has no label
-  # wave 3 of 3 adds label workloads.shop beside workloads.mail (shop-a)
+		"a new label, on clusters that differ": {
+			both:   addons(),
+			before: waved("a", `workloads.cilium: "on"`, "") + waved("b", `workloads.mail: "on"`, ""),
+			after:  waved("a", `workloads.cilium: "on", workloads.shop: "on"`, "") + waved("b", `workloads.mail: "on", workloads.shop: "on"`, ""),
+			code:   changes, says: `
+  # wave 1 of 3 adds no label (cilium-a)
+  # wave 2 of 3 adds no label
+  # wave 3 of 3 adds label workloads.shop (shop-a, shop-b)
 `,
 		},
 		"a label that an earlier wave needs": {
@@ -105,6 +107,15 @@ func TestPlanShowsTheOrderOfWaves(t *testing.T) {
 		report.Wave{},
 		HaveField("Added", shop),
 	))
+}
+
+func TestPlanShowsOnlyTheLabelsOfTheWavesOfVeryManyClusters(t *testing.T) {
+	var manifests strings.Builder
+	for i := range 101 {
+		manifests.WriteString(addon(fmt.Sprint("w", i), set{}) + waved(fmt.Sprint("c", i), allAddons, ""))
+	}
+	c := change{before: addons(), after: addons() + manifests.String(), code: changes, says: "101 clusters are shown without their Applications"}
+	NewWithT(t).Expect(c.expect(t)).To(ContainSubstring("# wave 3 of 3 adds label workloads.shop\n"))
 }
 
 func TestWavesNameNoApplicationAfterAHiddenValue(t *testing.T) {

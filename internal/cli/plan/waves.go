@@ -21,6 +21,9 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
+// Each cluster's waves are judged on their own, and several times over. So a plan bounds the clusters times the ApplicationSets.
+const maxSetsJudgedForWaves = 10_000
+
 // wavedChange is a change of a cluster with spec.waves.
 type wavedChange struct {
 	plannedChange
@@ -41,6 +44,11 @@ func (r *run) planWaves(ctx context.Context) error {
 		fleet, err := r.fleetOf(ctx, argo)
 		if err != nil {
 			return err
+		}
+		if len(changes)*len(fleet.Sets) > maxSetsJudgedForWaves {
+			r.reportNote("the waves of %d clusters are shown without their Applications, and as if each label could be held back; "+
+				"to see those, change fewer at a time", len(changes))
+			fleet.Sets = nil
 		}
 		// These judgements are shown, so no Application may be named after a hidden value.
 		_, clusters := argo.clustersToEvaluate(r.credentials)

@@ -28,19 +28,12 @@ func waveLines(cluster *report.Cluster) []line {
 	return lines
 }
 
+// waveLine does not name the labels that a cluster has already, as those would keep it apart from the others.
 func waveLine(name string, wave report.Wave) line {
-	isAdded := func(key string) bool { return slices.Contains(wave.Added, key) }
-	others := slices.DeleteFunc(slices.Clone(wave.Labels), isAdded)
-	switch {
-	case len(wave.Labels) == 0:
-		return line{mark: markNote, text: name + " has no label"}
-	case len(others) == 0:
-		return withApplications(name+" adds "+labelsText(wave.Added), wave.WaveApplications)
-	case len(wave.Added) == 0:
-		return withApplications(name+" has "+labelsText(others)+" already", wave.WaveApplications)
-	default:
-		return withApplications(name+" adds "+labelsText(wave.Added)+" beside "+someOf(others), wave.WaveApplications)
+	if len(wave.Added) == 0 {
+		return withApplications(name+" adds no label", wave.WaveApplications)
 	}
+	return withApplications(name+" adds "+labelsText(wave.Added), wave.WaveApplications)
 }
 
 func drainLine(step report.DrainStep, isFirst bool) line {
