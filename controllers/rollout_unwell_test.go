@@ -1,0 +1,134 @@
+package controllers_test
+
+import (
+	"slices"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/test/testenv"
+)
+
+var _ = Describe("A cluster that cannot prove an update", Ordered, ContinueOnFailure, func() {
+	var web *addon
+
+	// neitherLeadsNorBlocks rolls v2 out. The doubtful clusters are changed first, and their Applications are never synced.
+	neitherLeadsNorBlocks := func(doubtful, well []*cluster, flags ...string) {
+		GinkgoHelper()
+		stopOperator()
+		web.commit("v2", slices.Concat(doubtful, well)...)
+		startOperator(flags...)
+
+		first, rest := web.reaches("v2", 1, well)
+		web.reaches("v2", 0, doubtful)
+		web.deploy(first...)
+		web.reaches("v2", len(doubtful), doubtful)
+		web.rollsOn("v2", turnsHealthy, rest)
+	}
+
+	BeforeAll(installArgoCRDs)
+	BeforeEach(func() { web = createAddon("web") })
+
+	It("neither goes first nor blocks the rest if its Application was unwell or absent, or it is suspended", func() {
+		unwell := web.runsOn(1, expendable)[0]
+		web.generate(unwell).becomes("Degraded")
+		absent := registeredCluster(web.at("v1"), expendable)
+		resting := web.runsOn(1, expendable)[0]
+		resting.becomesExpendable()
+		resting.update(suspended)
+		web.commit("v2", resting)
+		well := web.runsOn(2)
+
+		neitherLeadsNorBlocks([]*cluster{unwell, absent}, well)
+
+		resting.reports(v1alpha1.ReasonSuspended)
+		Expect(web.on(resting)).To(Equal("v1"))
+		web.generate(unwell).syncs(turnsDegraded)
+		web.deploy(absent)
+		rolloutEnds(append(well, unwell, absent))
+		Expect(unwell.events()).NotTo(ContainElement("Warning UpdateFailed"))
+
+		resting.update(resumed)
+		web.rollsOn("v2", turnsHealthy, []*cluster{resting})
+	})
+
+	It("neither goes first nor blocks the rest if it is unreachable", func() {
+		flags := []string{"--allow-loopback-servers", "--probe-interval=200ms"}
+		startOperator(flags...)
+		token, _ := fleetToken("")
+		clusters := []*cluster{newCluster(), newCluster(), newCluster()}
+		var relays []*testenv.Relay
+		for _, c := range clusters {
+			relays = append(relays, c.takeOwnAddress())
+			c.provide(kubeconfigFor(c.server, trustingFleet, withToken(token)))
+			c.declare(web.at("v1"))
+			c.reportsReachable(v1alpha1.ReasonAuthenticated)
+		}
+		web.deploy(clusters...)
+		relays[0].Down.Store(true)
+		Eventually(clusters[0].condition).WithArguments(v1alpha1.ConditionReachable).Should(HaveField("Status", metav1.ConditionFalse))
+
+		neitherLeadsNorBlocks(clusters[:1], clusters[1:], flags...)
+
+		eachReports(v1alpha1.ReasonReconciled, clusters)
+	})
+
+	Context("where no better cluster has the update", func() {
+		var clusters []*cluster
+
+		BeforeEach(func() {
+			clusters = web.runsOn(3)
+			for _, c := range clusters {
+				web.generate(c).becomes("Degraded")
+			}
+		})
+
+		// startsWithOne keeps the first cluster's sync running, as the rest would soon go if its Application did not change.
+		startsWithOne := func() (*addonApplication, []*cluster) {
+			GinkgoHelper()
+			stopOperator()
+			web.commit("v2", clusters...)
+			startOperator()
+			var first int
+			Eventually(func() int {
+				first = slices.IndexFunc(clusters, func(c *cluster) bool { return web.on(c) == "v2" })
+				return first
+			}).ShouldNot(Equal(-1))
+			application := web.generate(clusters[first])
+			application.startsToSync()
+			_, rest := web.reaches("v2", 1, clusters)
+			return application, rest
+		}
+
+		It("goes first, and the rest wait only for its sync", func() {
+			application, rest := startsWithOne()
+
+			application.endsSync(turnsDegraded)
+
+			web.reaches("v2", 2, rest)
+		})
+
+		It("still holds the rest if it prunes", func() {
+			application, rest := startsWithOne()
+
+			application.endsSync(syncOutcome{health: "Degraded", without: []string{"StatefulSet"}})
+
+			web.staysHeld("v2", rest)
+		})
+	})
+
+	It("does not wait if Argo CD has never given the Applications a status", func() {
+		clusters := []*cluster{registeredCluster(web.at("v1")), registeredCluster(web.at("v1")), registeredCluster(web.at("v1"))}
+		web.generate(clusters[0])
+		web.generate(clusters[1])
+
+		web.commit("v2", clusters...)
+
+		web.reaches("v2", 3, clusters)
+		for _, c := range clusters {
+			Expect(c.events()).NotTo(ContainElement(ContainSubstring(v1alpha1.ReasonUpdatePending)))
+		}
+	})
+})
