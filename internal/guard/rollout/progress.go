@@ -69,7 +69,7 @@ func (c Check) Progress() Progress {
 		p.Followed = append(p.Followed, a.was.ID)
 		findings := c.findingsOn(a)
 		hasEnded := slices.ContainsFunc(findings, func(f Finding) bool { return f.Cause != v1alpha1.UpdateCausePruned })
-		if !hasEnded && !c.hasSettled(&p, a) {
+		if !hasEnded && !c.isAcceptedAsDegraded(a) && !c.hasSettled(&p, a) {
 			unsettled = append(unsettled, a)
 		}
 		p.Findings = append(p.Findings, slices.DeleteFunc(findings, c.isAccepted)...)
@@ -84,6 +84,12 @@ func (c Check) Progress() Progress {
 
 func (c Check) isAccepted(finding Finding) bool {
 	return slices.Contains(c.Accepted, finding.UpdateResult)
+}
+
+// isAcceptedAsDegraded is for a fix that has not helped. It gives no finding, as the Application was not Healthy before it.
+func (c Check) isAcceptedAsDegraded(a application) bool {
+	isDegraded := a.isUpdated && a.is.State() == applications.State(applications.HealthDegraded)
+	return isDegraded && slices.Contains(c.Accepted, v1alpha1.UpdateResult{Cause: v1alpha1.UpdateCauseDegraded})
 }
 
 // applications leaves out those that have been deleted since, and adds the children that have come.
