@@ -52,7 +52,7 @@ func newStatusCommand() *cobra.Command {
 	flags.BoolVar(&c.check, "check", false, "exit with 2 if a cluster that is shown has a problem, or --selector matches none")
 	flags.BoolVar(&c.columns.Applications, "applications", false,
 		"count each cluster's Applications by health, and take it for a problem unless they have settled well")
-	flags.DurationVar(&c.wait, "wait", 0, "wait up to `DURATION` for --applications --check to pass; implies both")
+	flags.DurationVar(&c.wait, "wait", 0, "wait up to `DURATION` for --applications --check to pass, unless an update fails; implies both")
 	flags.StringSliceVar(&c.columns.Keys, "show", nil, "add a column with Argo CD's value of each label or annotation `KEY,...`")
 	flags.StringSliceVar(&c.argocdNamespaces, "argocd-namespace", nil,
 		"look for unmanaged clusters in `NAMESPACE` (repeatable; default: where the FleetClusters are registered, else argocd)")
@@ -148,6 +148,8 @@ func (c *statusCommand) print(cmd *cobra.Command, result status.Result, now time
 		return nil
 	case c.wait > 0 && result.NeedsPermission():
 		terminal.Line(cmd.ErrOrStderr(), "Stopped waiting, as you may not read all that it takes to tell.")
+	case c.wait > 0 && result.BlockedBy() != "":
+		terminal.Line(cmd.ErrOrStderr(), "Stopped waiting: %s", result.BlockedBy())
 	case c.wait > 0:
 		terminal.Line(cmd.ErrOrStderr(), "Not settled after %s: %s", c.wait, result.Lacking())
 	}

@@ -70,6 +70,9 @@ type Cluster struct {
 	// These two are there if they were asked for, and could be read.
 	ApplicationCounts *ApplicationCounts `json:"applicationCounts,omitempty"`
 	Values            Values             `json:"values,omitzero"`
+
+	// blockedBy tells of a failed update that needs a person.
+	blockedBy string
 }
 
 // Problem is something that a person may have to fix.

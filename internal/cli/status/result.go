@@ -5,6 +5,8 @@ import (
 	"io"
 	"slices"
 	"time"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
 
 // Result is a Report or a Detail.
@@ -13,6 +15,8 @@ type Result interface {
 	HasProblem() bool
 	// NeedsPermission reports whether it would fail however long one waited, as the user may not read enough.
 	NeedsPermission() bool
+	// BlockedBy tells of a failed update by which it would fail until a person acts, or is empty.
+	BlockedBy() string
 	// Lacking says in one line what is not as it should be.
 	Lacking() string
 	// AllWarnings returns those that the text leaves out.
@@ -35,12 +39,25 @@ func (r Report) NeedsPermission() bool {
 	return slices.ContainsFunc(r.Clusters, Cluster.NeedsPermission)
 }
 
+// BlockedBy is that of the first cluster that has one.
+func (r Report) BlockedBy() string {
+	for _, cluster := range r.Clusters {
+		if cluster.blockedBy != "" {
+			return cluster.blockedBy
+		}
+	}
+	return ""
+}
+
 // Lacking has the worst problem, or is empty.
 func (r Report) Lacking() string {
 	abandoned := slices.IndexFunc(r.Unmanaged, func(u Unmanaged) bool { return u.Origin == Abandoned })
+	rolling := slices.IndexFunc(r.Rollouts, func(rollout Rollout) bool { return rollout.Waiting > 0 })
 	switch {
 	case len(r.Clusters) == 0 && r.expectsClusters:
 		return "no FleetCluster matches"
+	case rolling >= 0 && r.Clusters[0].waitsForUpdate():
+		return r.Rollouts[rolling].line()
 	case slices.ContainsFunc(r.Clusters, Cluster.HasProblem):
 		return r.summary() + "; " + r.Clusters[0].Lacking()
 	case abandoned >= 0:
@@ -55,6 +72,14 @@ func (c Cluster) HasProblem() bool { return c.State != Healthy }
 
 // NeedsPermission reports whether the user may not read all that it takes to judge it.
 func (c Cluster) NeedsPermission() bool { return c.hasProblem(reasonForbidden) }
+
+// waitsForUpdate is true if that is its first problem, of which the rollout's line says more.
+func (c Cluster) waitsForUpdate() bool {
+	return len(c.Problems) > 0 && c.Problems[0].Reason == v1alpha1.ReasonUpdatePending
+}
+
+// BlockedBy is empty unless its Applications were asked for.
+func (c Cluster) BlockedBy() string { return c.blockedBy }
 
 // Lacking has its first problem, or is empty.
 func (c Cluster) Lacking() string {

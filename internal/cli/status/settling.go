@@ -36,6 +36,7 @@ type settling struct {
 	configMaps map[string]configMaps
 	views      map[string]*applicationsView
 	copied     sets.Set[string]
+	failures   failures
 	// unseen has, for each thing that does not fail a cluster and may still matter, the clusters that it is true of.
 	unseen map[string][]string
 }
@@ -45,7 +46,7 @@ func (q Query) readSettling(
 	ctx context.Context, hub *Hub, argoCDs map[string]*argoCD, fleet ...*v1alpha1.FleetCluster,
 ) (*settling, error) {
 	namespaces := sets.New[string]()
-	for _, fc := range fleet {
+	for _, fc := range slices.Concat(fleet, hub.withFailedUpdates()) {
 		if readsConfigMaps(fc) {
 			namespaces.Insert(fc.Namespace)
 		}
@@ -78,6 +79,7 @@ func newSettling(hub *Hub, argoCDs map[string]*argoCD, byNamespace map[string]co
 			s.views[namespace] = newApplicationsView(a, hub.secretsIn(namespace))
 		}
 	}
+	s.failures = newFailures(s)
 	return s
 }
 
@@ -85,6 +87,7 @@ func newSettling(hub *Hub, argoCDs map[string]*argoCD, byNamespace map[string]co
 func (s *settling) judge(c *Cluster, fc *v1alpha1.FleetCluster, secret *corev1.Secret) map[string]Progress {
 	s.noteSet(c, fc)
 	c.noteUpdates()
+	c.blockedBy = s.failures.blocking(fc)
 	if ready := c.WorkloadsReady; ready != nil && ready.Status != metav1.ConditionTrue {
 		c.noteOnce(Unsettled, ready.Reason, ready.Message)
 	}
