@@ -12,6 +12,7 @@ import (
 const (
 	unreadLabel = "unread"
 	readLabel   = "read"
+	labelValue  = "new"
 )
 
 // setsPerCluster is how many of the plain ApplicationSets select each cluster.
@@ -25,6 +26,15 @@ type fleet struct {
 	set func(i int) setParts
 	// hasApplications is whether each cluster is selected by setsPerCluster of them, and has their Applications.
 	hasApplications bool
+	// isAutomated is whether they sync by themselves, which makes readLabel an update.
+	isAutomated bool
+}
+
+func (f fleet) syncPolicy() string {
+	if f.isAutomated {
+		return automatedSync
+	}
+	return manualSync
 }
 
 // setParts are a generator as JSON, and two Go templates.
@@ -42,15 +52,22 @@ const (
 func fleetsOf(o options) []fleet {
 	fleets := []fleet{
 		{name: "plain", clusters: o.clusters, sets: o.sets, set: plainSet, hasApplications: true},
+		automatedFleet(o),
 		{name: "all with one hub", clusters: min(o.clusters, 100), sets: 20, set: setWithHub},
 		{name: "all with all", clusters: min(o.clusters, 100), sets: 1, set: setOfPairs},
 		{name: "all with all", clusters: min(o.clusters, 200), sets: 1, set: setOfPairs},
 		{name: "too costly", clusters: min(o.clusters, 10), sets: 10, set: costlySet},
 	}
 	if o.onlyPlain {
-		return fleets[:1]
+		return fleets[:2]
 	}
 	return fleets
+}
+
+func automatedFleet(o options) fleet {
+	return fleet{
+		name: "plain, automated", clusters: o.clusters, sets: o.sets, set: plainSet, hasApplications: true, isAutomated: true,
+	}
 }
 
 // plainSet has a cluster generator. Every other one reads the label.
@@ -98,7 +115,7 @@ func (b *bench) populateFleet(ctx context.Context, f fleet) error {
 	if err := b.hub.InstallStandIns(ctx, testenv.ArgoCDCRDs...); err != nil {
 		return err
 	}
-	if err := b.createSets(ctx, f.sets, f.set); err != nil {
+	if err := b.createSets(ctx, f); err != nil {
 		return err
 	}
 	return inParallel(f.clusters, func(i int) error {
@@ -116,10 +133,8 @@ func (b *bench) populateFleet(ctx context.Context, f fleet) error {
 // generateApplications does what Argo CD would. It comes after the clusters, which would otherwise wait for them to go.
 func (b *bench) generateApplications(ctx context.Context, f fleet) error {
 	return inParallel(f.clusters, func(i int) error {
-		cluster := fleetCluster(i).Name
 		for _, set := range f.setsOf(i) {
-			name := fmt.Sprintf("set-%d-%s", set, cluster)
-			if err := b.post(ctx, "applications", fmt.Sprintf(application, name, ownedBy(set), cluster, "")); err != nil {
+			if err := b.createApplication(ctx, generatedBy(set, fleetCluster(i).Name, "", f.syncPolicy())); err != nil {
 				return err
 			}
 		}

@@ -93,12 +93,25 @@ func compareWithFloor(ctx context.Context, o options) (err error) {
 			step{"Measuring start-up", b.measureStart}, step{"Measuring rotations", b.measureRotations})
 	}
 	steps = append(steps, step{"Counting requests while idle", b.measureIdle},
-		step{"Updating Applications", b.measureStatusUpdates}, step{"Restarting", b.measureRestart})
+		// A watch is renewed after five minutes at the earliest, so a new operator has no such request to make.
+		step{"Starting a new operator", b.restartOperator},
+		step{"Bringing up waves", b.bringUpWaves}, step{"Rolling an update out", b.rollOut},
+		step{"Syncing the Applications in waves", b.measureWavesUpdates}, step{"Syncing large ones", b.measureLargeUpdates},
+		step{"Restarting", b.measureRestart})
 	for _, step := range steps {
 		fmt.Fprintln(os.Stderr, step.name, "...")
 		if err := step.run(ctx); err != nil {
 			return err
 		}
 	}
-	return b.print(os.Stdout, o)
+	if err := b.print(os.Stdout, o); err != nil {
+		return err
+	}
+	for _, updates := range b.statusUpdates {
+		if updates.requests > 0 {
+			return fmt.Errorf("the operator made %d requests while only the status of %s changed, and should make none",
+				updates.requests, updates.of)
+		}
+	}
+	return nil
 }

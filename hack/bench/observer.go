@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -22,17 +23,19 @@ type observer struct {
 	created []time.Time
 	// tokens holds when each token that starts with rotated was first seen.
 	tokens map[string]time.Time
-	// label is the one that is followed. removals has the clusters on which the guard has kept it back,
-	// and settled has those too whose Secrets have it.
-	label             string
-	settled, removals sets.Set[string]
-	changed           chan struct{}
+	// labels are by cluster.
+	labels map[string]map[string]string
+	// label is the one that is followed. removals has the clusters on which the guard has kept it back, pending those
+	// on which it waits for its turn, and settled has those too whose Secrets have it.
+	label                      string
+	settled, removals, pending sets.Set[string]
+	changed                    chan struct{}
 }
 
 const rotated = "rotated-"
 
 func (b *bench) observe(ctx context.Context) error {
-	o := &observer{tokens: map[string]time.Time{}, changed: make(chan struct{})}
+	o := &observer{tokens: map[string]time.Time{}, labels: map[string]map[string]string{}, changed: make(chan struct{})}
 	inArgoCD := informers.WithNamespace(testenv.ArgoCDNamespace)
 	factory := informers.NewSharedInformerFactoryWithOptions(b.hub.Clientset, 0, inArgoCD)
 	informer := factory.Core().V1().Secrets().Informer()
@@ -59,8 +62,10 @@ func (o *observer) note(secret *corev1.Secret, isNew bool) {
 	if token := config.BearerToken; strings.HasPrefix(token, rotated) && o.tokens[token].IsZero() {
 		o.tokens[token] = now
 	}
+	o.labels[clustersecret.Name(secret)] = secret.Labels
 	if _, has := secret.Labels[o.label]; has {
 		o.settled.Insert(clustersecret.Name(secret))
+		o.pending.Delete(clustersecret.Name(secret))
 	}
 	o.wake()
 }
@@ -77,6 +82,7 @@ func (o *observer) follow(label string) {
 	o.label = label
 	o.settled = sets.New[string]()
 	o.removals = sets.New[string]()
+	o.pending = sets.New[string]()
 }
 
 func (o *observer) noteRemoval(cluster string) {
@@ -87,16 +93,27 @@ func (o *observer) noteRemoval(cluster string) {
 	o.wake()
 }
 
-// judged returns once so many clusters have got the label or a removal.
-func (o *observer) judged(ctx context.Context, clusters int) (removals int, err error) {
+func (o *observer) notePending(cluster string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.settled.Has(cluster) {
+		o.settled.Insert(cluster)
+		o.pending.Insert(cluster)
+		o.wake()
+	}
+}
+
+// judged returns once so many clusters have got the label, a removal or a pending update.
+func (o *observer) judged(ctx context.Context, clusters int) (removals, pending int, err error) {
 	_, err = o.await(ctx, func() time.Time {
 		if o.settled.Len() < clusters {
 			return time.Time{}
 		}
 		removals = o.removals.Len()
+		pending = o.pending.Len()
 		return time.Now()
 	})
-	return removals, err
+	return removals, pending, err
 }
 
 // restart counts the Secrets that appear from now on.
@@ -119,6 +136,20 @@ func (o *observer) nth(ctx context.Context, n int) (time.Time, error) {
 // token returns when a token was written, once it has been.
 func (o *observer) token(ctx context.Context, token string) (time.Time, error) {
 	return o.await(ctx, func() time.Time { return o.tokens[token] })
+}
+
+// labelled returns once a cluster's Secret has a label.
+func (o *observer) labelled(ctx context.Context, cluster, key string) error {
+	_, err := o.await(ctx, func() time.Time {
+		if _, has := o.labels[cluster][key]; !has {
+			return time.Time{}
+		}
+		return time.Now()
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for label %s on %s: %w", key, cluster, err)
+	}
+	return nil
 }
 
 func (o *observer) await(ctx context.Context, when func() time.Time) (time.Time, error) {

@@ -24,9 +24,10 @@ const relabelRotationPace = 100 * time.Millisecond
 type relabelling struct {
 	fleet fleet
 	label string
-	// cpu is the operator's. removals counts the clusters on which the guard took the change for one.
-	cpu, slowestRotation time.Duration
-	removals, peakMiB    int
+	// cpu is the operator's. removals counts the clusters on which the guard took the change for one,
+	// and pending those on which it waits for its turn in a rollout.
+	cpu, slowestRotation       time.Duration
+	removals, pending, peakMiB int
 }
 
 // measureGuard relabels each fleet, on a new hub and with a new operator at its default budget.
@@ -69,7 +70,8 @@ func (f fleet) measure(ctx context.Context, o options) (measured []relabelling, 
 	return measured, nil
 }
 
-// relabel ends once each cluster's Secret has the label, or its status has a removal.
+// relabel ends once each cluster's Secret has the label, or its status has a removal or a pending update.
+// No Argo CD runs here, so no update settles, and a rollout stays at its first cluster.
 func (b *bench) relabel(ctx context.Context, r *relabelling) error {
 	resourceVersion, err := b.fleetClustersVersion(ctx)
 	if err != nil {
@@ -86,7 +88,7 @@ func (b *bench) relabel(ctx context.Context, r *relabelling) error {
 	watchCtx, stopWatching := context.WithCancel(groupCtx)
 	defer stopWatching()
 	group.Go(func() error { return b.addLabel(groupCtx, r.label) })
-	group.Go(func() error { return b.watchRemovals(watchCtx, resourceVersion) })
+	group.Go(func() error { return b.watchKeptBack(watchCtx, resourceVersion) })
 	group.Go(func() (err error) {
 		r.slowestRotation, err = b.rotateUntil(groupCtx, judged)
 		return err
@@ -94,7 +96,7 @@ func (b *bench) relabel(ctx context.Context, r *relabelling) error {
 	group.Go(func() (err error) {
 		defer close(judged)
 		defer stopWatching()
-		r.removals, err = b.argoCD.judged(groupCtx, b.clusters)
+		r.removals, r.pending, err = b.argoCD.judged(groupCtx, b.clusters)
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -112,15 +114,23 @@ func (b *bench) relabel(ctx context.Context, r *relabelling) error {
 }
 
 func (b *bench) addLabel(ctx context.Context, label string) error {
-	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata": {"labels": {%q: "new"}}}`, label))
-	return inParallel(b.clusters, func(i int) error { return b.client.Patch(ctx, fleetCluster(i), patch) })
+	return inParallel(b.clusters, func(i int) error { return b.addLabelTo(ctx, i, label) })
 }
 
-// watchRemovals tells the observer of each, until the context ends.
-func (b *bench) watchRemovals(ctx context.Context, resourceVersion string) error {
+func (b *bench) addLabelTo(ctx context.Context, i int, label string) error {
+	patch := fmt.Appendf(nil, `{"metadata": {"labels": {%q: %q}}}`, label, labelValue)
+	return b.client.Patch(ctx, fleetCluster(i), client.RawPatch(types.MergePatchType, patch))
+}
+
+// watchKeptBack tells the observer of each removal and each pending update, until the context ends.
+func (b *bench) watchKeptBack(ctx context.Context, resourceVersion string) error {
 	err := b.watchFleetClusters(ctx, resourceVersion, func(fc *v1alpha1.FleetCluster) bool {
 		if fc.Status.Removal != nil {
 			b.argoCD.noteRemoval(fc.Name)
+		}
+		// Ready has the reason UpdatePending also while a change is still being judged.
+		if len(fc.Status.WaitingKeys) > 0 {
+			b.argoCD.notePending(fc.Name)
 		}
 		return false
 	})
@@ -151,12 +161,13 @@ func (b *bench) rotateUntil(ctx context.Context, done <-chan struct{}) (slowest 
 func printRelabellings(out io.Writer, o options, measured []relabelling) error {
 	fmt.Fprintf(out, "\nEvery cluster gains a label; probes=%t, %d cores\n\n", o.probes, runtime.NumCPU())
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "FLEET\tCLUSTERS\tAPPLICATIONSETS\tLABEL\tCPU PER CLUSTER\tREMOVALS\tSLOWEST ROTATION\tPEAK MEMORY")
+	fmt.Fprintln(table,
+		"FLEET\tCLUSTERS\tAPPLICATIONSETS\tLABEL\tCPU PER CLUSTER\tREMOVALS\tUPDATES PENDING\tSLOWEST ROTATION\tPEAK MEMORY")
 	for _, r := range measured {
 		perCluster := r.cpu.Seconds() * 1000 / float64(r.fleet.clusters)
-		fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%.2f ms\t%d\t%d ms\t%d MiB\n",
+		fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%.2f ms\t%d\t%d\t%d ms\t%d MiB\n",
 			r.fleet.name, r.fleet.clusters, r.fleet.sets, r.label,
-			perCluster, r.removals, r.slowestRotation.Milliseconds(), r.peakMiB)
+			perCluster, r.removals, r.pending, r.slowestRotation.Milliseconds(), r.peakMiB)
 	}
 	return table.Flush()
 }

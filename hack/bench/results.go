@@ -24,9 +24,7 @@ type results struct {
 	startRequests                        map[string]int
 	duringRestart                        time.Duration
 	peakMiB, idleRequests, restartWrites int
-	// updateCores is the operator's CPU at statusUpdateRate, and updateRate is the rate that the hub kept.
-	updateRate, updateCores float64
-	updateReconciles        int
+	statusUpdates                        []statusUpdates
 }
 
 func median[T cmp.Ordered](samples []T) T {
@@ -73,13 +71,15 @@ func (r results) print(out io.Writer, o options) error {
 		{"Peak resident memory", fmt.Sprintf("%d MiB", r.peakMiB)},
 		{fmt.Sprintf("Requests in %s of idleness", o.idle), fmt.Sprint(r.idleRequests)},
 		{"Writes after a restart with nothing changed", fmt.Sprint(r.restartWrites)},
-		{
-			fmt.Sprintf("Cores for %d status updates a second (the hub kept %.0f)", statusUpdateRate, r.updateRate),
-			fmt.Sprintf("%.2f", r.updateCores),
-		},
-		{"  reconciles", fmt.Sprint(r.updateReconciles)},
-		{"Requests for each cluster, at start-up"},
 	}
+	for _, updates := range r.statusUpdates {
+		rows = append(rows,
+			[4]string{"Status updates a second, of " + updates.of, fmt.Sprintf("%.0f", updates.rate)},
+			[4]string{"  requests", fmt.Sprint(updates.requests)},
+			[4]string{"  reconciles", fmt.Sprint(updates.reconciles)},
+			[4]string{fmt.Sprintf("  cores at %d a second", statusUpdateRate), fmt.Sprintf("%.2f", updates.cores)})
+	}
+	rows = append(rows, [4]string{"Requests for each cluster, at start-up"})
 	for _, request := range slices.Sorted(maps.Keys(r.startRequests)) {
 		if perCluster := float64(r.startRequests[request]) / float64(o.clusters); perCluster >= 0.01 {
 			rows = append(rows, [4]string{"  " + request, fmt.Sprintf("%.2f", perCluster)})
