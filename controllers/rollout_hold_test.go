@@ -125,6 +125,9 @@ var _ = Describe("An update that turns out badly", Ordered, ContinueOnFailure, f
 
 	It("is reverted also on the clusters that were done, and the revert may prune what it added", func() {
 		clusters := web.runsOn(4)
+		for _, c := range clusters {
+			web.generate(c).syncs(prunesKinds("PersistentVolumeClaim")) // So it is v2 that adds one.
+		}
 		first, rest := web.startsRolling("v2", clusters)
 		web.generate(first).syncs(turnsHealthy)
 		second, rest := web.reaches("v2", 1, rest)

@@ -1,7 +1,11 @@
 package controllers_test
 
 import (
+	"net/http"
 	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -117,6 +121,30 @@ var _ = Describe("A cluster that cannot prove an update", Ordered, ContinueOnFai
 
 			web.staysHeld("v2", rest)
 		})
+	})
+
+	It("passes its turn on if its Secret cannot be written, and the budget still holds once it can", func() {
+		clusters := web.runsOn(3)
+		refused := clusters[0]
+		path := "/secrets/" + refused.secret().Name
+		var isMended atomic.Bool
+		startOperatorThrough(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, path) && !isMended.Load() {
+				w.WriteHeader(http.StatusInternalServerError)
+				return
+			}
+			next.ServeHTTP(w, r)
+		})
+		web.commit("v2", refused)
+		refused.reports(v1alpha1.ReasonRequestFailed)
+
+		web.commit("v2", clusters[1:]...)
+		Eventually(web.on).WithArguments(clusters[1]).WithTimeout(time.Minute).Should(Equal("v2"))
+		isMended.Store(true)
+
+		web.reaches("v2", 1, clusters)
+		web.rollsOn("v2", turnsHealthy, clusters)
+		rolloutEnds(clusters)
 	})
 
 	It("does not wait if Argo CD has never given the Applications a status", func() {

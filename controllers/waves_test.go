@@ -155,10 +155,10 @@ var _ = Describe("Waves", Ordered, ContinueOnFailure, func() {
 		c := registeredCluster(inThreeWaves, cilium.at("v1"), web.at("v1"), withSpec("labels: {workloads.external-unread: v1}"))
 		parent := cilium.generate(c)
 		createChild := parent.deploysChild("agent")
-		parent.syncs(turnsHealthy)
-		c.workloadsReport(v1alpha1.ReasonWaitingForWave, "agent[^,;]*does not exist")
-
 		child := createChild()
+		parent.syncs(turnsHealthy)
+		c.workloadsReport(v1alpha1.ReasonWaitingForWave, "agent[^,;]*has not been compared")
+
 		createGrandchild := child.deploysChild("relay")
 		child.syncs(turnsHealthy)
 		grandchild := createGrandchild()
@@ -296,7 +296,7 @@ var _ = Describe("Waves", Ordered, ContinueOnFailure, func() {
 		Expect(statusesEventsAndLog()).NotTo(ContainSubstring("private-tenant"))
 
 		parent := dns.generate(c)
-		parent.deploysChild("zone-private-tenant")
+		parent.deploysChild("zone-private-tenant")()
 		parent.syncs(turnsHealthy)
 
 		c.workloadsReport(v1alpha1.ReasonWaitingForWave, `zone-\*\*\*`)
@@ -352,7 +352,8 @@ var _ = Describe("Waves", Ordered, ContinueOnFailure, func() {
 				Expect(c.get().Status.Removal).To(BeNil())
 			})
 			c.reportsDrained(v1alpha1.ReasonDrained)
-			Expect(requests(func(r testenv.Request) bool { return r.IsWrite() && r.Resource == "configmaps" })).To(HaveLen(1))
+			isRecord := func(r testenv.Request) bool { return r.IsWrite() && r.Resource == "configmaps" && r.Code < 400 }
+			Expect(requests(isRecord)).To(HaveLen(1))
 
 			c.patch("spec: {drain: {active: false}}")
 			c.waitsInWaves(cilium, "does not exist")

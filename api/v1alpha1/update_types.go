@@ -17,7 +17,7 @@ type Update struct {
 	// +optional
 	Waiting *WaitingUpdate `json:"waiting,omitempty"`
 
-	// started is the update that was last let through.
+	// started is the update that was written last.
 	// +optional
 	Started *StartedUpdate `json:"started,omitempty"`
 
@@ -42,19 +42,49 @@ type WaitingUpdate struct {
 	// heldBy is the update that has turned out badly, if one holds this.
 	// +optional
 	HeldBy *UpdateFailure `json:"heldBy,omitempty"`
+
+	// turn is there once it may be written. It is stored before the write, so that no restart misses an update.
+	// +optional
+	Turn *UpdateTurn `json:"turn,omitempty"`
 }
 
-// StartedUpdate is an update that has had its turn.
+// UpdateTurn is how things stood when an update was let through.
+type UpdateTurn struct {
+	// since is when that was.
+	// +required
+	Since metav1.MicroTime `json:"since"`
+
+	// rolloutSince tells in which rollout.
+	// +required
+	RolloutSince metav1.MicroTime `json:"rolloutSince"`
+
+	// previous is a short hash of the values that it replaces. It is absent for a revert.
+	// +optional
+	// +kubebuilder:validation:MaxLength=16
+	Previous string `json:"previous,omitempty"`
+
+	// outOfTurn is true of an update that did not have to wait.
+	// +optional
+	OutOfTurn bool `json:"outOfTurn,omitempty"`
+
+	// applications are those that it alters and those that they deploy.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	Applications []UpdatedApplication `json:"applications,omitempty"`
+}
+
+// StartedUpdate is an update that has been written to the Argo CD Secret.
 type StartedUpdate struct {
 	// state is how far it has come.
 	// +required
 	State UpdateState `json:"state"`
 
-	// since is when it was let through.
+	// since is when it was written.
 	// +required
 	Since metav1.MicroTime `json:"since"`
 
-	// rolloutSince tells in which rollout that was.
+	// rolloutSince tells in which rollout it had its turn.
 	// +required
 	RolloutSince metav1.MicroTime `json:"rolloutSince"`
 
@@ -96,10 +126,8 @@ type StartedUpdate struct {
 // +kubebuilder:validation:MaxLength=32
 type UpdateState string
 
-// The states of an update that has had its turn.
+// The states of an update that has been written.
 const (
-	// UpdateStateStarting is before it is written to the Argo CD Secret. It is stored first, so that no restart misses an update.
-	UpdateStateStarting UpdateState = "Starting"
 	// UpdateStateInFlight is while its Applications have yet to settle.
 	UpdateStateInFlight UpdateState = "InFlight"
 	// UpdateStateSettled is once they have settled well, or with a result that is accepted.
@@ -249,6 +277,14 @@ func (u Update) HeldBy() *UpdateFailure {
 	return u.Waiting.HeldBy
 }
 
+// Turn returns that of the update that waits, or nil.
+func (u Update) Turn() *UpdateTurn {
+	if u.Waiting == nil {
+		return nil
+	}
+	return u.Waiting.Turn
+}
+
 // Failure returns how this cluster's own update has turned out badly, or nil.
 func (u Update) Failure() *UpdateFailure {
 	if u.Started == nil {
@@ -259,7 +295,7 @@ func (u Update) Failure() *UpdateFailure {
 
 // IsInFlight reports whether an update has been let through, and its Applications have yet to settle.
 func (u Update) IsInFlight() bool {
-	return u.Started != nil && (u.Started.State == UpdateStateStarting || u.Started.State == UpdateStateInFlight)
+	return u.Turn() != nil || u.Started != nil && u.Started.State == UpdateStateInFlight
 }
 
 // HasPruned reports whether something was deleted, which no recovery undoes.

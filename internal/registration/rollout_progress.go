@@ -18,19 +18,15 @@ const maxResults = 64
 
 // followUpdate brings an update that has started up to date with its Applications.
 func (c *cluster) followUpdate(f *Findings, update v1alpha1.Update) v1alpha1.Update {
+	if update.Turn() != nil && c.hasWritten(update.Waiting.Change) {
+		update = c.written(update)
+	}
 	if update.Started == nil {
 		return update
 	}
-	if update.Started.State == v1alpha1.UpdateStateStarting {
-		if !c.hasWritten(update.Started.Change) {
-			return update
-		}
-		update.Waiting = nil
-		update.Started = c.inFlight(update.Started)
-	}
 
 	standing, isInRollout := c.Rollouts[update.ApplicationSet]
-	isDone := !update.IsInFlight() && update.Failure() == nil
+	isDone := update.Started.State != v1alpha1.UpdateStateInFlight && update.Failure() == nil
 	switch {
 	case isDone && !isInRollout:
 		update.Started = nil // The rollout has ended.

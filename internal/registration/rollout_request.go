@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
@@ -19,11 +20,14 @@ import (
 // maxUpdatedApplications is the CRD's limit for one ApplicationSet.
 const maxUpdatedApplications = 256
 
+// turnTime is how long a cluster whose Secret cannot be written keeps the others waiting.
+const turnTime = 10 * time.Second
+
 // pendingUpdate is an update that Argo CD does not have yet.
 type pendingUpdate struct {
 	changes clustersecret.Diff
 	request rollout.Request
-	// previous is the digest of the values that it replaces.
+	// previous is the digest of the values that it replaces. It is empty for a revert, as to undo that is no revert.
 	previous string
 	// applications has, for each ApplicationSet, those to follow, as they are now.
 	applications map[string][]v1alpha1.UpdatedApplication
@@ -32,6 +36,8 @@ type pendingUpdate struct {
 	turn       rollout.Turn
 	// isWritten is whether this decision writes it.
 	isWritten bool
+	// hasLapsed is whether it has had its turn for too long.
+	hasLapsed bool
 }
 
 // prepare asks for an update's turn, and tells what the answer so far is.
@@ -52,11 +58,16 @@ func (c *cluster) prepare(f *Findings, update removal.Update) pendingUpdate {
 		name := set.Namespace + "/" + set.Name
 		pending.request.Sets = append(pending.request.Sets, name)
 		pending.applications[name] = c.asTheyAre(set)
-		last := c.lastUpdate(name).Started
-		isStarting := last != nil && last.State == v1alpha1.UpdateStateStarting && last.Change == pending.request.Change
-		isStored = isStored && isStarting
-		reverts := last != nil && last.Previous == pending.request.Change || isStarting && last.Previous == ""
-		pending.request.Reverts = pending.request.Reverts || reverts
+		if last := c.lastUpdate(name).Started; last != nil && last.Previous == pending.request.Change {
+			pending.request.Reverts = true
+			pending.previous = ""
+		}
+		turn := c.storedTurn(name, pending.request.Change)
+		isStored = isStored && turn != nil
+		if turn != nil {
+			pending.hasLapsed = c.Now.Sub(turn.Since.Time) >= turnTime
+			f.recheck(turn.Since.Add(turnTime), c.Now)
+		}
 	}
 
 	isNewTo := func(set string) bool { return c.Rollouts[set].Change != pending.request.Change }
@@ -85,6 +96,15 @@ func (c *cluster) lastUpdate(set string) v1alpha1.Update {
 		}
 	}
 	return v1alpha1.Update{ApplicationSet: set}
+}
+
+// storedTurn returns the turn that status has for a change, or nil.
+func (c *cluster) storedTurn(set, change string) *v1alpha1.UpdateTurn {
+	waiting := c.lastUpdate(set).Waiting
+	if waiting == nil || waiting.Change != change {
+		return nil
+	}
+	return waiting.Turn
 }
 
 // digestOfValues goes by where some changes lead, so it is the same on each cluster that a commit gives the same values.
@@ -151,10 +171,9 @@ func (c *cluster) healthOf(f *Findings, update removal.Update) rollout.Health {
 			}
 		}
 	}
-	ready := meta.FindStatusCondition(c.FleetCluster.Status.Conditions, v1alpha1.ConditionReady)
 	switch {
-	case reconciled == 0, ready != nil && ready.Reason == v1alpha1.ReasonRequestFailed:
-		return rollout.HealthUnknown // A Secret that cannot be written must not keep its place in flight.
+	case reconciled == 0:
+		return rollout.HealthUnknown
 	case well == 0 || !c.canSettle():
 		return rollout.HealthUnwell
 	case well < all:

@@ -49,90 +49,96 @@ func (c *cluster) withPending(followed map[string]v1alpha1.Update, r rolled, wri
 	var result Updates
 	bySet := map[string]v1alpha1.Update{}
 	for set, update := range followed {
-		if r.isKnown {
+		switch {
+		case r.isKnown || update.Waiting == nil:
 			update.Waiting = nil
-		}
-		if update.Waiting != nil {
+		case c.CurrentErr != nil: // It may have been written.
 			result.WaitingKeys = c.FleetCluster.Status.WaitingKeys
+		default:
+			result.WaitingKeys = c.FleetCluster.Status.WaitingKeys
+			update.Waiting = &v1alpha1.WaitingUpdate{Change: update.Waiting.Change, HeldBy: update.Waiting.HeldBy}
 		}
 		bySet[set] = update
 	}
 
-	starting := map[string]bool{}
 	for _, pending := range r.updates {
 		isWritten := pending.isWritten && writeSucceeds
 		for _, set := range pending.request.Sets {
-			starting[set] = pending.turn != rollout.NoTurn
-			bySet[set] = c.advance(bySet[set], set, pending, isWritten)
+			update := bySet[set]
+			update.ApplicationSet = set
+			update.Waiting = &v1alpha1.WaitingUpdate{Change: pending.request.Change, HeldBy: c.Rollouts[set].HeldBy, Turn: c.turnIn(set, pending)}
+			if isWritten {
+				update = c.written(update)
+			}
+			bySet[set] = update
 		}
 		if !isWritten {
-			result.Requests = append(result.Requests, pending.request)
 			result.WaitingKeys = append(result.WaitingKeys, c.waitingKeys(pending)...)
+		}
+		// One whose turn has lapsed asks again once status shows that, and by then the next has had it.
+		if !isWritten && !pending.hasLapsed {
+			result.Requests = append(result.Requests, pending.request)
 		}
 	}
 
 	for _, set := range slices.Sorted(maps.Keys(bySet)) {
-		update := bySet[set]
-		if !starting[set] && c.CurrentErr == nil {
-			update.Started = withoutStart(update.Started)
-		}
-		if update.Waiting != nil || update.Started != nil {
+		if update := bySet[set]; update.Waiting != nil || update.Started != nil {
 			result.Status = append(result.Status, c.inRollout(update))
 		}
 	}
 	return result.withinLimits()
 }
 
-// advance takes a pending update one step on: from waiting to starting, and from there into flight.
-func (c *cluster) advance(update v1alpha1.Update, set string, pending pendingUpdate, isWritten bool) v1alpha1.Update {
-	update.ApplicationSet = set
-	update.Waiting = &v1alpha1.WaitingUpdate{Change: pending.request.Change, HeldBy: c.Rollouts[set].HeldBy}
+// turnIn returns nil unless an update has its turn.
+func (c *cluster) turnIn(set string, pending pendingUpdate) *v1alpha1.UpdateTurn {
 	if pending.turn == rollout.NoTurn {
-		return update
+		return nil
 	}
-	last := update.Started
-	if last == nil || last.State != v1alpha1.UpdateStateStarting || last.Change != pending.request.Change {
-		update.Started = c.start(set, pending, last)
+	if stored := c.storedTurn(set, pending.request.Change); stored != nil {
+		return stored
 	}
-	if isWritten {
-		update.Waiting = nil
-		update.Started = c.inFlight(update.Started)
-	}
-	return update
-}
-
-// start returns the record of an update that has its turn. One that follows an unsettled update takes over what that
-// has to show, so that a further change hides nothing.
-func (c *cluster) start(set string, pending pendingUpdate, last *v1alpha1.StartedUpdate) *v1alpha1.StartedUpdate {
-	started := &v1alpha1.StartedUpdate{
-		State:        v1alpha1.UpdateStateStarting,
+	return &v1alpha1.UpdateTurn{
 		Since:        *microTime(c.Now),
 		RolloutSince: metav1.NewMicroTime(c.Rollouts[set].Since),
-		Change:       pending.request.Change,
 		Previous:     pending.previous,
 		OutOfTurn:    pending.turn == rollout.OutOfTurn,
-		Repairs:      pending.request.Reverts,
-		Applications: slices.Clone(pending.applications[set]),
+		Applications: pending.applications[set],
 	}
-	if pending.request.Reverts {
-		started.Previous = "" // To undo a revert is no revert.
+}
+
+// written returns a cluster's part in a rollout once the update that had its turn is on the Secret.
+// One that follows an unsettled update takes over what that has to show, so that a further change hides nothing.
+func (c *cluster) written(update v1alpha1.Update) v1alpha1.Update {
+	turn := update.Turn()
+	reverts := turn.Previous == ""
+	started := &v1alpha1.StartedUpdate{
+		State:        v1alpha1.UpdateStateInFlight,
+		Since:        *microTime(c.Now),
+		RolloutSince: turn.RolloutSince,
+		Change:       update.Waiting.Change,
+		Previous:     turn.Previous,
+		OutOfTurn:    turn.OutOfTurn,
+		Repairs:      reverts,
+		Applications: slices.Clone(turn.Applications),
 	}
-	if last == nil {
-		return started
+	if len(started.Applications) == 0 {
+		started.State = v1alpha1.UpdateStateUnchecked
 	}
-	isUnsettled := last.Failure != nil || last.State == v1alpha1.UpdateStateInFlight
-	if !isUnsettled && !pending.request.Reverts {
-		return started
+
+	last := update.Started
+	if last != nil && (reverts || last.Failure != nil || last.State == v1alpha1.UpdateStateInFlight) {
+		started.Failure = last.Failure
+		started.FollowsFailure = last.Failure != nil
+		if !reverts {
+			started.Previous = cmp.Or(last.Previous, started.Previous)
+		}
+		for i := range started.Applications {
+			started.Repairs = takeOver(&started.Applications[i], last, reverts) || started.Repairs
+		}
 	}
-	started.Failure = last.Failure
-	started.FollowsFailure = last.Failure != nil
-	if !pending.request.Reverts {
-		started.Previous = cmp.Or(last.Previous, started.Previous)
-	}
-	for i := range started.Applications {
-		started.Repairs = takeOver(&started.Applications[i], last, pending.request.Reverts) || started.Repairs
-	}
-	return started
+	update.Waiting = nil
+	update.Started = started
+	return update
 }
 
 // takeOver reports whether it is known what an Application had deployed before the last update.
@@ -154,35 +160,6 @@ func takeOver(application *v1alpha1.UpdatedApplication, last *v1alpha1.StartedUp
 	}
 	application.Resources = string(applications.Resources(was.Resources).StillIn(applications.Resources(application.Resources)))
 	return true
-}
-
-// inFlight returns an update as it is once it has been written.
-func (c *cluster) inFlight(starting *v1alpha1.StartedUpdate) *v1alpha1.StartedUpdate {
-	started := *starting
-	started.State = v1alpha1.UpdateStateInFlight
-	started.Since = *microTime(c.Now)
-	if len(started.Applications) == 0 {
-		started.State = v1alpha1.UpdateStateUnchecked
-	}
-	return &started
-}
-
-// withoutStart drops an update that lost its turn before it was written, but for the failure that it has taken over.
-func withoutStart(started *v1alpha1.StartedUpdate) *v1alpha1.StartedUpdate {
-	if started == nil || started.State != v1alpha1.UpdateStateStarting {
-		return started
-	}
-	if started.Failure == nil {
-		return nil
-	}
-	failed := *started
-	failed.State = v1alpha1.UpdateStateInFlight
-	failed.FollowsFailure = false
-	failed.Applications = slices.Clone(started.Applications)
-	for i := range failed.Applications {
-		failed.Applications[i].OutdatedSpecs = nil
-	}
-	return &failed
 }
 
 // inRollout notes what the ledger has to know again after a restart.
@@ -217,11 +194,14 @@ func (c *cluster) waitingKeys(pending pendingUpdate) []v1alpha1.WaitingKey {
 	return keys
 }
 
-// hasAdvanced reports whether an update has just started or gone into flight. Its next step can follow once that is stored.
+// hasAdvanced reports whether an update has just got a turn, used it or lost it. Its next step can follow once that is stored.
 func (c *cluster) hasAdvanced(updates Updates) bool {
 	return slices.ContainsFunc(updates.Status, func(update v1alpha1.Update) bool {
-		last := c.lastUpdate(update.ApplicationSet).Started
-		return update.IsInFlight() && (last == nil || last.State != update.Started.State || last.Change != update.Started.Change)
+		last := c.lastUpdate(update.ApplicationSet)
+		if last.Turn() == nil || update.Turn() == nil {
+			return last.Turn() != update.Turn()
+		}
+		return last.Waiting.Change != update.Waiting.Change
 	})
 }
 
@@ -229,19 +209,24 @@ func (c *cluster) hasAdvanced(updates Updates) bool {
 func (u Updates) withinLimits() Updates {
 	u.WaitingKeys = u.WaitingKeys[:min(len(u.WaitingKeys), maxWaitingKeys)]
 	size := 0
-	for i := range u.Status {
-		started := u.Status[i].Started.DeepCopy()
-		if started == nil {
-			continue
-		}
-		for j := range started.Applications {
-			resources := &started.Applications[j].Resources
+	trim := func(all []v1alpha1.UpdatedApplication) {
+		for i := range all {
+			resources := &all[i].Resources
 			if len(*resources) > maxResources || size+len(*resources) > maxResourcesSize {
 				*resources = ""
 			}
 			size += len(*resources)
 		}
-		u.Status[i].Started = started
+	}
+	for i := range u.Status {
+		update := u.Status[i].DeepCopy()
+		if update.Started != nil {
+			trim(update.Started.Applications)
+		}
+		if update.Turn() != nil {
+			trim(update.Turn().Applications)
+		}
+		u.Status[i] = *update
 	}
 	return u
 }

@@ -97,12 +97,23 @@ func digestOfKeys(keys []string) string { return digestOf(fmt.Append(nil, keys))
 
 // isOutdated reports whether an Application has yet to get what the Secret has, or will have.
 func (c *cluster) isOutdated(application removal.WaveApplication, status *applications.Status) bool {
-	isUpdating := slices.ContainsFunc(c.FleetCluster.Status.Updates, func(update v1alpha1.Update) bool {
-		return update.IsInFlight() && slices.ContainsFunc(update.Started.Applications, func(updated v1alpha1.UpdatedApplication) bool {
-			return updated.ID == status.ID && !updated.MayStay && slices.Contains(updated.OutdatedSpecs, status.Spec)
-		})
+	isUpdating := slices.ContainsFunc(c.applicationsInFlight(), func(updated v1alpha1.UpdatedApplication) bool {
+		return updated.ID == status.ID && !updated.MayStay && slices.Contains(updated.OutdatedSpecs, status.Spec)
 	})
 	return isUpdating || application.Changing || application.OutdatedSpec != "" && application.OutdatedSpec == status.Spec
+}
+
+func (c *cluster) applicationsInFlight() []v1alpha1.UpdatedApplication {
+	var all []v1alpha1.UpdatedApplication
+	for _, update := range c.FleetCluster.Status.Updates {
+		switch {
+		case update.Turn() != nil:
+			all = append(all, update.Turn().Applications...)
+		case update.IsInFlight():
+			all = append(all, update.Started.Applications...)
+		}
+	}
+	return all
 }
 
 // follow returns an Application's status, and has the FleetCluster decided again when that changes.

@@ -78,7 +78,7 @@ func stateOf(update v1alpha1.Update) UpdateState {
 
 // isWaiting is false of an update that has had its turn, and is about to be written.
 func isWaiting(update v1alpha1.Update) bool {
-	return update.Waiting != nil && !hasStarted(update, v1alpha1.UpdateStateStarting)
+	return update.Waiting != nil && update.Turn() == nil
 }
 
 func hasStarted(update v1alpha1.Update, state v1alpha1.UpdateState) bool {

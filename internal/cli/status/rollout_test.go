@@ -30,7 +30,7 @@ func rollingFleet() Hub {
 	return Hub{FleetClusters: []v1alpha1.FleetCluster{
 		updating("settled", nil, in(v1alpha1.UpdateStateSettled)),
 		updating("unchecked", nil, in(v1alpha1.UpdateStateUnchecked)),
-		updating("starting", waiting, in(v1alpha1.UpdateStateStarting)),
+		updating("starting", &v1alpha1.WaitingUpdate{Turn: &v1alpha1.UpdateTurn{}}, nil),
 		updating("in-flight", nil, in(v1alpha1.UpdateStateInFlight)),
 		updating("waiting", waiting, nil),
 		updating("waiting-again", waiting, in(v1alpha1.UpdateStateSettled)),

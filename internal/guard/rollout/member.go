@@ -136,13 +136,20 @@ func (m *member) isInFlight() bool { return m.hasTurn() || m.update.IsInFlight()
 
 // isChecked reports whether what is in flight can settle well.
 func (m *member) isChecked() bool {
-	if m.hasTurn() {
+	switch {
+	case m.hasTurn():
 		return m.request.Health.isChecked()
+	case m.update.Turn() != nil:
+		return IsChecked(m.update.Turn().Applications)
+	default:
+		return IsChecked(m.update.Started.Applications)
 	}
-	return IsChecked(m.update.Started.Applications)
 }
+
+// showsNothing reports whether an update that has its turn cannot be followed, so that no other gains by waiting for it.
+func (m *member) showsNothing() bool { return m.hasTurn() && m.request.Health == HealthUnknown }
 
 // isSuperseded reports whether a further change waits behind the one in flight.
 func (m *member) isSuperseded() bool {
-	return m.isQueued() && m.update.IsInFlight() && m.update.Started.State == v1alpha1.UpdateStateInFlight
+	return m.isQueued() && m.update.IsInFlight() && m.update.Turn() == nil
 }

@@ -99,7 +99,7 @@ func (s *set) count(m *member, step int) {
 	started := m.update.Started
 	switch {
 	case m.isInFlight() && !m.isChecked():
-		stepIf(&s.uncheckedInFlight, !m.isSuperseded())
+		stepIf(&s.uncheckedInFlight, !m.isSuperseded() && !m.showsNothing())
 	case m.isSuperseded():
 		s.superseded[started.Change] += step
 	case m.isInFlight():

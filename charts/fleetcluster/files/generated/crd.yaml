@@ -985,7 +985,7 @@ spec:
                       format: date-time
                       type: string
                     started:
-                      description: started is the update that was last let through.
+                      description: started is the update that was written last.
                       properties:
                         applications:
                           description: applications are those that it alters and those
@@ -1116,11 +1116,12 @@ spec:
                             that added.
                           type: boolean
                         rolloutSince:
-                          description: rolloutSince tells in which rollout that was.
+                          description: rolloutSince tells in which rollout it had
+                            its turn.
                           format: date-time
                           type: string
                         since:
-                          description: since is when it was let through.
+                          description: since is when it was written.
                           format: date-time
                           type: string
                         state:
@@ -1189,6 +1190,89 @@ spec:
                           - id
                           - message
                           - results
+                          type: object
+                        turn:
+                          description: turn is there once it may be written. It is
+                            stored before the write, so that no restart misses an
+                            update.
+                          properties:
+                            applications:
+                              description: applications are those that it alters and
+                                those that they deploy.
+                              items:
+                                description: UpdatedApplication is an Application
+                                  as it was before an update.
+                                properties:
+                                  id:
+                                    description: id is a short hash of its namespace
+                                      and its whole name.
+                                    maxLength: 16
+                                    type: string
+                                  lastSync:
+                                    description: lastSync is a short hash of its last
+                                      sync.
+                                    maxLength: 16
+                                    type: string
+                                  mayStay:
+                                    description: mayStay is whether the update may
+                                      leave it as it is, which could not be evaluated.
+                                    type: boolean
+                                  mustSettle:
+                                    description: mustSettle is whether it has to be
+                                      Synced and Healthy after the update. It is false
+                                      if the cluster was unreachable, or it was unwell.
+                                    type: boolean
+                                  name:
+                                    description: name is the Application's. A part
+                                      that came from a Secret is hidden.
+                                    maxLength: 253
+                                    type: string
+                                  outdatedSpecs:
+                                    description: |-
+                                      outdatedSpecs are short hashes of the sources and destinations that it has while the update has not reached it.
+                                      They are absent for an Application that another one deploys.
+                                    items:
+                                      maxLength: 16
+                                      type: string
+                                    maxItems: 2
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                  resources:
+                                    description: resources has, by kind, short hashes
+                                      of what it had deployed. They show a prune even
+                                      if a later sync has replaced its result.
+                                    maxLength: 32768
+                                    type: string
+                                  wasHealthy:
+                                    description: wasHealthy is whether it was Healthy.
+                                    type: boolean
+                                required:
+                                - id
+                                - name
+                                type: object
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            outOfTurn:
+                              description: outOfTurn is true of an update that did
+                                not have to wait.
+                              type: boolean
+                            previous:
+                              description: previous is a short hash of the values
+                                that it replaces. It is absent for a revert.
+                              maxLength: 16
+                              type: string
+                            rolloutSince:
+                              description: rolloutSince tells in which rollout.
+                              format: date-time
+                              type: string
+                            since:
+                              description: since is when that was.
+                              format: date-time
+                              type: string
+                          required:
+                          - rolloutSince
+                          - since
                           type: object
                       required:
                       - change
