@@ -146,17 +146,36 @@ func (c *cluster) becomesReady() {
 // settle returns once the operator has finished a reconcile that began after the call.
 func (c *cluster) settle() {
 	GinkgoHelper()
+	c.touch()
+	c.becomesReady()
+}
+
+// touch makes reports wait for a reconcile that begins after the call.
+func (c *cluster) touch() {
+	GinkgoHelper()
 	c.update(func(fc *v1alpha1.FleetCluster) {
 		// Spelling out the detected key, or leaving it out again, makes a new generation of the same meaning.
 		fc.Spec.SecretRef.Key = map[string]string{"": "kubeconfig"}[fc.Spec.SecretRef.Key]
 	})
-	c.becomesReady()
+}
+
+// awaitCondition waits for one to be true.
+func (c *cluster) awaitCondition(condition string) {
+	GinkgoHelper()
+	Eventually(func() ([]metav1.Condition, error) {
+		fc := c.manifest()
+		err := reload(fc)
+		return fc.Status.Conditions, err
+	}).WithTimeout(fleetTimeout).Should(ContainElement(And(HaveField("Type", condition), HaveField("Status", metav1.ConditionTrue))))
+}
+
+func (c *cluster) secretName() string {
+	return cmp.Or(c.adopts, clustersecret.SecretName(c.manifest().Key()))
 }
 
 // secret returns its Argo CD Secret.
 func (c *cluster) secret() (*corev1.Secret, error) {
-	name := cmp.Or(c.adopts, clustersecret.SecretName(c.manifest().Key()))
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.ArgoCDNamespace, Name: name}}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.ArgoCDNamespace, Name: c.secretName()}}
 	if err := reload(secret); err != nil {
 		return nil, err
 	}

@@ -7,21 +7,27 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// StartGarbageCollector runs Kubernetes' garbage collector and namespace controller, and waits until garbage is
-// collected. Install CRDs first, as it looks for new ones only every 30 seconds. The caller kills the process.
-func (c *ControlPlane) StartGarbageCollector(ctx context.Context) (*Process, error) {
+// StartControllers runs some of kube-controller-manager's controllers. The caller kills the process.
+func (c *ControlPlane) StartControllers(names ...string) (*Process, error) {
 	binary := filepath.Join(c.assets, "kube-controller-manager")
 	if _, err := os.Stat(binary); err != nil {
 		return nil, fmt.Errorf("%w; envtest's binaries lack it, so add it there from the Kubernetes release of the same version", err)
 	}
-	process, err := StartProcess(exec.Command(binary, "--kubeconfig="+c.Kubeconfig,
-		"--controllers=garbagecollector,namespace", "--leader-elect=false", "--secure-port=0"), c.Dir)
+	return StartProcess(exec.Command(binary, "--kubeconfig="+c.Kubeconfig,
+		"--controllers="+strings.Join(names, ","), "--leader-elect=false", "--secure-port=0"), c.Dir)
+}
+
+// StartGarbageCollector runs Kubernetes' garbage collector and namespace controller, and waits until garbage is
+// collected. Install CRDs first, as it looks for new ones only every 30 seconds. The caller kills the process.
+func (c *ControlPlane) StartGarbageCollector(ctx context.Context) (*Process, error) {
+	process, err := c.StartControllers("garbagecollector", "namespace")
 	if err != nil {
 		return nil, err
 	}

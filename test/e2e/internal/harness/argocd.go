@@ -49,6 +49,8 @@ type ArgoCDOptions struct {
 	Tracking string
 	// Namespaces are the names or globs, besides its own, where it serves Applications and ApplicationSets.
 	Namespaces []string
+	// ProgressiveSyncs makes an ApplicationSet's strategy count.
+	ProgressiveSyncs bool
 }
 
 // Restart starts Argo CD's processes, in place of any that run.
@@ -97,6 +99,7 @@ func (a *ArgoCD) Restart(ctx context.Context, options ArgoCDOptions) error {
 		"--argocd-repo-server="+a.repoServer, "--repo-server-plaintext",
 		"--metrics-addr="+free[3], "--probe-addr="+free[4], "--webhook-addr="+free[5],
 		"--applicationset-namespaces="+namespaces, "--enable-scm-providers=false",
+		"--enable-progressive-syncs="+strconv.FormatBool(options.ProgressiveSyncs),
 	)
 }
 
