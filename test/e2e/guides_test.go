@@ -45,10 +45,15 @@ var _ = Describe("The guide", Label("guides"), func() {
 
 		g.next()
 		g.next()
-		w.arrivesOn(world.East)
+		old.arrivesOn(world.East)
 		uid := old.arrivesOn(world.West)
-		Expect(g.next()).To(And(ContainSubstring("1 of 1 healthy"), ContainSubstring("0 added, 1 updated, 0 deleted")))
-		Expect(w.arrivesOn(world.West)).To(Equal(uid))
+
+		// Nothing waits here but the gate.
+		g.next()
+		Expect(w.on(world.East)).To(HaveField("Data", HaveKeyWithValue("revision", w.revision)))
+		Expect(w.on(world.West)).To(HaveField("Data", HaveKeyWithValue("revision", old.revision)))
+		Expect(g.next()).To(And(ContainSubstring("0 added, 1 updated, 0 deleted"), MatchRegexp(`%s .*stable +v2`, prod.name)))
+		Expect(w.on(world.West)).To(And(HaveField("Data", HaveKeyWithValue("revision", w.revision)), HaveField("UID", uid)))
 	})
 
 	It("to maintenance pauses Argo CD, pauses the operator, and drains", func() {
