@@ -18,7 +18,7 @@ import (
 func (c *cluster) metrics() []string {
 	GinkgoHelper()
 	own := fmt.Sprintf("name=%q,namespace=%q", c.name, c.namespace)
-	shorten := strings.NewReplacer("fleetcluster_", "", "{"+own+"}", "", own+",", "", "\n", "")
+	shorten := strings.NewReplacer("fleetcluster_", "", "{"+own+"}", "", own+",", "", ","+own, "", "\n", "")
 	var series []string
 	for line := range strings.Lines(must(operator.Metrics(ctx))) {
 		if strings.Contains(line, own) {
@@ -72,15 +72,40 @@ var _ = Describe("Metrics", func() {
 		Expect(standby.Metrics(ctx)).NotTo(MatchRegexp(`(?m)^(fleetcluster_|controller_runtime_max_concurrent_reconciles)`))
 	})
 
-	It("include all that the alerts and the dashboard use", func() {
+	It("follow waves and a rollout, and include all that the alerts and the dashboard use", func() {
+		installArgoCRDs()
 		startDiallingOperator()
-		c := newFleetCluster()
+		web := createAddon("web")
+		clusters := []*cluster{newCluster(), newCluster()}
 		token, _ := fleetToken("")
-		c.provideFleetToken(token)
-		c.declare()
-		Eventually(c.metrics).Should(ContainElement(`reachable{reason="Authenticated"} 1`))
+		for _, c := range clusters {
+			c.takeOwnAddress()
+			c.provide(kubeconfigFor(c.server, trustingFleet, withToken(token)))
+			c.declare(web.at("v1"), withSpec("waves: [{labels: [workloads.web]}]"))
+			Eventually(c.metrics).Should(ContainElements(`reachable{reason="Authenticated"} 1`, `workloads_ready{reason="WaitingForWave"} 0`))
+			web.deploy(c)
+			Eventually(c.metrics).Should(ContainElement(`workloads_ready{reason="WavesComplete"} 1`))
+		}
 
+		inState := func(state string) string { return `update{application_set="argocd/web",state="` + state + `"} 1` }
+		first, rest := web.startsRolling("v2", clusters)
+		held := rest[0]
+		Eventually(first.metrics).Should(ContainElement(inState("InFlight")))
+		Eventually(held.metrics).Should(ContainElement(inState("Waiting")))
+
+		web.generate(first).syncs(prunesKinds("StatefulSet", "PersistentVolumeClaim"))
+		Eventually(first.metrics).Should(ContainElement(inState("Failed")))
+		Eventually(held.metrics).Should(ContainElements(inState("Held"), "removal_held 0",
+			fmt.Sprintf(`update_held{application_set="argocd/web",cause="Pruned",failed_cluster=%q} 1`, first.key())))
 		exported := must(operator.Metrics(ctx))
+
+		held.acceptFailure()
+		Eventually(first.metrics).Should(ContainElement(inState("Done")))
+		web.rollsOn("v2", turnsHealthy, rest)
+		for _, c := range clusters {
+			Eventually(c.metrics).ShouldNot(ContainElement(HavePrefix("update")))
+		}
+
 		Expect(exported).NotTo(ContainSubstring(token))
 		for _, file := range []string{"alerts.yaml", "dashboard.json"} {
 			text := must(os.ReadFile("../charts/fleetcluster/files/" + file))

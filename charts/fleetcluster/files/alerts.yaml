@@ -2,8 +2,13 @@
 groups:
   - name: fleetcluster
     rules:
+      # A wait for a turn is ordinary. Outside a rollout, UpdatePending means that the operator cannot judge a change.
       - alert: FleetClusterNotReady
-        expr: max without (instance, pod, reason) (fleetcluster_ready{reason!~"Suspended|RemovalHeld"}) == 0
+        expr: |-
+          max without (instance, pod, reason) (
+            fleetcluster_ready{reason!~"Suspended|RemovalHeld|UpdatePending|UpdateHeld"}
+            or (fleetcluster_ready{reason="UpdatePending"} unless ignoring (reason, application_set, state) fleetcluster_update{state!="Done"})
+          ) == 0
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -17,6 +22,24 @@ groups:
         annotations:
           summary: A removal from {{ $labels.namespace }}/{{ $labels.name }} waits for approval.
           description: Run 'fleetcluster status -n {{ $labels.namespace }}' to see what is at stake, then approve it or revert the change.
+
+      # One alert stands for all the clusters that a failure holds, and its value is their number.
+      - alert: FleetClusterUpdateHeld
+        expr: count without (namespace, name) (max without (instance, pod) (fleetcluster_update_held))
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: The rollout of {{ $labels.application_set }} is held, as it went wrong on {{ $labels.failed_cluster }} ({{ $labels.cause }}).
+          description: Run 'fleetcluster status -A' to see what went wrong, then revert the change or approve it. It holds {{ $value }} of the fleet's clusters.
+
+      # Ready does not wait for waves, and no time ends their wait.
+      - alert: FleetClusterWorkloadsNotReady
+        expr: max without (instance, pod, reason) (fleetcluster_workloads_ready{reason="WaitingForWave"}) == 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: A wave of {{ $labels.namespace }}/{{ $labels.name }} has not come up.
+          description: Its condition WorkloadsReady names the Applications that are waited for.
 
       - alert: FleetClusterUnreachable
         expr: max without (instance, pod, reason) (fleetcluster_reachable) == 0

@@ -120,6 +120,94 @@ tests:
       - {alertname: FleetClusterNotReady, eval_time: 18m}
       - {alertname: FleetClusterRemovalHeld, eval_time: 20m}
 
+  - name: a rollout that is under way raises nothing, and nor does a failure that holds no cluster
+    interval: 1m
+    input_series:
+      - series: fleetcluster_ready{namespace="fleet", name="prod", reason="UpdatePending"}
+        values: 0x59
+      - series: fleetcluster_update{namespace="fleet", name="prod", application_set="argocd/web", state="Waiting"}
+        values: 1x59
+      - series: fleetcluster_update{namespace="fleet", name="dev", application_set="argocd/dns", state="Failed"}
+        values: 1x59
+      - series: controller_runtime_max_concurrent_reconciles{controller="fleetcluster"}
+        values: 8x59
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS[1h])', eval_time: 59m, exp_samples: []}
+
+  - name: a change that cannot be judged is no wait for a turn
+    interval: 1m
+    input_series:
+      - series: fleetcluster_ready{namespace="fleet", name="prod", reason="UpdatePending"}
+        values: 0x15
+      - series: fleetcluster_update{namespace="fleet", name="prod", application_set="argocd/web", state="Done"}
+        values: 1x15
+      - series: fleetcluster_update{namespace="fleet", name="dev", application_set="argocd/web", state="Waiting"}
+        values: 1x15
+    alert_rule_test:
+      - alertname: FleetClusterNotReady
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: fleet, name: prod}
+            exp_annotations:
+              summary: Argo CD's Secret for fleet/prod is not as declared.
+              description: Run 'fleetcluster status -n fleet' for the cause and the fix.
+
+  - name: a held rollout raises one alert for its set, across a change of leader, until it ends
+    interval: 1m
+    input_series:
+      - series: fleetcluster_update_held{namespace="eu", name="prod", pod="a", application_set="argocd/web", failed_cluster="eu/dev", cause="Degraded"}
+        values: _ 1x7 stale
+      - series: fleetcluster_update_held{namespace="eu", name="prod", pod="b", application_set="argocd/web", failed_cluster="eu/dev", cause="Degraded"}
+        values: _x8 1x11 stale
+      - series: fleetcluster_update_held{namespace="us", name="prod", pod="a", application_set="argocd/web", failed_cluster="eu/dev", cause="Degraded"}
+        values: _ 1x7 stale
+      - series: fleetcluster_update_held{namespace="us", name="prod", pod="b", application_set="argocd/web", failed_cluster="eu/dev", cause="Degraded"}
+        values: _x8 1x11 stale
+      - series: fleetcluster_update_held{namespace="us", name="prod", pod="b", application_set="argocd/db", failed_cluster="us/dev", cause="Pruned"}
+        values: _x10 1x9 stale
+      - series: fleetcluster_ready{namespace="eu", name="prod", reason="UpdateHeld"}
+        values: 0x19 stale
+    alert_rule_test:
+      - {alertname: FleetClusterUpdateHeld, eval_time: 1m}
+      - alertname: FleetClusterUpdateHeld
+        eval_time: 2m
+        exp_alerts:
+          - &web
+            exp_labels: {severity: warning, application_set: argocd/web, failed_cluster: eu/dev, cause: Degraded}
+            exp_annotations:
+              summary: The rollout of argocd/web is held, as it went wrong on eu/dev (Degraded).
+              description: Run 'fleetcluster status -A' to see what went wrong, then revert the change or approve it. It holds 2 of the fleet's clusters.
+      - {alertname: FleetClusterUpdateHeld, eval_time: 8m, exp_alerts: [*web]}
+      - alertname: FleetClusterUpdateHeld
+        eval_time: 11m
+        exp_alerts:
+          - *web
+          - exp_labels: {severity: warning, application_set: argocd/db, failed_cluster: us/dev, cause: Pruned}
+            exp_annotations:
+              summary: The rollout of argocd/db is held, as it went wrong on us/dev (Pruned).
+              description: Run 'fleetcluster status -A' to see what went wrong, then revert the change or approve it. It holds 1 of the fleet's clusters.
+      - {alertname: FleetClusterNotReady, eval_time: 18m}
+      - {alertname: FleetClusterUpdateHeld, eval_time: 20m}
+
+  - name: waves warn once they have taken an hour, and a drain does not
+    interval: 1m
+    input_series:
+      - series: fleetcluster_workloads_ready{namespace="fleet", name="stuck", reason="WaitingForWave"}
+        values: 0x60
+      - series: fleetcluster_workloads_ready{namespace="fleet", name="drained", reason="Draining"}
+        values: 0x60
+      - series: fleetcluster_workloads_ready{namespace="fleet", name="up", reason="WavesComplete"}
+        values: 1x60
+    alert_rule_test:
+      - {alertname: FleetClusterWorkloadsNotReady, eval_time: 59m}
+      - alertname: FleetClusterWorkloadsNotReady
+        eval_time: 60m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: fleet, name: stuck}
+            exp_annotations:
+              summary: A wave of fleet/stuck has not come up.
+              description: Its condition WorkloadsReady names the Applications that are waited for.
+
   - name: an operator that is gone is noticed
     interval: 1m
     input_series:
