@@ -255,6 +255,8 @@ func (s surface) addStatus() {
 
 	s.command("status --all-namespaces -o json", "of a fleet with problems", "")
 	s.command("status -n default -o json", "of an empty namespace", "")
+	s.exitCode("status --check -n default", "with --check, of an empty namespace", "")
+	s.exitCode("status --check -n fleet -l ring=absent", "with --check, of a selector that matches nothing", "")
 	s.command("status --no-such-flag", "with an unknown flag", "")
 }
 

@@ -17,6 +17,8 @@ import (
 var announcedBreaks = map[string]string{
 	"plan of a change that spares workloads: exit code 2": "plan of a change that spares workloads: exit code 5",
 	"plan of deletions: exit code 2":                      "plan of deletions: exit code 5",
+
+	"status with --check, of a selector that matches nothing: exit code 0": "status with --check, of a selector that matches nothing: exit code 2",
 }
 
 // These specs describe the public surface of the release and of today's tree, and fail on whatever only the release has.
