@@ -22,7 +22,7 @@ var accounts = &group{
 		{"approve", 60, (*driver).approve},
 		{"edit a label", 10, (*driver).editSpecLabel},
 		{"rotate", 10, (*driver).rotate},
-		{"delete the account or a role", 2, (*driver).deleteFromAccount},
+		{"delete the account or a role", 4, (*driver).deleteFromAccount},
 		{"begin an outage", 1, func(d *driver, ctx context.Context, c *cluster) error {
 			c.account.mayBeLeft = true
 			return d.beginOutage(ctx, c)
@@ -32,7 +32,7 @@ var accounts = &group{
 	},
 	outcomes:         []outcome{accountRenewed},
 	declare:          (*driver).create,
-	settle:           []func(*driver, context.Context, *cluster) error{(*driver).endOutageAndRotate, (*driver).approve},
+	settle:           []step{(*driver).endOutageAndRotate, (*driver).approve},
 	checkWrite:       (*cluster).checkAccountWrite,
 	checkSteadyState: (*cluster).checkAccountSettled,
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -36,6 +37,7 @@ func (r *run) converge(ctx context.Context) error {
 		return err
 	}
 	r.fleet.removed.reset()
+	r.fleet.rollout.forget()
 	fresh, err := r.supervisor.replace(ctx)
 	if err != nil {
 		return err
@@ -66,6 +68,11 @@ func (r *run) statusChanges(ctx context.Context, before []v1alpha1.FleetCluster)
 
 // settle approves, ends outages and plays Argo CD, until there is no more of that to do.
 func (r *run) settle(ctx context.Context) error {
+	for _, c := range r.fleet.clusters {
+		if err := c.checkCredentialCurrent(); err != nil {
+			return err
+		}
+	}
 	var errs []error
 	for _, c := range r.fleet.clusters {
 		errs = append(errs, r.driver.settle(ctx, c))
@@ -133,13 +140,16 @@ func (c *cluster) checkFaultsForgotten(fc *v1alpha1.FleetCluster) error {
 	return nil
 }
 
+// endsWithTime is what an operator that is still at work may break.
+var endsWithTime = []invariant{endStateDiffers, finalizerSticks, credentialWaits}
+
 // eventually returns check's last error, unless it passes in time.
 func eventually(ctx context.Context, check func(context.Context) error) error {
 	var last error
 	began := time.Now()
 	err := wait.PollUntilContextTimeout(ctx, 150*time.Millisecond, waitTimeout, true, func(context.Context) (bool, error) {
 		last = check(ctx)
-		if v, ok := errors.AsType[*violation](last); ok && v.invariant != endStateDiffers && v.invariant != finalizerSticks {
+		if v, ok := errors.AsType[*violation](last); ok && !slices.Contains(endsWithTime, v.invariant) {
 			return false, last // Waiting would not undo it.
 		}
 		return last == nil, nil

@@ -22,6 +22,10 @@ type driver struct {
 	hub    client.Client
 	rng    *rand.Rand
 	ledger *ledger
+	// operatorStarted returns when the running operator did.
+	operatorStarted func() time.Time
+	// course is that of the last release.
+	course outcome
 }
 
 // errNotApplicable means that an operation does not apply to the cluster as it is, and changed nothing.
@@ -31,8 +35,10 @@ var errNotApplicable = errors.New("the operation does not apply")
 type operation struct {
 	name   string
 	weight int
-	do     func(*driver, context.Context, *cluster) error
+	do     step
 }
+
+type step func(*driver, context.Context, *cluster) error
 
 // operate makes one random operation on a cluster, and returns its name.
 func (d *driver) operate(ctx context.Context, c *cluster) (string, error) {

@@ -99,9 +99,13 @@ func (c *cluster) specOf(d declaration) v1alpha1.FleetClusterSpec {
 		Shard:            d.shard,
 		DeletionPolicy:   d.policy,
 		Suspend:          d.suspend,
+		Waves:            d.waves,
 	}
 	if d.labels[inInventory] != nil {
 		spec.InventoryRef = &v1alpha1.InventoryReference{Name: c.key.Name}
+	}
+	if d.defaults != "" {
+		spec.InventoryRef = &v1alpha1.InventoryReference{Defaults: &[]v1alpha1.InventoryLayer{{Name: d.defaults}}}
 	}
 	if c.group.serviceAccount {
 		spec.Auth = &v1alpha1.Auth{ServiceAccount: &v1alpha1.ServiceAccountAuth{}}
@@ -123,6 +127,10 @@ func isCluster(secret *corev1.Secret) bool {
 
 func isForeign(secret *corev1.Secret) bool {
 	return secret != nil && secret.Labels[foreignLabel] != ""
+}
+
+func hasLabel(secret *corev1.Secret, key string) bool {
+	return secret != nil && secret.Labels[key] != ""
 }
 
 // field returns one entry of a Secret's data, or "".

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -27,6 +28,7 @@ type fleet struct {
 	outcomes counter[outcome]
 	// removed counts, by cluster, the removals without an approval since the budget was refilled.
 	removed counter[string]
+	rollout *rollout
 }
 
 func newFleet(shares []share, files sourceFiles) *fleet {
@@ -38,12 +40,21 @@ func newFleet(shares []share, files sourceFiles) *fleet {
 				key: types.NamespacedName{
 					Namespace: cmp.Or(share.group.namespace, namespaces[i%len(namespaces)]), Name: fmt.Sprintf("site%03d", len(f.clusters)),
 				},
-				servers: map[int]string{}, neverValid: map[int]bool{}, applications: map[string]bool{},
+				servers: map[int]string{}, neverValid: map[int]bool{}, applications: map[string]bool{}, deployments: applicationsOf(share.group.sets),
 				account: account{objects: map[string]*unstructured.Unstructured{}, tokens: map[string]types.UID{}},
 			})
 		}
 	}
+	f.rollout = newRollout(f.clusters)
 	return f
+}
+
+func applicationsOf(sets []string) []*application {
+	var all []*application
+	for _, set := range sets {
+		all = append(all, &application{set: set})
+	}
+	return all
 }
 
 var clusterName = regexp.MustCompile(`site\d{3}`)
@@ -76,6 +87,10 @@ type cluster struct {
 	account    account
 	// applications are those that exist, by ApplicationSet.
 	applications map[string]bool
+	// deployments are the Applications of its group's sets, whether they exist or not.
+	deployments []*application
+	// watched is its Secret as the watcher last saw it, and lost the last that someone else deleted.
+	watched, lost *corev1.Secret
 	// orphaned is whether the last deletion that met the finalizer was under Orphan.
 	orphaned bool
 	// unrecorded are the labels that were on the Secret when its record was wiped. Nothing says to prune them.
@@ -160,6 +175,9 @@ type declaration struct {
 	labels  [origins]map[string]string
 	scope   scope
 	shard   *int32
+	waves   []v1alpha1.Wave
+	// defaults names a shared inventory.
+	defaults string
 
 	server string
 	// serial numbers the source's tokens.

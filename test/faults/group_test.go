@@ -2,7 +2,6 @@ package faults
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
@@ -18,14 +17,16 @@ type group struct {
 	// argoCD and namespace are those of its Secrets and its FleetClusters, if not the usual ones.
 	argoCD, namespace string
 	serviceAccount    bool
-	operations        []operation
+	// sets are the ApplicationSets whose Applications have a status.
+	sets       []string
+	operations []operation
 	// outcomes are what a run must have seen, so that no check passes for want of a case.
 	outcomes []outcome
 
 	// declare makes a cluster's first objects, after its source.
-	declare func(*driver, context.Context, *cluster) error
+	declare step
 	// settle does what the operator is right to wait for, once the faults have stopped. It is called until the fleet converges.
-	settle []func(*driver, context.Context, *cluster) error
+	settle []step
 	// checkWrite is given each of the operator's writes to a Secret.
 	checkWrite func(*cluster, write, secrets) error
 	// checkSteadyState is given nil if there is no FleetCluster.

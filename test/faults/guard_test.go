@@ -42,7 +42,7 @@ var removals = &group{
 	},
 	outcomes:         []outcome{removalInBudget, removalApproved, drainCompleted},
 	declare:          (*driver).create,
-	settle:           []func(*driver, context.Context, *cluster) error{(*driver).syncApplications},
+	settle:           []step{(*driver).syncApplications},
 	checkWrite:       (*cluster).checkGuardedWrite,
 	checkSteadyState: (*cluster).checkGuardSettled,
 }

@@ -35,6 +35,12 @@ const (
 	protectionIgnored   invariant = "a protected cluster had a removal without an approval"
 	unknownTakenAsSafe  invariant = "a change of unknown effect passed as harmless"
 	fleetClusterLost    invariant = "a set deleted the FleetCluster of a cluster that has not gone"
+
+	waveTooEarly    invariant = "a wave came before the earlier ones were well"
+	drainOutOfOrder invariant = "a drain did not take the waves off in reverse"
+	tooManyInFlight invariant = "too many updates were in flight"
+	badUpdateSpread invariant = "a bad update reached more clusters than were in flight"
+	credentialWaits invariant = "a credential waits for a wave or an update"
 )
 
 // violation is a broken invariant.
@@ -52,6 +58,8 @@ func (c *cluster) violates(broken invariant, format string, args ...any) error {
 	return &violation{broken, c, c.key.String() + ": " + fmt.Sprintf(format, args...)}
 }
 
+const historyTime = "15:04:05.000"
+
 // history is the latest that happened to a cluster, for whoever reads a failure.
 type history struct {
 	mu    sync.Mutex
@@ -60,7 +68,7 @@ type history struct {
 
 func (h *history) note(who, format string, args ...any) {
 	const kept = 80
-	line := fmt.Sprintf("%s  %-8s  %s", time.Now().Format("15:04:05.000"), who, fmt.Sprintf(format, args...))
+	line := fmt.Sprintf("%s  %-8s  %s", time.Now().Format(historyTime), who, fmt.Sprintf(format, args...))
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.lines = append(h.lines, line)

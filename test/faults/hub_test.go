@@ -13,7 +13,7 @@ const removalRecord = "fleetcluster-removals"
 
 var (
 	namespaces       = []string{"team-a", "team-b", "team-c"}
-	argoCDNamespaces = []string{testenv.ArgoCDNamespace, guardedArgoCD}
+	argoCDNamespaces = []string{testenv.ArgoCDNamespace, guardedArgoCD, orderedArgoCD}
 )
 
 func startHub(t *testing.T) *testenv.ControlPlane {
@@ -42,5 +42,8 @@ func install(ctx context.Context, plane *testenv.ControlPlane) error {
 	for _, namespace := range append([]string{setKey.Namespace}, namespaces...) {
 		err = errors.Join(err, plane.CreateNamespace(ctx, namespace))
 	}
-	return errors.Join(err, plane.GrantArgoCD(ctx, testenv.OperatorAccount, guardedArgoCD), plane.Apply(ctx, setManifest+applicationSets()))
+	for _, namespace := range []string{guardedArgoCD, orderedArgoCD} {
+		err = errors.Join(err, plane.GrantArgoCD(ctx, testenv.OperatorAccount, namespace))
+	}
+	return errors.Join(err, plane.Apply(ctx, setManifest+applicationSets()+orderedSets()))
 }

@@ -32,6 +32,8 @@ type injector struct {
 	on  bool
 	// kills are planned ones, the next first.
 	kills []plannedKill
+	// killsAfterUpdates adds some at the moment when a restart could miss an update.
+	killsAfterUpdates bool
 }
 
 type plannedKill struct {
@@ -49,7 +51,13 @@ func (i *injector) start() {
 func (i *injector) stop() {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.on, i.kills = false, nil
+	i.on, i.kills, i.killsAfterUpdates = false, nil, false
+}
+
+func (i *injector) killAfterUpdates(kills bool) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.killsAfterUpdates = kills
 }
 
 func (i *injector) planKill(kind fault, skip int) {
@@ -78,11 +86,11 @@ func (i *injector) before(r request) fault {
 }
 
 // afterWrite returns what happens to the reply to a write that was stored.
-func (i *injector) afterWrite() fault {
+func (i *injector) afterWrite(ofUpdate bool) fault {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	switch {
-	case i.killDue(killAfterWrite):
+	case i.killDue(killAfterWrite), ofUpdate && i.killsAfterUpdates && i.rng.IntN(4) == 0:
 		return killAfterWrite
 	case !i.on:
 		return none

@@ -12,7 +12,18 @@ import (
 // write is one change that the operator made to a Secret. before is nil for a creation, after for a deletion.
 type write struct {
 	before, after *corev1.Secret
+	// lost is the Secret that someone else has deleted since the operator's last write, if any.
+	lost *corev1.Secret
 	entry
+}
+
+// recreates reports whether it puts back a Secret that the FleetCluster's status tells of.
+func (w write) recreates() bool {
+	return w.before == nil && w.lost != nil && w.fc != nil && w.fc.Status.ArgoCDSecretRef != nil
+}
+
+func (w write) rotates() bool {
+	return w.before != nil && w.after != nil && tokenIn(w.before) != tokenIn(w.after)
 }
 
 // checkWrite holds one of the operator's writes against all that must be true throughout.

@@ -32,6 +32,10 @@ func deleted(uid types.UID) change { return change{uid: uid} }
 type entry struct {
 	byOperator bool
 	span
+	// operatorStarted is when the process that wrote began. It knows nothing older, but from the API.
+	operatorStarted time.Time
+	// ofUpdate is whether the write gives a cluster another version.
+	ofUpdate bool
 	// fc and applications are the FleetCluster, if any, and the number of its Applications, just before the write.
 	fc           *v1alpha1.FleetCluster
 	applications int

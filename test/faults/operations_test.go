@@ -16,7 +16,7 @@ import (
 var declarations = &group{
 	name: "declaration", argoCD: testenv.ArgoCDNamespace, operations: declarationOperations,
 	declare:          (*driver).createWithInventory,
-	settle:           []func(*driver, context.Context, *cluster) error{(*driver).approve},
+	settle:           []step{(*driver).approve},
 	checkWrite:       (*cluster).checkDeclaredWrite,
 	checkSteadyState: (*cluster).checkSteadyState,
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -39,6 +40,7 @@ type proxy struct {
 	*supervisor
 	traffic
 	watches watches
+	started time.Time
 	// doomed asks for SIGKILL, and dead is closed once the process has gone.
 	doomed chan struct{}
 	doom   sync.Once
@@ -132,7 +134,7 @@ func (p *proxy) relay(w http.ResponseWriter, r request) {
 	if r.isWrite() && !r.isEvent() && response.StatusCode < http.StatusMultipleChoices {
 		made.ended = time.Now()
 		p.enter(r, reply, made)
-		injected = p.injector.afterWrite()
+		injected = p.injector.afterWrite(made.ofUpdate)
 	}
 	p.record(r, injected)
 	switch injected {
@@ -151,7 +153,7 @@ func (p *proxy) relay(w http.ResponseWriter, r request) {
 
 // beginEntry notes what the operator could have known before a write to a Secret.
 func (p *proxy) beginEntry(ctx context.Context, r request) entry {
-	e := entry{byOperator: true, span: span{began: time.Now()}}
+	e := entry{byOperator: true, span: span{began: time.Now()}, operatorStarted: p.started}
 	if !r.isWrite() || !r.isOnArgoCDSecret() || r.cluster.group == declarations {
 		return e
 	}
@@ -163,6 +165,8 @@ func (p *proxy) beginEntry(ctx context.Context, r request) entry {
 	r.cluster.mu.Lock()
 	defer r.cluster.mu.Unlock()
 	e.applications = len(r.cluster.applications)
+	sent, _ := decode(r.body).(*corev1.Secret)
+	e.ofUpdate = write{before: r.cluster.watched, after: sent}.isUpdate()
 	return e
 }
 

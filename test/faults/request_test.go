@@ -70,7 +70,7 @@ func (r request) readiness() string {
 		return ""
 	}
 	if ready := meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReady); ready != nil {
-		return ready.Reason + ": " + ready.Message
+		return describeUpdates(&fc.Status) + ready.Reason + ": " + ready.Message
 	}
 	return ""
 }

@@ -28,7 +28,7 @@ var rotations = &group{
 	},
 	outcomes: []outcome{rotatedAfterRevocation},
 	declare:  (*driver).create,
-	settle:   []func(*driver, context.Context, *cluster) error{(*driver).endOutage, (*driver).approve},
+	settle:   []step{(*driver).endOutage, (*driver).approve},
 	checkWrite: func(c *cluster, w write, all secrets) error {
 		return cmp.Or(c.checkDeclaredWrite(w, all), c.checkWorkingTokenKept(w))
 	},

@@ -64,6 +64,7 @@ func newRun(t *testing.T, plane *testenv.ControlPlane, size size) *run {
 	r.rng = rand.New(rand.NewPCG(r.seed, 0))
 	writes := &ledger{}
 	r.driver = &driver{hub: r.hub, rng: r.rng, ledger: writes}
+	r.driver.operatorStarted = func() time.Time { return r.supervisor.current().proxy.started }
 	r.watcher = &watcher{hub: r.hub, fleet: r.fleet, ledger: writes}
 	var err error
 	r.supervisor, err = newSupervisor(plane, r)
@@ -108,9 +109,9 @@ func (r *run) rounds(ctx context.Context) error {
 	}
 	for !r.complete() {
 		if r.tally.operations.total() >= 3*r.operations+10*r.roundLength {
-			return fmt.Errorf("too few faults or outcomes, long after the planned operations:\n%s\n%s", r.tally, &r.fleet.outcomes)
+			return fmt.Errorf("long after the planned operations, the run still lacks %q:\n%s\n%s", r.lacking(), r.tally, &r.fleet.outcomes)
 		}
-		if err := r.runRound(ctx); err != nil {
+		if err := r.runRound(ctx, r.nextRound()); err != nil {
 			return err
 		}
 		ended := time.Now()
@@ -118,32 +119,71 @@ func (r *run) rounds(ctx context.Context) error {
 			return err
 		}
 		r.tally.rests++
-		r.logf("%d operations and %d kills in %s; the last rest took %s", r.tally.operations.total(), r.tally.kills(),
-			time.Since(r.tally.began).Round(time.Second), time.Since(ended).Round(time.Second))
+		r.logf("%d operations and %d kills in %s; the last rest took %s; still lacking: %q", r.tally.operations.total(), r.tally.kills(),
+			time.Since(r.tally.began).Round(time.Second), time.Since(ended).Round(time.Second), r.lacking())
 	}
 	return nil
 }
 
 func (r *run) complete() bool {
-	neverInjected := func(kind fault) bool { return r.tally.faults.of(kind) == 0 }
-	for _, share := range r.shares {
-		if slices.ContainsFunc(share.group.outcomes, func(o outcome) bool { return r.fleet.outcomes.of(o) == 0 }) {
-			return false
-		}
-	}
-	return r.tally.operations.total() >= r.operations && r.tally.kills() >= r.kills && !slices.ContainsFunc(allFaults, neverInjected)
+	return r.tally.operations.total() >= r.operations && r.tally.kills() >= r.kills && len(r.lacking()) == 0
 }
 
-// runRound makes one round of operations while faults are on.
-func (r *run) runRound(ctx context.Context) error {
+// lacking returns the kinds of fault and the outcomes that the run has yet to meet.
+func (r *run) lacking() []string {
+	var lacking []string
+	for _, kind := range allFaults {
+		if r.tally.faults.of(kind) == 0 {
+			lacking = append(lacking, string(kind))
+		}
+	}
+	for _, share := range r.shares {
+		lacking = append(lacking, r.lackingIn(share.group)...)
+	}
+	return lacking
+}
+
+func (r *run) lackingIn(g *group) []string {
+	var lacking []string
+	for _, o := range g.outcomes {
+		if r.fleet.outcomes.of(o) == 0 {
+			lacking = append(lacking, string(o))
+		}
+	}
+	return lacking
+}
+
+// round is a number of operations on some clusters.
+type round struct {
+	length   int
+	clusters []*cluster
+}
+
+// nextRound is short after the planned operations, and is then only for the groups that lack an outcome, if any does.
+func (r *run) nextRound() round {
+	if r.tally.operations.total() < r.operations {
+		return round{r.roundLength, r.fleet.clusters}
+	}
+	hasAll := func(c *cluster) bool { return len(r.lackingIn(c.group)) == 0 }
+	clusters := slices.DeleteFunc(slices.Clone(r.fleet.clusters), hasAll)
+	if len(clusters) == 0 {
+		clusters = r.fleet.clusters
+	}
+	return round{r.roundLength / 4, clusters}
+}
+
+// runRound makes a round's operations while faults are on.
+func (r *run) runRound(ctx context.Context, next round) error {
 	injector := r.supervisor.injector
 	injector.start()
 	defer injector.stop()
 
-	c := pick(r.rng, r.fleet.clusters...)
-	for i := range r.roundLength {
+	c := pick(r.rng, next.clusters...)
+	for i := range next.length {
 		// A restart repairs whatever an operator has overlooked, so the one that is checked must have lived a while.
-		if i < r.roundLength*2/3 && r.rng.IntN(killEvery) == 0 {
+		kills := i < next.length*2/3
+		injector.killAfterUpdates(kills)
+		if kills && r.rng.IntN(killEvery) == 0 {
 			injector.planKill(pick(r.rng, killBeforeRequest, killAfterWrite), r.rng.IntN(8))
 		}
 		if r.rng.IntN(watchFaultEvery) == 0 {
@@ -151,7 +191,7 @@ func (r *run) runRound(ctx context.Context) error {
 		}
 		// Staying with a cluster makes an operation race the reconcile that the last one set off.
 		if r.rng.IntN(2) == 0 {
-			c = pick(r.rng, r.fleet.clusters...)
+			c = pick(r.rng, next.clusters...)
 		}
 		if err := r.keepPace(ctx); err != nil {
 			return err
@@ -164,6 +204,9 @@ func (r *run) runRound(ctx context.Context) error {
 			return err
 		}
 		r.tally.operations.add(name)
+		if err := r.driver.playArgoCD(ctx, r.fleet.clusters, argoCDLag(len(next.clusters))); err != nil {
+			return err
+		}
 		if err := r.fleet.files.checkUnused(); err != nil {
 			return err
 		}

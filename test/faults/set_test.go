@@ -50,7 +50,7 @@ var discovered = &group{
 	},
 	outcomes:         []outcome{deletedBySet},
 	declare:          (*driver).produce,
-	settle:           []func(*driver, context.Context, *cluster) error{(*driver).approve},
+	settle:           []step{(*driver).approve},
 	checkWrite:       (*cluster).checkDiscoveredWrite,
 	checkSteadyState: (*cluster).checkDiscoverySettled,
 }

@@ -26,6 +26,7 @@ import (
 var operatorFlags = []string{
 	"--argocd-namespace=" + strings.Join(argoCDNamespaces, ","), "--allow-loopback-servers", "--zap-log-level=debug",
 	"--probe-interval=2s", "--gone-after=3s", "--application-wait=100ms", "--removal-delay=100ms",
+	fmt.Sprintf("--update-budget=%d%%", updateBudgetPercent),
 }
 
 // supervisor starts the operator again whenever it is killed, as a kubelet would.
@@ -76,7 +77,7 @@ func (s *supervisor) report(err error) {
 }
 
 func (s *supervisor) start(ctx context.Context) error {
-	o := &operator{proxy: &proxy{supervisor: s, doomed: make(chan struct{}), dead: make(chan struct{})}}
+	o := &operator{proxy: &proxy{supervisor: s, started: time.Now(), doomed: make(chan struct{}), dead: make(chan struct{})}}
 	o.server = httptest.NewUnstartedServer(o.proxy)
 	o.server.EnableHTTP2 = true
 	o.server.Config.ErrorLog = log.New(io.Discard, "", 0) // Every kill breaks a connection.

@@ -86,13 +86,18 @@ func (w *watcher) observe(ctx context.Context, secret *corev1.Secret, gone bool)
 		delete(w.seen, secret.Name)
 	}
 	c.history.note("watcher", "%s is now (by the operator: %t) %s", secret.Name, entry.byOperator, describe(after))
+	if secret.Name == c.secretKey().Name {
+		c.watched = after
+	}
 	if entry.byOperator {
-		return c.checkWrite(write{before: before, after: after, entry: entry}, w.seen)
+		lost := c.lost
+		c.lost = nil
+		return c.checkWrite(write{before: before, after: after, lost: lost, entry: entry}, w.seen)
 	}
 	switch {
 	case secret.Name != c.secretKey().Name:
 	case gone:
-		c.unrecorded = nil
+		c.unrecorded, c.lost = nil, before
 	case before != nil && before.Annotations[v1alpha1.RecordAnnotation] != after.Annotations[v1alpha1.RecordAnnotation]:
 		c.unrecorded = maps.Clone(after.Labels)
 	}
