@@ -123,6 +123,47 @@ var _ = Describe("A cluster that cannot prove an update", Ordered, ContinueOnFai
 		})
 	})
 
+	It("holds others like it if its sync fails, as in a fleet that is always OutOfSync, but no cluster that is well", func() {
+		clusters := web.runsOn(3)
+		well, drifting := clusters[0], clusters[1:]
+		for _, c := range drifting {
+			web.generate(c).isCompared("OutOfSync", "Healthy")
+		}
+		web.goesWrong("v2", failsToSync, drifting)
+
+		web.commit("v2", well)
+
+		web.rollsOn("v2", turnsHealthy, []*cluster{well})
+		web.reaches("v2", 3, clusters)
+	})
+
+	It("holds the rest if it is Degraded by a commit that has also edited the set", func() {
+		clusters := web.runsOn(3)
+		patch(web.set, "spec: {template: {spec: {source: {path: moved}}}}")
+		for _, c := range clusters {
+			web.generate(c)
+		}
+
+		web.goesWrong("v2", turnsDegraded, clusters)
+	})
+
+	It("holds nothing if its set leaves the Application as it is, until that changes after all", func() {
+		startOperator("--update-timeout=3s")
+		ignoring := createAddon("ignoring", withSetSpec("ignoreApplicationDifferences", "[{jsonPointers: [/spec/source/targetRevision]}]"))
+		clusters := ignoring.runsOn(3)
+
+		ignoring.commit("v2", clusters...)
+		var first int
+		Eventually(func() int {
+			first = slices.IndexFunc(clusters, func(c *cluster) bool { return ignoring.on(c) == "v2" })
+			return first
+		}).ShouldNot(Equal(-1))
+		clusters[first].updateBecomes(ignoring, v1alpha1.UpdateStateUnchanged)
+		ignoring.generate(clusters[first]).syncs(prunesKinds("StatefulSet"))
+
+		Eventually(clusters[first].updateOf).WithArguments(ignoring).Should(HaveField("Failure()", Not(BeNil())))
+	})
+
 	It("passes its turn on if its Secret cannot be written, and the budget still holds once it can", func() {
 		clusters := web.runsOn(3)
 		refused := clusters[0]

@@ -58,10 +58,18 @@ type UpdateTurn struct {
 	// +required
 	RolloutSince metav1.MicroTime `json:"rolloutSince"`
 
-	// previous is a short hash of the values that it replaces. It is absent for a revert.
-	// +optional
+	// previous is a short hash of the values that it replaces.
+	// +required
 	// +kubebuilder:validation:MaxLength=16
-	Previous string `json:"previous,omitempty"`
+	Previous string `json:"previous"`
+
+	// reverts is true of an update that goes back to earlier values.
+	// +optional
+	Reverts bool `json:"reverts,omitempty"`
+
+	// hasSecretValues is whether the cluster has annotations from a Secret.
+	// +optional
+	HasSecretValues bool `json:"hasSecretValues,omitempty"`
 
 	// outOfTurn is true of an update that did not have to wait.
 	// +optional
@@ -93,10 +101,20 @@ type StartedUpdate struct {
 	// +kubebuilder:validation:MaxLength=16
 	Change string `json:"change"`
 
-	// previous is the same for the values before it. A change to those is a revert, and has none of its own.
+	// previous is the same for the values before it, the oldest first, but for any that turned out badly. A change to those is a revert.
 	// +optional
-	// +kubebuilder:validation:MaxLength=16
-	Previous string `json:"previous,omitempty"`
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	// +kubebuilder:validation:items:MaxLength=16
+	Previous []string `json:"previous,omitempty"`
+
+	// reverts is whether it is one.
+	// +optional
+	Reverts bool `json:"reverts,omitempty"`
+
+	// hasSecretValues is whether the cluster had annotations from a Secret. Then what is pruned is not named, as a name may have an old value in it.
+	// +optional
+	HasSecretValues bool `json:"hasSecretValues,omitempty"`
 
 	// outOfTurn is true of an update that did not have to wait. It vouches only for the same change on other clusters.
 	// +optional
@@ -132,6 +150,8 @@ const (
 	UpdateStateInFlight UpdateState = "InFlight"
 	// UpdateStateSettled is once they have settled well, or with a result that is accepted.
 	UpdateStateSettled UpdateState = "Settled"
+	// UpdateStateUnchanged is for one that was not certain to alter its Applications, and has not so far.
+	UpdateStateUnchanged UpdateState = "Unchanged"
 	// UpdateStateUnchecked is for one that is done and proves nothing, as its cluster is unreachable or its Applications were unwell.
 	UpdateStateUnchecked UpdateState = "Unchecked"
 )
@@ -163,6 +183,10 @@ type UpdatedApplication struct {
 	// wasHealthy is whether it was Healthy.
 	// +optional
 	WasHealthy bool `json:"wasHealthy,omitempty"`
+
+	// wasFailing is whether it was Degraded, or could not be synced.
+	// +optional
+	WasFailing bool `json:"wasFailing,omitempty"`
 
 	// mustSettle is whether it has to be Synced and Healthy after the update. It is false if the cluster was unreachable, or it was unwell.
 	// +optional

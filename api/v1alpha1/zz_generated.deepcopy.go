@@ -903,6 +903,11 @@ func (in *StartedUpdate) DeepCopyInto(out *StartedUpdate) {
 	*out = *in
 	in.Since.DeepCopyInto(&out.Since)
 	in.RolloutSince.DeepCopyInto(&out.RolloutSince)
+	if in.Previous != nil {
+		in, out := &in.Previous, &out.Previous
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Applications != nil {
 		in, out := &in.Applications, &out.Applications
 		*out = make([]UpdatedApplication, len(*in))

@@ -1034,6 +1034,10 @@ spec:
                                   if a later sync has replaced its result.
                                 maxLength: 32768
                                 type: string
+                              wasFailing:
+                                description: wasFailing is whether it was Degraded,
+                                  or could not be synced.
+                                type: boolean
                               wasHealthy:
                                 description: wasHealthy is whether it was Healthy.
                                 type: boolean
@@ -1099,6 +1103,11 @@ spec:
                           description: followsFailure is whether the failure is that
                             of the update before it.
                           type: boolean
+                        hasSecretValues:
+                          description: hasSecretValues is whether the cluster had
+                            annotations from a Secret. Then what is pruned is not
+                            named, as a name may have an old value in it.
+                          type: boolean
                         outOfTurn:
                           description: outOfTurn is true of an update that did not
                             have to wait. It vouches only for the same change on other
@@ -1106,14 +1115,21 @@ spec:
                           type: boolean
                         previous:
                           description: previous is the same for the values before
-                            it. A change to those is a revert, and has none of its
-                            own.
-                          maxLength: 16
-                          type: string
+                            it, the oldest first, but for any that turned out badly.
+                            A change to those is a revert.
+                          items:
+                            maxLength: 16
+                            type: string
+                          maxItems: 8
+                          type: array
+                          x-kubernetes-list-type: atomic
                         repairs:
                           description: repairs is true of an update that reverts another,
                             or follows one that turned out badly. It may prune what
                             that added.
+                          type: boolean
+                        reverts:
+                          description: reverts is whether it is one.
                           type: boolean
                         rolloutSince:
                           description: rolloutSince tells in which rollout it had
@@ -1243,6 +1259,10 @@ spec:
                                       if a later sync has replaced its result.
                                     maxLength: 32768
                                     type: string
+                                  wasFailing:
+                                    description: wasFailing is whether it was Degraded,
+                                      or could not be synced.
+                                    type: boolean
                                   wasHealthy:
                                     description: wasHealthy is whether it was Healthy.
                                     type: boolean
@@ -1253,15 +1273,23 @@ spec:
                               maxItems: 256
                               type: array
                               x-kubernetes-list-type: atomic
+                            hasSecretValues:
+                              description: hasSecretValues is whether the cluster
+                                has annotations from a Secret.
+                              type: boolean
                             outOfTurn:
                               description: outOfTurn is true of an update that did
                                 not have to wait.
                               type: boolean
                             previous:
                               description: previous is a short hash of the values
-                                that it replaces. It is absent for a revert.
+                                that it replaces.
                               maxLength: 16
                               type: string
+                            reverts:
+                              description: reverts is true of an update that goes
+                                back to earlier values.
+                              type: boolean
                             rolloutSince:
                               description: rolloutSince tells in which rollout.
                               format: date-time
@@ -1271,6 +1299,7 @@ spec:
                               format: date-time
                               type: string
                           required:
+                          - previous
                           - rolloutSince
                           - since
                           type: object

@@ -115,7 +115,7 @@ func (c *cluster) maintain(f *Findings, outstanding *v1alpha1.Removal) Decision 
 	}
 
 	// 6. The updates that wait for their turn.
-	d.rolled = c.roll(f, guard)
+	d.rolled = c.roll(f, guard, metadata.err != nil)
 	if d.rolled.keepsRemoval {
 		d.Removal = waitingRemoval(guard)
 		d.SpendsBudget = false

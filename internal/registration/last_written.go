@@ -25,13 +25,16 @@ func (c *cluster) lastWritten(draft *corev1.Secret) *corev1.Secret {
 	before.Data = draft.Data
 
 	// The record has no annotation's value, so status has to tell a new value from one that someone has edited.
-	if status.AnnotationsHash == annotationsHash(draft, status.WaitingKeys) {
-		edited := clustersecret.Changes(draft, before).OfKeys().Of(clustersecret.FieldAnnotations).Where(func(change clustersecret.Change) bool {
-			return !isWaiting(status.WaitingKeys, change.Key) && !change.Added
-		})
+	noneIsNew := status.AnnotationsHash == annotationsHash(draft, status.WaitingKeys)
+	recorded := c.original.Record().AnnotationKeys()
+	edited := clustersecret.Changes(draft, before).OfKeys().Of(clustersecret.FieldAnnotations).Where(func(change clustersecret.Change) bool {
+		isDeleted := change.Dropped && slices.Contains(recorded, change.Key)
+		return !isWaiting(status.WaitingKeys, change.Key) && (isDeleted || noneIsNew && !change.Added)
+	})
+	if len(edited) > 0 {
 		before = clustersecret.Keep(draft, before, edited)
 	}
-	edited := c.keptValues().Of(clustersecret.FieldAnnotations).Where(func(kept clustersecret.Change) bool {
+	edited = c.keptValues().Of(clustersecret.FieldAnnotations).Where(func(kept clustersecret.Change) bool {
 		return !kept.Added && before.Annotations[kept.Key] != kept.Before && before.Annotations[kept.Key] != draft.Annotations[kept.Key]
 	})
 	return clustersecret.Undo(before, edited)

@@ -59,6 +59,7 @@ func (r Rules) Report(o Observation, decided Decision, outcome Outcome) Report {
 		Updates:  d.Updates.Status,
 		Requests: d.Updates.Requests,
 		Approved: c.FleetCluster.Approved(),
+		IsPaused: d.Updates.IsPaused,
 	}
 	if c.hasAdvanced(d.Updates) {
 		report.RecheckAt = c.Now

@@ -20,16 +20,23 @@ type rolled struct {
 	// isKnown is whether updates are all that the cluster has to write. If not, those in status go on waiting.
 	isKnown bool
 	updates []pendingUpdate
+	// isPaused is whether it is suspended, or its labels cannot all be read.
+	isPaused bool
 	// keepsRemoval is whether the removal that the guard has granted waits with an update.
 	keepsRemoval bool
 }
 
 // roll keeps back each update in what the guard lets through, until it has its turn.
-func (c *cluster) roll(f *Findings, guard guardResult) rolled {
-	result := rolled{draft: guard.draft, isKnown: f.IsJudged() && c.Judgements.Err == nil}
-	if !c.rollsUpdates() || c.suspended() || c.Current == nil && len(c.FleetCluster.Status.WaitingKeys) == 0 {
-		result.isKnown = true
-		return result
+// inputsAreFaulty is whether the draft may lack a change that is declared.
+func (c *cluster) roll(f *Findings, guard guardResult, inputsAreFaulty bool) rolled {
+	wasWaiting := len(c.FleetCluster.Status.WaitingKeys) > 0
+	if !c.rollsUpdates() || !wasWaiting && (c.suspended() || c.Current == nil) {
+		return rolled{draft: guard.draft, isKnown: true}
+	}
+	result := rolled{
+		draft:    guard.draft,
+		isKnown:  f.IsJudged() && c.Judgements.Err == nil && (!inputsAreFaulty || !wasWaiting),
+		isPaused: c.suspended() || inputsAreFaulty,
 	}
 	before := c.lastWritten(guard.draft)
 	changes := clustersecret.Changes(before, guard.draft).OfKeys()
@@ -53,7 +60,7 @@ func (c *cluster) roll(f *Findings, guard guardResult) rolled {
 	for _, update := range updates {
 		pending := c.prepare(f, update)
 		result.updates = append(result.updates, pending)
-		if !pending.isWritten {
+		if !pending.isWritten && !c.suspended() {
 			kept = append(kept, update.Changes...)
 			c.holdForTurn(f, pending)
 		}
@@ -119,7 +126,7 @@ func (c *cluster) holdForTurn(f *Findings, pending pendingUpdate) {
 		standing := c.Rollouts[set]
 		isBrief = isBrief || standing.Gathering
 		if pending.isAnswered && standing.HeldBy != nil {
-			hold := Hold{Part: PartMetadata, Reason: v1alpha1.ReasonUpdateHeld, Message: c.describeHeld(what, set, standing.HeldBy)}
+			hold := Hold{Part: PartMetadata, Reason: v1alpha1.ReasonUpdateHeld, Message: c.describeHeld(what, set, standing)}
 			if f.HoldsForRemoval() {
 				f.Holds = append(f.Holds, hold)
 			} else {
@@ -132,9 +139,10 @@ func (c *cluster) holdForTurn(f *Findings, pending pendingUpdate) {
 	f.Holds = append(f.Holds, Hold{Part: PartMetadata, Reason: v1alpha1.ReasonUpdatePending, Message: message, IsBrief: isBrief})
 }
 
-func (c *cluster) describeHeld(what, set string, failure *v1alpha1.UpdateFailure) string {
+func (c *cluster) describeHeld(what, set string, standing rollout.Standing) string {
+	failure := standing.HeldBy
 	wayOut := fmt.Sprintf("revert the change, or accept that result for the rest of the rollout with %s", c.approveCommand())
-	if !failure.HasPruned() {
+	if standing.MayRecover {
 		wayOut = "it goes on once that is well again; or " + wayOut
 	}
 	return fmt.Sprintf("%s is held, as the rollout of ApplicationSet %s has turned out badly on %s: %s; %s",

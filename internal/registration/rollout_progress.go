@@ -56,26 +56,30 @@ func (c *cluster) hasWritten(change string) bool {
 }
 
 func (c *cluster) progress(f *Findings, update v1alpha1.Update, standing rollout.Standing) *v1alpha1.StartedUpdate {
-	started := *update.Started
-	progress := rollout.Check{
-		Update:   started,
-		Accepted: standing.Accepted,
-		Statuses: c.Statuses,
-		Timeout:  c.rules.Updates.Timeout,
-		Now:      c.Now,
-	}.Progress()
+	check := rollout.Check{
+		Update:         *update.Started,
+		Accepted:       standing.Accepted,
+		HasWellCluster: standing.HasWellCluster,
+		Statuses:       c.Statuses,
+		Timeout:        c.rules.Updates.Timeout,
+		Now:            c.Now,
+	}
+	if check.Update.State == v1alpha1.UpdateStateUnchanged && check.HasReached() { // Argo CD was only slow.
+		check.Update.State = v1alpha1.UpdateStateInFlight
+		check.Update.Since = *microTime(c.Now)
+	}
+	started := check.Update
+	isReverted := started.Reverts && started.FollowsFailure
+	if isReverted && !standing.OthersWait {
+		return unchecked(started)
+	}
+	progress := check.Progress()
 	f.Followed = append(f.Followed, progress.Followed...)
 	f.recheck(progress.RecheckAt, c.Now)
 
-	// 1. What has gone wrong so far stays so until it is accepted, it is well again, or it is past and holds nothing.
-	isWell := progress.IsOver && len(progress.Findings) == 0 && !progress.Gone
-	isPast := (started.FollowsFailure || progress.Gone) && !standing.OthersWait
-	if started.FollowsFailure && isPast && started.Previous == "" {
-		return unchecked(started) // It has been reverted everywhere.
-	}
+	// 1. What has gone wrong so far stays so until it is accepted, or has passed.
 	results := resultsOf(started.Failure, func(result v1alpha1.UpdateResult) bool {
-		hasRecovered := isWell && result.Cause != v1alpha1.UpdateCausePruned
-		return !isPast && !hasRecovered && !slices.Contains(standing.Accepted, result)
+		return !slices.Contains(standing.Accepted, result) && !hasPassed(result, started, progress, standing)
 	})
 
 	// 2. What is wrong now is added.
@@ -83,7 +87,7 @@ func (c *cluster) progress(f *Findings, update v1alpha1.Update, standing rollout
 		isMoreOfTheSame := finding.Cause == v1alpha1.UpdateCauseTimedOut && len(results) > 0
 		if !slices.Contains(results, finding.UpdateResult) && !isMoreOfTheSame && len(results) < maxResults {
 			results = append(results, finding.UpdateResult)
-			started.FollowsFailure = false
+			started.FollowsFailure = isReverted
 		}
 	}
 	started.Failure = c.failureOf(f, update, results, progress.Findings)
@@ -94,10 +98,30 @@ func (c *cluster) progress(f *Findings, update v1alpha1.Update, standing rollout
 	case started.Failure != nil || !progress.IsOver || started.State != v1alpha1.UpdateStateInFlight:
 	case progress.Gone || !rollout.IsChecked(started.Applications):
 		started.State = v1alpha1.UpdateStateUnchecked
+	case check.HasLeftAllAsItWas():
+		started.State = v1alpha1.UpdateStateUnchanged
 	default:
 		started.State = v1alpha1.UpdateStateSettled
 	}
 	return &started
+}
+
+// hasPassed reports whether a bad result says nothing any more of the updates that wait, or that may come.
+func hasPassed(result v1alpha1.UpdateResult, started v1alpha1.StartedUpdate, progress rollout.Progress, standing rollout.Standing) bool {
+	switch {
+	case progress.Gone:
+		return !standing.OthersWait
+	case result.Cause == v1alpha1.UpdateCausePruned:
+		return false
+	case started.Reverts && started.FollowsFailure:
+		return false // To be well on the old version shows nothing of the new one.
+	case started.FollowsFailure && !standing.OthersWait:
+		return true
+	case standing.HasWellCluster && !rollout.IsChecked(started.Applications):
+		return true // That cluster is the better witness.
+	default:
+		return progress.IsOver && len(progress.Findings) == 0
+	}
 }
 
 func unchecked(started v1alpha1.StartedUpdate) *v1alpha1.StartedUpdate {

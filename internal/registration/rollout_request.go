@@ -27,7 +27,7 @@ const turnTime = 10 * time.Second
 type pendingUpdate struct {
 	changes clustersecret.Diff
 	request rollout.Request
-	// previous is the digest of the values that it replaces. It is empty for a revert, as to undo that is no revert.
+	// previous is the digest of the values that it replaces.
 	previous string
 	// applications has, for each ApplicationSet, those to follow, as they are now.
 	applications map[string][]v1alpha1.UpdatedApplication
@@ -58,9 +58,8 @@ func (c *cluster) prepare(f *Findings, update removal.Update) pendingUpdate {
 		name := set.Namespace + "/" + set.Name
 		pending.request.Sets = append(pending.request.Sets, name)
 		pending.applications[name] = c.asTheyAre(set)
-		if last := c.lastUpdate(name).Started; last != nil && last.Previous == pending.request.Change {
+		if last := c.lastUpdate(name).Started; last != nil && slices.Contains(last.Previous, pending.request.Change) {
 			pending.request.Reverts = true
-			pending.previous = ""
 		}
 		turn := c.storedTurn(name, pending.request.Change)
 		isStored = isStored && turn != nil
@@ -72,7 +71,7 @@ func (c *cluster) prepare(f *Findings, update removal.Update) pendingUpdate {
 
 	isNewTo := func(set string) bool { return c.Rollouts[set].Change != pending.request.Change }
 	pending.isAnswered = !slices.ContainsFunc(pending.request.Sets, isNewTo)
-	if pending.isAnswered {
+	if pending.isAnswered && !c.suspended() {
 		pending.turn = c.Rollouts[pending.request.Sets[0]].Turn
 	}
 	// An update is stored before it is written, or a restart could let another start beside it.
@@ -197,7 +196,8 @@ func (c *cluster) asTheyAre(set removal.UpdatedSet) []v1alpha1.UpdatedApplicatio
 		return v1alpha1.UpdatedApplication{
 			Name:       problem.Truncate(hide(status.Name), maxNameLength),
 			ID:         status.ID,
-			WasHealthy: status.Health == applications.HealthHealthy,
+			WasHealthy: status.LastHealth == applications.HealthHealthy,
+			WasFailing: status.LastHealth == applications.HealthDegraded || status.SyncFailed || status.ComparisonFailed,
 			MustSettle: status.IsWell() && c.canSettle(),
 			LastSync:   status.LastSync.ID,
 			Resources:  string(status.Resources),

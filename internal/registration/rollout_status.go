@@ -1,15 +1,14 @@
 package registration
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/guard/rollout"
 )
@@ -19,6 +18,7 @@ const (
 	maxUpdates       = 1024
 	maxWaitingKeys   = 4096
 	maxKeptValue     = 4096
+	maxPrevious      = 8
 	maxResources     = 32768
 	maxResourcesSize = 256 << 10
 )
@@ -30,6 +30,8 @@ type Updates struct {
 	WaitingKeys []v1alpha1.WaitingKey
 	// Requests are the turns that it asks for.
 	Requests []rollout.Request
+	// IsPaused is as in rollout.Cluster.
+	IsPaused bool
 }
 
 // updates returns the cluster's part in the rollouts once the Secret is written, and if that fails.
@@ -46,16 +48,13 @@ func (c *cluster) updates(f *Findings, r rolled) (written, unwritten Updates) {
 
 // withPending adds what waits and what starts to the updates that had started before.
 func (c *cluster) withPending(followed map[string]v1alpha1.Update, r rolled, writeSucceeds bool) Updates {
-	var result Updates
+	result := Updates{IsPaused: r.isPaused}
 	bySet := map[string]v1alpha1.Update{}
 	for set, update := range followed {
 		switch {
 		case r.isKnown || update.Waiting == nil:
 			update.Waiting = nil
-		case c.CurrentErr != nil: // It may have been written.
-			result.WaitingKeys = c.FleetCluster.Status.WaitingKeys
-		default:
-			result.WaitingKeys = c.FleetCluster.Status.WaitingKeys
+		case c.CurrentErr == nil: // Otherwise it may have been written, and keeps its turn.
 			update.Waiting = &v1alpha1.WaitingUpdate{Change: update.Waiting.Change, HeldBy: update.Waiting.HeldBy}
 		}
 		bySet[set] = update
@@ -76,7 +75,7 @@ func (c *cluster) withPending(followed map[string]v1alpha1.Update, r rolled, wri
 			result.WaitingKeys = append(result.WaitingKeys, c.waitingKeys(pending)...)
 		}
 		// One whose turn has lapsed asks again once status shows that, and by then the next has had it.
-		if !isWritten && !pending.hasLapsed {
+		if !isWritten && !pending.hasLapsed && !c.suspended() {
 			result.Requests = append(result.Requests, pending.request)
 		}
 	}
@@ -86,80 +85,24 @@ func (c *cluster) withPending(followed map[string]v1alpha1.Update, r rolled, wri
 			result.Status = append(result.Status, c.inRollout(update))
 		}
 	}
+	if !r.isKnown {
+		result.WaitingKeys = append(result.WaitingKeys, c.stillWaitingKeys(result)...)
+	}
 	return result.withinLimits()
 }
 
-// turnIn returns nil unless an update has its turn.
-func (c *cluster) turnIn(set string, pending pendingUpdate) *v1alpha1.UpdateTurn {
-	if pending.turn == rollout.NoTurn {
-		return nil
-	}
-	if stored := c.storedTurn(set, pending.request.Change); stored != nil {
-		return stored
-	}
-	return &v1alpha1.UpdateTurn{
-		Since:        *microTime(c.Now),
-		RolloutSince: metav1.NewMicroTime(c.Rollouts[set].Since),
-		Previous:     pending.previous,
-		OutOfTurn:    pending.turn == rollout.OutOfTurn,
-		Applications: pending.applications[set],
-	}
-}
-
-// written returns a cluster's part in a rollout once the update that had its turn is on the Secret.
-// One that follows an unsettled update takes over what that has to show, so that a further change hides nothing.
-func (c *cluster) written(update v1alpha1.Update) v1alpha1.Update {
-	turn := update.Turn()
-	reverts := turn.Previous == ""
-	started := &v1alpha1.StartedUpdate{
-		State:        v1alpha1.UpdateStateInFlight,
-		Since:        *microTime(c.Now),
-		RolloutSince: turn.RolloutSince,
-		Change:       update.Waiting.Change,
-		Previous:     turn.Previous,
-		OutOfTurn:    turn.OutOfTurn,
-		Repairs:      reverts,
-		Applications: slices.Clone(turn.Applications),
-	}
-	if len(started.Applications) == 0 {
-		started.State = v1alpha1.UpdateStateUnchecked
-	}
-
-	last := update.Started
-	if last != nil && (reverts || last.Failure != nil || last.State == v1alpha1.UpdateStateInFlight) {
-		started.Failure = last.Failure
-		started.FollowsFailure = last.Failure != nil
-		if !reverts {
-			started.Previous = cmp.Or(last.Previous, started.Previous)
-		}
-		for i := range started.Applications {
-			started.Repairs = takeOver(&started.Applications[i], last, reverts) || started.Repairs
+// stillWaitingKeys returns those of the updates that go on waiting as they are in status.
+func (c *cluster) stillWaitingKeys(updates Updates) []v1alpha1.WaitingKey {
+	changes := sets.New[string]()
+	for _, update := range updates.Status {
+		if update.Waiting != nil {
+			changes.Insert(update.Waiting.Change)
 		}
 	}
-	update.Waiting = nil
-	update.Started = started
-	return update
-}
-
-// takeOver reports whether it is known what an Application had deployed before the last update.
-func takeOver(application *v1alpha1.UpdatedApplication, last *v1alpha1.StartedUpdate, reverts bool) bool {
-	i := slices.IndexFunc(last.Applications, func(was v1alpha1.UpdatedApplication) bool { return was.ID == application.ID })
-	if i < 0 {
-		return false
+	for _, key := range updates.WaitingKeys {
+		changes.Delete(key.Change)
 	}
-	was := last.Applications[i]
-	application.MustSettle = application.MustSettle || was.MustSettle
-	// Until its own sync, an Application has the health that the last update gave it.
-	application.WasHealthy = application.WasHealthy || was.WasHealthy && last.Failure == nil && !reverts
-	if reverts { // The last update may never have reached it.
-		isRestored := func(spec string) bool { return slices.Contains(was.OutdatedSpecs, spec) }
-		application.OutdatedSpecs = slices.DeleteFunc(slices.Clone(application.OutdatedSpecs), isRestored)
-	}
-	if was.Resources == "" {
-		return false
-	}
-	application.Resources = string(applications.Resources(was.Resources).StillIn(applications.Resources(application.Resources)))
-	return true
+	return slices.DeleteFunc(slices.Clone(c.FleetCluster.Status.WaitingKeys), func(key v1alpha1.WaitingKey) bool { return !changes.Has(key.Change) })
 }
 
 // inRollout notes what the ledger has to know again after a restart.

@@ -11,6 +11,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/guard/removal"
+	"fleetcluster.dev/fleetcluster/internal/guard/rollout"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
@@ -36,23 +37,24 @@ func (c *cluster) holdBackWaves(f *Findings, desired *corev1.Secret, inputsAreFa
 		return wavesResult{draft: desired}
 	}
 	last := c.lastWaves()
-	labels := slices.Concat(removal.LabelsByWave(spec, desired)...)
-	unwritten := c.unwritten(labels, desired)
-	digest := wavesDigest(spec, labels, desired)
+	due := c.withoutQueuedUpdates(desired)
+	labels := slices.Concat(removal.LabelsByWave(spec, due)...)
+	unwritten := c.unwritten(labels, due)
+	digest := wavesDigest(spec, labels, due)
 	switch {
 	case c.draining():
 		stillHeld := slices.DeleteFunc(unwritten, func(key string) bool { return !slices.Contains(last.HeldBack, key) })
 		return c.heldBack(desired, stillHeld, workloadsNotReady(v1alpha1.ReasonDraining, "the cluster is being drained"))
 	case last.ReadyFor == digest && len(unwritten) == 0 && clustersecret.IsCluster(c.own):
-		return wavesComplete(desired, digest)
+		return wavesComplete(desired, digest, c.lastWavesMessage())
 	}
 
-	waves, judged := c.judgeWaves(f, removal.Waves{Before: c.Current, Secret: desired, Waves: spec, Unwritten: unwritten})
+	waves, judged := c.judgeWaves(f, removal.Waves{Before: c.Current, Secret: due, Waves: spec, Unwritten: unwritten})
 	if !judged || c.Judgements.Err != nil || c.StatusesErr != nil {
 		return c.whileWavesAreUnknown(f, desired, unwritten)
 	}
 	for i, wave := range waves {
-		if lacking := c.lacking(f, wave, desired); lacking != "" {
+		if lacking := c.lacking(f, wave, due); lacking != "" {
 			message := fmt.Sprintf("wave %d of %d waits for %s", i+1, len(waves), lacking)
 			result := c.heldBack(desired, wave.HeldBack, workloadsNotReady(v1alpha1.ReasonWaitingForWave, message))
 			if sets.New(wave.Labels...).HasAny(unwritten...) {
@@ -68,11 +70,31 @@ func (c *cluster) holdBackWaves(f *Findings, desired *corev1.Secret, inputsAreFa
 			"the labels of later waves cannot be read; see the Ready condition"))
 		result.status.HeldBack = last.HeldBack
 		return result
-	case !c.hasLabels(labels, desired):
+	case !c.hasLabels(labels, due):
 		return c.heldBack(desired, nil, workloadsNotReady(v1alpha1.ReasonWaitingForWave, "waiting for the waves' labels to be written"))
 	default:
-		return wavesComplete(desired, digest)
+		return wavesComplete(desired, digest, describeComplete(waves))
 	}
+}
+
+// withoutQueuedUpdates gives a draft the present values of the keys that wait behind other clusters, as no wave waits for a rollout.
+// A key that is new stays, since its wave has yet to come up.
+func (c *cluster) withoutQueuedUpdates(desired *corev1.Secret) *corev1.Secret {
+	queued := sets.New[string]()
+	for _, standing := range c.Rollouts {
+		if standing.Change != "" && standing.Turn == rollout.NoTurn && !standing.Gathering {
+			queued.Insert(standing.Change)
+		}
+	}
+	if len(queued) == 0 || c.own == nil {
+		return desired
+	}
+	kept := clustersecret.Changes(c.own, desired).OfKeys().Where(func(change clustersecret.Change) bool {
+		return slices.ContainsFunc(c.FleetCluster.Status.WaitingKeys, func(key v1alpha1.WaitingKey) bool {
+			return queued.Has(key.Change) && !key.Added && key.Key == change.Key && fieldOf(key) == change.Field
+		})
+	})
+	return clustersecret.Keep(c.own, desired, kept)
 }
 
 func (c *cluster) lastWaves() v1alpha1.WavesStatus {

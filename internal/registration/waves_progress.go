@@ -3,6 +3,7 @@ package registration
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -17,6 +18,8 @@ import (
 
 // maxSeen keeps the record within the room that is left for it among the annotations.
 const maxSeen = 100
+
+const allWavesAreUp = "the Applications of every wave have come up Synced and Healthy"
 
 // lacking says what a wave waits for. It is empty once its Applications, and those that they deploy, are well.
 func (c *cluster) lacking(f *Findings, wave removal.Wave, desired *corev1.Secret) string {
@@ -140,13 +143,35 @@ func workloadsNotReady(reason, message string) *metav1.Condition {
 }
 
 // wavesComplete lasts whatever the Applications' health, so that nothing has to follow them from here on.
-func wavesComplete(desired *corev1.Secret, digest string) wavesResult {
+func wavesComplete(desired *corev1.Secret, digest, message string) wavesResult {
 	return wavesResult{
 		draft:  desired,
 		status: &v1alpha1.WavesStatus{ReadyFor: digest},
 		condition: &metav1.Condition{
 			Type: v1alpha1.ConditionWorkloadsReady, Status: metav1.ConditionTrue,
-			Reason: v1alpha1.ReasonWavesComplete, Message: "the Applications of every wave have come up Synced and Healthy",
+			Reason: v1alpha1.ReasonWavesComplete, Message: message,
 		},
 	}
+}
+
+// describeComplete names the waves that had nothing to wait for, as that may be a missing ApplicationSet or a typo.
+func describeComplete(waves []removal.Wave) string {
+	var empty []string
+	for i, wave := range waves {
+		if len(wave.Labels) > 0 && len(wave.Applications) == 0 {
+			empty = append(empty, strconv.Itoa(i+1))
+		}
+	}
+	if len(empty) == 0 {
+		return allWavesAreUp
+	}
+	return "no Application is left to wait for; no ApplicationSet made one from the labels of wave " + problem.Names(empty)
+}
+
+func (c *cluster) lastWavesMessage() string {
+	last := meta.FindStatusCondition(c.FleetCluster.Status.Conditions, v1alpha1.ConditionWorkloadsReady)
+	if last == nil || last.Reason != v1alpha1.ReasonWavesComplete {
+		return allWavesAreUp
+	}
+	return last.Message
 }

@@ -70,14 +70,19 @@ func (s *Set) Reads(changed Keys) bool {
 
 // ReadsKey reports whether the set, which can be nil, can read one label or annotation of a cluster.
 func (s *Set) ReadsKey(key Key) bool {
-	switch {
-	case s == nil:
-		return false
-	case key.IsAnnotation:
-		return s.keys.all || s.keys.annotations.Has(key.Name)
-	default:
-		return s.keys.all || s.keys.labels.Has(key.Name)
+	return s != nil && s.keys.has(key)
+}
+
+// RendersKey is ReadsKey, but false of a key that only decides which Applications there are.
+func (s *Set) RendersKey(key Key) bool {
+	return s != nil && s.renderedKeys.has(key)
+}
+
+func (k Keys) has(key Key) bool {
+	if key.IsAnnotation {
+		return k.all || k.annotations.Has(key.Name)
 	}
+	return k.all || k.labels.Has(key.Name)
 }
 
 // NamedAnnotations returns those that the set reads by name.
@@ -88,14 +93,14 @@ func overlap(a, b sets.Set[string]) bool { return a.Intersection(b).Len() > 0 }
 // keyFinder collects the keys that a set can read. It errs towards all: that costs only an evaluation.
 type keyFinder struct {
 	Keys
-	goTemplate bool
+	goTemplate, withSelectors bool
 }
 
-func keysReadBy(set *Set) Keys {
+func keysReadBy(set *Set, withSelectors bool) Keys {
 	if set.Broken() || set.unknownField != "" {
 		return Keys{all: true}
 	}
-	f := keyFinder{Keys: noKeys(), goTemplate: set.spec.GoTemplate}
+	f := keyFinder{Keys: noKeys(), goTemplate: set.spec.GoTemplate, withSelectors: withSelectors}
 	f.addTemplates(set.spec.Template)
 	f.addTemplates(set.spec.TemplatePatch)
 	for _, g := range set.generators {
@@ -112,11 +117,8 @@ func (f *keyFinder) addGenerator(g *generator) {
 		f.all = true
 		return
 	}
-	for _, requirement := range requirementsOf(&g.clusters.Selector) {
-		f.labels.Insert(requirement.Key)
-	}
-	for _, requirement := range requirementsOf(g.selector) {
-		f.addPath(template.PathOf(requirement.Key))
+	if f.withSelectors {
+		f.addSelectors(g)
 	}
 	for _, key := range g.mergeKeys {
 		f.addPath(template.PathOf(key))
@@ -130,6 +132,15 @@ func (f *keyFinder) addGenerator(g *generator) {
 	}
 }
 
+func (f *keyFinder) addSelectors(g *generator) {
+	for _, requirement := range requirementsOf(&g.clusters.Selector) {
+		f.labels.Insert(requirement.Key)
+	}
+	for _, requirement := range requirementsOf(g.selector) {
+		f.addPath(template.PathOf(requirement.Key))
+	}
+}
+
 // addFilledIn adds what a matrix's second generator may read only once the first has filled it in:
 // by a selector's key, and by whatever is then rendered once more, with a cluster's parameters.
 func (f *keyFinder) addFilledIn(g *generator) {
@@ -137,7 +148,7 @@ func (f *keyFinder) addFilledIn(g *generator) {
 		f.all = true
 	}
 	for _, requirement := range requirementsOf(&g.clusters.Selector) {
-		f.all = f.all || template.IsTemplate(requirement.Key)
+		f.all = f.all || f.withSelectors && template.IsTemplate(requirement.Key)
 	}
 	for _, value := range g.clusters.Values {
 		filledIn, isConstant := template.Unescape(value)

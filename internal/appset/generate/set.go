@@ -35,8 +35,8 @@ type Set struct {
 	spec       setSpec
 	generators []*generator
 	rollout    rollout
-	// keys are those of a cluster that it can read.
-	keys Keys
+	// keys are those of a cluster that it can read, and renderedKeys those that can alter an Application which stays.
+	keys, renderedKeys Keys
 	// err is why Argo CD cannot use the set either. unknownField names a field of the spec that we do not know.
 	err          error
 	unknownField string
@@ -106,7 +106,8 @@ func Parse(data []byte) *Set {
 		set.err = cmp.Or(set.err, g.firstError())
 	}
 	set.spec.Generators = nil
-	set.keys = keysReadBy(set)
+	set.keys = keysReadBy(set, true)
+	set.renderedKeys = keysReadBy(set, set.selectsAmongRows())
 	return set
 }
 
@@ -159,6 +160,17 @@ func (s *Set) SyncsInSteps() bool { return s.rollout.inSteps }
 
 // IgnoresDifferences reports whether the set has ignoreApplicationDifferences.
 func (s *Set) IgnoresDifferences() bool { return s.rollout.ignoresDifferences }
+
+// MayKeepSpecs reports whether Argo CD may leave an Application as it is, though the set generates it differently.
+func (s *Set) MayKeepSpecs() bool { return s.IgnoresDifferences() || !(ArgoCD{}).Updates(s) }
+
+// selectsAmongRows reports whether a selector can decide from which parameters an Application is made, and not only whether it is.
+func (s *Set) selectsAmongRows() bool {
+	joinsClusters := func(g *generator) bool {
+		return len(g.children) > 1 && g.children[0].hasClusters() && g.children[1].hasClusters()
+	}
+	return len(s.generators) > 1 || s.HasFlatList() || s.has((*generator).isMerge) || s.has(joinsClusters)
+}
 
 // HasFlatList reports whether a generator lists its clusters in one row. A nil set has none.
 func (s *Set) HasFlatList() bool {

@@ -25,7 +25,7 @@ const (
 	SyncStatusUnknown   SyncStatus = "Unknown"
 )
 
-// Status is what Argo CD says of an Application's present spec, and nothing that it said of an earlier one.
+// Status is what Argo CD says of an Application's present spec.
 // It never changes once it is decoded. Its methods take nil for an Application that does not exist.
 type Status struct {
 	Ref
@@ -39,6 +39,8 @@ type Status struct {
 	Compared bool
 	Sync     SyncStatus
 	Health   Health
+	// LastHealth may be of an earlier spec. It tells how the Application was, and never whether it has settled.
+	LastHealth Health
 	// Syncing is whether a sync is asked for or under way, and SyncFailed whether the last one of this spec has failed.
 	Syncing, SyncFailed bool
 	// ComparisonFailed is whether Argo CD cannot render this spec or read the cluster, and so tries no sync.

@@ -96,6 +96,7 @@ func (m *Manifest) ApplicationStatus() *Status {
 		Reconciled: m.Status.Sync.Status != "",
 		Sync:       SyncStatusUnknown,
 		Health:     HealthUnknown,
+		LastHealth: interned(cmp.Or(m.Status.Health.Status, HealthUnknown)),
 		Syncing:    m.Operation != nil || m.Status.OperationState.isRunning(),
 		IsOnHub:    m.Spec.Destination.Overlaps(Destination{Name: generate.InCluster().Name, Server: connection.InClusterServer}),
 		Deleting:   m.Metadata.DeletionTimestamp != "",
@@ -109,7 +110,7 @@ func (m *Manifest) ApplicationStatus() *Status {
 		return status
 	}
 	status.Sync = interned(cmp.Or(m.Status.Sync.Status, SyncStatusUnknown))
-	status.Health = interned(cmp.Or(m.Status.Health.Status, HealthUnknown))
+	status.Health = status.LastHealth
 	// Argo CD has SyncError where it has given up on an automatic sync, as one that would prune everything.
 	status.SyncFailed = m.hasCondition("SyncError") || status.LastSync.IsOfSpec && m.lastSyncStaysFailed()
 	status.ComparisonFailed = status.Sync == SyncStatusUnknown && m.hasCondition("ComparisonError")

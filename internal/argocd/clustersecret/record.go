@@ -3,6 +3,7 @@ package clustersecret
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -56,6 +57,11 @@ type OriginRecord struct {
 // Each returns the origins, the weakest first.
 func (r *Record) Each() []*OriginRecord {
 	return []*OriginRecord{&r.Inventory, &r.Outputs, &r.Metadata, &r.Spec}
+}
+
+// AnnotationKeys returns those of the annotations that we have written.
+func (r Record) AnnotationKeys() []string {
+	return slices.Concat(r.Inventory.Annotations, r.Outputs.Annotations, r.Metadata.Annotations, r.Spec.Annotations)
 }
 
 // RecordOf returns the record on a Secret. One that is wiped or damaged is empty, so that nothing is pruned by it.

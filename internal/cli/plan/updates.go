@@ -91,7 +91,7 @@ func (f updateFinder) of(set applicationSet, effect impact.Effect) setUpdates {
 	// Where a set combines clusters, the Application need not be that of a cluster which changes.
 	ofAny := set.after.CouplesClusters() && !f.changed.IsSuperset(rolling)
 	for _, change := range f.keyChanges {
-		if (ofAny || rolling.Has(change.secret)) && slices.ContainsFunc(change.keys, set.after.ReadsKey) {
+		if (ofAny || rolling.Has(change.secret)) && slices.ContainsFunc(change.keys, set.after.RendersKey) {
 			updates.changes = append(updates.changes, change.plannedChange)
 		}
 	}

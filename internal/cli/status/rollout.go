@@ -67,7 +67,7 @@ func stateOf(update v1alpha1.Update) UpdateState {
 		return UpdateHeld
 	case isWaiting(update):
 		return UpdateWaiting
-	case hasStarted(update, v1alpha1.UpdateStateSettled):
+	case hasStarted(update, v1alpha1.UpdateStateSettled), hasStarted(update, v1alpha1.UpdateStateUnchanged):
 		return UpdateSettled
 	case hasStarted(update, v1alpha1.UpdateStateUnchecked):
 		return UpdateUnchecked

@@ -56,7 +56,7 @@ func (j Judgements) OfUpdates(updates Updates) ([]Update, bool) {
 
 // HasUpdate reports whether some of a change is an update.
 func (j ChangeJudgement) HasUpdate() bool {
-	return len(updatedSets(j.Effects, j.request.After)) > 0
+	return len(updatedSets(j.Effects, j.request.Before, j.request.After)) > 0
 }
 
 func (u Updates) judge(fleet Fleet, into *Judgements) {
@@ -106,7 +106,7 @@ func (u Updates) updateIn(fleet Fleet, whole, group clustersecret.Diff) Update {
 	}
 	after := with(group)
 	effects := fleet.effects(u.Before, after)
-	update := Update{Changes: group, Sets: updatedSets(effects, after)}
+	update := Update{Changes: group, Sets: updatedSets(effects, u.Before, after)}
 	if len(update.Sets) == 0 || len(group) == 1 {
 		return update
 	}
@@ -122,7 +122,7 @@ func (u Updates) updateIn(fleet Fleet, whole, group clustersecret.Diff) Update {
 // canGoAhead is true of a part that updates nothing, does no harm that the whole does not, and makes no Application that lacks a value.
 func (u Updates) canGoAhead(fleet Fleet, part, whole *corev1.Secret, ofWhole []impact.SetEffect) bool {
 	effects := fleet.effects(u.Before, part)
-	if len(updatedSets(effects, part)) > 0 || !losers(ofWhole).IsSuperset(losers(effects)) {
+	if len(updatedSets(effects, u.Before, part)) > 0 || !losers(ofWhole).IsSuperset(losers(effects)) {
 		return false
 	}
 	added := sets.New[applications.Ref]()
@@ -151,9 +151,13 @@ func (u Updates) canGoAhead(fleet Fleet, part, whole *corev1.Secret, ofWhole []i
 }
 
 // updatedSets takes all of a set's Applications for the cluster to be altered, where the set cannot be evaluated.
-func updatedSets(effects []impact.SetEffect, secret *corev1.Secret) []UpdatedSet {
+func updatedSets(effects []impact.SetEffect, before, after *corev1.Secret) []UpdatedSet {
+	changes := clustersecret.Changes(before, after).OfKeys()
 	var updated []UpdatedSet
 	for _, effect := range effects {
+		if !slices.ContainsFunc(changes, func(change clustersecret.Change) bool { return effect.Set.RendersKey(keyOf(change)) }) {
+			continue
+		}
 		set := UpdatedSet{Ref: RefOf(effect.Set)}
 		named := sets.New[string]()
 		for _, change := range effect.Applications {
@@ -162,13 +166,13 @@ func updatedSets(effects []impact.SetEffect, secret *corev1.Secret) []UpdatedSet
 					Ref:        applicationOf(effect.Set, change.Name),
 					SpecBefore: change.SpecBefore,
 					SpecAfter:  change.SpecAfter,
-					MayStay:    change.Uncertain,
+					MayStay:    change.Uncertain || effect.Set.MayKeepSpecs(),
 				})
 			}
 			named.Insert(change.Name)
 		}
 		if effect.IsUnevaluated() {
-			for _, live := range effect.Set.Applications.For(clustersecret.Name(secret), clustersecret.Server(secret)) {
+			for _, live := range effect.Set.Applications.For(clustersecret.Name(after), clustersecret.Server(after)) {
 				if live.Automated && !named.Has(live.Name) {
 					set.Applications = append(set.Applications, UpdatedApplication{Ref: applicationOf(effect.Set, live.Name), MayStay: true})
 				}

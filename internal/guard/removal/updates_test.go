@@ -40,6 +40,13 @@ func TestWhichChangesAreUpdates(t *testing.T) {
 		},
 		"a new Application of the same set":       {[]set{both}, []string{"@web=v2", "db=on", "@db=v2"}, []string{"@web : web-prod"}},
 		"a new Application that needs what waits": {[]set{both}, []string{"@vpc=main", "db=on"}, []string{"db @vpc : web-prod"}},
+		"a label that only selects among what Git has": {
+			[]set{{
+				name: "git", application: "{{.name}}-{{.path.basename}}", source: `path: "{{.path.path}}"`, live: []string{"prod-web"},
+				generator: `{matrix: {generators: [{git: {repoURL: r, directories: [{path: "*"}]}}, ` + having(`"{{.path.basename}}"`) + `]}}`,
+			}},
+			[]string{"db=on"}, nil,
+		},
 		"Applications from Git": {
 			[]set{{name: "git", generator: withGit(having("web")), source: at("web"), application: "{{.name}}-{{.path.basename}}", live: []string{"prod-a", "prod-b"}}},
 			[]string{"@web=v2"}, []string{"@web : prod-a prod-b"},

@@ -97,7 +97,10 @@ func (l *Ledger) Standings(cluster string) Standings {
 		m := s.members[cluster]
 		standing := Standing{Since: s.since, Accepted: s.accepted}
 		if m.update.Failure() != nil {
-			standing.OthersWait = s.waiting > 1 || s.waiting == 1 && !m.waits()
+			standing.OthersWait = s.othersWait(cluster)
+		}
+		if m.update.Started != nil {
+			standing.HasWellCluster = s.well > 0
 		}
 		if m.update.Waiting != nil {
 			standing.Change = m.update.Waiting.Change
@@ -107,6 +110,7 @@ func (l *Ledger) Standings(cluster string) Standings {
 		}
 		if m.waits() && !m.hasTurn() {
 			standing.HeldBy = s.heldBy()
+			standing.MayRecover = standing.HeldBy != nil && s.mayRecover(standing.HeldBy)
 		}
 		standing.Gathering = m.update.Waiting != nil && s.gathering
 		if standings == nil {
@@ -132,7 +136,7 @@ func (l *Ledger) Sync(cluster Cluster, now time.Time) {
 	before := map[string]summary{}
 	for _, name := range names {
 		before[name] = l.sets[name].summary()
-		l.replace(name, &member{name: cluster.Name, update: updates[name], request: requests[name]}, now)
+		l.replace(name, &member{name: cluster.Name, update: updates[name], request: requests[name], isPaused: cluster.IsPaused}, now)
 		if s := l.sets[name]; s != nil {
 			s.acceptApproved(cluster.Approved)
 		}
@@ -221,19 +225,14 @@ func (l *Ledger) noteChange(s *set, last, m *member, now time.Time) {
 	s.changes.Insert(change)
 }
 
-func (s *set) acceptApproved(ids []string) {
-	for _, failure := range s.allFailures() {
-		if slices.Contains(ids, failure.ID) {
-			s.accept(failure.Results)
-		}
-	}
-}
-
 // summary is what the standing of many clusters depends on.
 type summary struct {
-	heldBy    string
+	heldBy     string
+	mayRecover bool
+	// holding counts the failures for which othersWait is true.
+	holding   int
 	accepted  int
-	waiting   int
+	hasWell   bool
 	gathering bool
 }
 
@@ -242,9 +241,15 @@ func (s *set) summary() summary {
 	if s == nil {
 		return summary{}
 	}
-	sum := summary{accepted: len(s.accepted), waiting: min(s.waiting, 2), gathering: s.gathering}
+	sum := summary{accepted: len(s.accepted), hasWell: s.well > 0, gathering: s.gathering}
 	if failure := s.heldBy(); failure != nil {
 		sum.heldBy = failure.ID
+		sum.mayRecover = s.mayRecover(failure)
+	}
+	for cluster := range s.failures {
+		if s.othersWait(cluster) {
+			sum.holding++
+		}
 	}
 	return sum
 }
@@ -262,11 +267,12 @@ func (l *Ledger) tellOfChanges(name string, was summary) {
 	if is.heldBy != "" && is.heldBy != was.heldBy {
 		l.takeBackTurns(s)
 	}
-	if is.waiting != was.waiting {
+	if is.holding != was.holding {
 		l.woken.Insert(slices.Collect(maps.Keys(s.failures))...)
 	}
 	hasEnded := s.active == 0
-	if hasEnded || is.heldBy != was.heldBy || is.accepted > was.accepted || was.gathering && !is.gathering {
+	isHeldAnew := is.heldBy != was.heldBy || is.mayRecover != was.mayRecover
+	if hasEnded || isHeldAnew || is.hasWell != was.hasWell || is.accepted > was.accepted || was.gathering && !is.gathering {
 		for _, m := range s.members {
 			if hasEnded || m.isActive() {
 				l.woken.Insert(m.name)

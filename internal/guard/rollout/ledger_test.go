@@ -86,13 +86,27 @@ func TestAFurtherChangeFlowsWhereItWentWrongAndVouchesOnlyForItself(t *testing.T
 
 func TestClustersThatCanProveNothingSendOneAheadIfNoOtherHasTheUpdate(t *testing.T) {
 	g := NewWithT(t)
-	f := newFleet("10%", 4)
+	f := newFleet("2", 6)
 	for _, c := range f.clusters {
 		c.health = rollout.HealthUnwell
 	}
 	f.commit("v2", f.clusters...)
 	g.Expect(f.inFlight()).To(HaveLen(1))
 	f.settle(f.inFlight()[0])
+	g.Expect(f.inFlight()).To(HaveLen(2))
+	f.settle(f.inFlight()[0])
+	g.Expect(f.inFlight()).To(HaveLen(2), "the budget")
+}
+
+func TestEachVersionOfOneCommitGoesToOneClusterFirst(t *testing.T) {
+	g := NewWithT(t)
+	f := newFleet("100%", 6)
+	f.commit("v2", f.clusters[:2]...)
+	f.commit("v3", f.clusters[2:]...)
+	f.settle(f.clusters[0])
+	f.settle(f.clusters[1])
+	g.Expect(f.inFlight()).To(ConsistOf(f.clusters[2]))
+	f.settle(f.clusters[2])
 	g.Expect(f.inFlight()).To(HaveLen(3))
 }
 

@@ -17,6 +17,8 @@ type Cluster struct {
 	Requests []Request
 	// Approved are the IDs in its annotation.
 	Approved []string
+	// IsPaused is true of one that may take no turn for a long time, as it is suspended or its labels cannot be read.
+	IsPaused bool
 }
 
 // Request asks for a turn in the rollouts of all the ApplicationSets that one change alters.
@@ -78,12 +80,15 @@ type Standing struct {
 	// Change is what the cluster has asked for, if it has, and Turn is the answer.
 	Change string
 	Turn   Turn
-	// HeldBy is what holds that.
-	HeldBy *v1alpha1.UpdateFailure
+	// HeldBy is what holds that, and MayRecover is whether it ends once its Application is well again.
+	HeldBy     *v1alpha1.UpdateFailure
+	MayRecover bool
 	// Gathering is true for the moment in which the first cluster is chosen.
 	Gathering bool
-	// OthersWait is whether a failure on this cluster holds any other.
+	// OthersWait is whether a failure on this cluster holds any other. After a revert, those that only want the same do not count.
 	OthersWait bool
+	// HasWellCluster is whether some cluster in the rollout can show that an update is good.
+	HasWellCluster bool
 }
 
 // Standings are by ApplicationSet.
@@ -97,6 +102,7 @@ type member struct {
 	request *request
 	// isStored is true of one that is known only from its status, until its cluster has been looked at.
 	isStored bool
+	isPaused bool
 }
 
 type request struct {
@@ -128,7 +134,24 @@ func (m *member) waits() bool {
 
 // isActive reports whether the rollout has to go on for its sake.
 func (m *member) isActive() bool {
-	return m.update.Waiting != nil || m.update.IsInFlight() || m.update.Failure() != nil
+	wantsTurn := m.update.Waiting != nil && (!m.isPaused || m.request != nil)
+	return wantsTurn || m.update.HeldBy() != nil || m.update.IsInFlight() || m.update.Failure() != nil
+}
+
+// isWell reports whether it can show, or has shown, that an update is good.
+func (m *member) isWell() bool {
+	if m.request != nil {
+		return m.request.Health.isChecked()
+	}
+	return (m.update.Turn() != nil || m.update.Started != nil) && m.isChecked()
+}
+
+// change returns that of the update which is in flight.
+func (m *member) change() string {
+	if m.hasTurn() || m.update.Turn() != nil {
+		return m.update.Waiting.Change
+	}
+	return m.update.Started.Change
 }
 
 // isInFlight counts a turn that has been given, as its write can come at any moment.

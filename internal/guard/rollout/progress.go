@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -9,21 +8,14 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 )
 
-// An Application that was unwell cannot show that an update is good, and must not hold the others up.
-// Its sync is waited for a little all the same, as that can still show a prune.
 const (
+	// An Application that was unwell cannot show that an update is good, and must not hold the others up.
+	// Its sync is waited for a little all the same, as that can still show a prune.
 	patienceForSpec = 5 * time.Second
 	patienceForSync = 2 * time.Minute
+	// patienceForChange is how long an ApplicationSet has to alter an Application that it may leave as it is.
+	patienceForChange = time.Minute
 )
-
-// Finding is one bad result, on one Application.
-type Finding struct {
-	v1alpha1.UpdateResult
-	Application string
-	// Pruned are the resources, if the sync's result is still there.
-	Pruned []applications.Resource
-	State  applications.State
-}
 
 // Progress is how an update is going.
 type Progress struct {
@@ -38,16 +30,15 @@ type Progress struct {
 	RecheckAt time.Time
 }
 
-// stateNotUpdated is that of an Application whose ApplicationSet has not given it the new spec.
-const stateNotUpdated applications.State = "not updated by its ApplicationSet yet"
-
 // Check is the question of how an update is going.
 type Check struct {
 	Update   v1alpha1.StartedUpdate
 	Accepted []v1alpha1.UpdateResult
-	Statuses applications.Statuses
-	Timeout  time.Duration
-	Now      time.Time
+	// HasWellCluster is as in the cluster's Standing.
+	HasWellCluster bool
+	Statuses       applications.Statuses
+	Timeout        time.Duration
+	Now            time.Time
 }
 
 // application is one of an update's, as it was and as it is.
@@ -82,6 +73,20 @@ func (c Check) Progress() Progress {
 	return p
 }
 
+// HasReached reports whether the update has altered any of its Applications.
+func (c Check) HasReached() bool {
+	return slices.ContainsFunc(c.Update.Applications, func(was v1alpha1.UpdatedApplication) bool {
+		is := c.Statuses.Get(was.ID)
+		return is != nil && len(was.OutdatedSpecs) > 0 && !slices.Contains(was.OutdatedSpecs, is.Spec)
+	})
+}
+
+// HasLeftAllAsItWas reports whether the update was not certain to alter any Application, and has altered none.
+func (c Check) HasLeftAllAsItWas() bool {
+	mayStay := func(was v1alpha1.UpdatedApplication) bool { return was.MayStay && len(was.OutdatedSpecs) > 0 }
+	return slices.ContainsFunc(c.Update.Applications, mayStay) && !c.HasReached()
+}
+
 func (c Check) isAccepted(finding Finding) bool {
 	return slices.Contains(c.Accepted, finding.UpdateResult)
 }
@@ -96,20 +101,16 @@ func (c Check) isAcceptedAsDegraded(a application) bool {
 func (c Check) applications() []application {
 	var all []application
 	var parents []*applications.Status
-	anyUpdated := false
+	// Argo CD updates all of a set's Applications in one go, so one that is the same by then has stayed.
+	hasReached := c.HasReached()
 	for _, was := range c.Update.Applications {
 		is := c.Statuses.Get(was.ID)
 		if is == nil || is.Deleting {
 			continue
 		}
-		isUpdated := !slices.Contains(was.OutdatedSpecs, is.Spec)
-		anyUpdated = anyUpdated || isUpdated && len(was.OutdatedSpecs) > 0
+		isUpdated := !slices.Contains(was.OutdatedSpecs, is.Spec) || was.MayStay && hasReached
 		all = append(all, application{was: was, is: is, isUpdated: isUpdated})
 		parents = append(parents, is)
-	}
-	// Argo CD updates all of a set's Applications in one go, so one that is the same then has stayed.
-	for i := range all {
-		all[i].isUpdated = all[i].isUpdated || all[i].was.MayStay && anyUpdated
 	}
 	for _, child := range c.Statuses.Descendants(parents...) {
 		was := v1alpha1.UpdatedApplication{Name: child.Name, ID: child.ID(), MustSettle: IsChecked(c.Update.Applications)}
@@ -118,74 +119,37 @@ func (c Check) applications() []application {
 	return all
 }
 
-func (c Check) findingsOn(a application) []Finding {
-	if a.is == nil || !a.isUpdated || !a.is.Compared {
-		return nil
-	}
-	var findings []Finding
-	found := func(cause v1alpha1.UpdateCause) {
-		findings = append(findings, Finding{UpdateResult: v1alpha1.UpdateResult{Cause: cause}, Application: a.is.Name, State: a.is.State()})
-	}
-	if a.was.WasHealthy && a.is.Health == applications.HealthDegraded {
-		found(v1alpha1.UpdateCauseDegraded)
-	}
-	if c.Update.State != v1alpha1.UpdateStateInFlight {
-		return findings
-	}
-	if a.was.MustSettle && (a.is.State() == applications.StateSyncFailed || a.is.ComparisonFailed) {
-		found(v1alpha1.UpdateCauseSyncFailed)
-	}
-	if a.isNew {
-		return findings // What it has pruned may be from long ago.
-	}
-	return append(findings, c.prunes(a)...)
-}
-
-// prunes asks the sync's result, and also looks for what has gone, as a later sync may have replaced that result.
-func (c Check) prunes(a application) []Finding {
-	had := applications.Resources(a.was.Resources)
-	var pruned []applications.Resource
-	if a.is.LastSync.ID != a.was.LastSync {
-		pruned = a.is.LastSync.Pruned
-	}
-	if c.Update.Repairs {
-		pruned = had.Among(pruned)
-	}
-	kinds := had.KindsLostIn(a.is.Resources)
-	for _, resource := range pruned {
-		kinds = append(kinds, resource.GroupKind())
-	}
-	slices.Sort(kinds)
-
-	var findings []Finding
-	for _, kind := range slices.Compact(kinds) {
-		ofKind := slices.DeleteFunc(slices.Clone(pruned), func(r applications.Resource) bool { return r.GroupKind() != kind })
-		result := v1alpha1.UpdateResult{Cause: v1alpha1.UpdateCausePruned, Kind: kind}
-		findings = append(findings, Finding{UpdateResult: result, Application: a.is.Name, Pruned: ofKind})
-	}
-	return findings
-}
-
 func (c Check) hasSettled(p *Progress, a application) bool {
 	switch {
 	case a.isUpdated && a.is.IsWell():
 		return true
+	case !a.isUpdated && a.was.MayStay && c.hasPassed(p, min(patienceForChange, c.Timeout)):
+		return true
 	case a.was.MustSettle:
 		return false
-	case !a.isUpdated:
-		return c.hasPassed(p, min(patienceForSpec, c.Timeout))
+	case a.isUpdated && hasSynced(a, c.mustNotWorsen(a)):
+		return true
+	case c.mustNotWorsen(a) && a.was.WasHealthy:
+		return false
+	case a.isUpdated || c.mustNotWorsen(a):
+		return c.hasPassed(p, min(patienceForSync, c.Timeout))
 	default:
-		return hasSynced(a) || c.hasPassed(p, min(patienceForSync, c.Timeout))
+		return c.hasPassed(p, min(patienceForSpec, c.Timeout))
 	}
 }
 
+// mustNotWorsen is true of an unwell Application that has to show what it can, as no well one has the update.
+func (c Check) mustNotWorsen(a application) bool {
+	return !c.HasWellCluster && !IsChecked(c.Update.Applications) && !a.isNew && !a.was.WasFailing
+}
+
 // hasSynced reports whether Argo CD has done what it will do about an update, and the Application's health is no worse.
-func hasSynced(a application) bool {
+func hasSynced(a application, mustBeHealthy bool) bool {
 	if a.is == nil || !a.is.Compared || a.is.Syncing {
 		return false
 	}
 	wasTried := a.is.SyncFailed || a.is.LastSync.IsOfSpec && a.is.LastSync.ID != a.was.LastSync
-	isNoWorse := !a.was.WasHealthy || a.is.Health == applications.HealthHealthy
+	isNoWorse := !a.was.WasHealthy && !mustBeHealthy || a.is.Health == applications.HealthHealthy
 	return a.is.Sync == applications.SyncStatusUnknown || isNoWorse && (wasTried || a.is.Sync == applications.SyncStatusSynced)
 }
 
@@ -201,46 +165,7 @@ func (c Check) hasPassed(p *Progress, limit time.Duration) bool {
 	return false
 }
 
-func timedOut(unsettled []application) []Finding {
-	var findings []Finding
-	for _, a := range unsettled {
-		state := a.is.State()
-		if !a.isUpdated {
-			state = stateNotUpdated
-		}
-		result := v1alpha1.UpdateResult{Cause: v1alpha1.UpdateCauseTimedOut}
-		findings = append(findings, Finding{UpdateResult: result, Application: a.was.Name, State: state})
-	}
-	return findings
-}
-
 // IsChecked reports whether an update of some Applications can show that it is good.
 func IsChecked(updated []v1alpha1.UpdatedApplication) bool {
 	return slices.ContainsFunc(updated, func(a v1alpha1.UpdatedApplication) bool { return a.MustSettle })
-}
-
-// String words a finding for a message.
-func (f Finding) String() string {
-	name := "Application " + f.Application
-	switch f.Cause {
-	case v1alpha1.UpdateCauseDegraded:
-		return name + " has become Degraded"
-	case v1alpha1.UpdateCauseSyncFailed:
-		return name + " " + f.State.String()
-	case v1alpha1.UpdateCausePruned:
-		return name + " has pruned " + f.whatWasPruned()
-	default:
-		return fmt.Sprintf("%s has not settled within --update-timeout (it %s)", name, f.State)
-	}
-}
-
-func (f Finding) whatWasPruned() string {
-	switch len(f.Pruned) {
-	case 0:
-		return "a " + f.Kind
-	case 1:
-		return f.Kind + " " + f.Pruned[0].Name
-	default:
-		return fmt.Sprintf("%s %s and %d more", f.Kind, f.Pruned[0].Name, len(f.Pruned)-1)
-	}
 }

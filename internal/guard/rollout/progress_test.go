@@ -37,12 +37,12 @@ func TestProgress(t *testing.T) {
 	withChild := func(s *status) { s.Children = []applications.Ref{wellStatus("child").Ref} }
 
 	for name, test := range map[string]struct {
-		is, child func(*status)
-		wasUnwell bool
-		accepted  v1alpha1.UpdateCause
-		after     time.Duration
-		isOver    bool
-		finding   string
+		is, child                   func(*status)
+		wasUnwell, isAlone, mayStay bool
+		accepted                    v1alpha1.UpdateCause
+		after                       time.Duration
+		isOver                      bool
+		finding                     string
 	}{
 		"well":                        {is: func(*status) {}, isOver: true},
 		"well, but with the old spec": {is: outdated},
@@ -72,7 +72,14 @@ func TestProgress(t *testing.T) {
 		"unwell, and still Degraded":      {wasUnwell: true, is: degraded, isOver: true},
 		"unwell, and syncing":             {wasUnwell: true, is: func(s *status) { s.Syncing = true }},
 		"unwell, and syncing for long":    {wasUnwell: true, is: func(s *status) { s.Syncing = true }, after: 2 * time.Minute, isOver: true},
-		"unwell, and pruning":             {wasUnwell: true, is: pruning, isOver: true, finding: "Application web has pruned StatefulSet.apps database"},
+		"unwell, and failing to sync":     {wasUnwell: true, is: func(s *status) { s.SyncFailed = true }, isOver: true},
+		"unwell and alone, and failing to sync": {
+			wasUnwell: true, isAlone: true, is: func(s *status) { s.SyncFailed = true }, isOver: true, finding: "Application web has failed to sync",
+		},
+		"unwell and alone, and not updated yet": {wasUnwell: true, isAlone: true, is: outdated, after: time.Minute},
+		"perhaps left as it is":                 {mayStay: true, is: outdated, after: time.Minute - time.Second},
+		"left as it is":                         {mayStay: true, is: outdated, after: time.Minute, isOver: true},
+		"unwell, and pruning":                   {wasUnwell: true, is: pruning, isOver: true, finding: "Application web has pruned StatefulSet.apps database"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
@@ -87,15 +94,16 @@ func TestProgress(t *testing.T) {
 			since := time.Unix(1e9, 0)
 			was := v1alpha1.UpdatedApplication{
 				Name: web.Name, ID: web.ID, OutdatedSpecs: []string{"old"}, LastSync: "first", Resources: withDatabase,
-				WasHealthy: !test.wasUnwell, MustSettle: !test.wasUnwell,
+				WasHealthy: !test.wasUnwell, MustSettle: !test.wasUnwell, MayStay: test.mayStay,
 			}
 
 			progress := rollout.Check{
-				Update:   v1alpha1.StartedUpdate{State: v1alpha1.UpdateStateInFlight, Since: metav1.NewMicroTime(since), Applications: []v1alpha1.UpdatedApplication{was}},
-				Accepted: []v1alpha1.UpdateResult{{Cause: test.accepted}},
-				Statuses: applications.NewStatuses(statuses...),
-				Timeout:  timeout,
-				Now:      since.Add(test.after),
+				Update:         v1alpha1.StartedUpdate{State: v1alpha1.UpdateStateInFlight, Since: metav1.NewMicroTime(since), Applications: []v1alpha1.UpdatedApplication{was}},
+				Accepted:       []v1alpha1.UpdateResult{{Cause: test.accepted}},
+				Statuses:       applications.NewStatuses(statuses...),
+				Timeout:        timeout,
+				HasWellCluster: !test.isAlone,
+				Now:            since.Add(test.after),
 			}.Progress()
 
 			g.Expect(progress.IsOver).To(Equal(test.isOver))

@@ -1,8 +1,6 @@
 package rollout
 
 import (
-	"maps"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -27,25 +25,29 @@ type set struct {
 	// failures are by cluster. abandoned are those whose cluster has gone, or has lost its status.
 	failures, abandoned map[string]*v1alpha1.UpdateFailure
 
-	// These count the members for which isActive, waits and isStored are true, and those that ask to revert.
-	active, waiting, stored, reverts int
+	// These count the members for which isActive, waits, isStored and isWell are true, and those that ask to revert.
+	active, waiting, stored, well, reverts int
 	// inFlight counts the checked updates, and failedInFlight those of them that have failed.
 	inFlight, failedInFlight int
+	// waitingWith and inFlightWith count the same by change.
+	waitingWith, inFlightWith map[string]int
 	// superseded counts, by change, the checked ones behind which a further change waits. They are not in inFlight.
 	superseded map[string]int
 	// uncheckedInFlight and unchecked count those that can show nothing good, while they last and after.
 	uncheckedInFlight, unchecked int
-	// settled counts those that have settled well since the rollout began. settledOutOfTurn does so by change.
-	settled          int
-	settledOutOfTurn map[string]int
+	// settled counts those that have settled well since the rollout began. The other two do so by change.
+	settled                       int
+	settledWith, settledOutOfTurn map[string]int
 }
 
 func newSet(since time.Time) *set {
 	s := &set{
-		members:    map[string]*member{},
-		failures:   map[string]*v1alpha1.UpdateFailure{},
-		abandoned:  map[string]*v1alpha1.UpdateFailure{},
-		superseded: map[string]int{},
+		members:      map[string]*member{},
+		failures:     map[string]*v1alpha1.UpdateFailure{},
+		abandoned:    map[string]*v1alpha1.UpdateFailure{},
+		superseded:   map[string]int{},
+		waitingWith:  map[string]int{},
+		inFlightWith: map[string]int{},
 	}
 	const degree = 8
 	for health := range s.queues {
@@ -61,6 +63,7 @@ func (s *set) begin(since time.Time) {
 	s.changes = sets.New[string]()
 	s.accepted = nil
 	s.settled = 0
+	s.settledWith = map[string]int{}
 	s.settledOutOfTurn = map[string]int{}
 	s.unchecked = 0
 }
@@ -92,9 +95,13 @@ func (s *set) count(m *member, step int) {
 		}
 	}
 	stepIf(&s.active, m.isActive())
-	stepIf(&s.waiting, m.waits())
+	stepIf(&s.well, m.isWell())
 	stepIf(&s.stored, m.isStored)
 	stepIf(&s.reverts, m.request != nil && m.request.Reverts)
+	if m.waits() {
+		s.waiting += step
+		s.waitingWith[m.update.Waiting.Change] += step
+	}
 
 	started := m.update.Started
 	switch {
@@ -104,14 +111,16 @@ func (s *set) count(m *member, step int) {
 		s.superseded[started.Change] += step
 	case m.isInFlight():
 		s.inFlight += step
+		s.inFlightWith[m.change()] += step
 		stepIf(&s.failedInFlight, m.update.Failure() != nil)
 	case started == nil || started.Failure != nil || !started.RolloutSince.Time.Equal(s.since):
-	case started.State != v1alpha1.UpdateStateSettled:
+	case started.State == v1alpha1.UpdateStateUnchecked:
 		stepIf(&s.unchecked, !started.OutOfTurn)
 	case started.OutOfTurn:
 		s.settledOutOfTurn[started.Change] += step
 	default:
 		s.settled += step
+		s.settledWith[started.Change] += step
 	}
 }
 
@@ -123,71 +132,4 @@ func (s *set) hasResult() bool {
 // settledFor counts the good results that speak for a request.
 func (s *set) settledFor(r *request) int {
 	return s.settled + s.settledOutOfTurn[r.Change]
-}
-
-func (s *set) allFailures() []*v1alpha1.UpdateFailure {
-	var all []*v1alpha1.UpdateFailure
-	for _, failures := range []map[string]*v1alpha1.UpdateFailure{s.failures, s.abandoned} {
-		for _, cluster := range slices.Sorted(maps.Keys(failures)) {
-			all = append(all, failures[cluster])
-		}
-	}
-	return all
-}
-
-// heldBy returns a failure that nobody has accepted, or nil.
-func (s *set) heldBy() *v1alpha1.UpdateFailure {
-	for _, failure := range s.allFailures() {
-		if slices.ContainsFunc(failure.Results, s.isUnaccepted) {
-			return failure
-		}
-	}
-	return nil
-}
-
-func (s *set) isUnaccepted(result v1alpha1.UpdateResult) bool {
-	return !slices.Contains(s.accepted, result)
-}
-
-func (s *set) accept(results []v1alpha1.UpdateResult) {
-	for _, result := range results {
-		if s.isUnaccepted(result) {
-			s.accepted = append(slices.Clip(s.accepted), result)
-		}
-	}
-	maps.DeleteFunc(s.abandoned, func(_ string, failure *v1alpha1.UpdateFailure) bool {
-		return !slices.ContainsFunc(failure.Results, s.isUnaccepted)
-	})
-}
-
-// hasRoomFor reports whether a request could start, if nothing held it and it were next.
-func (s *set) hasRoomFor(r *request) bool {
-	inFlight := s.inFlight + s.superseded[r.Change]
-	if r.Reverts {
-		inFlight -= s.failedInFlight
-	}
-	settled := s.settledFor(r)
-	switch {
-	case s.gathering || s.stored > 0:
-		return false
-	case r.Health.isChecked():
-		return inFlight < min(s.limit, 1+settled)
-	case settled > 0:
-		return true
-	default: // No better cluster may have this update, and then one like this has to go first.
-		return inFlight == 0 && (s.unchecked > 0 || s.uncheckedInFlight == 0)
-	}
-}
-
-// isAloneInFlight reports whether a cluster that has a further change is the only one in flight. It then stays the first.
-func (s *set) isAloneInFlight(cluster string) bool {
-	m := s.members[cluster]
-	if !m.isSuperseded() || !m.isChecked() || s.inFlight > 0 || s.stored > 0 || s.heldBy() != nil {
-		return false
-	}
-	superseded := 0
-	for _, count := range s.superseded {
-		superseded += count
-	}
-	return superseded == 1
 }

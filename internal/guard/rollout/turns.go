@@ -92,3 +92,42 @@ func (l *Ledger) setTurn(r *request, turn Turn) {
 	}
 	l.woken.Insert(r.cluster)
 }
+
+// hasRoomFor reports whether a request could start, if nothing held it and it were next.
+func (s *set) hasRoomFor(r *request) bool {
+	inFlight := s.inFlight + s.superseded[r.Change]
+	if r.Reverts {
+		inFlight -= s.failedInFlight
+	}
+	settled := s.settledFor(r)
+	switch {
+	case s.gathering || s.stored > 0:
+		return false
+	case r.Health.isChecked():
+		return inFlight < min(s.limit, 1+settled) && !s.isOnTrial(r)
+	case settled == 0 && inFlight > 0:
+		return false
+	default:
+		// These have room of their own, so that they block no other. It is bounded, as a whole fleet can be unwell at once.
+		return s.uncheckedInFlight < max(1+settled, min(s.limit, 1+s.unchecked))
+	}
+}
+
+// isOnTrial reports whether a request's values are in flight, and have yet to settle anywhere. One commit can bring several versions.
+func (s *set) isOnTrial(r *request) bool {
+	hasSettled := s.settledWith[r.Change]+s.settledOutOfTurn[r.Change] > 0
+	return !r.Reverts && !hasSettled && s.inFlightWith[r.Change]+s.superseded[r.Change] > 0
+}
+
+// isAloneInFlight reports whether a cluster that has a further change is the only one in flight. It then stays the first.
+func (s *set) isAloneInFlight(cluster string) bool {
+	m := s.members[cluster]
+	if !m.isSuperseded() || !m.isChecked() || s.inFlight > 0 || s.stored > 0 || s.heldBy() != nil {
+		return false
+	}
+	superseded := 0
+	for _, count := range s.superseded {
+		superseded += count
+	}
+	return superseded == 1
+}
