@@ -2,9 +2,12 @@ package controllers_test
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 
 	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
 
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
@@ -32,6 +35,14 @@ func run(args ...string) (string, error) {
 }
 
 func errorOf(_ string, err error) error { return err }
+
+// fileWith returns the path of a new file.
+func fileWith(content string) string {
+	GinkgoHelper()
+	path := filepath.Join(GinkgoT().TempDir(), "file.yaml")
+	Expect(os.WriteFile(path, []byte(content), 0o600)).To(Succeed())
+	return path
+}
 
 // loggedInAs returns the flag by which a command runs as a service account. The audit log then shows what it does.
 func loggedInAs(account testenv.Account) string {

@@ -2,8 +2,6 @@ package controllers_test
 
 import (
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -88,11 +86,6 @@ var _ = Describe("A cluster with no credential", func() {
 		for name, secret := range byHand {
 			clusterNamed(name).becomesReady()
 			Expect(clusterNamed(name).secret()).To(And(HaveField("UID", secret.UID), HaveField("Data", secret.Data)))
-		}
-		fileWith := func(content string) string {
-			path := filepath.Join(GinkgoT().TempDir(), "file.yaml")
-			Expect(os.WriteFile(path, []byte(content), 0o600)).To(Succeed())
-			return path
 		}
 		manifests := fileWith(imported)
 		snapshot := fileWith(fleetcluster(append([]string{"snapshot"}, flags...)...).Stdout)

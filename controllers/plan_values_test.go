@@ -47,11 +47,6 @@ spec:
   overrides: [%[5]s]
 `, namespace, c.all, c.prod, capiSource, c.overrides)
 	}
-	fileWith := func(content string) string {
-		path := filepath.Join(GinkgoT().TempDir(), "file.yaml")
-		Expect(os.WriteFile(path, []byte(content), 0o600)).To(Succeed())
-		return path
-	}
 	expectNothingPrivate := func(text string) {
 		GinkgoHelper()
 		Expect(strings.ToLower(text)).NotTo(ContainSubstring(private))

@@ -4,8 +4,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,12 +28,6 @@ var _ = Describe("fleetcluster snapshot", Ordered, ContinueOnFailure, func() {
 	// operatorFlags are given to each command, as the operator has no Deployment here.
 	var operatorFlags []string
 
-	fileWith := func(content string) string {
-		GinkgoHelper()
-		path := filepath.Join(GinkgoT().TempDir(), "file.yaml")
-		Expect(os.WriteFile(path, []byte(content), 0o600)).To(Succeed())
-		return path
-	}
 	snapshot := func() string {
 		GinkgoHelper()
 		got := fleetcluster(append([]string{"snapshot"}, operatorFlags...)...)
