@@ -15,12 +15,12 @@ import (
 // setUpdates are the changes that the operator would take for updates of one ApplicationSet.
 type setUpdates struct {
 	set     applicationSet
-	changes []plannedChange
+	changes []*plannedChange
 }
 
 // keyChange is a change of an existing cluster's labels or annotations.
 type keyChange struct {
-	plannedChange
+	*plannedChange
 	keys []generate.Key
 }
 
@@ -51,7 +51,8 @@ func newUpdateFinder(argo *argoCD, change impact.Change, existing existingSets) 
 // keyChanges has only those that can have to wait for their turn.
 func (a *argoCD) keyChanges() []keyChange {
 	var found []keyChange
-	for _, change := range a.changes {
+	for i := range a.changes {
+		change := &a.changes[i]
 		if !change.mayRoll() {
 			continue
 		}
