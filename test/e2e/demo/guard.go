@@ -3,13 +3,9 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os/exec"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
 // guardFlags have a short delay, so that the demo need not wait for the default.
@@ -33,7 +29,7 @@ func (s *story) badCommit(ctx context.Context) error {
 	if err := errors.Join(s.setInventory(ctx, optedOut, "east", "west"), s.awaitReason(ctx, "RemovalHeld")); err != nil {
 		return err
 	}
-	if err := s.status(ctx); err != nil {
+	if err := s.fleetcluster(ctx, "status -n fleet"); err != nil {
 		return err
 	}
 	s.Say("Both removals are held, and Argo CD goes on deploying.")
@@ -49,18 +45,4 @@ func (s *story) awaitReason(ctx context.Context, reason string) error {
 	_, err := s.Hub.Kubectl(ctx, "wait", "fleetclusters", "--all", "--namespace=fleet", "--timeout=1m",
 		`--for=jsonpath={.status.conditions[?(@.type=="Ready")].reason}=`+reason)
 	return err
-}
-
-func (s *story) status(ctx context.Context) error {
-	binary, err := testenv.BuildOperator(ctx)
-	if err != nil {
-		return err
-	}
-	cmd := exec.CommandContext(ctx, binary, "status", "--namespace=fleet", "--kubeconfig", s.Hub.Kubeconfig)
-	out, err := cmd.CombinedOutput()
-	s.Show("fleetcluster status -n fleet", string(out))
-	if err != nil {
-		return fmt.Errorf("fleetcluster status: %w", err)
-	}
-	return nil
 }

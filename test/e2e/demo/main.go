@@ -1,5 +1,6 @@
 // Command demo shows real Argo CD deploying to a cluster that the operator registers, and keeping that workload
-// through a rotation, two mishaps and a bad commit. It needs no Docker and no cluster.
+// through a rotation, two mishaps and a bad commit. It then shows waves and rolling updates on ten more clusters.
+// It needs no Docker and no cluster.
 package main
 
 import (
@@ -41,7 +42,13 @@ func run() (err error) {
 		return err
 	}
 
-	for _, chapter := range []func(context.Context) error{s.offer, s.join, s.rotate, s.corrupt, s.deleteSecret, s.joinWest, s.badCommit, s.revert, s.optOut} {
+	s.stores = s.NewFleet(service)
+	defer s.stores.Close()
+
+	for _, chapter := range []func(context.Context) error{
+		s.offer, s.join, s.rotate, s.corrupt, s.deleteSecret, s.joinWest, s.badCommit, s.revert, s.optOut,
+		s.bringWavesUp, s.goodUpdate, s.unhealthyUpdate, s.pruningUpdate, s.drainWaves,
+	} {
 		if err := chapter(ctx); err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"strings"
 	"time"
 
@@ -30,9 +31,13 @@ spec:
 `
 )
 
+// patience is how long any one step may take.
+const patience = 5 * time.Minute
+
 type story struct {
 	narrator.Narrator
 	*harness.World
+	stores   *harness.Fleet
 	revision int
 	uid      types.UID
 }
@@ -145,6 +150,27 @@ func (s *story) kubectl(ctx context.Context, args string) error {
 	return err
 }
 
+func (s *story) fleetcluster(ctx context.Context, args string) error {
+	out, err := s.run(ctx, args)
+	if err == nil {
+		s.Show("fleetcluster "+args, out)
+	}
+	return err
+}
+
+// run runs the fleetcluster command, and shows nothing.
+func (s *story) run(ctx context.Context, args string) (string, error) {
+	binary, err := testenv.BuildOperator(ctx)
+	if err != nil {
+		return "", err
+	}
+	out, err := exec.CommandContext(ctx, binary, append(strings.Fields(args), "--kubeconfig", s.Hub.Kubeconfig)...).CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("fleetcluster %s: %w\n%s", args, err, out)
+	}
+	return string(out), nil
+}
+
 func poll(ctx context.Context, done wait.ConditionWithContextFunc) error {
-	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true, done)
+	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, true, done)
 }
