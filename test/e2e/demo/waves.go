@@ -72,7 +72,10 @@ func (s *story) drainWaves(ctx context.Context) error {
 	order := slices.Concat(addOns, []string{service})
 	slices.Reverse(order)
 	drain := func() error {
-		return s.kubectl(ctx, `-n fleet patch fc/`+firstStore+` --type=merge --patch={"spec":{"drain":{"active":true}}}`)
+		const command, patch = "-n fleet patch fc/" + firstStore + " --type=merge --patch", `{"spec": {"drain": {"active": true}}}`
+		out, err := s.Hub.Kubectl(ctx, append(strings.Fields(command), patch)...)
+		s.Show(fmt.Sprintf("kubectl %s '%s'", command, patch), out)
+		return err
 	}
 	return s.follow(ctx, drain, watch.Deleted, order)
 }
