@@ -55,7 +55,7 @@ func NewJudge(rules registration.Rules, wake func(types.NamespacedName)) *Judge 
 // look returns the fleet as it is when it is called.
 func (j *Judge) Judge(ctx context.Context, o registration.Observation, look func() removal.Fleet) removal.Judgements {
 	key := o.FleetCluster.Key()
-	last, underWay := j.take(key)
+	last, underWay := j.last(key)
 	if underWay {
 		return removal.Judgements{}
 	}
@@ -83,15 +83,15 @@ func (j *Judge) Forget(key types.NamespacedName) {
 	}
 }
 
-// take returns a FleetCluster's finished job, once, or reports that one is under way.
-func (j *Judge) take(key types.NamespacedName) (finished *job, underWay bool) {
+// last returns a FleetCluster's job that ended late, or reports that one is under way.
+// The job is kept, as an update takes several reconciles and loses its turn in any that has no judgement.
+func (j *Judge) last(key types.NamespacedName) (finished *job, underWay bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	job := j.jobs[key]
 	if job != nil && !job.isDone {
 		return nil, true
 	}
-	delete(j.jobs, key)
 	return job, false
 }
 

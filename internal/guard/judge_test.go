@@ -79,6 +79,10 @@ func TestWhenALateJudgementIsUsed(t *testing.T) {
 			fc.Labels["ring"] = test.ring
 			turn <- test.now
 			g.Expect(isJudged()).To(Equal(test.used))
+			if test.used {
+				turn <- test.now
+				g.Expect(isJudged()).To(BeTrue(), "in the next reconcile too")
+			}
 		})
 	}
 }
