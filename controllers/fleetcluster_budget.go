@@ -19,7 +19,7 @@ func (r *reconciler) settleBudget(
 	if !d.SpendsBudget {
 		o.Standing, o.BudgetErr = r.syncBudget(ctx, o, d)
 		if o.Standing != (budget.Standing{}) || o.BudgetErr != nil {
-			d = r.rules.Decide(o)
+			o, d = r.decide(ctx, o)
 		}
 	}
 	if !d.SpendsBudget {
@@ -33,7 +33,8 @@ func (r *reconciler) settleBudget(
 	// The removal stays pending, and rotation and repair go on.
 	o.Standing = budget.Standing{}
 	o.BudgetErr = err
-	return o, r.rules.Decide(o), nil
+	o, d = r.decide(ctx, o)
+	return o, d, nil
 }
 
 // syncBudget enters an outstanding removal in the budget's ledger, and returns where it stands.

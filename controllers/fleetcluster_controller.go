@@ -45,12 +45,22 @@ type reconciler struct {
 
 	// clustersVersion counts the changes to cluster Secrets that generators may see.
 	clustersVersion atomic.Int64
+
+	// reconciling counts the workers that are at work.
+	reconciling atomic.Int32
 }
 
 // Reconcile implements reconcile.Reconciler.
 func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	r.reconciling.Add(1)
+	defer r.reconciling.Add(-1)
 	recheckAt, err := r.reconcile(ctx, req.NamespacedName)
 	return r.queue.resultOf(req, recheckAt, err)
+}
+
+// isBusy reports whether some FleetCluster may have a change that has not been decided yet.
+func (r *reconciler) isBusy() bool {
+	return r.judge.IsBusy() || r.queue.Len() > 0 || r.reconciling.Load() > 0
 }
 
 // reconcile flows one way, once. It returns when to decide again though nothing has changed, or zero.

@@ -44,8 +44,6 @@ func (q *clusterQueue) wake(key types.NamespacedName) {
 	q.Add(ctrl.Request{NamespacedName: key})
 }
 
-func (q *clusterQueue) isBusy() bool { return q.Len() > 0 }
-
 // wakeToRotate is for a FleetCluster whose source has changed.
 func (q *clusterQueue) wakeToRotate(key types.NamespacedName) {
 	q.AddWithOpts(priorityqueue.AddOpts{Priority: new(rotationPriority)}, ctrl.Request{NamespacedName: key})

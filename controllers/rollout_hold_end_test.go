@@ -45,6 +45,35 @@ var _ = Describe("The hold of a rollout", Ordered, ContinueOnFailure, func() {
 		rolloutEnds(clusters)
 	})
 
+	It("ends with a revert that the cluster which went wrong is too suspended to take", func() {
+		clusters := web.runsOn(2)
+		first, rest := web.goesWrong("v2", turnsDegraded, clusters)
+		first.update(suspended)
+		web.commit("v1", clusters...)
+		rolloutEnds(rest)
+		Eventually(first.updateOf).WithArguments(web).Should(HaveField("Failure()", BeNil()))
+
+		web.commit("v3", clusters...)
+
+		web.rollsOn("v3", turnsHealthy, rest)
+	})
+
+	It("comes for a revert too, if that turns out badly", func() {
+		clusters := web.runsOn(3)
+		first, rest := web.startsRolling("v2", clusters)
+		web.deploy(first)
+		second, rest := web.reaches("v2", 1, rest)
+		web.deploy(second...)
+		web.reaches("v2", 1, rest)
+
+		web.commit("v1", rest...)
+		Eventually(web.on).WithArguments(rest[0]).Should(Equal("v1"))
+		web.commit("v1", first, second[0])
+		web.generate(rest[0]).syncs(turnsDegraded)
+
+		web.staysHeld("v1", []*cluster{first, second[0]})
+	})
+
 	It("lasts if only the cluster that went wrong is reverted, however well it then is", func() {
 		first, rest := web.goesWrong("v2", turnsDegraded, web.runsOn(2))
 

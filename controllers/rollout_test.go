@@ -100,6 +100,16 @@ var _ = Describe("An update", Ordered, ContinueOnFailure, func() {
 		rolloutEnds([]*cluster{first, guarded})
 	})
 
+	It("that is a removal too goes on by itself once the guard's budget allows it", func() {
+		startGuardingOperator("--removal-budget=100%", "--removal-delay=0s")
+		web := createAddon("web", withSetSpec("template.spec.source.path", "zones/{{metadata.annotations.zone}}"))
+		c := web.runsOn(1, withSpec("annotations: {zone: north}"))[0]
+
+		c.patch("spec: {annotations: null}")
+
+		Eventually(c.annotations).ShouldNot(HaveKey("zone"))
+	})
+
 	It("of one cluster flows with no wait, and again before it has settled", func() {
 		web := createAddon("web")
 		c := web.runsOn(2)[0]

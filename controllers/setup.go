@@ -77,13 +77,14 @@ func newReconciler(ctx context.Context, mgr ctrl.Manager, flags options.Controll
 		secrets:       secrets,
 		applications:  appcache.New(core, appcache.Options{ArgoCDNamespaces: rules.ArgoCDNamespaces, ClusterWide: clusterWide}, queue.wake),
 		guard:         &guard.Guard{Rules: rules, Hub: mgr.GetClient(), Live: mgr.GetAPIReader(), Clusters: secrets.GuardedClusters, Wake: queue.wake},
-		rollouts:      &guard.Rollouts{Rules: rules, Hub: mgr.GetClient(), Wake: queue.wake, IsBusy: queue.isBusy},
+		rollouts:      &guard.Rollouts{Rules: rules, Hub: mgr.GetClient(), Wake: queue.wake},
 		judge:         guard.NewJudge(rules, queue.wake),
 		monitor:       remote.NewMonitor(monitorCtx, dialer, flags.ProbeInterval, flags.GoneAfter, queue.wakeForCheck),
 		queue:         queue,
 		events:        mgr.GetEventRecorder(controllerName),
 		metrics:       newFleetMetrics(),
 	}
+	r.rollouts.IsBusy = r.isBusy
 	r.reviewer = guard.NewReviewer(r.fleetToReview, r.announceFaults)
 	return r, metrics.Registry.Register(r.metrics)
 }

@@ -303,6 +303,71 @@ var _ = Describe("Waves", Ordered, ContinueOnFailure, func() {
 		Expect(statusesEventsAndLog()).NotTo(ContainSubstring("private-tenant"))
 	})
 
+	It("are not complete while a typo hides the later ones, and hold back a label that is declared while the Secret is absent", func() {
+		c := newCluster()
+		c.provideInventory("workloads: {cilium: v1, certs: v1}\n")
+		c.register(withInventory, inThreeWaves)
+		c.waitsInWaves(cilium, "does not exist")
+
+		c.provideInventory("workloads: {cilium: v1\n")
+		c.reports(v1alpha1.ReasonInventoryInvalid)
+		cilium.deploy(c)
+		c.workloadsReport(v1alpha1.ReasonWaitingForWave, "later waves cannot be read")
+
+		stopOperator()
+		cilium.undeploy(c)
+		remove(c.secret())
+		c.provideInventory("workloads: {cilium: v1, certs: v1, web: v1}\n")
+		startOperator()
+		c.waitsInWaves(cilium, "does not exist")
+		c.hasOnly(cilium)
+	})
+
+	It("order the labels that go from disabled to enabled", func() {
+		selecting := func(name string) *addon {
+			return createAddon(name, withSetSpec("generators", "[{clusters: {selector: {matchLabels: {workloads."+name+": enabled}}}}]"))
+		}
+		dns, shop := selecting("external-dns"), selecting("shop")
+		c := registeredCluster(inThreeWaves, dns.at("disabled"), shop.at("disabled"))
+		c.completesWaves()
+
+		c.update(withSpec("labels: {workloads.external-dns: enabled, workloads.shop: enabled}"))
+
+		c.waitsInWaves(dns, "does not exist")
+		Expect(c.labels()).To(Equal(map[string]string{dns.label: "enabled", shop.label: "disabled"}))
+		dns.deploy(c)
+		Eventually(shop.on).WithArguments(c).Should(Equal("enabled"))
+	})
+
+	It("come up and drain under one set that cannot be evaluated, and makes the Applications of them all", func() {
+		const selecting = `{clusters: {selector: {matchLabels: {"all.{{path.basename}}": enabled}}}}`
+		all := createAddon("all", withSetSpec("generators", "[{matrix: {generators: ["+directoriesInGit+", "+selecting+"]}}]"),
+			withSetSpec("template.metadata.name", "{{path.basename}}-{{name}}"), withSetSpec("template.spec.source.targetRevision", "main"))
+		c := registeredCluster(withSpec("waves: [{labels: [all.a]}, {labels: [all.b]}]"), withSpec("labels: {all.a: enabled, all.b: enabled}"))
+		var made []*addonApplication
+		for _, name := range []string{"a", "b"} {
+			Eventually(c.labels).Should(HaveLen(len(made) + 1))
+			application := createAddonApplication(name+"-"+c.name, map[string]any{
+				"project":     "default",
+				"source":      map[string]any{"repoURL": "https://git.test/addons", "path": "all", "targetRevision": "main"},
+				"destination": map[string]any{"server": c.server, "namespace": "all"},
+			}, all.set)
+			application.syncs(turnsHealthy)
+			made = append(made, application)
+		}
+		c.completesWaves()
+
+		c.update(draining())
+
+		for i, application := range slices.Backward(made) {
+			Eventually(c.labels).Should(HaveLen(i))
+			c.settle()
+			Expect(c.labels()).To(HaveLen(i))
+			remove(application.object)
+		}
+		c.reportsDrained(v1alpha1.ReasonDrained)
+	})
+
 	Context("in a drain", func() {
 		var (
 			c    *cluster

@@ -14,12 +14,19 @@ type Wave struct {
 
 // WavesStatus is how far a cluster's waves have come.
 type WavesStatus struct {
-	// heldBack are the keys of the labels that wait for an earlier wave. Only these wait again if the Argo CD Secret is recreated.
+	// heldBack are the keys of the labels that wait for an earlier wave.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=4096
 	// +kubebuilder:validation:items:MaxLength=317
 	HeldBack []string `json:"heldBack,omitempty"`
+
+	// written are the keys of the waves' labels that Argo CD has. They do not wait again if its Secret is recreated.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=4096
+	// +kubebuilder:validation:items:MaxLength=317
+	Written []string `json:"written,omitempty"`
 
 	// new is true until a new cluster has had all its waves. Until then, they wait for no rollout.
 	// +optional

@@ -1397,8 +1397,7 @@ spec:
                 properties:
                   heldBack:
                     description: heldBack are the keys of the labels that wait for
-                      an earlier wave. Only these wait again if the Argo CD Secret
-                      is recreated.
+                      an earlier wave.
                     items:
                       maxLength: 317
                       type: string
@@ -1414,6 +1413,15 @@ spec:
                       once WorkloadsReady is true of them.
                     maxLength: 16
                     type: string
+                  written:
+                    description: written are the keys of the waves' labels that Argo
+                      CD has. They do not wait again if its Secret is recreated.
+                    items:
+                      maxLength: 317
+                      type: string
+                    maxItems: 4096
+                    type: array
+                    x-kubernetes-list-type: set
                 type: object
             type: object
         required:

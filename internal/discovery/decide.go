@@ -126,7 +126,9 @@ func isReady(fc *v1alpha1.FleetCluster) bool {
 }
 
 // passingReasons end by themselves.
-var passingReasons = []string{v1alpha1.ReasonConnecting, v1alpha1.ReasonWaitingToRegister, v1alpha1.ReasonRemovalPending}
+var passingReasons = []string{
+	v1alpha1.ReasonConnecting, v1alpha1.ReasonWaitingToRegister, v1alpha1.ReasonRemovalPending, v1alpha1.ReasonUpdatePending,
+}
 
 // problemOf passes on a FleetCluster's own problem.
 func problemOf(fc *v1alpha1.FleetCluster) error {

@@ -83,8 +83,15 @@ func (j *Judge) Forget(key types.NamespacedName) {
 	}
 }
 
+// IsBusy reports whether a job is under way that no worker waits for.
+func (j *Judge) IsBusy() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.overdue > 0
+}
+
 // last returns a FleetCluster's job that ended late, or reports that one is under way.
-// The job is kept, as an update takes several reconciles and loses its turn in any that has no judgement.
+// The job is kept, as an update takes several reconciles.
 func (j *Judge) last(key types.NamespacedName) (finished *job, underWay bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()

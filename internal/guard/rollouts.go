@@ -16,7 +16,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
-// The first cluster of a rollout is chosen once no update has come for quietTime and no FleetCluster is queued, or after maxGatherTime.
+// The first cluster of a rollout is chosen once no update has come for quietTime and the operator is not busy, or after maxGatherTime.
 const (
 	quietTime     = 500 * time.Millisecond
 	maxGatherTime = 30 * time.Second
@@ -27,7 +27,7 @@ type Rollouts struct {
 	Rules registration.Rules
 	// Hub lists FleetClusters from the cache.
 	Hub client.Reader
-	// Wake is called for a FleetCluster whose standing has changed. IsBusy reports whether any is queued.
+	// Wake is called for a FleetCluster whose standing has changed. IsBusy reports whether any has yet to be decided.
 	Wake   func(types.NamespacedName)
 	IsBusy func() bool
 

@@ -3,6 +3,7 @@ package registration
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,6 +22,7 @@ type drainedApplications struct {
 // sortApplications tells which Applications a drain removes, which it may, and which others are on the cluster.
 func (c *cluster) sortApplications(effects []impact.SetEffect, secret *corev1.Secret) drainedApplications {
 	predicted := predictionOf(effects, secret.Namespace)
+	maps.DeleteFunc(predicted.unsureSets, func(set *generate.Set, _ sets.Empty) bool { return c.hasAnswered(set, secret) })
 	sorted := drainedApplications{going: predicted.going}
 	for _, app := range c.targeting(destinationOf(secret)) {
 		spared := predicted.spared[app.Name]

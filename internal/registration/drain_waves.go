@@ -2,12 +2,14 @@ package registration
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 )
@@ -24,7 +26,7 @@ func (c *cluster) drainInReverse(f *Findings, drained *corev1.Secret) *corev1.Se
 		return drained
 	}
 
-	present := c.withLabelsOn(drained, stillOn, c.original.Record().DrainedAt)
+	present := c.withLabelsOn(drained, stillOn, c.original.Record().DrainedAt, c.original.Record().DrainingFrom)
 	if len(c.drainedLabels()) > 0 && !c.haveGone(f, present) {
 		return present
 	}
@@ -33,15 +35,47 @@ func (c *cluster) drainInReverse(f *Findings, drained *corev1.Secret) *corev1.Se
 		return present
 	}
 	rest := sets.List(sets.New(stillOn...).Delete(next...))
-	return c.withLabelsOn(drained, rest, c.Now.UTC().Truncate(time.Second))
+	var from []string
+	if len(rest) > 0 {
+		from = c.generatedApplications(drained)
+	}
+	return c.withLabelsOn(drained, rest, c.Now.UTC().Truncate(time.Second), from[:min(len(from), maxSeen)])
+}
+
+// generatedApplications has, for each one on the cluster and each ApplicationSet that it comes from, short hashes of the two.
+func (c *cluster) generatedApplications(secret *corev1.Secret) []string {
+	var all []string
+	for _, app := range c.targeting(destinationOf(secret)) {
+		for _, set := range app.Sets {
+			all = append(all, digestOfSet(set)+digestOf([]byte(app.Name)))
+		}
+	}
+	slices.Sort(all)
+	return all
+}
+
+func digestOfSet(set *generate.Set) string { return digestOf([]byte(set.Namespace + "/" + set.Name)) }
+
+// hasAnswered reports whether a set has removed an Application since the last labels came off. It removes all that go in one pass,
+// so where it cannot be evaluated, the rest are those of the waves that are still on.
+func (c *cluster) hasAnswered(set *generate.Set, secret *corev1.Secret) bool {
+	from := clustersecret.RecordOf(secret).DrainingFrom
+	if len(from) == 0 {
+		return false
+	}
+	left := c.generatedApplications(secret)
+	return slices.ContainsFunc(from, func(had string) bool {
+		return strings.HasPrefix(had, digestOfSet(set)) && !slices.Contains(left, had)
+	})
 }
 
 // withLabelsOn returns a copy of a drained draft that keeps some labels as Argo CD has them.
-func (c *cluster) withLabelsOn(drained *corev1.Secret, keys []string, drainedAt time.Time) *corev1.Secret {
+func (c *cluster) withLabelsOn(drained *corev1.Secret, keys []string, drainedAt time.Time, from []string) *corev1.Secret {
 	draft := clustersecret.Edit(clustersecret.Keep(c.own, drained, clustersecret.Changes(c.own, drained).OfLabels(keys)))
 	record := draft.Record()
 	record.Draining = keys
 	record.DrainedAt = drainedAt
+	record.DrainingFrom = from
 	draft.SetRecord(record)
 	return draft.Secret
 }

@@ -70,7 +70,8 @@ func (c *cluster) progress(f *Findings, update v1alpha1.Update, standing rollout
 	}
 	started := check.Update
 	isReverted := started.Reverts && started.FollowsFailure
-	if isReverted && !standing.OthersWait {
+	isSetAside := c.suspended() && started.Failure != nil
+	if (isReverted || isSetAside) && !standing.OthersWait {
 		return unchecked(started)
 	}
 	progress := check.Progress()

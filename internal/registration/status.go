@@ -222,6 +222,12 @@ func (c *cluster) setGuard(status *v1alpha1.FleetClusterStatus, d Decision) {
 
 func (c *cluster) setWaves(status *v1alpha1.FleetClusterStatus, d Decision) {
 	status.Waves = d.Waves.DeepCopy()
+	if c.wasRegistered() && c.FleetCluster.Status.Waves == nil && !clustersecret.IsCluster(d.Secret) {
+		status.Waves = nil // Its labels are from before it had waves.
+	}
+	if status.Waves != nil {
+		status.Waves.Written = c.writtenAfter(d.Secret)
+	}
 	switch {
 	case len(c.FleetCluster.Spec.Waves) == 0:
 		status.Waves = nil

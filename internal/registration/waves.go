@@ -10,13 +10,9 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
-	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 	"fleetcluster.dev/fleetcluster/internal/guard/rollout"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
-
-// maxHeldBack is the CRD's limit.
-const maxHeldBack = 4096
 
 // wavesResult is the result of the fourth step.
 type wavesResult struct {
@@ -38,18 +34,19 @@ func (c *cluster) holdBackWaves(f *Findings, desired *corev1.Secret, inputsAreFa
 	}
 	last := c.lastWaves()
 	due := c.withoutQueuedUpdates(desired)
-	labels := slices.Concat(removal.LabelsByWave(spec, due)...)
-	unwritten := c.unwritten(labels, due)
+	labels := c.labelsOfWaves(due)
+	request := c.wavesOf(due)
+	unwritten := request.Unwritten
 	digest := wavesDigest(spec, labels, due)
 	switch {
 	case c.draining():
-		stillHeld := slices.DeleteFunc(unwritten, func(key string) bool { return !slices.Contains(last.HeldBack, key) })
+		stillHeld := slices.DeleteFunc(slices.Clone(unwritten), func(key string) bool { return !slices.Contains(last.HeldBack, key) })
 		return c.heldBack(desired, stillHeld, workloadsNotReady(v1alpha1.ReasonDraining, "the cluster is being drained"))
 	case last.ReadyFor == digest && len(unwritten) == 0 && clustersecret.IsCluster(c.own):
 		return wavesComplete(desired, digest, c.lastWavesMessage())
 	}
 
-	waves, judged := c.judgeWaves(f, removal.Waves{Before: c.Current, Secret: due, Waves: spec, Unwritten: unwritten})
+	waves, judged := c.judgeWaves(f, request)
 	if !judged || c.Judgements.Err != nil || c.StatusesErr != nil {
 		return c.whileWavesAreUnknown(f, desired, unwritten)
 	}
@@ -59,6 +56,9 @@ func (c *cluster) holdBackWaves(f *Findings, desired *corev1.Secret, inputsAreFa
 			result := c.heldBack(desired, wave.HeldBack, workloadsNotReady(v1alpha1.ReasonWaitingForWave, message))
 			if sets.New(wave.Labels...).HasAny(unwritten...) {
 				c.recordSeen(clustersecret.Edit(result.draft), wave)
+			}
+			if inputsAreFaulty {
+				result.status.HeldBack = withinWaveLimit(sets.List(sets.New(wave.HeldBack...).Insert(last.HeldBack...)))
 			}
 			return result
 		}
@@ -104,26 +104,6 @@ func (c *cluster) lastWaves() v1alpha1.WavesStatus {
 	return v1alpha1.WavesStatus{}
 }
 
-// unwritten returns those of a draft's labels that Argo CD has never had, or not since a drain. A label that it has lost is a repair.
-func (c *cluster) unwritten(keys []string, desired *corev1.Secret) []string {
-	written := sets.New[string]()
-	switch {
-	case c.hasRecord():
-		written = sets.KeySet(c.original.Origins().Labels()).Delete(c.drainedLabels()...)
-	case c.wasRegistered():
-		written = sets.New(keys...).Delete(c.lastWaves().HeldBack...)
-	}
-	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
-		isOn := c.Current != nil && metav1.HasLabel(c.Current.ObjectMeta, key)
-		return isOn || written.Has(key) || !metav1.HasLabel(desired.ObjectMeta, key)
-	})
-}
-
-// hasRecord is false if the FleetCluster has no Secret, or Argo CD has wiped its annotations.
-func (c *cluster) hasRecord() bool {
-	return c.own != nil && c.original.Record().Secret != ""
-}
-
 // hasLabels reports whether Argo CD has some labels as they are desired.
 func (c *cluster) hasLabels(keys []string, desired *corev1.Secret) bool {
 	return clustersecret.IsCluster(c.Current) && len(clustersecret.Changes(c.Current, desired).OfLabels(keys)) == 0
@@ -144,10 +124,9 @@ func (c *cluster) heldBack(desired *corev1.Secret, keys []string, condition *met
 		before = &corev1.Secret{}
 	}
 	isNew := c.lastWaves().New || c.phase == PhaseNew && c.Current == nil
-	keys = slices.Sorted(slices.Values(keys))
 	return wavesResult{
 		draft:     clustersecret.Keep(before, desired, clustersecret.Changes(before, desired).OfLabels(keys)),
-		status:    &v1alpha1.WavesStatus{HeldBack: keys[:min(len(keys), maxHeldBack)], New: isNew},
+		status:    &v1alpha1.WavesStatus{HeldBack: withinWaveLimit(slices.Sorted(slices.Values(keys))), New: isNew},
 		condition: condition,
 	}
 }

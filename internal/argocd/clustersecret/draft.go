@@ -75,6 +75,7 @@ func (d *Draft) SetOrigins(origins Origins) {
 	}
 	record.Drained = nil
 	record.Draining = nil
+	record.DrainingFrom = nil
 	for i, origin := range record.Each() {
 		*origin = origins.Each()[i].record(d.Secret)
 	}

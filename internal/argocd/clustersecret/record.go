@@ -28,6 +28,8 @@ type Record struct {
 	DrainedAt time.Time `json:"drainedAt,omitzero"`
 	// Draining are those that a drain may take off, and that stay on until a later wave's Applications have gone.
 	Draining []string `json:"draining,omitempty"`
+	// DrainingFrom has short hashes of the ApplicationSets and Applications that the cluster had when the last labels came off.
+	DrainingFrom []string `json:"drainingFrom,omitempty"`
 	// LastWave is kept for a wave whose ApplicationSets cannot be evaluated.
 	LastWave WaveRecord `json:"lastWave,omitzero"`
 	// RotatedAt is when the credential was written.

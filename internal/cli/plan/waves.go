@@ -18,7 +18,6 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 	"fleetcluster.dev/fleetcluster/internal/problem"
-	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
 // Each cluster's waves are judged on their own, and several times over. So a plan bounds the clusters times the ApplicationSets.
@@ -27,9 +26,10 @@ const maxSetsJudgedForWaves = 10_000
 // wavedChange is a change of a cluster with spec.waves.
 type wavedChange struct {
 	plannedChange
-	after *corev1.Secret
-	// unwritten are the keys of the waves' labels that it gets, and drained those of all that a drain takes off.
-	unwritten, drained []string
+	after   *corev1.Secret
+	request removal.Waves
+	// drained are the keys of all the labels that a drain takes off.
+	drained []string
 }
 
 // planWaves tells in which order each cluster with spec.waves gets its labels, or loses them to a drain.
@@ -37,7 +37,7 @@ func (r *run) planWaves(ctx context.Context) error {
 	for _, argo := range r.argoCDs {
 		changes := argo.wavedChanges()
 		findWaveNearMisses(changes)
-		changes = slices.DeleteFunc(changes, func(c wavedChange) bool { return len(c.unwritten)+len(c.drained) == 0 })
+		changes = slices.DeleteFunc(changes, func(c wavedChange) bool { return !c.hasOrder() })
 		if len(changes) == 0 {
 			continue
 		}
@@ -73,8 +73,7 @@ func (a *argoCD) wavedChanges() []wavedChange {
 		if len(change.observed.FleetCluster.Spec.Waves) == 0 || after == nil || !change.result.IsAffected() {
 			continue
 		}
-		waved := wavedChange{plannedChange: change, after: after}
-		waved.unwritten = waved.findUnwritten()
+		waved := wavedChange{plannedChange: change, after: after, request: change.operator.Rules.Waves(change.observed, after)}
 		waved.drained = slices.DeleteFunc(clustersecret.DrainedLabels(after), func(key string) bool { return !waved.has(key) })
 		found = append(found, waved)
 	}
@@ -86,20 +85,12 @@ func (c wavedChange) has(key string) bool {
 	return c.observed.Current != nil && metav1.HasLabel(c.observed.Current.ObjectMeta, key)
 }
 
-// findUnwritten leaves out the labels that a repair puts back, as those do not wait.
-func (c wavedChange) findUnwritten() []string {
-	fc := c.observed.FleetCluster
-	keys := slices.Concat(removal.LabelsByWave(fc.Spec.Waves, c.after)...)
-	written := sets.New[string]()
-	switch own := c.observed.Own(); {
-	case own != nil:
-		written = sets.KeySet(clustersecret.OriginsOf(own).Labels()).Delete(clustersecret.DrainedLabels(own)...)
-	case c.observed.Phase() == registration.PhaseReturning:
-		written = sets.New(keys...).Delete(heldBackIn(fc)...)
-	}
-	return slices.DeleteFunc(keys, func(key string) bool {
-		return c.has(key) || written.Has(key) || !metav1.HasLabel(c.after.ObjectMeta, key)
-	})
+// hasOrder reports whether the waves may decide when it gets or loses some label. New values can be in order only if several waves have one.
+func (c wavedChange) hasOrder() bool {
+	changed := sets.New(c.request.Changed...)
+	byWave := removal.LabelsByWave(c.request.Waves, c.after)
+	changedWaves := slices.DeleteFunc(byWave, func(labels []string) bool { return !changed.HasAny(labels...) })
+	return len(c.request.Unwritten)+len(c.drained) > 0 || len(changedWaves) > 1
 }
 
 func findWaveNearMisses(changes []wavedChange) {
@@ -113,17 +104,22 @@ func findWaveNearMisses(changes []wavedChange) {
 }
 
 func (c wavedChange) waves(fleet removal.Fleet) []report.Wave {
-	request := removal.Waves{
-		Before: c.observed.Current, Secret: c.after, Waves: c.observed.FleetCluster.Spec.Waves, Unwritten: c.unwritten,
+	request := c.request
+	if len(fleet.Sets) == 0 {
+		request.Changed = nil // Only the sets can tell that an old value was as good as none.
+	}
+	added := sets.New(request.NewLabels(fleet)...)
+	if len(added) == 0 {
+		return nil
 	}
 	var waves []report.Wave
-	waiting := sets.New(c.unwritten...)
+	waiting := added
 	for _, judged := range request.Judge(fleet) {
 		own := sets.New(judged.Labels...)
 		heldBack := sets.New(judged.HeldBack...)
 		waves = append(waves, report.Wave{
 			Labels:           judged.Labels,
-			Added:            sets.List(own.Intersection(sets.New(c.unwritten...))),
+			Added:            sets.List(own.Intersection(added)),
 			Early:            sets.List(waiting.Difference(own).Difference(heldBack)),
 			WaveApplications: c.applicationsOf(judged),
 		})

@@ -48,7 +48,7 @@ func (t *taking) addFleetClusters(context.Context) error {
 		fc.Status = v1alpha1.FleetClusterStatus{Name: live.Status.Name, ForeignInventory: live.Status.ForeignInventory}
 		fc.Status.Outputs = live.Status.Outputs
 		if waves := live.Status.Waves; waves != nil && len(waves.HeldBack) > 0 {
-			fc.Status.Waves = &v1alpha1.WavesStatus{HeldBack: waves.HeldBack}
+			fc.Status.Waves = &v1alpha1.WavesStatus{HeldBack: waves.HeldBack, Written: waves.Written}
 		}
 		if ref := live.Status.ArgoCDSecretRef; ref != nil {
 			fc.Status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{Namespace: ref.Namespace, Name: ref.Name}

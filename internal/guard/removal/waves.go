@@ -21,8 +21,8 @@ type Waves struct {
 	// Before is the Secret that Argo CD has, or nil. Secret has all the labels that are declared.
 	Before, Secret *corev1.Secret
 	Waves          []v1alpha1.Wave
-	// Unwritten are the keys of those that Argo CD has yet to get.
-	Unwritten []string
+	// Unwritten are the keys of those that Argo CD has yet to get, and Changed of those that get a new value.
+	Unwritten, Changed []string
 }
 
 // Wave is the judgement of one wave.
@@ -60,6 +60,7 @@ func (j Judgements) OfWaves(waves Waves) ([]Wave, bool) {
 	for _, judgement := range j.waves {
 		asked := judgement.request
 		sameKeys := reflect.DeepEqual(asked.Waves, waves.Waves) && slices.Equal(asked.Unwritten, waves.Unwritten)
+		sameKeys = sameKeys && slices.Equal(asked.Changed, waves.Changed)
 		if sameKeys && lookAlike(asked.Before, waves.Before) && lookAlike(asked.Secret, waves.Secret) {
 			return judgement.waves, true
 		}
@@ -83,10 +84,25 @@ func LabelsByWave(waves []v1alpha1.Wave, secret *corev1.Secret) [][]string {
 	return byWave
 }
 
+// NewLabels returns the unwritten labels, and the changed ones whose old value is as good as none, as "false" is where sets select "true".
+func (w Waves) NewLabels(fleet Fleet) []string {
+	hasEffect := func(effect impact.SetEffect) bool {
+		return len(effect.Applications) > 0 || effect.IsUnevaluated() || mayStop(effect.Effect)
+	}
+	keys := slices.Clone(w.Unwritten)
+	for _, key := range w.Changed {
+		if !slices.ContainsFunc(fleet.effects(w.Before, clustersecret.WithoutLabels(w.Before, []string{key})), hasEffect) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
 // Judge answers at once. It can take long.
 //
 // It takes the labels off from the last wave to the first, so each Secret that Argo CD gets on the way has been looked at.
 func (w Waves) Judge(fleet Fleet) []Wave {
+	w.Unwritten = w.NewLabels(fleet)
 	canWait := func(keys []string) bool { return w.canWait(fleet, keys) }
 	isWritten := func(key string) bool { return !slices.Contains(w.Unwritten, key) }
 	changing := w.changing(fleet)

@@ -27,6 +27,21 @@ func (s *set) heldBy() *v1alpha1.UpdateFailure {
 	return nil
 }
 
+// holderOf returns what holds a request, which can be nil. A revert is held only where the same revert has turned out badly.
+func (s *set) holderOf(r *request) *v1alpha1.UpdateFailure {
+	if r == nil || !r.Reverts {
+		return s.heldBy()
+	}
+	for _, cluster := range slices.Sorted(maps.Keys(s.failures)) {
+		started := s.members[cluster].update.Started
+		isOfTheRevert := started.Change == r.Change && !started.FollowsFailure
+		if isOfTheRevert && slices.ContainsFunc(started.Failure.Results, s.isUnaccepted) {
+			return started.Failure
+		}
+	}
+	return nil
+}
+
 func (s *set) isUnaccepted(result v1alpha1.UpdateResult) bool {
 	return !slices.Contains(s.accepted, result)
 }

@@ -108,8 +108,8 @@ func (l *Ledger) Standings(cluster string) Standings {
 		if m.request != nil {
 			standing.Turn = m.request.turn
 		}
-		if m.waits() && !m.hasTurn() {
-			standing.HeldBy = s.heldBy()
+		if m.update.Waiting != nil && !m.hasTurn() {
+			standing.HeldBy = s.holderOf(m.request)
 			standing.MayRecover = standing.HeldBy != nil && s.mayRecover(standing.HeldBy)
 		}
 		standing.Gathering = m.update.Waiting != nil && s.gathering
@@ -229,6 +229,7 @@ func (l *Ledger) noteChange(s *set, last, m *member, now time.Time) {
 type summary struct {
 	heldBy     string
 	mayRecover bool
+	failures   int
 	// holding counts the failures for which othersWait is true.
 	holding   int
 	accepted  int
@@ -241,7 +242,7 @@ func (s *set) summary() summary {
 	if s == nil {
 		return summary{}
 	}
-	sum := summary{accepted: len(s.accepted), hasWell: s.well > 0, gathering: s.gathering}
+	sum := summary{failures: len(s.failures), accepted: len(s.accepted), hasWell: s.well > 0, gathering: s.gathering}
 	if failure := s.heldBy(); failure != nil {
 		sum.heldBy = failure.ID
 		sum.mayRecover = s.mayRecover(failure)
@@ -264,14 +265,14 @@ func (l *Ledger) tellOfChanges(name string, was summary) {
 		clear(s.abandoned)
 	}
 	is := s.summary()
-	if is.heldBy != "" && is.heldBy != was.heldBy {
+	if is.heldBy != "" && (is.heldBy != was.heldBy || is.failures > was.failures) {
 		l.takeBackTurns(s)
 	}
 	if is.holding != was.holding {
 		l.woken.Insert(slices.Collect(maps.Keys(s.failures))...)
 	}
 	hasEnded := s.active == 0
-	isHeldAnew := is.heldBy != was.heldBy || is.mayRecover != was.mayRecover
+	isHeldAnew := is.heldBy != was.heldBy || is.mayRecover != was.mayRecover || is.failures != was.failures
 	if hasEnded || isHeldAnew || is.hasWell != was.hasWell || is.accepted > was.accepted || was.gathering && !is.gathering {
 		for _, m := range s.members {
 			if hasEnded || m.isActive() {

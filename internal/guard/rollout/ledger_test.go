@@ -110,6 +110,19 @@ func TestEachVersionOfOneCommitGoesToOneClusterFirst(t *testing.T) {
 	g.Expect(f.inFlight()).To(HaveLen(3))
 }
 
+func TestANewerVersionGoesToAClusterThatIsInFlightAlready(t *testing.T) {
+	g := NewWithT(t)
+	f := newFleet("2", 6)
+	f.commit("v2", f.clusters...)
+	f.settle(f.inFlight()[0])
+	inFlight := f.inFlight()
+
+	f.commit("v3", f.clusters...)
+
+	g.Expect(f.inFlight()).To(Equal(inFlight))
+	g.Expect([]string{inFlight[0].update.Started.Change, inFlight[1].update.Started.Change}).To(ConsistOf("v2", "v3"))
+}
+
 func TestRandomRolloutsKeepTheirBoundsAndEnd(t *testing.T) {
 	isWell := func(c *cluster) bool { return c.health == rollout.HealthWell }
 	hasFailed := func(c *cluster) bool { return c.update.Failure() != nil }

@@ -27,7 +27,7 @@ type Request struct {
 	Sets   []string
 	Rank   Rank
 	Health Health
-	// Reverts is whether it undoes the cluster's last update. No failure holds that.
+	// Reverts is whether it undoes one of the cluster's last updates. Their failure does not hold that.
 	Reverts bool
 	// IsExempt is true of the waves of a new cluster.
 	IsExempt bool

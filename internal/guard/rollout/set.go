@@ -32,7 +32,8 @@ type set struct {
 	// waitingWith and inFlightWith count the same by change.
 	waitingWith, inFlightWith map[string]int
 	// superseded counts, by change, the checked ones behind which a further change waits. They are not in inFlight.
-	superseded map[string]int
+	superseded    map[string]int
+	allSuperseded int
 	// uncheckedInFlight and unchecked count those that can show nothing good, while they last and after.
 	uncheckedInFlight, unchecked int
 	// settled counts those that have settled well since the rollout began. The other two do so by change.
@@ -109,6 +110,7 @@ func (s *set) count(m *member, step int) {
 		stepIf(&s.uncheckedInFlight, !m.isSuperseded() && !m.showsNothing())
 	case m.isSuperseded():
 		s.superseded[started.Change] += step
+		s.allSuperseded += step
 	case m.isInFlight():
 		s.inFlight += step
 		s.inFlightWith[m.change()] += step

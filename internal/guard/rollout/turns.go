@@ -47,7 +47,7 @@ func (l *Ledger) next(s *set) *request {
 }
 
 func (l *Ledger) isHeld(r *request) bool {
-	return !r.Reverts && slices.ContainsFunc(r.Sets, func(name string) bool { return l.sets[name].heldBy() != nil })
+	return slices.ContainsFunc(r.Sets, func(name string) bool { return l.sets[name].holderOf(r) != nil })
 }
 
 func (l *Ledger) hasRoomFor(r *request) bool {
@@ -60,8 +60,8 @@ func (l *Ledger) skipTheQueue(r *request) {
 		return
 	}
 	hasFailed := slices.ContainsFunc(r.Sets, func(name string) bool { return l.sets[name].failures[r.cluster] != nil })
-	isAlone := !slices.ContainsFunc(r.Sets, func(name string) bool { return !l.sets[name].isAloneInFlight(r.cluster) })
-	if r.IsExempt || hasFailed || isAlone {
+	staysFirst := !slices.ContainsFunc(r.Sets, func(name string) bool { return !l.sets[name].staysFirst(r.cluster) })
+	if r.IsExempt || hasFailed || staysFirst {
 		l.setTurn(r, OutOfTurn)
 	}
 }
@@ -104,7 +104,7 @@ func (s *set) hasRoomFor(r *request) bool {
 	case s.gathering || s.stored > 0:
 		return false
 	case r.Health.isChecked():
-		return inFlight < min(s.limit, 1+settled) && !s.isOnTrial(r)
+		return inFlight < min(s.limit, 1+settled) && !s.isOnTrial(r) && !s.exceedsBudget(r)
 	case settled == 0 && inFlight > 0:
 		return false
 	default:
@@ -119,15 +119,15 @@ func (s *set) isOnTrial(r *request) bool {
 	return !r.Reverts && !hasSettled && s.inFlightWith[r.Change]+s.superseded[r.Change] > 0
 }
 
-// isAloneInFlight reports whether a cluster that has a further change is the only one in flight. It then stays the first.
-func (s *set) isAloneInFlight(cluster string) bool {
+// exceedsBudget also counts the clusters that are still in flight with an older change. A revert does not wait for those.
+func (s *set) exceedsBudget(r *request) bool {
+	m := s.members[r.cluster]
+	keepsItsPlace := m.isSuperseded() && m.isChecked()
+	return !r.Reverts && !keepsItsPlace && s.inFlight+s.allSuperseded >= s.limit
+}
+
+// staysFirst reports whether a cluster in flight has a further change, and so have all others that are in flight.
+func (s *set) staysFirst(cluster string) bool {
 	m := s.members[cluster]
-	if !m.isSuperseded() || !m.isChecked() || s.inFlight > 0 || s.stored > 0 || s.heldBy() != nil {
-		return false
-	}
-	superseded := 0
-	for _, count := range s.superseded {
-		superseded += count
-	}
-	return superseded == 1
+	return m.isSuperseded() && m.isChecked() && s.inFlight == 0 && s.stored == 0 && s.heldBy() == nil
 }
