@@ -65,6 +65,7 @@ var _ = Describe("The hold of a rollout", Ordered, ContinueOnFailure, func() {
 		second, rest := web.reaches("v2", 1, rest)
 		web.deploy(second...)
 		web.reaches("v2", 1, rest)
+		web.generate(rest[0]).startsToSync()
 
 		web.commit("v1", rest...)
 		Eventually(web.on).WithArguments(rest[0]).Should(Equal("v1"))

@@ -342,7 +342,7 @@ var _ = Describe("Waves", Ordered, ContinueOnFailure, func() {
 	It("come up and drain under one set that cannot be evaluated, and makes the Applications of them all", func() {
 		const selecting = `{clusters: {selector: {matchLabels: {"all.{{path.basename}}": enabled}}}}`
 		all := createAddon("all", withSetSpec("generators", "[{matrix: {generators: ["+directoriesInGit+", "+selecting+"]}}]"),
-			withSetSpec("template.metadata.name", "{{path.basename}}-{{name}}"), withSetSpec("template.spec.source.targetRevision", "main"))
+			withSetSpec("template.metadata.name", "'{{path.basename}}-{{name}}'"), withSetSpec("template.spec.source.targetRevision", "main"))
 		c := registeredCluster(withSpec("waves: [{labels: [all.a]}, {labels: [all.b]}]"), withSpec("labels: {all.a: enabled, all.b: enabled}"))
 		var made []*addonApplication
 		for _, name := range []string{"a", "b"} {

@@ -55,11 +55,12 @@ func (r Rules) Report(o Observation, decided Decision, outcome Outcome) Report {
 	report := Report{Secret: d.Secret, Claims: d.Claims, Checks: c.checksFor(d), Err: failedRequests(d.Holds), RecheckAt: d.RecheckAt}
 	report.Status = c.status(d, report.Checks.Probe)
 	report.Rollouts = rollout.Cluster{
-		Name:     c.FleetCluster.Key().String(),
-		Updates:  d.Updates.Status,
-		Requests: d.Updates.Requests,
-		Approved: c.FleetCluster.Approved(),
-		IsPaused: d.Updates.IsPaused,
+		Name:        c.FleetCluster.Key().String(),
+		Updates:     d.Updates.Status,
+		Requests:    d.Updates.Requests,
+		Approved:    c.FleetCluster.Approved(),
+		IsPaused:    d.Updates.IsPaused,
+		IsUndecided: d.Updates.IsUndecided,
 	}
 	if c.hasAdvanced(d.Updates) {
 		report.RecheckAt = c.Now

@@ -22,6 +22,8 @@ type rolled struct {
 	updates []pendingUpdate
 	// isPaused is whether it is suspended, or its labels cannot all be read.
 	isPaused bool
+	// isUndecided is whether all that keeps them from being known is a judgement that is under way.
+	isUndecided bool
 	// keepsRemoval is whether the removal that the guard has granted waits with an update.
 	keepsRemoval bool
 }

@@ -1,6 +1,8 @@
 package registration
 
 import (
+	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -9,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/guard/rollout"
 )
@@ -30,8 +33,8 @@ type Updates struct {
 	WaitingKeys []v1alpha1.WaitingKey
 	// Requests are the turns that it asks for.
 	Requests []rollout.Request
-	// IsPaused is as in rollout.Cluster.
-	IsPaused bool
+	// IsPaused and IsUndecided are as in rollout.Cluster.
+	IsPaused, IsUndecided bool
 }
 
 // updates returns the cluster's part in the rollouts once the Secret is written, and if that fails.
@@ -43,18 +46,20 @@ func (c *cluster) updates(f *Findings, r rolled) (written, unwritten Updates) {
 	for _, update := range c.FleetCluster.Status.Updates {
 		followed[update.ApplicationSet] = c.followUpdate(f, update)
 	}
+	awaitsJudgement := !f.IsJudged() || errors.Is(cmp.Or(c.Judgements.Err, c.StatusesErr), applications.ErrPending)
+	r.isUndecided = awaitsJudgement && !r.isKnown && len(r.updates) == 0
 	return c.withPending(followed, r, true), c.withPending(followed, r, false)
 }
 
 // withPending adds what waits and what starts to the updates that had started before.
 func (c *cluster) withPending(followed map[string]v1alpha1.Update, r rolled, writeSucceeds bool) Updates {
-	result := Updates{IsPaused: r.isPaused}
+	result := Updates{IsPaused: r.isPaused, IsUndecided: r.isUndecided}
 	bySet := map[string]v1alpha1.Update{}
 	for set, update := range followed {
 		switch {
 		case r.isKnown || update.Waiting == nil:
 			update.Waiting = nil
-		case c.CurrentErr == nil: // Otherwise it may have been written, and keeps its turn.
+		case c.CurrentErr == nil && !r.isUndecided: // If the Secret cannot be read, the turn may have been used.
 			update.Waiting = &v1alpha1.WaitingUpdate{Change: update.Waiting.Change, HeldBy: update.Waiting.HeldBy}
 		}
 		bySet[set] = update

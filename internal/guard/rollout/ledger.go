@@ -136,7 +136,12 @@ func (l *Ledger) Sync(cluster Cluster, now time.Time) {
 	before := map[string]summary{}
 	for _, name := range names {
 		before[name] = l.sets[name].summary()
-		l.replace(name, &member{name: cluster.Name, update: updates[name], request: requests[name], isPaused: cluster.IsPaused}, now)
+		m := &member{name: cluster.Name, update: updates[name], request: requests[name], isPaused: cluster.IsPaused}
+		if last := l.memberOf(name, cluster.Name); last != nil && cluster.IsUndecided && m.update.Waiting != nil {
+			m.request = last.request
+			m.isStored = last.isStored
+		}
+		l.replace(name, m, now)
 		if s := l.sets[name]; s != nil {
 			s.acceptApproved(cluster.Approved)
 		}
@@ -150,15 +155,20 @@ func (l *Ledger) Sync(cluster Cluster, now time.Time) {
 	l.giveTurns(names...)
 }
 
+func (l *Ledger) memberOf(name, cluster string) *member {
+	if s := l.sets[name]; s != nil {
+		return s.members[cluster]
+	}
+	return nil
+}
+
 // requestsOf returns a cluster's requests by ApplicationSet. One that is the same as before keeps its turn.
 func (l *Ledger) requestsOf(cluster Cluster) map[string]*request {
 	requests := map[string]*request{}
 	for _, asked := range cluster.Requests {
 		r := &request{Request: asked, cluster: cluster.Name}
-		if s := l.sets[asked.Sets[0]]; s != nil {
-			if last := s.members[cluster.Name]; last != nil && last.request != nil && last.request.is(asked) {
-				r = last.request
-			}
+		if last := l.memberOf(asked.Sets[0], cluster.Name); last != nil && last.request != nil && last.request.is(asked) {
+			r = last.request
 		}
 		for _, name := range asked.Sets {
 			requests[name] = r

@@ -123,6 +123,21 @@ func TestANewerVersionGoesToAClusterThatIsInFlightAlready(t *testing.T) {
 	g.Expect([]string{inFlight[0].update.Started.Change, inFlight[1].update.Started.Change}).To(ConsistOf("v2", "v3"))
 }
 
+func TestAClusterKeepsItsTurnWhileItsChangeIsJudgedAgain(t *testing.T) {
+	g := NewWithT(t)
+	f := newFleet("1", 2)
+	for _, c := range f.clusters {
+		c.update = v1alpha1.Update{ApplicationSet: appSet, Waiting: &v1alpha1.WaitingUpdate{Change: "v2"}}
+		f.tell(c)
+	}
+	first := f.clusters[0]
+
+	f.ledger.Sync(rollout.Cluster{Name: first.name, Updates: first.updates(), IsUndecided: true}, f.now)
+
+	f.run()
+	g.Expect(f.inFlight()).To(ConsistOf(first))
+}
+
 func TestRandomRolloutsKeepTheirBoundsAndEnd(t *testing.T) {
 	isWell := func(c *cluster) bool { return c.health == rollout.HealthWell }
 	hasFailed := func(c *cluster) bool { return c.update.Failure() != nil }

@@ -15,6 +15,8 @@ type Cluster struct {
 	Updates []v1alpha1.Update
 	// Requests are those of its waiting updates that could be written now.
 	Requests []Request
+	// IsUndecided is true while its change is being judged. It keeps its requests and its turns meanwhile.
+	IsUndecided bool
 	// Approved are the IDs in its annotation.
 	Approved []string
 	// IsPaused is true of one that may take no turn for a long time, as it is suspended or its labels cannot be read.
