@@ -7,18 +7,26 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/guard/budget"
 	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 )
 
 // Judge makes all the judgements that Decide needs for an observation. It is pure too, but it can take long.
+//
+// They also do for the same observation before the budget has answered, as that is how a later reconcile begins.
 func (r Rules) Judge(o Observation, fleet removal.Fleet) removal.Judgements {
+	o.Judgements = removal.Judgements{}
+	if o.Standing != (budget.Standing{}) {
+		unanswered := o
+		unanswered.Standing = budget.Standing{}
+		o.Judgements, _ = r.decideJudging(unanswered, fleet)
+	}
 	judgements, _ := r.decideJudging(o, fleet)
 	return judgements
 }
 
 // decideJudging takes a few rounds, as what one judgement finds can call for the next.
 func (r Rules) decideJudging(o Observation, fleet removal.Fleet) (removal.Judgements, Decision) {
-	o.Judgements = removal.Judgements{}
 	decision := r.Decide(o)
 	for !decision.IsJudged() {
 		o.Judgements = o.Judgements.With(fleet, decision.unjudged)
