@@ -80,8 +80,9 @@ func (o syncOperation) prunesStatefulSet() bool {
 
 func (s applicationState) exists() bool { return s.spec != "" }
 
-func (s applicationState) isJustEdited() bool {
-	return s.spec == editedRevision && s.compared != s.spec
+// lingers is true of the states that must last long enough for an operator to pass them by mistake.
+func (s applicationState) lingers() bool {
+	return s.deleting || s.spec == editedRevision && s.compared != s.spec
 }
 
 func (s applicationState) hasFailedSync() bool {

@@ -40,8 +40,7 @@ func (d *driver) playArgoCD(ctx context.Context, clusters []*cluster, lag int) e
 		if len(c.deployments) == 0 || d.rng.IntN(lag) > 0 {
 			continue
 		}
-		// Outdated health has to last long enough for the operator to act on it.
-		if slices.ContainsFunc(c.deployments, (*application).isJustEdited) && d.rng.IntN(5) > 0 {
+		if slices.ContainsFunc(c.deployments, (*application).lingers) && d.rng.IntN(4) > 0 {
 			continue
 		}
 		c.mu.Lock()
