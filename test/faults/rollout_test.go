@@ -58,12 +58,16 @@ type update struct {
 	at       time.Time
 	// takesTurn is false for a revert, and where the cluster may have been unwell or had gone wrong.
 	takesTurn bool
+	// revertsPrune is whether it undoes an update that pruned.
+	revertsPrune bool
 	// ended is whether another update has replaced it, or the cluster was lost.
 	ended  bool
 	causes []v1alpha1.UpdateCause
 	// wellAt and failedAt are when Argo CD said so. failureKnown and resultKnown are when the operator's status was seen to.
 	wellAt, failedAt, failureKnown, resultKnown time.Time
 }
+
+func (u *update) hasPruned() bool { return slices.Contains(u.causes, v1alpha1.UpdateCausePruned) }
 
 type approval struct {
 	v1alpha1.UpdateFailure
@@ -275,7 +279,7 @@ func (r *rollout) needsApproval(c *cluster, failure v1alpha1.UpdateFailure) bool
 	case !failure.HasPruned():
 		return false
 	case m.written == r.target:
-		return m == failed && (m.latest == nil || slices.Contains(m.latest.causes, v1alpha1.UpdateCausePruned))
+		return m == failed && (m.latest == nil || !m.latest.revertsPrune || m.latest.hasPruned())
 	default:
 		return !m.isRevertedBy(r.target)
 	}
@@ -300,6 +304,7 @@ func (r *rollout) checkWrite(c *cluster, w write) error {
 	if m.isRevertedBy(u.to) {
 		// Argo CD may never see what was reverted.
 		u.wellAt = w.began
+		u.revertsPrune = m.latest.hasPruned()
 		if !m.latest.failureKnown.IsZero() {
 			c.fleet.outcomes.add(badUpdateReverted)
 		}
@@ -390,7 +395,7 @@ func (r *rollout) standingFailure(revision targetRevision, at time.Time) *update
 
 // hasSettled reports whether an update had settled well by some time, or with a result that was accepted.
 func (r *rollout) hasSettled(u *update, by time.Time) bool {
-	hasPruned := u.takesTurn && slices.Contains(u.causes, v1alpha1.UpdateCausePruned)
+	hasPruned := u.takesTurn && u.hasPruned()
 	return happened(u.wellAt, by) && !hasPruned || r.isAccepted(u, by)
 }
 
