@@ -30,6 +30,8 @@ type stream struct {
 	cut          context.CancelFunc
 	expire       bool
 	stalledUntil time.Time
+	// stallsNext makes a stall begin with the next event. On a busy machine, one that began at once would often meet none.
+	stallsNext bool
 }
 
 // disturb injects a fault into the nth of the open watches, counting round.
@@ -42,7 +44,7 @@ func (ws *watches) disturb(n int, kind fault) {
 	}
 	s := ws.byPath[paths[n%len(paths)]]
 	if kind == watchStalled {
-		s.stalledUntil = time.Now().Add(stall)
+		s.stallsNext = true
 		return
 	}
 	s.expire = kind == watchExpired
@@ -81,10 +83,15 @@ func (ws *watches) close(path string) {
 	ws.byPath[path].cut = nil
 }
 
+// delay returns how long to hold an event back.
 func (ws *watches) delay(path string) time.Duration {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	return time.Until(ws.byPath[path].stalledUntil)
+	s := ws.byPath[path]
+	if s.stallsNext {
+		s.stallsNext, s.stalledUntil = false, time.Now().Add(stall)
+	}
+	return time.Until(s.stalledUntil)
 }
 
 // relayWatch counts a fault only when it has taken effect.
@@ -111,7 +118,10 @@ func (p *proxy) relayWatch(w http.ResponseWriter, r request) {
 	for err == nil && http.NewResponseController(w).Flush() == nil {
 		var n int
 		n, err = response.Body.Read(buffer)
-		if delay := p.watches.delay(r.URL.Path); delay > 0 && n > 0 {
+		if n == 0 {
+			continue
+		}
+		if delay := p.watches.delay(r.URL.Path); delay > 0 {
 			p.tally.faults.add(watchStalled)
 			select {
 			case <-time.After(delay):
