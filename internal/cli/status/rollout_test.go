@@ -59,6 +59,19 @@ func TestARolloutIsOneLineForTheWholeFleet(t *testing.T) {
 	g.Expect(rollingFleet().Report("", apart, "", now)).To(And(HaveField("Clusters", HaveLen(1)), HaveField("Rollouts", BeEmpty())))
 }
 
+func TestOneHeldClusterSpeaksForTheOthers(t *testing.T) {
+	hub := rollingFleet()
+	for _, name := range []string{"held-b", "held-c"} {
+		another := hub.FleetClusters[7].DeepCopy()
+		another.Name = name
+		hub.FleetClusters = append(hub.FleetClusters, *another)
+	}
+	text := textOf(t, hub.Report("", labels.Everything(), "", now))
+	g := NewWithT(t)
+	g.Expect(text).To(ContainSubstring("/held, and 2 more like it\n  UpdateHeld: "))
+	g.Expect(strings.Count(text, "UpdateHeld: ")).To(Equal(1))
+}
+
 func TestOnlyAnUpdateThatIsDonePassesTheCheck(t *testing.T) {
 	hub := rollingFleet()
 	reasons := map[string]string{}

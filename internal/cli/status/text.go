@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
 )
 
@@ -37,14 +38,7 @@ func (r Report) WriteText(out io.Writer, now time.Time) error {
 			row(cells...)
 		}
 	}
-	for _, c := range r.Clusters {
-		if len(c.Problems) > 0 {
-			fmt.Fprintf(table, "\n%s/%s\n", c.Namespace, c.Name)
-		}
-		for _, problem := range c.Problems {
-			fmt.Fprintf(table, "  %s: %s\n", problem.Reason, terminal.Printable(problem.Message))
-		}
-	}
+	r.writeProblems(table)
 
 	if len(r.Unmanaged) > 0 {
 		fmt.Fprint(table, "\nIn Argo CD, but managed by no FleetCluster:\n\n")
@@ -57,6 +51,47 @@ func (r Report) WriteText(out io.Writer, now time.Time) error {
 		fmt.Fprintf(table, "\n%s/%s\n  %s\n", u.ArgoCDNamespace, u.Secret, terminal.Printable(u.Message))
 	}
 	return table.Flush()
+}
+
+// writeProblems lets one cluster speak for all whose only problem is that they wait in the same rollouts for the same reason.
+func (r Report) writeProblems(out io.Writer) {
+	alike := map[string]int{}
+	for _, c := range r.Clusters {
+		alike[c.sharedWait()]++
+	}
+	for _, c := range r.Clusters {
+		wait := c.sharedWait()
+		switch {
+		case len(c.Problems) == 0 || wait != "" && alike[wait] == 0:
+			continue
+		case wait != "" && alike[wait] > 1:
+			fmt.Fprintf(out, "\n%s/%s, and %d more like it\n", c.Namespace, c.Name, alike[wait]-1)
+			delete(alike, wait)
+		default:
+			fmt.Fprintf(out, "\n%s/%s\n", c.Namespace, c.Name)
+		}
+		for _, problem := range c.Problems {
+			fmt.Fprintf(out, "  %s: %s\n", problem.Reason, terminal.Printable(problem.Message))
+		}
+	}
+}
+
+// sharedWait is the same for such clusters, and empty for any other.
+func (c Cluster) sharedWait() string {
+	if len(c.Problems) != 1 || c.Problems[0].Reason != v1alpha1.ReasonUpdateHeld && c.Problems[0].Reason != v1alpha1.ReasonUpdatePending {
+		return ""
+	}
+	var facts []string
+	for _, update := range c.Updates {
+		switch update.State {
+		case UpdateHeld:
+			facts = append(facts, update.HeldBy.ID)
+		case UpdateWaiting:
+			facts = append(facts, update.ApplicationSet)
+		default:
+		}
+	}
+	return strings.Join(facts, " ")
 }
 
 // column is one of the table of clusters.
