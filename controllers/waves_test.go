@@ -159,9 +159,8 @@ var _ = Describe("Waves", Ordered, ContinueOnFailure, func() {
 		parent.syncs(turnsHealthy)
 		c.workloadsReport(v1alpha1.ReasonWaitingForWave, "agent[^,;]*has not been compared")
 
-		createGrandchild := child.deploysChild("relay")
+		grandchild := child.deploysChild("relay")()
 		child.syncs(turnsHealthy)
-		grandchild := createGrandchild()
 		grandchild.syncs(staysProgressing)
 		c.workloadsReport(v1alpha1.ReasonWaitingForWave, "relay[^,;]*Progressing")
 		causeNoRequest(web.generate(other))

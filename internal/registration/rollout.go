@@ -31,13 +31,12 @@ type rolled struct {
 // roll keeps back each update in what the guard lets through, until it has its turn.
 // inputsAreFaulty is whether the draft may lack a change that is declared.
 func (c *cluster) roll(f *Findings, guard guardResult, inputsAreFaulty bool) rolled {
-	wasWaiting := len(c.FleetCluster.Status.WaitingKeys) > 0
-	if !c.rollsUpdates() || !wasWaiting && (c.suspended() || c.Current == nil) {
+	if !c.mayHaveUpdates() {
 		return rolled{draft: guard.draft, isKnown: true}
 	}
 	result := rolled{
 		draft:    guard.draft,
-		isKnown:  f.IsJudged() && c.Judgements.Err == nil && (!inputsAreFaulty || !wasWaiting),
+		isKnown:  f.IsJudged() && c.Judgements.Err == nil && (!inputsAreFaulty || !c.wasWaiting()),
 		isPaused: c.suspended() || inputsAreFaulty,
 	}
 	before := c.lastWritten(guard.draft)
@@ -58,23 +57,37 @@ func (c *cluster) roll(f *Findings, guard guardResult, inputsAreFaulty bool) rol
 		return rolled{draft: clustersecret.Keep(before, guard.draft, changes), keepsRemoval: guard.grantsRemoval}
 	}
 
-	var kept clustersecret.Diff
 	for _, update := range updates {
-		pending := c.prepare(f, update)
-		result.updates = append(result.updates, pending)
-		if !pending.isWritten && !c.suspended() {
-			kept = append(kept, update.Changes...)
-			c.holdForTurn(f, pending)
-		}
+		result.updates = append(result.updates, c.prepare(f, update))
 	}
+	kept := c.holdUnwritten(f, result.updates)
 	result.draft = clustersecret.Keep(before, guard.draft, kept)
 	result.keepsRemoval = result.keepsRemoval && len(kept) > 0
 	return result
 }
 
+// holdUnwritten returns the changes that wait. A suspended cluster writes none in any case, and reports that instead.
+func (c *cluster) holdUnwritten(f *Findings, updates []pendingUpdate) clustersecret.Diff {
+	var kept clustersecret.Diff
+	for _, pending := range updates {
+		if !pending.isWritten && !c.suspended() {
+			kept = append(kept, pending.changes...)
+			c.holdForTurn(f, pending)
+		}
+	}
+	return kept
+}
+
 func (c *cluster) rollsUpdates() bool {
 	return c.rules.Updates.Limit.IsSet() && !c.preview
 }
+
+// mayHaveUpdates is false of a cluster that is suspended or has no Secret, unless an update was waiting already.
+func (c *cluster) mayHaveUpdates() bool {
+	return c.rollsUpdates() && (c.wasWaiting() || !c.suspended() && c.Current != nil)
+}
+
+func (c *cluster) wasWaiting() bool { return len(c.FleetCluster.Status.WaitingKeys) > 0 }
 
 // judgeUpdates needs no second judgement for a change that has no update. The first is the guard's too.
 func (c *cluster) judgeUpdates(f *Findings, before, after *corev1.Secret) ([]removal.Update, bool) {

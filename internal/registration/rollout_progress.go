@@ -95,16 +95,21 @@ func (c *cluster) progress(f *Findings, update v1alpha1.Update, standing rollout
 	started.FollowsFailure = started.FollowsFailure && started.Failure != nil
 
 	// 3. An update that is over with nothing wrong has settled.
-	switch {
-	case started.Failure != nil || !progress.IsOver || started.State != v1alpha1.UpdateStateInFlight:
-	case progress.Gone || !rollout.IsChecked(started.Applications):
-		started.State = v1alpha1.UpdateStateUnchecked
-	case check.HasLeftAllAsItWas():
-		started.State = v1alpha1.UpdateStateUnchanged
-	default:
-		started.State = v1alpha1.UpdateStateSettled
+	if started.Failure == nil && progress.IsOver && started.State == v1alpha1.UpdateStateInFlight {
+		started.State = finalState(check, progress)
 	}
 	return &started
+}
+
+func finalState(check rollout.Check, progress rollout.Progress) v1alpha1.UpdateState {
+	switch {
+	case progress.Gone || !rollout.IsChecked(check.Update.Applications):
+		return v1alpha1.UpdateStateUnchecked
+	case check.HasLeftAllAsItWas():
+		return v1alpha1.UpdateStateUnchanged
+	default:
+		return v1alpha1.UpdateStateSettled
+	}
 }
 
 // hasPassed reports whether a bad result says nothing any more of the updates that wait, or that may come.

@@ -20,10 +20,10 @@ var (
 	}
 )
 
-// onCourse lets an operation happen only on one course.
-func onCourse(course outcome, do step) step {
+// unlessSteered lets an operation happen only on anyCourse.
+func unlessSteered(do step) step {
 	return func(d *driver, ctx context.Context, c *cluster) error {
-		if d.course != course {
+		if d.course != anyCourse {
 			return errNotApplicable
 		}
 		return do(d, ctx, c)

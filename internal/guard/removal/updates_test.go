@@ -1,6 +1,7 @@
 package removal_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,7 +55,7 @@ func TestWhichChangesAreUpdates(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
-			request := removal.Updates{Before: prod(before...), After: prod(append(before[:len(before):len(before)], test.after...)...)}
+			request := removal.Updates{Before: prod(before...), After: prod(slices.Concat(before, test.after)...)}
 			updates, _ := removal.Judgements{}.With(fleetOf(g, test.sets...), request).OfUpdates(request)
 			var got []string
 			for _, update := range updates {
