@@ -322,6 +322,9 @@ func (u Update) IsInFlight() bool {
 	return u.Turn() != nil || u.Started != nil && u.Started.State == UpdateStateInFlight
 }
 
+// RevertsFailure reports whether it undoes an update that turned out badly, and still carries that failure.
+func (s StartedUpdate) RevertsFailure() bool { return s.Reverts && s.FollowsFailure }
+
 // HasPruned reports whether something was deleted, which no recovery undoes.
 func (f *UpdateFailure) HasPruned() bool {
 	return f != nil && slices.ContainsFunc(f.Results, func(result UpdateResult) bool { return result.Cause == UpdateCausePruned })

@@ -161,7 +161,7 @@ func restored(desired *corev1.Secret, outstanding *v1alpha1.Removal) *corev1.Sec
 		return nil
 	}
 	before := desired.DeepCopy()
-	kept := clustersecret.Origins{Spec: clustersecret.Metadata{Labels: plain(outstanding.KeptLabels)}}
+	kept := clustersecret.Origins{Spec: clustersecret.Metadata{Labels: clustersecret.Values(outstanding.KeptLabels)}}
 	clustersecret.Edit(before).SetOrigins(kept.Over(clustersecret.OriginsOf(desired)))
 	return before
 }

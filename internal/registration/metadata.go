@@ -55,7 +55,7 @@ func (c *cluster) setMetadata(draft *clustersecret.Draft, in Inputs) error {
 	origins := clustersecret.Origins{
 		Inventory: clustersecret.Metadata{Labels: in.Inventory.Labels, Annotations: in.Inventory.Annotations},
 		Metadata:  clustersecret.Metadata{Labels: c.rules.CopiedLabels(fc.Labels)},
-		Spec:      clustersecret.Metadata{Labels: plain(fc.Spec.Labels), Annotations: plain(fc.Spec.Annotations)},
+		Spec:      clustersecret.Metadata{Labels: clustersecret.Values(fc.Spec.Labels), Annotations: clustersecret.Values(fc.Spec.Annotations)},
 	}
 	origins.Inventory.Files = in.Inventory.Outlines(ref)
 	specErr := validateSpecMetadata(origins.Spec)
@@ -146,12 +146,4 @@ func oversized(fc *v1alpha1.FleetCluster, size int) error {
 	return problem.New(reason, "the Secret's annotations would take %d KiB, and %d KiB fit; "+
 		"shorten the inventory, annotationsFrom or spec.annotations",
 		size>>10, maxAnnotationSize>>10)
-}
-
-func plain[V ~string](typed map[string]V) map[string]string {
-	values := make(map[string]string, len(typed))
-	for key, value := range typed {
-		values[key] = string(value)
-	}
-	return values
 }

@@ -69,7 +69,7 @@ func (c *cluster) progress(f *Findings, update v1alpha1.Update, standing rollout
 		check.Update.Since = *microTime(c.Now)
 	}
 	started := check.Update
-	isReverted := started.Reverts && started.FollowsFailure
+	isReverted := started.RevertsFailure()
 	isSetAside := c.suspended() && started.Failure != nil
 	if (isReverted || isSetAside) && !standing.OthersWait {
 		return unchecked(started)
@@ -119,7 +119,7 @@ func hasPassed(result v1alpha1.UpdateResult, started v1alpha1.StartedUpdate, pro
 		return !standing.OthersWait
 	case result.Cause == v1alpha1.UpdateCausePruned:
 		return false
-	case started.Reverts && started.FollowsFailure:
+	case started.RevertsFailure():
 		return false // To be well on the old version shows nothing of the new one.
 	case started.FollowsFailure && !standing.OthersWait:
 		return true

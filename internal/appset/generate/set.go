@@ -107,7 +107,10 @@ func Parse(data []byte) *Set {
 	}
 	set.spec.Generators = nil
 	set.keys = keysReadBy(set, true)
-	set.renderedKeys = keysReadBy(set, set.selectsAmongRows())
+	set.renderedKeys = set.keys
+	if !set.selectsAmongRows() {
+		set.renderedKeys = keysReadBy(set, false)
+	}
 	return set
 }
 

@@ -156,6 +156,15 @@ func (m Metadata) record(secret *corev1.Secret) OriginRecord {
 	return record
 }
 
+// Values returns the labels or the annotations of a spec as a Secret has them.
+func Values[V ~string](typed map[string]V) map[string]string {
+	values := make(map[string]string, len(typed))
+	for key, value := range typed {
+		values[key] = string(value)
+	}
+	return values
+}
+
 // with makes the map only once it has an entry, so that a record equals its decoded self.
 func with[V any](entries map[string]V, key string, value V) map[string]V {
 	if entries == nil {

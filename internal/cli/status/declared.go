@@ -59,7 +59,7 @@ func unwrittenKeys(fc *v1alpha1.FleetCluster, secret *corev1.Secret, live config
 		Inventory: clustersecret.Metadata{Labels: files.Labels, Annotations: files.Annotations},
 		Outputs:   declaredOutputs(fc, last, live),
 		Metadata:  clustersecret.Metadata{Labels: pick(fc.Labels, copied.UnsortedList())},
-		Spec:      clustersecret.Metadata{Labels: plain(fc.Spec.Labels), Annotations: plain(fc.Spec.Annotations)},
+		Spec:      clustersecret.Metadata{Labels: clustersecret.Values(fc.Spec.Labels), Annotations: clustersecret.Values(fc.Spec.Annotations)},
 	}
 	wanted := clustersecret.Edit(secret.DeepCopy())
 	wanted.SetOrigins(declared)
@@ -83,7 +83,7 @@ func declaredOutputs(fc *v1alpha1.FleetCluster, last clustersecret.Origins, live
 		}
 		objects = append(objects, object)
 	}
-	return outputs.Resolve(objects, outputs.Cluster{Last: last.Outputs, SpecAnnotations: plain(fc.Spec.Annotations)}).Metadata
+	return outputs.Resolve(objects, outputs.Cluster{Last: last.Outputs, SpecAnnotations: clustersecret.Values(fc.Spec.Annotations)}).Metadata
 }
 
 func dataOf(configMap *corev1.ConfigMap) map[string][]byte {
@@ -103,12 +103,4 @@ func differingKeys(a, b map[string]string) sets.Set[string] {
 		}
 	}
 	return keys
-}
-
-func plain[V ~string](typed map[string]V) map[string]string {
-	values := map[string]string{}
-	for key, value := range typed {
-		values[key] = string(value)
-	}
-	return values
 }

@@ -56,7 +56,7 @@ func (h Hub) withFailedUpdates() []*v1alpha1.FleetCluster {
 // blocking says which one keeps a cluster from settling until a person acts, or is empty.
 func (f failures) blocking(fc *v1alpha1.FleetCluster) string {
 	for _, update := range fc.Status.Updates {
-		// A pruning that a further change has followed is forgotten once it holds nobody.
+		// A pruning that a further change has followed may yet be forgotten, as that change can be a revert.
 		own := update.Failure()
 		if own != nil && f.stands(own, !update.Started.FollowsFailure) {
 			return "the update of " + update.ApplicationSet + " " + wentWrong(own)

@@ -76,7 +76,7 @@ func prodHub() (*Hub, *v1alpha1.FleetCluster, *corev1.Secret) {
 		},
 		Data: map[string][]byte{"name": []byte("prod"), "server": []byte("https://prod.test")},
 	})
-	secret.SetOrigins(clustersecret.Origins{Spec: clustersecret.Metadata{Labels: plain(fc.Spec.Labels)}})
+	secret.SetOrigins(clustersecret.Origins{Spec: clustersecret.Metadata{Labels: clustersecret.Values(fc.Spec.Labels)}})
 	hub := &Hub{FleetClusters: []v1alpha1.FleetCluster{fc}, Secrets: []corev1.Secret{*secret.Secret}, ArgoCDNamespaces: []string{"argocd"}}
 	return hub, &hub.FleetClusters[0], &hub.Secrets[0]
 }

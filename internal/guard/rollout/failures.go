@@ -83,6 +83,5 @@ func (s *set) mayRecover(failure *v1alpha1.UpdateFailure) bool {
 	if failure.HasPruned() || s.failures[failure.Cluster] == nil {
 		return false
 	}
-	started := s.members[failure.Cluster].update.Started
-	return !started.Reverts || !started.FollowsFailure
+	return !s.members[failure.Cluster].update.Started.RevertsFailure()
 }
