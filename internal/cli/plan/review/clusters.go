@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"fleetcluster.dev/fleetcluster/internal/cli/group"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
@@ -19,34 +20,31 @@ type fate struct {
 }
 
 // clusterSections puts in one section the clusters that fare alike.
-func clusterSections(clusters []report.Cluster, groups *groupNamer) []section {
-	var equal grouping[string, fate]
+func clusterSections(clusters []report.Cluster, groups *group.Namer) []section {
+	var all []fate
 	for i := range clusters {
 		f := fateOf(&clusters[i])
 		if len(f.lines) > 0 || f.cluster.Action != report.ActionNone {
-			equal.add(f.key(), f)
+			all = append(all, f)
 		}
-	}
-	var alike grouping[string, fate]
-	for key, fates := range equal.all() {
-		if len(fates) == 1 {
-			fates[0].takeOutOwnName()
-			key = fates[0].key()
-		}
-		alike.add(key, fates...)
 	}
 	var sections []section
-	for _, fates := range alike.all() {
+	for _, fates := range group.Alike(all, fate.key, fate.withoutOwnName) {
 		sections = append(sections, sharedSection(fates, groups))
 	}
 	return sections
 }
 
-func (f fate) takeOutOwnName() {
+func (f fate) withoutOwnName() fate {
 	for i, l := range f.lines {
-		f.lines[i].text = withoutOwnName(l.text, f.cluster)
-		f.lines[i].rest = withoutOwnName(l.rest, f.cluster)
+		f.lines[i].text = group.WithoutOwnName(l.text, f.cluster.Name)
+		f.lines[i].rest = group.WithoutOwnName(l.rest, f.cluster.Name)
 	}
+	return f
+}
+
+func memberOf(cluster *report.Cluster) group.Cluster {
+	return group.Cluster{FleetCluster: cluster.FleetCluster, Name: cluster.Name, Labels: cluster.Labels}
 }
 
 // key leaves out the names of the cluster and of its Applications.
@@ -59,25 +57,25 @@ func (f fate) key() string {
 	return key.String()
 }
 
-func sharedSection(fates []fate, groups *groupNamer) section {
+func sharedSection(fates []fate, groups *group.Namer) section {
 	lines := fates[0].lines
-	clusters := []*report.Cluster{fates[0].cluster}
+	clusters := []group.Cluster{memberOf(fates[0].cluster)}
 	for _, f := range fates[1:] {
-		clusters = append(clusters, f.cluster)
+		clusters = append(clusters, memberOf(f.cluster))
 		for i, l := range f.lines {
 			lines[i].names = append(lines[i].names, l.names...)
 		}
 	}
 	for i, l := range lines {
-		lines[i].text = withOwnName(l.text, clusters)
-		lines[i].rest = withOwnName(l.rest, clusters)
-		lines[i].names = withoutRepeats(l.names)
+		lines[i].text = group.WithOwnName(l.text, clusters)
+		lines[i].rest = group.WithOwnName(l.rest, clusters)
+		lines[i].names = group.WithoutRepeats(l.names)
 	}
-	group, listsThem := groups.name(clusters)
+	who, listsThem := groups.Name(clusters)
 	if !listsThem {
-		lines = append(lines, line{mark: markNote, text: "clusters", names: namesOf(clusters)})
+		lines = append(lines, line{mark: markNote, text: "clusters", names: group.NamesOf(clusters)})
 	}
-	return section{headings: []string{group + ": " + fates[0].action}, lines: lines}
+	return section{headings: []string{who + ": " + fates[0].action}, lines: lines}
 }
 
 func fateOf(cluster *report.Cluster) fate {
@@ -172,5 +170,5 @@ func setsText(names []string) string {
 	if len(names) == 1 {
 		return "ApplicationSet " + names[0]
 	}
-	return "ApplicationSets " + someOf(names)
+	return "ApplicationSets " + group.SomeOf(names)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
+	"fleetcluster.dev/fleetcluster/internal/cli/group"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
@@ -33,16 +34,16 @@ type wording struct {
 func effectLines(effects []report.SetEffect) []line {
 	var lines []line
 	for _, effect := range effects {
-		var alike grouping[wording, string]
+		var alike group.Ordered[wording, string]
 		for _, application := range effect.Applications {
 			if application.RenamedFrom == "" && !isPlainUpdate(application) {
-				alike.add(wordingOf(effect.Name, application), shownName(application))
+				alike.Add(wordingOf(effect.Name, application), shownName(application))
 			}
 		}
 		for _, invalid := range effect.Invalid {
-			alike.add(invalidWording(effect.Name, invalid.Reason), invalid.Name)
+			alike.Add(invalidWording(effect.Name, invalid.Reason), invalid.Name)
 		}
-		for w, names := range alike.all() {
+		for w, names := range alike.All() {
 			lines = append(lines, line{mark: w.mark, text: w.text, names: names, rest: w.rest})
 		}
 		lines = append(lines, droppedKeyLines(effect)...)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"fleetcluster.dev/fleetcluster/internal/cli/group"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
@@ -67,7 +68,7 @@ func fullLists(sections []section) []string {
 	size := 0
 	for _, s := range sections {
 		for _, l := range s.lines {
-			if len(l.names) > maxNames && size <= maxCommentBytes {
+			if len(l.names) > group.MaxNames && size <= maxCommentBytes {
 				names := strings.Join(l.names, ", ")
 				size += len(names)
 				lines = append(lines, l.render("", names)...)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
+	"fleetcluster.dev/fleetcluster/internal/cli/group"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
@@ -28,7 +29,7 @@ func WriteText(out io.Writer, r report.Report) error {
 
 // sectionsOf puts the harm first. Then come the sets that change, the values, how those roll, the other clusters and the notes.
 func sectionsOf(r report.Report) []section {
-	groups := newGroupNamer(r.Fleet)
+	groups := group.NewNamer(r.Fleet)
 	sections := slices.Concat(
 		[]section{changedSetsSection(r.ChangedSets)},
 		updateSections(r, groups),

@@ -8,14 +8,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/cli/group"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
 // rolloutSections puts in one section the ApplicationSets that roll alike.
-func rolloutSections(r report.Report, groups *groupNamer) []section {
-	var alike grouping[string, report.Rollout]
+func rolloutSections(r report.Report, groups *group.Namer) []section {
+	var alike group.Ordered[string, report.Rollout]
 	for _, rollout := range r.Rollouts {
-		alike.add(rolloutKey(rollout), rollout)
+		alike.Add(rolloutKey(rollout), rollout)
 	}
 	byName := map[string]*report.Cluster{}
 	for i, cluster := range r.Clusters {
@@ -23,19 +24,19 @@ func rolloutSections(r report.Report, groups *groupNamer) []section {
 	}
 
 	var sections []section
-	for _, rollouts := range alike.all() {
-		var clusters []*report.Cluster
+	for _, rollouts := range alike.All() {
+		var clusters []group.Cluster
 		for _, name := range rollouts[0].Clusters {
-			clusters = append(clusters, byName[name])
+			clusters = append(clusters, memberOf(byName[name]))
 		}
 		var sets []string
 		for _, rollout := range rollouts {
 			sets = append(sets, rollout.ApplicationSet)
 		}
-		group, _ := groups.name(clusters)
-		heading := group + ": the update of " + setsText(sets) + " rolls"
+		who, _ := groups.Name(clusters)
+		heading := who + ": the update of " + setsText(sets) + " rolls"
 		if len(sets) > 1 {
-			heading = group + ": the updates of " + setsText(sets) + " roll, each set by itself"
+			heading = who + ": the updates of " + setsText(sets) + " roll, each set by itself"
 		}
 		lines := slices.Concat(holdLines(rollouts[0]), turnLines(rollouts[0]))
 		sections = append(sections, section{headings: []string{heading}, lines: lines})

@@ -1,9 +1,9 @@
 package review
 
 import (
-	"fmt"
 	"slices"
-	"strings"
+
+	"fleetcluster.dev/fleetcluster/internal/cli/group"
 )
 
 // mark begins a line. In markdown, a diff block colours some of them.
@@ -66,7 +66,7 @@ func (s section) render(indent string) []string {
 		rendered = append(rendered, wrap(heading, "", "    ")...)
 	}
 	for _, l := range s.lines {
-		rendered = append(rendered, l.render(indent, someOf(l.names))...)
+		rendered = append(rendered, l.render(indent, group.SomeOf(l.names))...)
 	}
 	return rendered
 }
@@ -77,14 +77,4 @@ func (l line) render(indent, names string) []string {
 		text += " (" + names + ")"
 	}
 	return wrap(text+l.rest, indent+string(l.mark)+" ", indent+"    ")
-}
-
-// maxNames is how many clusters or Applications a line names.
-const maxNames = 10
-
-func someOf(names []string) string {
-	if len(names) > maxNames {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNames], ", "), len(names)-maxNames)
-	}
-	return strings.Join(names, ", ")
 }

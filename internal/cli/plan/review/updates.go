@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleetcluster.dev/fleetcluster/internal/cli/group"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
@@ -25,9 +26,9 @@ type update struct {
 }
 
 // updateSections shows each new value once, with the clusters that get it.
-func updateSections(r report.Report, groups *groupNamer) []section {
+func updateSections(r report.Report, groups *group.Namer) []section {
 	var sections []section
-	for set, applications := range updatedBySet(r).all() {
+	for set, applications := range updatedBySet(r).All() {
 		updates := updatesOf(applications)
 		slices.SortStableFunc(updates, func(a, b update) int { return cmp.Compare(len(b.applications), len(a.applications)) })
 		if len(updates) > maxUpdatesPerSet+1 {
@@ -40,13 +41,13 @@ func updateSections(r report.Report, groups *groupNamer) []section {
 	return sections
 }
 
-func updatedBySet(r report.Report) *grouping[string, updated] {
-	bySet := &grouping[string, updated]{}
+func updatedBySet(r report.Report) *group.Ordered[string, updated] {
+	bySet := &group.Ordered[string, updated]{}
 	add := func(cluster *report.Cluster, effects []report.SetEffect) {
 		for _, effect := range effects {
 			for i, application := range effect.Applications {
 				if len(application.Values) > 0 {
-					bySet.add(effect.Name, updated{&effect.Applications[i], cluster})
+					bySet.Add(effect.Name, updated{&effect.Applications[i], cluster})
 				}
 			}
 		}
@@ -59,8 +60,8 @@ func updatedBySet(r report.Report) *grouping[string, updated] {
 }
 
 // groupByChange has an Application once for each of its changes.
-func groupByChange(applications []updated) *grouping[string, updated] {
-	var equal grouping[string, updated]
+func groupByChange(applications []updated) *group.Ordered[string, updated] {
+	var equal group.Ordered[string, updated]
 	var last report.FieldChange
 	var changes []string
 	for _, application := range applications {
@@ -70,16 +71,17 @@ func groupByChange(applications []updated) *grouping[string, updated] {
 				changes = slices.Compact(describeValue(value))
 			}
 			for _, change := range changes {
-				equal.add(change, application)
+				equal.Add(change, application)
 			}
 		}
 	}
-	var alike grouping[string, updated]
-	for change, sharing := range equal.all() {
-		if cluster := sharing[0].cluster; cluster == sharing[len(sharing)-1].cluster { // They are in the order of their clusters.
-			change = withoutOwnName(change, cluster)
+	var alike group.Ordered[string, updated]
+	for change, sharing := range equal.All() {
+		cluster := sharing[0].cluster
+		if cluster != nil && cluster == sharing[len(sharing)-1].cluster { // They are in the order of their clusters.
+			change = group.WithoutOwnName(change, cluster.Name)
 		}
-		alike.add(change, sharing...)
+		alike.Add(change, sharing...)
 	}
 	return &alike
 }
@@ -87,13 +89,13 @@ func groupByChange(applications []updated) *grouping[string, updated] {
 // updatesOf groups the changes that have the same Applications.
 func updatesOf(applications []updated) []update {
 	byChange := groupByChange(applications)
-	var byApplications grouping[string, string]
-	for change, sharing := range byChange.all() {
-		byApplications.add(strings.Join(applicationNames(sharing), "\x00"), change)
+	var byApplications group.Ordered[string, string]
+	for change, sharing := range byChange.All() {
+		byApplications.Add(strings.Join(applicationNames(sharing), "\x00"), change)
 	}
 	var updates []update
-	for _, changes := range byApplications.all() {
-		updates = append(updates, update{changes: changes, applications: withoutRepeats(byChange.members[changes[0]])})
+	for _, changes := range byApplications.All() {
+		updates = append(updates, update{changes: changes, applications: group.WithoutRepeats(byChange.Of(changes[0]))})
 	}
 	return updates
 }
@@ -109,27 +111,30 @@ func otherUpdates(updates []update) update {
 			fields = append(fields, field)
 		}
 	}
-	change := "has other values in " + someOf(withoutRepeats(fields)) + "; -o yaml shows them"
-	return update{changes: []string{change}, applications: withoutRepeats(applications)}
+	change := "has other values in " + group.SomeOf(group.WithoutRepeats(fields)) + "; -o yaml shows them"
+	return update{changes: []string{change}, applications: group.WithoutRepeats(applications)}
 }
 
-func (u update) section(set string, groups *groupNamer) section {
+func (u update) section(set string, groups *group.Namer) section {
 	var clusters []*report.Cluster
-	var byOutcome grouping[outcome, updated]
+	var byOutcome group.Ordered[outcome, updated]
 	for _, application := range u.applications {
 		if application.cluster != nil {
 			clusters = append(clusters, application.cluster)
 		}
-		byOutcome.add(outcomeOf(application.ApplicationChange), application)
+		byOutcome.Add(outcomeOf(application.ApplicationChange), application)
 	}
 
 	var s section
-	clusters = withoutRepeats(clusters)
-	group, _ := groups.name(clusters)
-	for _, change := range u.changes {
-		s.headings = append(s.headings, group+": "+set+" "+withOwnName(change, clusters))
+	var members []group.Cluster
+	for _, cluster := range group.WithoutRepeats(clusters) {
+		members = append(members, memberOf(cluster))
 	}
-	for o, applications := range byOutcome.all() {
+	who, _ := groups.Name(members)
+	for _, change := range u.changes {
+		s.headings = append(s.headings, who+": "+set+" "+group.WithOwnName(change, members))
+	}
+	for o, applications := range byOutcome.All() {
 		s.lines = append(s.lines, o.line(set, applicationNames(applications)))
 	}
 	return s

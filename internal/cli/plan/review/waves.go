@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"fleetcluster.dev/fleetcluster/internal/cli/group"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 )
 
@@ -61,5 +62,5 @@ func labelsText(keys []string) string {
 	if len(keys) == 1 {
 		return "label " + keys[0]
 	}
-	return "labels " + someOf(keys)
+	return "labels " + group.SomeOf(keys)
 }

@@ -1,4 +1,4 @@
-package review
+package group
 
 import (
 	"cmp"
@@ -9,29 +9,51 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
 	"fleetcluster.dev/fleetcluster/internal/toolkeys"
 )
+
+// Cluster is a member of a group.
+type Cluster struct {
+	// FleetCluster is namespace/name. It is empty for a cluster that has none.
+	FleetCluster string
+	// Name is the one that other texts have in them.
+	Name   string
+	Labels labels.Set
+}
+
+type sharedLabel struct{ Key, Value string }
+
+// MaxNames is how many clusters or Applications a line names.
+const MaxNames = 10
+
+// SomeOf lists the first names, and counts the rest.
+func SomeOf(names []string) string {
+	if len(names) > MaxNames {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:MaxNames], ", "), len(names)-MaxNames)
+	}
+	return strings.Join(names, ", ")
+}
 
 // fewClusters are better named one by one than by a label that others have too, or that says little.
 const fewClusters = 3
 
-// groupNamer names some clusters by a label that they share.
-type groupNamer struct {
+// Namer names some clusters by a label that they share.
+type Namer struct {
 	fleet []labels.Set
 	// clustersWith counts the fleet by label. It is filled on first use.
-	clustersWith map[report.Label]int
+	clustersWith map[sharedLabel]int
 	// shared has the label of each group that has been named, by its members' names. Many sets have the same clusters.
-	shared map[string]report.Label
+	shared map[string]sharedLabel
 }
 
-func newGroupNamer(fleet []labels.Set) *groupNamer {
-	return &groupNamer{fleet: fleet, shared: map[string]report.Label{}}
+// NewNamer takes the labels of every cluster in sight.
+func NewNamer(fleet []labels.Set) *Namer {
+	return &Namer{fleet: fleet, shared: map[string]sharedLabel{}}
 }
 
-// name also reports whether the name lists the clusters.
-func (g *groupNamer) name(clusters []*report.Cluster) (name string, listsThem bool) {
-	names := namesOf(clusters)
+// Name also reports whether the name lists the clusters.
+func (g *Namer) Name(clusters []Cluster) (name string, listsThem bool) {
+	names := NamesOf(clusters)
 	switch {
 	case len(clusters) == 0:
 		return "on no known cluster", true
@@ -48,7 +70,7 @@ func (g *groupNamer) name(clusters []*report.Cluster) (name string, listsThem bo
 	having := g.clustersWith[label]
 	switch {
 	case len(clusters) <= fewClusters && (having != len(clusters) || bareValue.MatchString(label.Value)):
-		return fmt.Sprintf("%d clusters (%s)", len(clusters), someOf(names)), true
+		return fmt.Sprintf("%d clusters (%s)", len(clusters), SomeOf(names)), true
 	case g.isWholeFleet(clusters) && (having == 0 || rank(label) > 0):
 		return fmt.Sprintf("all %d clusters", len(clusters)), false
 	case having == len(clusters):
@@ -61,12 +83,13 @@ func (g *groupNamer) name(clusters []*report.Cluster) (name string, listsThem bo
 }
 
 // isWholeFleet allows for Argo CD's own cluster, which may have no Secret and so no labels.
-func (g *groupNamer) isWholeFleet(clusters []*report.Cluster) bool {
-	withSecret := slices.DeleteFunc(slices.Clone(clusters), func(c *report.Cluster) bool { return c.Labels == nil })
+func (g *Namer) isWholeFleet(clusters []Cluster) bool {
+	withSecret := slices.DeleteFunc(slices.Clone(clusters), func(c Cluster) bool { return c.Labels == nil })
 	return len(withSecret) == len(g.fleet)
 }
 
-func namesOf(clusters []*report.Cluster) []string {
+// NamesOf prefers the names of the FleetClusters.
+func NamesOf(clusters []Cluster) []string {
 	names := make([]string, len(clusters))
 	for i, cluster := range clusters {
 		names[i] = cmp.Or(cluster.FleetCluster, cluster.Name)
@@ -75,20 +98,20 @@ func namesOf(clusters []*report.Cluster) []string {
 }
 
 // bestLabel prefers a shared label that no other cluster has, and then the one that says most. It can be zero.
-func (g *groupNamer) bestLabel(clusters []*report.Cluster) report.Label {
-	var shared []report.Label
+func (g *Namer) bestLabel(clusters []Cluster) sharedLabel {
+	var shared []sharedLabel
 	for key, value := range clusters[0].Labels {
-		differs := func(other *report.Cluster) bool { return other.Labels[key] != value }
+		differs := func(other Cluster) bool { return other.Labels[key] != value }
 		if value != "" && !toolkeys.IsToolLabel(key) && !slices.ContainsFunc(clusters, differs) {
-			shared = append(shared, report.Label{Key: key, Value: value})
+			shared = append(shared, sharedLabel{Key: key, Value: value})
 		}
 	}
 	if len(shared) == 0 {
-		return report.Label{}
+		return sharedLabel{}
 	}
 	g.countFleet()
-	others := func(label report.Label) int { return g.clustersWith[label] - len(clusters) }
-	return slices.MinFunc(shared, func(a, b report.Label) int {
+	others := func(label sharedLabel) int { return g.clustersWith[label] - len(clusters) }
+	return slices.MinFunc(shared, func(a, b sharedLabel) int {
 		return cmp.Or(
 			cmp.Compare(min(others(a), 1), min(others(b), 1)),
 			cmp.Compare(rank(a), rank(b)),
@@ -98,14 +121,14 @@ func (g *groupNamer) bestLabel(clusters []*report.Cluster) report.Label {
 	})
 }
 
-func (g *groupNamer) countFleet() {
+func (g *Namer) countFleet() {
 	if g.clustersWith != nil {
 		return
 	}
-	g.clustersWith = map[report.Label]int{}
+	g.clustersWith = map[sharedLabel]int{}
 	for _, cluster := range g.fleet {
 		for key, value := range cluster {
-			g.clustersWith[report.Label{Key: key, Value: value}]++
+			g.clustersWith[sharedLabel{Key: key, Value: value}]++
 		}
 	}
 }
@@ -117,7 +140,7 @@ var (
 )
 
 // rank is lowest for the kind of label by which people most often speak of clusters.
-func rank(label report.Label) int {
+func rank(label sharedLabel) int {
 	switch {
 	case bareValue.MatchString(label.Value):
 		return 2
@@ -128,7 +151,7 @@ func rank(label report.Label) int {
 	}
 }
 
-func spell(label report.Label) string {
+func spell(label sharedLabel) string {
 	if bareValue.MatchString(label.Value) {
 		return label.Key + "=" + label.Value
 	}
