@@ -33,6 +33,10 @@ type Removal struct {
 	// +optional
 	Since metav1.Time `json:"since,omitzero"`
 
+	// budget is the one that it exceeds, while the state is OverBudget.
+	// +optional
+	Budget *RemovalBudget `json:"budget,omitempty"`
+
 	// kinds are the kinds of change that wait: Register, Unregister, Drain, Cluster, Server, Project, Label or Annotation.
 	// +optional
 	// +listType=set
@@ -63,6 +67,20 @@ type Removal struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=16
 	Unrestorable string `json:"unrestorable,omitempty"`
+}
+
+// RemovalBudget is how many clusters of one Argo CD may have a removal without approval.
+type RemovalBudget struct {
+	// limit is the operator's --removal-budget: a number of clusters, or a percentage.
+	// +required
+	// +kubebuilder:validation:MaxLength=32
+	Limit string `json:"limit"`
+
+	// window is its --removal-window.
+	// +required
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	Window metav1.Duration `json:"window"`
 }
 
 // RemovalKind is a kind of change that a removal makes.

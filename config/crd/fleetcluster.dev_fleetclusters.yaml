@@ -858,6 +858,23 @@ spec:
                     maxItems: 64
                     type: array
                     x-kubernetes-list-type: atomic
+                  budget:
+                    description: budget is the one that it exceeds, while the state
+                      is OverBudget.
+                    properties:
+                      limit:
+                        description: 'limit is the operator''s --removal-budget: a
+                          number of clusters, or a percentage.'
+                        maxLength: 32
+                        type: string
+                      window:
+                        description: window is its --removal-window.
+                        maxLength: 32
+                        type: string
+                    required:
+                    - limit
+                    - window
+                    type: object
                   changes:
                     description: changes say what waits, such as "label env is dropped".
                       A long list is cut.

@@ -58,6 +58,7 @@ func (c *cluster) permitAgain(f *Findings, last v1alpha1.Removal) permission {
 }
 
 func (c *cluster) grantOrHold(f *Findings, part Part, asked v1alpha1.Removal, cost removal.Cost) permission {
+	asked.Budget = nil
 	if c.FleetCluster.IsApproved(asked.ID) {
 		asked.State = v1alpha1.RemovalStateAllowed
 		if last := c.FleetCluster.Status.Removal; last == nil || last.IsOutstanding() {
@@ -66,6 +67,9 @@ func (c *cluster) grantOrHold(f *Findings, part Part, asked v1alpha1.Removal, co
 		return permission{granted: true, removal: &asked}
 	}
 	asked.State = c.stateOf(&asked, cost)
+	if limits := c.rules.Budget; asked.State == v1alpha1.RemovalStateOverBudget && limits.Limit.IsSet() {
+		asked.Budget = &v1alpha1.RemovalBudget{Limit: limits.Limit.String(), Window: metav1.Duration{Duration: limits.Window}}
+	}
 	if asked.State == v1alpha1.RemovalStateAllowed {
 		return permission{granted: true, spendsBudget: true, removal: &asked}
 	}
