@@ -58,6 +58,8 @@ func newPlanCommand() *cobra.Command {
 			"  3  workloads would be deleted\n" +
 			"  4  cannot tell\n" +
 			"  5  Applications or clusters are removed, though no workload is deleted\n\n" +
+			"On a hub, you must be able to list FleetClusters and the Secrets in Argo CD's namespace, and to get inventories. " +
+			"Any other permission that is missing, and that matters, gives exit code 4.\n\n" +
 			"The operator's flags are read from its Deployment or from the snapshot, unless you give any of them here.",
 		Example: "  kubectl kustomize . | fleetcluster plan -f - --prune\n" +
 			"  fleetcluster plan --snapshot snapshot.yaml --base before.yaml -f after.yaml -o markdown",

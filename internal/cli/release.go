@@ -25,7 +25,12 @@ func newReleaseCommand() *cobra.Command {
 		Use:   "release NAME... | --all",
 		Short: "Delete FleetClusters and sets, and keep their clusters registered",
 		Long: "Delete FleetClusters and FleetClusterSets, and keep every Argo CD Secret, whatever their policy or state.\n" +
-			"A set is released with all its FleetClusters. The operator need not run. On a terminal, the command asks first.",
+			"A set is released with all its FleetClusters. The operator need not run. On a terminal, the command asks first.\n" +
+			"If a set and a FleetCluster have one name, write fleetclusterset/NAME or fleetcluster/NAME.\n\n" +
+			"A FleetCluster of the same namespace and name takes a released Secret back. Until then, nothing rotates its credential.\n" +
+			"Labels that a drain has taken off stay off, and a managed service account stays on its cluster.\n\n" +
+			"You must be able to list, get, patch and delete FleetClusters, to list, get and delete sets,\n" +
+			"and to list, get and patch the Secrets in Argo CD's namespace.",
 		Example: "  fleetcluster release prod-eu -n fleet\n  fleetcluster release --all -A",
 		RunE:    c.run,
 	}

@@ -24,7 +24,15 @@ func newSnapshotCommand() *cobra.Command {
 		Short: "Print what plan needs of the hub, without credentials",
 		Long: "Print the whole hub's FleetClusters, FleetClusterSets and their objects, clusters, ApplicationSets and " +
 			"settings, for 'plan --snapshot'. Nothing is written to the hub. The output has no credential, and the same " +
-			"hub gives the same bytes, so it can be committed.\n\n" +
+			"hub gives the same bytes, so it can be committed. A server is replaced by a short digest, " +
+			"by which someone who guesses its address can confirm the guess.\n\n" +
+			"You must be able to list:\n" +
+			"  FleetClusters, FleetClusterSets and ConfigMaps, where the operator watches\n" +
+			"  each set's kind, and Namespaces for a namespaceSelector\n" +
+			"  ApplicationSets and Applications, across the hub or wherever Argo CD serves them\n" +
+			"  Secrets and AppProjects in Argo CD's namespace, where you must also get argocd-cmd-params-cm\n" +
+			"  Secrets in any other namespace with ApplicationSets\n" +
+			"  Deployments, unless you give the operator's flags\n\n" +
 			"The operator's flags are read from its Deployment, unless you give any of them here.",
 		Example: "  fleetcluster snapshot > snapshot.yaml",
 		Args:    cobra.NoArgs,
