@@ -97,10 +97,15 @@ func (f *Fleet) Defaults(version string) string {
 	return fmt.Sprintf("workloads: {%s: %s}\n", f.Service, version)
 }
 
+// DefaultsManifest returns the ConfigMap that holds a shared file.
+func (f *Fleet) DefaultsManifest(file string) string {
+	const configMap = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: %s}, data: {all.yaml: %q}}"
+	return fmt.Sprintf(configMap, FleetNamespace, f.Service, file)
+}
+
 // SetVersion changes the one line that gives every cluster its version.
 func (f *Fleet) SetVersion(ctx context.Context, version string) error {
-	const configMap = "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: %s}, data: {all.yaml: %q}}"
-	return f.world.Hub.Apply(ctx, fmt.Sprintf(configMap, FleetNamespace, f.Service, f.Defaults(version)))
+	return f.world.Hub.Apply(ctx, f.DefaultsManifest(f.Defaults(version)))
 }
 
 // Close ends what Start has started.
