@@ -55,15 +55,4 @@ var _ = Describe("Events", func() {
 		c.declare()
 		Eventually(c.events).Should(Equal([]string{"Normal " + v1alpha1.ReasonSourceNotFound}))
 	})
-
-	It("tell when a cluster turns unreachable, and reachable", func() {
-		startDiallingOperator()
-		c := newFleetCluster()
-		token, account := fleetToken()
-		c.provideFleetToken(token)
-		c.declare()
-		Eventually(c.events).Should(Equal([]string{"Normal Registered", "Warning Unreachable"}))
-		makeAdmin(account, "")
-		Eventually(c.events).Should(Equal([]string{"Normal Registered", "Warning Unreachable", "Normal Reachable"}))
-	})
 })

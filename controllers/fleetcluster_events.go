@@ -30,6 +30,7 @@ const (
 // The reasons of the events that follow a change of the Reachable condition.
 const (
 	eventUnreachable = "Unreachable"
+	eventLockedOut   = "LockedOut"
 	eventReachable   = "Reachable"
 )
 
@@ -119,15 +120,29 @@ func (r *reconciler) announceReady(ctx context.Context, before, after *v1alpha1.
 	}
 }
 
-// announceReachable tells when probes begin to fail, and when they work again.
+// announceReachable tells when probes begin to fail, when an outage and a lockout follow each other, and when probes work again.
 func (r *reconciler) announceReachable(ctx context.Context, before, after *v1alpha1.FleetCluster) {
-	failed := meta.IsStatusConditionFalse(before.Status.Conditions, v1alpha1.ConditionReachable)
-	switch is := meta.FindStatusCondition(after.Status.Conditions, v1alpha1.ConditionReachable); {
-	case is == nil:
-	case is.Status == metav1.ConditionFalse && !failed:
-		r.emit(ctx, after, corev1.EventTypeWarning, eventUnreachable, is.Reason+": "+is.Message)
-	case is.Status == metav1.ConditionTrue && failed:
+	was := meta.FindStatusCondition(before.Status.Conditions, v1alpha1.ConditionReachable)
+	is := meta.FindStatusCondition(after.Status.Conditions, v1alpha1.ConditionReachable)
+	failure := probeFailure(is)
+	switch {
+	case is == nil, failure == probeFailure(was):
+	case failure != "":
+		r.emit(ctx, after, corev1.EventTypeWarning, failure, is.Reason+": "+is.Message)
+	case is.Status == metav1.ConditionTrue:
 		r.emit(ctx, after, corev1.EventTypeNormal, eventReachable, is.Message)
+	}
+}
+
+// probeFailure returns the reason of the warning that a Reachable condition calls for, or "".
+func probeFailure(reachable *metav1.Condition) string {
+	switch {
+	case v1alpha1.IsLockout(reachable):
+		return eventLockedOut
+	case reachable != nil && reachable.Status == metav1.ConditionFalse:
+		return eventUnreachable
+	default:
+		return ""
 	}
 }
 

@@ -31,6 +31,7 @@ type fleetClusterSetReconciler struct {
 	watches *producers.Watches
 	monitor *remote.Monitor
 	events  events.EventRecorder
+	metrics *setMetrics
 	// attempts has the attemptResult of each recent request, by attemptKey.
 	attempts *cache.Expiring
 }
@@ -41,6 +42,7 @@ func (r *fleetClusterSetReconciler) Reconcile(ctx context.Context, req ctrl.Requ
 	err := r.hub.Get(ctx, req.NamespacedName, stored)
 	if apierrors.IsNotFound(err) || !stored.DeletionTimestamp.IsZero() {
 		r.watches.Stop(req.NamespacedName)
+		r.metrics.forget(req.NamespacedName)
 		return ctrl.Result{}, nil
 	}
 	if err != nil {
@@ -65,7 +67,8 @@ func (r *fleetClusterSetReconciler) Reconcile(ctx context.Context, req ctrl.Requ
 
 	// After a write that lost to another, status waits, so that it tells of nothing that a restart would forget.
 	if !written.outdated {
-		if err := r.report(ctx, stored, discovery.Status(stored, decision, written.failures)); err != nil {
+		outcome := decision.After(written.failures)
+		if err := r.report(ctx, stored, discovery.Status(stored, outcome), outcome.Problems); err != nil {
 			return ctrl.Result{}, err
 		}
 	}
@@ -92,7 +95,7 @@ func (r *fleetClusterSetReconciler) reportFailure(
 	if errors.Is(failure, producers.ErrListing) {
 		return ctrl.Result{}, nil
 	}
-	err := r.report(ctx, stored, discovery.FailedStatus(stored, failure))
+	err := r.report(ctx, stored, discovery.FailedStatus(stored, failure), nil)
 	if err != nil || discovery.IsRefusal(failure) {
 		return ctrl.Result{}, err
 	}

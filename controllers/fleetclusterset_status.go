@@ -14,10 +14,11 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
 
-// report is the one place where a set's status is written.
+// report is the one place where a set's status is written. problems are all of them, of which status may have only the first.
 func (r *fleetClusterSetReconciler) report(
-	ctx context.Context, stored *v1alpha1.FleetClusterSet, status v1alpha1.FleetClusterSetStatus,
+	ctx context.Context, stored *v1alpha1.FleetClusterSet, status v1alpha1.FleetClusterSetStatus, problems []v1alpha1.ClusterProblem,
 ) error {
+	r.metrics.observe(stored.Key(), status, problems)
 	if equality.Semantic.DeepEqual(stored.Status, status) {
 		return nil
 	}

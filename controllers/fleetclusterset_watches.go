@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -51,7 +52,11 @@ func setupSets(ctx context.Context, mgr ctrl.Manager, flags options.Controller, 
 		watches:  producers.NewWatches(ctx, hub, flags, wake),
 		monitor:  monitor,
 		events:   mgr.GetEventRecorder(fleetClusterSetController),
+		metrics:  &setMetrics{},
 		attempts: cache.NewExpiring(),
+	}
+	if err := metrics.Registry.Register(r.metrics); err != nil {
+		return err
 	}
 	monitor.Subscribe(func(fc types.NamespacedName) {
 		if key, awaits := r.setAwaitingProbeOf(ctx, fc); awaits {

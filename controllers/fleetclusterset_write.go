@@ -30,7 +30,7 @@ const (
 
 // fleetClusterWrites is how carrying out a set's decision went.
 type fleetClusterWrites struct {
-	failures []v1alpha1.ClusterProblem
+	failures map[types.NamespacedName]error
 	// outdated is whether a write lost to another.
 	outdated bool
 	// retryAt is zero if there is nothing to try again.
@@ -60,14 +60,14 @@ func (r *fleetClusterSetReconciler) write(
 	_ = group.Wait() // The errors are in results.
 	close(results)
 
-	var written fleetClusterWrites
+	written := fleetClusterWrites{failures: map[types.NamespacedName]error{}}
 	for result := range results {
 		written.retryAt = discovery.Earliest(written.retryAt, result.retryAt)
 		switch {
 		case errors.Is(result.err, problem.ErrOutdated):
 			written.outdated = true
 		case result.err != nil:
-			written.failures = append(written.failures, discovery.ProblemWith(result.fleetCluster, result.err))
+			written.failures[result.fleetCluster] = result.err
 		}
 	}
 	return written

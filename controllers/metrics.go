@@ -2,13 +2,10 @@ package controllers
 
 import (
 	"cmp"
-	"maps"
-	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -16,33 +13,27 @@ import (
 )
 
 var (
-	readyMetric = clusterMetric("ready",
+	readyMetric = objectMetric("ready",
 		"1 if Argo CD's Secret matches what is declared, else 0.", "reason")
-	registeredMetric = clusterMetric("registered",
+	registeredMetric = objectMetric("registered",
 		"1 if Argo CD has a Secret for the cluster, if only the last good one, else 0.")
-	reachableMetric = clusterMetric("reachable",
+	reachableMetric = objectMetric("reachable",
 		"1 if the last probe succeeded, else 0. Absent for a cluster that is not probed.", "reason")
-	workloadsReadyMetric = clusterMetric("workloads_ready",
+	workloadsReadyMetric = objectMetric("workloads_ready",
 		"1 once the Applications of every wave have been Synced and Healthy, else 0. Absent without waves.", "reason")
-	expiryMetric = clusterMetric("credential_expiry_timestamp_seconds",
+	expiryMetric = objectMetric("credential_expiry_timestamp_seconds",
 		"When the credential that Argo CD holds expires. Absent if it does not say.")
-	issuedMetric = clusterMetric("credential_issued_timestamp_seconds",
+	issuedMetric = objectMetric("credential_issued_timestamp_seconds",
 		"When a credential that expires was issued or, if it does not say, written.")
-	removalHeldMetric = clusterMetric("removal_held",
+	removalHeldMetric = objectMetric("removal_held",
 		"1 if a removal, or a wait that has stalled, needs approval, else 0.")
-	rotationsMetric = clusterMetric("rotations_total",
+	rotationsMetric = objectMetric("rotations_total",
 		"How often this process has replaced the credential that Argo CD holds.")
 )
 
-func clusterMetric(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc("fleetcluster_"+name, help, append([]string{"namespace", "name"}, labels...), nil)
-}
-
-// fleetMetrics makes series on each scrape from one reading per cluster. So none outlives its cluster or its reason,
-// and a standby, which reconciles nothing, exports none.
+// fleetMetrics exports the series of FleetClusters.
 type fleetMetrics struct {
-	mutex    sync.Mutex
-	readings map[types.NamespacedName]reading
+	readings[reading]
 }
 
 type reading struct {
@@ -53,16 +44,6 @@ type reading struct {
 	// issued and expiry are Unix times. expiry is zero if the credential does not expire.
 	issued, expiry int64
 	rotations      int
-}
-
-// conditionReading is a condition that is true or false. Any other has no reason.
-type conditionReading struct {
-	isTrue bool
-	reason string
-}
-
-func newFleetMetrics() *fleetMetrics {
-	return &fleetMetrics{readings: map[types.NamespacedName]reading{}}
 }
 
 // observe notes a FleetCluster's new status. secret is nil if the reconcile did not see it.
@@ -91,20 +72,6 @@ func (m *fleetMetrics) countRotation(key types.NamespacedName) {
 	m.update(key, func(r *reading) { r.rotations++ })
 }
 
-func (m *fleetMetrics) update(key types.NamespacedName, change func(*reading)) {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	r := m.readings[key]
-	change(&r)
-	m.readings[key] = r
-}
-
-func (m *fleetMetrics) forget(key types.NamespacedName) {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	delete(m.readings, key)
-}
-
 // Describe implements prometheus.Collector.
 func (*fleetMetrics) Describe(descriptions chan<- *prometheus.Desc) {
 	for _, description := range []*prometheus.Desc{
@@ -115,17 +82,10 @@ func (*fleetMetrics) Describe(descriptions chan<- *prometheus.Desc) {
 	}
 }
 
-// Collect implements prometheus.Collector. It works on a copy, so that a slow scrape holds up no worker.
+// Collect implements prometheus.Collector.
 func (m *fleetMetrics) Collect(series chan<- prometheus.Metric) {
-	m.mutex.Lock()
-	readings := maps.Clone(m.readings)
-	m.mutex.Unlock()
-
-	for key, r := range readings {
-		gauge := func(description *prometheus.Desc, value float64, labels ...string) {
-			labels = append([]string{key.Namespace, key.Name}, labels...)
-			series <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, labels...)
-		}
+	for key, r := range m.snapshot() {
+		gauge := gaugesOf(key, series)
 		if r.ready.reason != "" {
 			gauge(readyMetric, oneIf(r.ready.isTrue), r.ready.reason)
 		}
@@ -150,19 +110,4 @@ func (m *fleetMetrics) Collect(series chan<- prometheus.Metric) {
 		series <- prometheus.MustNewConstMetric(rotationsMetric, prometheus.CounterValue, float64(r.rotations),
 			key.Namespace, key.Name)
 	}
-}
-
-func readCondition(conditions []metav1.Condition, conditionType string) conditionReading {
-	condition := meta.FindStatusCondition(conditions, conditionType)
-	if condition == nil || condition.Status == metav1.ConditionUnknown {
-		return conditionReading{}
-	}
-	return conditionReading{isTrue: condition.Status == metav1.ConditionTrue, reason: condition.Reason}
-}
-
-func oneIf(isTrue bool) float64 {
-	if isTrue {
-		return 1
-	}
-	return 0
 }

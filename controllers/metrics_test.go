@@ -10,14 +10,20 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
-// metrics returns the cluster's series without their prefix, name and namespace, as in `ready{reason="Reconciled"} 1`.
 func (c *cluster) metrics() []string {
 	GinkgoHelper()
-	own := fmt.Sprintf("name=%q,namespace=%q", c.name, c.namespace)
+	return seriesOf(c.namespace, c.name)
+}
+
+// seriesOf returns an object's series without their prefix, name and namespace, as in `ready{reason="Reconciled"} 1`.
+func seriesOf(namespace, name string) []string {
+	GinkgoHelper()
+	own := fmt.Sprintf("name=%q,namespace=%q", name, namespace)
 	shorten := strings.NewReplacer("fleetcluster_", "", "{"+own+"}", "", own+",", "", ","+own, "", "\n", "")
 	var series []string
 	for line := range strings.Lines(must(operator.Metrics(ctx))) {
@@ -97,6 +103,9 @@ var _ = Describe("Metrics", func() {
 		Eventually(first.metrics).Should(ContainElement(inState("Failed")))
 		Eventually(held.metrics).Should(ContainElements(inState("Held"), "removal_held 0",
 			fmt.Sprintf(`update_held{application_set="argocd/web",cause="Pruned",failed_cluster=%q} 1`, first.key())))
+		capiKind.install()
+		capiKind.produce(first, initialized)
+		createSet(capiSource).reportsFor(first, v1alpha1.ReasonConflict)
 		exported := must(operator.Metrics(ctx))
 
 		held.acceptFailure()

@@ -9,10 +9,10 @@ import (
 )
 
 var (
-	updateMetric = clusterMetric("update",
+	updateMetric = objectMetric("update",
 		"1 for each ApplicationSet in whose rollout the cluster has a part. Absent once the rollout has ended.",
 		"application_set", "state")
-	updateHeldMetric = clusterMetric("update_held",
+	updateHeldMetric = objectMetric("update_held",
 		"1 for each ApplicationSet whose update is held, as it has turned out badly on another cluster. Else absent.",
 		"application_set", "failed_cluster", "cause")
 )

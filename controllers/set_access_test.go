@@ -25,6 +25,7 @@ var _ = Describe("A FleetClusterSet whose kind cannot be read", func() {
 		k0smotron.grant(testenv.OperatorAccount)
 		set := createSet(source)
 		Expect(set.reports(v1alpha1.ReasonKindNotFound)).To(ContainSubstring("Cluster.k0smotron.io"))
+		Expect(set.stalled()).To(stalledBy(v1alpha1.ReasonKindNotFound))
 
 		k0smotron.installCRD()
 		k0smotron.produce(c, "status: {ready: true}")
@@ -52,9 +53,11 @@ var _ = Describe("A FleetClusterSet whose kind cannot be read", func() {
 		k0smotron.produce(c, "status: {ready: true}")
 		set := createSet(source)
 		Expect(set.reports(v1alpha1.ReasonRequestFailed)).To(ContainSubstring("may not list and watch clusters.k0smotron.io"))
+		Expect(set.stalled()).To(stalledBy(v1alpha1.ReasonRequestFailed))
 
 		binding := k0smotron.grant(testenv.OperatorAccount)
 		set.counts(1, 1, 0)
+		Expect(set.stalled()).To(BeNil())
 		before := c.get()
 
 		remove(binding)

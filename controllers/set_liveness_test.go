@@ -26,6 +26,7 @@ var _ = Describe("A FleetClusterSet, when an object goes and its cluster is prob
 		set.reportsFor(p.cluster, v1alpha1.ReasonObjectMissing)
 		Eventually(p.objectGone).Should(BeTrue())
 		p.staysKept(aWhile)
+		Expect(set.stalled()).To(BeNil(), "a deletion in the ordinary course fails no sync")
 		p.down.Store(true)
 		p.disappears()
 	}

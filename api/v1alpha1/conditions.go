@@ -1,5 +1,7 @@
 package v1alpha1
 
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 // Condition types of a FleetCluster.
 const (
 	// ConditionReady is true while Argo CD's Secret matches what is declared.
@@ -128,6 +130,16 @@ const (
 	// ReasonAddressRefused means that the operator does not dial such an address.
 	ReasonAddressRefused = "AddressRefused"
 )
+
+// IsRejection reports whether a reason of Reachable means that the cluster answered, and turned the credential down.
+func IsRejection(reason string) bool {
+	return reason == ReasonUnauthorized || reason == ReasonForbidden
+}
+
+// IsLockout reports whether a Reachable condition, which can be nil, says that the cluster rejects Argo CD's credential.
+func IsLockout(reachable *metav1.Condition) bool {
+	return reachable != nil && IsRejection(reachable.Reason)
+}
 
 // Reasons of events that no condition has.
 const (

@@ -221,6 +221,7 @@ type FleetClusterSetStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// conditions has Ready, which is true while the set can be evaluated and no cluster has a problem.
+	// Stalled is present, and true, while Ready is false for a reason that only a person can fix.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

@@ -1,4 +1,4 @@
-# Gives a FleetCluster a health in Argo CD, so that later sync waves wait for its registration:
+# Gives FleetClusters and their sets a health in Argo CD, so that later sync waves wait for a registration:
 #   kubectl -n argocd patch configmap argocd-cm --type merge --patch-file config/argocd/argocd-cm.yaml
 apiVersion: v1
 kind: ConfigMap
@@ -35,3 +35,17 @@ data:
       end
     end
     return {status = "Progressing", message = "Waiting for the operator"}
+  resource.customizations.health.fleetcluster.dev_FleetClusterSet: |
+    -- Degraded fails a sync, so it is kept for a set that needs a person.
+    local health = {status = "Progressing", message = "Waiting for the operator"}
+    for _, condition in ipairs(obj.status and obj.status.conditions or {}) do
+      if condition.observedGeneration == obj.metadata.generation then
+        if condition.type == "Stalled" then
+          return {status = "Degraded", message = condition.message}
+        end
+        if condition.type == "Ready" then
+          health = {status = condition.status == "True" and "Healthy" or "Progressing", message = condition.message}
+        end
+      end
+    end
+    return health

@@ -429,8 +429,9 @@ spec:
             description: status is what the operator last saw.
             properties:
               conditions:
-                description: conditions has Ready, which is true while the set can
-                  be evaluated and no cluster has a problem.
+                description: |-
+                  conditions has Ready, which is true while the set can be evaluated and no cluster has a problem.
+                  Stalled is present, and true, while Ready is false for a reason that only a person can fix.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

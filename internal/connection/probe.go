@@ -27,7 +27,7 @@ func (r ProbeResult) Works() bool {
 
 // Rejected reports whether the server definitely turned the credential down.
 func (r ProbeResult) Rejected() bool {
-	return r.Reason == v1alpha1.ReasonUnauthorized || r.Reason == v1alpha1.ReasonForbidden
+	return v1alpha1.IsRejection(r.Reason)
 }
 
 // Silent reports whether nobody was found at the address. An error, even in the TLS handshake, is an answer.

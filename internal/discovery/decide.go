@@ -23,6 +23,7 @@ func (s *Set) Decide(o Observation) Decision {
 	selected := s.selected(o)
 	d.Found = int32(len(selected.conflicts))
 	d.Problems = append(d.Problems, selected.conflicts...)
+	d.Stalled = d.Stalled || len(selected.conflicts) > 0
 	for _, key := range slices.SortedFunc(maps.Keys(selected.clusters), byName) {
 		clusters := selected.clusters[key]
 		d.Found += int32(len(clusters))
@@ -136,5 +137,9 @@ func problemOf(fc *v1alpha1.FleetCluster) error {
 	if ready == nil || ready.Status == metav1.ConditionTrue || slices.Contains(passingReasons, ready.Reason) {
 		return nil
 	}
-	return problem.New(ready.Reason, "%s", ready.Message)
+	own := problem.New(ready.Reason, "%s", ready.Message)
+	if meta.IsStatusConditionTrue(fc.Status.Conditions, v1alpha1.ConditionStalled) {
+		return own
+	}
+	return passingError{own}
 }

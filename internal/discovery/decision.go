@@ -2,6 +2,8 @@ package discovery
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -35,7 +37,9 @@ type Decision struct {
 	Writes   []Write
 	Deletes  []Delete
 	Problems []v1alpha1.ClusterProblem
-	Waits    []Wait
+	// Stalled is whether one of the Problems needs a person.
+	Stalled bool
+	Waits   []Wait
 	// Found and Ready count objects.
 	Found, Ready int32
 	// RecheckAt is when time alone may change the decision. Zero is never.
@@ -80,6 +84,7 @@ func (d *Decision) add(fc types.NamespacedName, o outcome) {
 	}
 	for _, each := range problem.Split(o.problem) {
 		d.Problems = append(d.Problems, ProblemWith(fc, each))
+		d.Stalled = d.Stalled || needsPerson(each)
 	}
 	if o.ready {
 		d.Ready++
@@ -88,6 +93,15 @@ func (d *Decision) add(fc types.NamespacedName, o outcome) {
 		d.Waits = append(d.Waits, *o.wait)
 	}
 	d.RecheckAt = Earliest(d.RecheckAt, o.recheckAt)
+}
+
+// After returns the decision with a problem for each FleetCluster whose write or deletion has failed.
+func (d Decision) After(failures map[types.NamespacedName]error) Decision {
+	d.Problems = slices.Clip(d.Problems)
+	for _, fc := range slices.SortedFunc(maps.Keys(failures), byName) {
+		d.add(fc, outcome{problem: failures[fc]})
+	}
+	return d
 }
 
 // ProblemWith returns an error as a set's status shows it.

@@ -112,5 +112,5 @@ func onlyWaits() gomegatypes.GomegaMatcher {
 }
 
 func readyMessage(set *discovery.Set, d discovery.Decision) string {
-	return discovery.Status(set.FleetClusterSet, d, nil).Conditions[0].Message
+	return discovery.Status(set.FleetClusterSet, d).Conditions[0].Message
 }

@@ -86,12 +86,13 @@ func (s *Set) decideMissing(m Missing, e Evidence) outcome {
 	case s.hasClusterGone(m, e):
 		return outcome{delete: &Delete{Write: annotate, Object: m.Object}}
 	case silenceCounts(fc, e) && !hadNeverAnswered(fc, e):
-		keep.problem = kept(m.Object,
-			"has gone; the FleetCluster is kept until its cluster has been silent for "+e.GoneAfter.String()+" while most others answer")
+		keep.problem = passingError{kept(m.Object,
+			"has gone; the FleetCluster is kept until its cluster has been silent for "+e.GoneAfter.String()+" while most others answer")}
 	default:
 		keep.problem = kept(m.Object,
 			"has gone, but nothing shows that its cluster has gone, so the FleetCluster is kept; delete it if that is so")
 		if from, counts := s.deletionCountsFrom(m, e); counts && from.After(e.Now) {
+			keep.problem = passingError{keep.problem}
 			keep.recheckAt = Earliest(keep.recheckAt, from)
 		}
 	}

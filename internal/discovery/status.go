@@ -20,31 +20,29 @@ const (
 	maxProblemLength = 1024
 )
 
-// Status returns a set's status once a decision has been carried out, but for the writes that failed.
-func Status(
-	set *v1alpha1.FleetClusterSet, d Decision, failedWrites []v1alpha1.ClusterProblem,
-) v1alpha1.FleetClusterSetStatus {
-	problems := slices.Concat(d.Problems, failedWrites)
-	ready := readyCondition(problems)
+// Status returns a set's status once a decision has been carried out.
+func Status(set *v1alpha1.FleetClusterSet, d Decision) v1alpha1.FleetClusterSetStatus {
+	ready := readyCondition(d.Problems)
 	ready.Message = strings.Join(slices.Concat([]string{ready.Message}, describeWaits(d.Waits)), "; ")
-	status := statusWith(set, ready)
+	status := statusWith(set, ready, d.Stalled)
 	status.Found = d.Found
 	status.Ready = d.Ready
 	status.Waiting = int32(len(d.Waits))
-	status.Problems = withinLimits(problems)
+	status.Problems = withinLimits(d.Problems)
 	return status
 }
 
 // FailedStatus returns the status of a set that cannot be evaluated. Its counts stay as they were.
 func FailedStatus(set *v1alpha1.FleetClusterSet, failure error) v1alpha1.FleetClusterSetStatus {
-	return statusWith(set, metav1.Condition{
+	ready := metav1.Condition{
 		Status:  metav1.ConditionFalse,
 		Reason:  reasonOf(failure),
 		Message: failure.Error() + "; the FleetClusters stay as they are",
-	})
+	}
+	return statusWith(set, ready, needsPerson(failure))
 }
 
-func statusWith(set *v1alpha1.FleetClusterSet, ready metav1.Condition) v1alpha1.FleetClusterSetStatus {
+func statusWith(set *v1alpha1.FleetClusterSet, ready metav1.Condition, isStalled bool) v1alpha1.FleetClusterSetStatus {
 	ready.Type = v1alpha1.ConditionReady
 	ready.ObservedGeneration = set.Generation
 	ready.Message = problem.Truncate(ready.Message, problem.MaxMessageLength)
@@ -52,6 +50,14 @@ func statusWith(set *v1alpha1.FleetClusterSet, ready metav1.Condition) v1alpha1.
 	status := *set.Status.DeepCopy()
 	status.ObservedGeneration = set.Generation
 	meta.SetStatusCondition(&status.Conditions, ready)
+	if !isStalled {
+		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionStalled)
+		return status
+	}
+	stalled := ready
+	stalled.Type = v1alpha1.ConditionStalled
+	stalled.Status = metav1.ConditionTrue
+	meta.SetStatusCondition(&status.Conditions, stalled)
 	return status
 }
 

@@ -42,7 +42,7 @@ groups:
           description: Its condition WorkloadsReady names the Applications that are waited for.
 
       - alert: FleetClusterUnreachable
-        expr: max without (instance, pod, reason) (fleetcluster_reachable) == 0
+        expr: max without (instance, pod, reason) (fleetcluster_reachable{reason!~"Unauthorized|Forbidden"}) == 0
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -72,6 +72,30 @@ groups:
         annotations:
           summary: Argo CD is locked out of {{ $labels.namespace }}/{{ $labels.name }}.
           description: Its credential has expired. Put a new one in the source Secret.
+
+      # The wait spans two probes. A credential that has expired is rejected too, and has its own alert.
+      - alert: FleetClusterCredentialRejected
+        expr: |-
+          max without (instance, pod, reason) (fleetcluster_reachable{reason=~"Unauthorized|Forbidden"}) == 0
+          unless max without (instance, pod) (fleetcluster_credential_expiry_timestamp_seconds) <= time()
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Argo CD is locked out of {{ $labels.namespace }}/{{ $labels.name }}.
+          description: The cluster rejects its credential. Run 'fleetcluster status -n {{ $labels.namespace }}' for the cause and the fix.
+
+      # A held cluster has its own alert, and a suspended one needs none.
+      - alert: FleetClusterSetNotReady
+        expr: |-
+          max without (instance, pod, reason) (
+            fleetcluster_set_ready{reason!="ClustersFailing"} == 0
+            or fleetcluster_set_problems{reason!~"Suspended|RemovalHeld|UpdateHeld"}
+          )
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: FleetClusterSet {{ $labels.namespace }}/{{ $labels.name }} is failing, so new clusters may not be registered.
+          description: Run 'fleetcluster status -n {{ $labels.namespace }}' for the cause and the fix.
 
       # Only a leader exports this series, and it does so for an empty fleet too.
       - alert: FleetClusterOperatorAbsent

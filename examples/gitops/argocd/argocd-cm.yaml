@@ -1,4 +1,4 @@
-# Gives FleetClusters a health. A copy of config/argocd/argocd-cm.yaml in FleetCluster's repository.
+# Gives FleetClusters and their sets a health. A copy of config/argocd/argocd-cm.yaml in FleetCluster's repository.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -34,3 +34,17 @@ data:
       end
     end
     return {status = "Progressing", message = "Waiting for the operator"}
+  resource.customizations.health.fleetcluster.dev_FleetClusterSet: |
+    -- Degraded fails a sync, so it is kept for a set that needs a person.
+    local health = {status = "Progressing", message = "Waiting for the operator"}
+    for _, condition in ipairs(obj.status and obj.status.conditions or {}) do
+      if condition.observedGeneration == obj.metadata.generation then
+        if condition.type == "Stalled" then
+          return {status = "Degraded", message = condition.message}
+        end
+        if condition.type == "Ready" then
+          health = {status = condition.status == "True" and "Healthy" or "Progressing", message = condition.message}
+        end
+      end
+    end
+    return health

@@ -14,8 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
 
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 	"fleetcluster.dev/fleetcluster/internal/hub/informers"
+	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
 // firstListTimeout is how long a set says nothing of a first list that has neither arrived nor failed.
@@ -100,7 +102,7 @@ func (w *Watch) explain(failure error) error {
 	case apierrors.IsNotFound(failure):
 		return kindNotFound(w.set)
 	case apierrors.IsForbidden(failure):
-		return fmt.Errorf("the operator may not list and watch %s; "+
+		return problem.New(v1alpha1.ReasonRequestFailed, "the operator may not list and watch %s; "+
 			"grant that with the chart's producers values, or with config/producers", resource)
 	case apierrors.IsTooManyRequests(failure):
 		return fmt.Errorf("the hub throttles the operator's list of %s (HTTP 429), which is retried", resource)

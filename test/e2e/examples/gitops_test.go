@@ -36,11 +36,12 @@ var _ = Describe("The GitOps example", func() {
 		Expect(decode(manifest)).To(ContainElement(HaveField("GetName()", "argocd-cm"), &settings))
 		original := decode(read(inRepository("config/argocd/argocd-cm.yaml")))[0]
 		// Argo CD's own manifest has further keys.
-		const health = "resource.customizations.health.fleetcluster.dev_FleetCluster"
-		check, _, err := unstructured.NestedString(original.Object, "data", health)
+		checks, _, err := unstructured.NestedStringMap(original.Object, "data")
 		Expect(err).NotTo(HaveOccurred())
-		Expect(check).NotTo(BeEmpty())
-		Expect(settings.Object).To(HaveKeyWithValue("data", HaveKeyWithValue(health, check)))
+		Expect(checks).NotTo(BeEmpty())
+		for key, check := range checks {
+			Expect(settings.Object).To(HaveKeyWithValue("data", HaveKeyWithValue(key, check)))
+		}
 	})
 
 	It("has a valid root, none of which can be pruned", func() {

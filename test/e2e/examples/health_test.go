@@ -13,31 +13,52 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
 
-var _ = DescribeTable("Argo CD runs the health check",
-	func(reason, health string, others ...string) {
-		home := GinkgoT().TempDir()
-		manifest := filepath.Join(home, "fleetcluster.yaml")
-		Expect(os.WriteFile(manifest, fmt.Appendf(nil, `
+// hasHealth has each version of Argo CD run the health check on an object of generation 1.
+func hasHealth(health, kind string, conditions ...string) {
+	GinkgoHelper()
+	home := GinkgoT().TempDir()
+	manifest := filepath.Join(home, "object.yaml")
+	Expect(os.WriteFile(manifest, fmt.Appendf(nil, `
 apiVersion: fleetcluster.dev/v1alpha1
-kind: FleetCluster
+kind: %s
 metadata: {name: prod, generation: 1}
 status:
-  conditions: [{type: Ready, status: "False", reason: %s, message: why, observedGeneration: 1}, %s]
-`, reason, strings.Join(others, ", ")), 0o600)).To(Succeed())
+  conditions: [%s]
+`, kind, strings.Join(conditions, ", ")), 0o600)).To(Succeed())
 
-		binaries := must(filepath.Glob(inRepository("bin/argocd-v[0-9]")))
-		Expect(binaries).NotTo(BeEmpty(), "run 'make argocd'")
-		for _, binary := range binaries {
-			cmd := exec.CommandContext(ctx, binary, "admin", "settings", "resource-overrides", "health", manifest,
-				"--argocd-cm-path", inRepository("config/argocd/argocd-cm.yaml"))
-			cmd.Env = []string{"ARGOCD_BINARY_NAME=argocd", "HOME=" + home}
-			Expect(cmd.CombinedOutput()).To(ContainSubstring("STATUS: " + health))
-		}
+	binaries := must(filepath.Glob(inRepository("bin/argocd-v[0-9]")))
+	Expect(binaries).NotTo(BeEmpty(), "run 'make argocd'")
+	for _, binary := range binaries {
+		cmd := exec.CommandContext(ctx, binary, "admin", "settings", "resource-overrides", "health", manifest,
+			"--argocd-cm-path", inRepository("config/argocd/argocd-cm.yaml"))
+		cmd.Env = []string{"ARGOCD_BINARY_NAME=argocd", "HOME=" + home}
+		Expect(cmd.CombinedOutput()).To(ContainSubstring("STATUS: " + health))
+	}
+}
+
+const stalled = `{type: Stalled, status: "True", message: why, observedGeneration: 1}`
+
+func notReady(reason string) string {
+	return fmt.Sprintf(`{type: Ready, status: "False", reason: %s, message: why, observedGeneration: 1}`, reason)
+}
+
+var _ = DescribeTable("Argo CD runs the health check of a FleetCluster",
+	func(reason, health string, others ...string) {
+		hasHealth(health, v1alpha1.Kind, append(others, notReady(reason))...)
 	},
 	Entry(nil, v1alpha1.ReasonRemovalPending, "Progressing"),
 	Entry(nil, v1alpha1.ReasonRemovalHeld, "Degraded"),
 	Entry(nil, v1alpha1.ReasonUpdatePending, "Progressing"),
 	Entry(nil, v1alpha1.ReasonUpdateHeld, "Degraded"),
 	Entry(nil, v1alpha1.ReasonWaitingToRegister, "Progressing"),
-	Entry(nil, v1alpha1.ReasonWaitingToRegister, "Degraded", `{type: Stalled, status: "True", message: why, observedGeneration: 1}`),
+	Entry(nil, v1alpha1.ReasonWaitingToRegister, "Degraded", stalled),
+)
+
+var _ = DescribeTable("Argo CD runs the health check of a FleetClusterSet",
+	func(health string, conditions ...string) { hasHealth(health, v1alpha1.SetKind, conditions...) },
+	Entry("that is new", "Progressing"),
+	Entry("that is ready", "Healthy", `{type: Ready, status: "True", message: why, observedGeneration: 1}`),
+	Entry("that was ready before its last change", "Progressing", `{type: Ready, status: "True", message: why, observedGeneration: 0}`),
+	Entry("whose problem passes", "Progressing", notReady(v1alpha1.ReasonClustersFailing)),
+	Entry("that cannot see its kind", "Degraded", notReady(v1alpha1.ReasonKindNotFound), stalled),
 )

@@ -208,6 +208,58 @@ tests:
               summary: A wave of fleet/stuck has not come up.
               description: Its condition WorkloadsReady names the Applications that are waited for.
 
+  - name: a rejected credential is a lockout and no outage, and one that has expired raises one alert
+    interval: 1m
+    input_series:
+      - series: fleetcluster_reachable{namespace="fleet", name="revoked", pod="a", reason="Unauthorized"}
+        values: 0x2 stale
+      - series: fleetcluster_reachable{namespace="fleet", name="revoked", pod="b", reason="Forbidden"}
+        values: _x3 0x12
+      - series: fleetcluster_credential_expiry_timestamp_seconds{namespace="fleet", name="revoked", pod="b"}
+        values: 9000x15
+      - series: fleetcluster_reachable{namespace="fleet", name="expired", pod="b", reason="Unauthorized"}
+        values: 0x15
+      - series: fleetcluster_credential_expiry_timestamp_seconds{namespace="fleet", name="expired", pod="b"}
+        values: 0x15
+    alert_rule_test:
+      - {alertname: FleetClusterCredentialRejected, eval_time: 4m}
+      - alertname: FleetClusterCredentialRejected
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: fleet, name: revoked}
+            exp_annotations:
+              summary: Argo CD is locked out of fleet/revoked.
+              description: The cluster rejects its credential. Run 'fleetcluster status -n fleet' for the cause and the fix.
+      - {alertname: FleetClusterUnreachable, eval_time: 15m}
+
+  - name: a set that cannot see its kind and then fails for a cluster raises one alert, and a held or suspended cluster none
+    interval: 1m
+    input_series:
+      - series: fleetcluster_set_ready{namespace="fleet", name="capi", pod="a", reason="KindNotFound"}
+        values: 0x7 stale
+      - series: fleetcluster_set_ready{namespace="fleet", name="capi", pod="b", reason="ClustersFailing"}
+        values: _x8 0x8 stale
+      - series: fleetcluster_set_problems{namespace="fleet", name="capi", pod="b", reason="ValueMissing"}
+        values: _x8 2x8 stale
+      - series: fleetcluster_set_ready{namespace="fleet", name="held", reason="ClustersFailing"}
+        values: 0x18
+      - series: fleetcluster_set_problems{namespace="fleet", name="held", reason="UpdateHeld"}
+        values: 9x18
+      - series: fleetcluster_set_problems{namespace="fleet", name="held", reason="Suspended"}
+        values: 1x18
+      - series: fleetcluster_set_ready{namespace="fleet", name="well", reason="Reconciled"}
+        values: 1x18
+    alert_rule_test:
+      - {alertname: FleetClusterSetNotReady, eval_time: 14m}
+      - alertname: FleetClusterSetNotReady
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: fleet, name: capi}
+            exp_annotations:
+              summary: FleetClusterSet fleet/capi is failing, so new clusters may not be registered.
+              description: Run 'fleetcluster status -n fleet' for the cause and the fix.
+      - {alertname: FleetClusterSetNotReady, eval_time: 18m}
+
   - name: an operator that is gone is noticed
     interval: 1m
     input_series:
