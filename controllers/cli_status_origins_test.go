@@ -8,6 +8,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/cli/status"
+	"fleetcluster.dev/fleetcluster/internal/origin"
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
@@ -50,8 +51,8 @@ var _ = Describe("fleetcluster status NAME", func() {
 		}
 		var detail status.Detail
 		Expect(yaml.UnmarshalStrict([]byte(must(run("status", "prod", "-o=json"))), &detail)).To(Succeed())
-		Expect(detail.Labels).To(ContainElement(status.Entry{Key: "workloads.lb", Value: "v1", Origin: "inventory", From: []status.From{
-			{Origin: "inventory", File: status.File{ConfigMap: "defaults", Key: "all.yaml", Layer: true}},
+		Expect(detail.Labels).To(ContainElement(status.Entry{Key: "workloads.lb", Value: "v1", Origin: "inventory", From: []origin.From{
+			{Origin: "inventory", File: origin.File{ConfigMap: "defaults", Key: "all.yaml", Layer: true}},
 		}}))
 
 		By("naming no file that has another value by now")

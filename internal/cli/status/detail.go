@@ -12,6 +12,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
+	"fleetcluster.dev/fleetcluster/internal/origin"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
@@ -27,8 +28,8 @@ type Detail struct {
 	Source    *Source                      `json:"source,omitempty"`
 	Inventory *v1alpha1.InventoryReference `json:"inventory,omitempty"`
 	// Files are those that the inventory comes to now, the weakest first.
-	Files            []File       `json:"files,omitempty"`
-	LastRotationTime *metav1.Time `json:"lastRotationTime,omitempty"`
+	Files            []origin.File `json:"files,omitempty"`
+	LastRotationTime *metav1.Time  `json:"lastRotationTime,omitempty"`
 	// Ready is the message of that condition, which also names what the Secret does not get.
 	Ready string `json:"ready,omitempty"`
 	Waves []Wave `json:"waves,omitempty"`
@@ -99,7 +100,7 @@ func (h Hub) explain(fc *v1alpha1.FleetCluster, secret *corev1.Secret, live inve
 		detail.Ready = ready.Message
 	}
 	for _, file := range live.Files {
-		detail.Files = append(detail.Files, fileOf(file))
+		detail.Files = append(detail.Files, origin.FileOf(file))
 	}
 	if secret != nil {
 		known := h.credentials()

@@ -5,9 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
-	"fleetcluster.dev/fleetcluster/internal/discovery"
 )
 
 const (
@@ -45,7 +43,7 @@ func shortLine(value string) string {
 func (e Entry) describe() string {
 	var origins []string
 	for _, from := range e.From {
-		origins = append(origins, from.describe())
+		origins = append(origins, from.String())
 	}
 	text := strings.Join(origins, ", over ")
 	if e.Drained {
@@ -56,28 +54,3 @@ func (e Entry) describe() string {
 	}
 	return text
 }
-
-func (f From) describe() string {
-	switch {
-	case f.File.Layer:
-		return "layer " + f.File.String()
-	case f.File != File{}:
-		return "inventory " + f.File.String()
-	case f.Object != clustersecret.OutputsRef{}:
-		return f.Object.String()
-	case f.SetField.ReadsObject():
-		return "the object, by the set's " + string(f.SetField)
-	case f.SetField == discovery.LastValue:
-		return "the set, which keeps its last value"
-	case f.SetField == discovery.WholeSpec:
-		return "the set"
-	case f.SetField != "":
-		return "the set's " + string(f.SetField)
-	case f.ByHand:
-		return string(f.Origin) + ", by hand"
-	default:
-		return string(f.Origin)
-	}
-}
-
-func (f File) String() string { return f.ConfigMap + "/" + f.Key }
