@@ -71,7 +71,7 @@ var _ = Describe("With a real Crossplane provider", Label("producers"), Ordered,
 		Expect(guide.next()).To(MatchRegexp(`State: +Healthy`))
 	})
 
-	It("the guide to add-ons takes a fleet over from hand-made Secrets", followTheAddOnsGuide)
+	It("the guide to importing takes a fleet over from hand-made Secrets", followTheImportGuide)
 
 	It("a set finds the Object, follows its rotation, and unregisters it once it is deleted and its cluster is silent", func() {
 		letOperatorRead("objects", "kubernetes.crossplane.io")

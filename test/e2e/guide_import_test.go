@@ -61,8 +61,8 @@ spec:
       syncPolicy: {automated: {prune: true, selfHeal: true}}
 `
 
-// followTheAddOnsGuide is a spec that needs the Crossplane provider.
-func followTheAddOnsGuide() {
+// followTheImportGuide is a spec that needs the Crossplane provider.
+func followTheImportGuide() {
 	letOperatorRead("objects", "kubernetes.crossplane.io")
 	Expect(world.RestartOperator(ctx, "--allow-discovery="+harness.FleetNamespace)).To(Succeed())
 	DeferCleanup(world.RestartOperator, ctx)
@@ -75,7 +75,7 @@ func followTheAddOnsGuide() {
 	before := applicationSpecs()
 	Expect(before).To(HaveLen(2))
 	changes := watchClusterMetadata()
-	g := openGuide("add-ons.md", "dev-eu", dev.name, "prod-eu", prod.name)
+	g := openGuide("gitops-bridge-import.md", "dev-eu", dev.name, "prod-eu", prod.name)
 
 	By("importing the Secrets, and handing them to the set")
 	g.next()
@@ -99,7 +99,7 @@ func followTheAddOnsGuide() {
 	Eventually(applicationSpecs).Should(ContainElement(HaveField("Info", ConsistOf(HaveField("Value", "vpc-new")))))
 
 	By("turning an add-on on for one environment")
-	Expect(g.next()).To(ContainSubstring("1 added, 0 updated, 0 deleted"))
+	kubectl("patch", "configmap/addons", "--namespace="+harness.FleetNamespace, `--patch=data: {dev.yaml: 'labels: {enable_external_dns: "true"}'}`)
 	externalDNS.arrivesOn(dev.plane)
 	Expect(applicationSpecs()).To(HaveLen(3))
 	externalDNS.isAbsentFrom(prod.plane)
