@@ -20,6 +20,9 @@ type Auth struct {
 	Azure *AzureAuth `json:"azure,omitempty"`
 
 	// serviceAccount uses the source only to set up an account on the cluster. Argo CD gets that account's token.
+	// The source must hold the permissions that it grants. An account is set up as soon as the source names a cluster,
+	// even before a change of cluster is approved. If the source has gone when the FleetCluster is deleted, the account
+	// removes itself, for which it briefly binds itself to cluster-admin where it has a role.
 	// +optional
 	ServiceAccount *ServiceAccountAuth `json:"serviceAccount,omitempty"`
 

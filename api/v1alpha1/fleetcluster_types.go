@@ -83,6 +83,7 @@ type FleetClusterSpec struct {
 
 	// annotationsFrom takes annotations from ConfigMaps and Secrets in this namespace. A later entry wins, and all win over
 	// the inventory. Everyone who may view the cluster in Argo CD can read these values.
+	// An entry may give 256 keys and 64 KiB. Status has short hashes of the values, against which a guess can be tested.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=16
@@ -97,6 +98,7 @@ type FleetClusterSpec struct {
 	Project ObjectName `json:"project,omitempty"`
 
 	// namespaces limits Argo CD to these namespaces of the cluster. Default: all.
+	// Like project and clusterResources, it does not change while the source has an error or a new connection is held.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=512
@@ -135,6 +137,7 @@ type FleetClusterSpec struct {
 
 	// deletionPolicy is what happens to the Argo CD Secret when the FleetCluster is deleted.
 	// Default: Delete, but Orphan for Argo CD's own cluster.
+	// Deleting the CRD orphans every Secret, whatever the policy.
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
@@ -171,6 +174,7 @@ type SecretReference struct {
 
 	// namespace is the Secret's namespace. Default: the FleetCluster's. Another one must consent,
 	// with the annotation fleetcluster.dev/allowed-namespaces on the Secret or on its Namespace.
+	// Withdrawing consent stops rotation. Argo CD keeps the credential that it has.
 	// +optional
 	Namespace NamespaceName `json:"namespace,omitempty"`
 

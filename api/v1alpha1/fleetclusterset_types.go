@@ -82,6 +82,7 @@ type FleetClusterSetSpec struct {
 
 	// labelsFrom gives, for each label's key, the field of the object that has its value.
 	// A new cluster waits for each of them. A field that is no longer found keeps its last label.
+	// A + in a value becomes _. A key needs no value if the template or an override gives it.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=64
 	LabelsFrom map[string]JSONPath `json:"labelsFrom,omitempty"`
@@ -109,6 +110,8 @@ type TemplateOverride struct {
 	Selector metav1.LabelSelector `json:"selector"`
 
 	// template is laid over what came before. Maps merge, and lists are replaced.
+	// False and empty values turn off what came before, and null within spec unsets it. A field displaces those that it
+	// excludes, as protected does expendable.
 	// +required
 	Template FleetClusterTemplate `json:"template"`
 }
@@ -132,10 +135,15 @@ type JSONPath string
 // +kubebuilder:validation:XValidation:rule="!has(self.accessProvider) || has(self.preset) && self.preset == 'ClusterProfile'",message="accessProvider goes with the preset ClusterProfile"
 type SetSource struct {
 	// preset is a producer that the operator knows; or Secret, for kubeconfig Secrets; or Inventory, for the files in ConfigMaps.
+	// Under Inventory, each key that ends in .yaml, .yml or .json, or has no dot, is a cluster, unless the template names it
+	// as a default. The cluster has the file's name; or the ConfigMap's, for a file named cluster, config, inventory or values.
+	// keyFrom can pick any file of its ConfigMap, so keep the clusters' files in another.
 	// +optional
 	Preset Preset `json:"preset,omitempty"`
 
 	// accessProvider is the entry of a ClusterProfile's status.accessProviders to read. Default: kubeconfig-secretreader.
+	// The entry gives the connection, and its extension client.authentication.k8s.io/exec names the Secret.
+	// Without that extension, the template needs a secretRef or an auth.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253

@@ -84,6 +84,7 @@ spec:
                 description: |-
                   annotationsFrom takes annotations from ConfigMaps and Secrets in this namespace. A later entry wins, and all win over
                   the inventory. Everyone who may view the cluster in Argo CD can read these values.
+                  An entry may give 256 keys and 64 KiB. Status has short hashes of the values, against which a guess can be tested.
                 items:
                   description: AnnotationsSource is a ConfigMap or a Secret whose
                     keys become annotations, such as the outputs of Terraform.
@@ -220,8 +221,11 @@ spec:
                       Argo CD may send its own token to such a server, so it must match --allow-cloud-auth.
                     type: object
                   serviceAccount:
-                    description: serviceAccount uses the source only to set up an
-                      account on the cluster. Argo CD gets that account's token.
+                    description: |-
+                      serviceAccount uses the source only to set up an account on the cluster. Argo CD gets that account's token.
+                      The source must hold the permissions that it grants. An account is set up as soon as the source names a cluster,
+                      even before a change of cluster is approved. If the source has gone when the FleetCluster is deleted, the account
+                      removes itself, for which it briefly binds itself to cluster-admin where it has a role.
                     properties:
                       name:
                         description: 'name is the account''s name. Default: fleetcluster-<metadata.name>-<hash>.'
@@ -310,6 +314,7 @@ spec:
                 description: |-
                   deletionPolicy is what happens to the Argo CD Secret when the FleetCluster is deleted.
                   Default: Delete, but Orphan for Argo CD's own cluster.
+                  Deleting the CRD orphans every Secret, whatever the policy.
                 enum:
                 - Delete
                 - Orphan
@@ -455,8 +460,9 @@ spec:
                 pattern: ^\S(.*\S)?$
                 type: string
               namespaces:
-                description: 'namespaces limits Argo CD to these namespaces of the
-                  cluster. Default: all.'
+                description: |-
+                  namespaces limits Argo CD to these namespaces of the cluster. Default: all.
+                  Like project and clusterResources, it does not change while the source has an error or a new connection is held.
                 items:
                   description: NamespaceName is the name of a namespace.
                   maxLength: 63
@@ -512,6 +518,7 @@ spec:
                     description: |-
                       namespace is the Secret's namespace. Default: the FleetCluster's. Another one must consent,
                       with the annotation fleetcluster.dev/allowed-namespaces on the Secret or on its Namespace.
+                      Withdrawing consent stops rotation. Argo CD keeps the credential that it has.
                     maxLength: 63
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     type: string

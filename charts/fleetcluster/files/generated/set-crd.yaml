@@ -109,6 +109,7 @@ spec:
                 description: |-
                   labelsFrom gives, for each label's key, the field of the object that has its value.
                   A new cluster waits for each of them. A field that is no longer found keeps its last label.
+                  A + in a value becomes _. A key needs no value if the template or an override gives it.
                 maxProperties: 64
                 type: object
               namespaceSelector:
@@ -212,8 +213,10 @@ spec:
                       type: object
                       x-kubernetes-map-type: atomic
                     template:
-                      description: template is laid over what came before. Maps merge,
-                        and lists are replaced.
+                      description: |-
+                        template is laid over what came before. Maps merge, and lists are replaced.
+                        False and empty values turn off what came before, and null within spec unsets it. A field displaces those that it
+                        excludes, as protected does expendable.
                       properties:
                         metadata:
                           description: metadata has its labels and annotations. They
@@ -308,8 +311,10 @@ spec:
                 description: source is the kind of object that stands for a cluster.
                 properties:
                   accessProvider:
-                    description: 'accessProvider is the entry of a ClusterProfile''s
-                      status.accessProviders to read. Default: kubeconfig-secretreader.'
+                    description: |-
+                      accessProvider is the entry of a ClusterProfile's status.accessProviders to read. Default: kubeconfig-secretreader.
+                      The entry gives the connection, and its extension client.authentication.k8s.io/exec names the Secret.
+                      Without that extension, the template needs a secretRef or an auth.
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -324,9 +329,11 @@ spec:
                     pattern: ^[A-Za-z][A-Za-z0-9]*$
                     type: string
                   preset:
-                    description: preset is a producer that the operator knows; or
-                      Secret, for kubeconfig Secrets; or Inventory, for the files
-                      in ConfigMaps.
+                    description: |-
+                      preset is a producer that the operator knows; or Secret, for kubeconfig Secrets; or Inventory, for the files in ConfigMaps.
+                      Under Inventory, each key that ends in .yaml, .yml or .json, or has no dot, is a cluster, unless the template names it
+                      as a default. The cluster has the file's name; or the ConfigMap's, for a file named cluster, config, inventory or values.
+                      keyFrom can pick any file of its ConfigMap, so keep the clusters' files in another.
                     enum:
                     - ClusterAPI
                     - Crossplane
