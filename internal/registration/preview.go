@@ -1,6 +1,8 @@
 package registration
 
 import (
+	corev1 "k8s.io/api/core/v1"
+
 	"fleetcluster.dev/fleetcluster/internal/guard/removal"
 )
 
@@ -23,4 +25,11 @@ func (r Rules) PreviewGuard(fleet removal.Fleet, o Observation) Decision {
 	o.fleet = fleet
 	_, decision := r.decideJudging(o, fleet)
 	return decision
+}
+
+// PreviewMetadata returns the current Secret with the labels and annotations that are declared, before any of them is held back.
+// The error says which origins are faulty.
+func (r Rules) PreviewMetadata(o Observation) (*corev1.Secret, error) {
+	declared := newCluster(r, o).declareMetadata()
+	return declared.draft.Secret, declared.err
 }
