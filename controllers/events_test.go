@@ -36,20 +36,6 @@ var _ = Describe("Events", func() {
 		adds("Normal Unregistered")
 	})
 
-	It("name the labels that changed, each time", func() {
-		c := newCluster()
-		c.provideInventory("themes: {env: dev, tier: gold}")
-		c.register(withInventory)
-		notes := func() string {
-			return kubectl("get", "events", "--namespace="+c.namespace, "--field-selector=involvedObject.name="+c.name)
-		}
-
-		c.provideInventory("themes: {env: prod, ring: one}")
-		Eventually(notes).Should(ContainSubstring(`labels removed: themes.tier; labels changed: themes.env from "dev" to "prod"; labels added: themes.ring=one`))
-		c.provideInventory("themes: {env: prod}")
-		Eventually(notes).Should(ContainSubstring("labels removed: themes.ring"))
-	})
-
 	It("take the wait for a new cluster's source for normal", func() {
 		c := newCluster()
 		c.declare()

@@ -14,6 +14,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/changenote"
 	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
@@ -37,28 +38,44 @@ const (
 // eventAbandoned is the reason of the warning, on an Argo CD Secret, that its FleetCluster went without us.
 const eventAbandoned = "Abandoned"
 
-const (
-	eventAction = "Reconcile"
-	// maxNoteBytes is the API server's limit for an event's text.
-	maxNoteBytes = 1024
-)
+const eventAction = "Reconcile"
 
 // announceWrite tells what was written to the Argo CD Secret, and the decision's other events.
 func (r *reconciler) announceWrite(ctx context.Context, o registration.Observation, d registration.Decision, stored *corev1.Secret) {
 	if d.Action != registration.ActionNone {
-		reason, note := describeWrite(o, d)
+		reason, headline := describeWrite(o, d)
 		if reason == eventRotated {
 			r.metrics.countRotation(o.FleetCluster.Key())
 		}
-		// Without the Secret's version, the recorder would fold the next write into this event, and drop its text.
-		r.emitAbout(ctx, o.FleetCluster, cmp.Or(stored, o.Current), corev1.EventTypeNormal, reason, note)
+		var clauses []string
+		if o.Current != nil && d.Action == registration.ActionUpdate {
+			clauses = changenote.Clauses(r.rules, o, d.Secret)
+		}
+		ctrl.LoggerFrom(ctx).Info(changenote.Join(headline, clauses), "reason", reason)
+		for part, note := range changenote.Notes(headline, clauses) {
+			related := referenceToWrite(cmp.Or(stored, o.Current), part)
+			r.events.Eventf(o.FleetCluster, related, corev1.EventTypeNormal, reason, eventAction, "%s", eventNote(note))
+		}
 	}
 	for _, event := range d.Events {
 		r.emit(ctx, o.FleetCluster, event.Type, event.Reason, event.Message)
 	}
 }
 
-func describeWrite(o registration.Observation, d registration.Decision) (reason, note string) {
+// referenceToWrite differs for each version of a Secret, and for each part of what is told of it.
+// The recorder folds an event into an earlier one with the same references, and drops its text.
+func referenceToWrite(secret *corev1.Secret, part int) *corev1.ObjectReference {
+	reference := &corev1.ObjectReference{
+		APIVersion: "v1", Kind: "Secret",
+		Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID, ResourceVersion: secret.ResourceVersion,
+	}
+	if part > 0 {
+		reference.FieldPath = fmt.Sprintf("metadata{%d}", part)
+	}
+	return reference
+}
+
+func describeWrite(o registration.Observation, d registration.Decision) (reason, headline string) {
 	before := o.Current
 	after := d.Secret
 	secret := client.ObjectKeyFromObject(cmp.Or(after, before))
@@ -73,38 +90,16 @@ func describeWrite(o registration.Observation, d registration.Decision) (reason,
 	}
 
 	diff := clustersecret.Changes(before, after)
-	labels := describeLabels(diff.Of(clustersecret.FieldLabels))
 	switch {
 	case o.Own() == nil || clustersecret.IsOrphaned(before):
-		return eventAdopted, fmt.Sprintf("Took over Secret %s%s", secret, labels)
+		return eventAdopted, fmt.Sprintf("Took over Secret %s", secret)
 	case clustersecret.Rotates(before, after):
-		return eventRotated, fmt.Sprintf("Wrote a new credential to Secret %s%s", secret, labels)
+		return eventRotated, fmt.Sprintf("Wrote a new credential to Secret %s", secret)
+	case len(diff) == 1 && diff[0].Key == v1alpha1.RecordAnnotation:
+		return eventUpdated, fmt.Sprintf("Updated the operator's record in Secret %s; no other value has changed", secret)
 	default:
-		return eventUpdated, fmt.Sprintf("Updated %s in Secret %s%s", strings.Join(diff.Fields(), ", "), secret, labels)
+		return eventUpdated, fmt.Sprintf("Updated %s in Secret %s", strings.Join(diff.Fields(), ", "), secret)
 	}
-}
-
-// describeLabels returns a clause, with its semicolon, for each way in which labels change.
-func describeLabels(diff clustersecret.Diff) string {
-	var removed, changed, added []string
-	for _, change := range diff {
-		switch {
-		case change.Dropped:
-			removed = append(removed, change.Key)
-		case change.Added:
-			added = append(added, change.Key+"="+change.After)
-		default:
-			changed = append(changed, fmt.Sprintf("%s from %q to %q", change.Key, change.Before, change.After))
-		}
-	}
-	clause := func(verb string, labels []string) string {
-		if len(labels) == 0 {
-			return ""
-		}
-		return fmt.Sprintf("; labels %s: %s", verb, strings.Join(labels, ", "))
-	}
-	// Removals come first, as an event's text is cut.
-	return clause("removed", removed) + clause("changed", changed) + clause("added", added)
 }
 
 // announceReady tells when a problem appears, changes its reason, or ends.
@@ -157,5 +152,5 @@ func (r *reconciler) emitAbout(ctx context.Context, object, related client.Objec
 }
 
 func eventNote(text string) string {
-	return strings.ToValidUTF8(text[:min(len(text), maxNoteBytes)], "")
+	return changenote.Fit(text, changenote.MaxBytes)
 }

@@ -11,6 +11,14 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
+// Repairs returns the changes to the observed Secret's labels and annotations that only undo someone's edit of it.
+func (r Rules) Repairs(o Observation, written *corev1.Secret) clustersecret.Diff {
+	declared := clustersecret.Changes(newCluster(r, o).lastWritten(written), written)
+	return clustersecret.Changes(o.Current, written).OfKeys().Where(func(change clustersecret.Change) bool {
+		return !slices.ContainsFunc(declared.Of(change.Field), func(other clustersecret.Change) bool { return other.Key == change.Key })
+	})
+}
+
 // lastWritten returns a draft with the labels and annotations that the operator last wrote, whatever others have
 // done to them since. So what differs from the draft is a change that has been declared, and never a repair.
 func (c *cluster) lastWritten(draft *corev1.Secret) *corev1.Secret {

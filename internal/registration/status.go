@@ -253,7 +253,7 @@ func (c *cluster) setWaves(status *v1alpha1.FleetClusterStatus, d Decision) {
 func (c *cluster) setUpdates(status *v1alpha1.FleetClusterStatus, d Decision) {
 	status.Updates = d.Updates.Status[:min(len(d.Updates.Status), maxUpdates)]
 	status.WaitingKeys = d.Updates.WaitingKeys
-	if d.Secret != nil && c.rollsUpdates() && d.rolled.isKnown {
+	if d.Secret != nil && d.rolled.isKnown {
 		status.AnnotationsHash = annotationsHash(d.Secret, status.WaitingKeys)
 	}
 }
