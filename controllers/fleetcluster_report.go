@@ -24,6 +24,7 @@ func (r *reconciler) report(ctx context.Context, o registration.Observation, rep
 			return time.Time{}, err
 		}
 	}
+	r.metrics.observe(o, report)
 	if err := r.writeStatus(ctx, o.FleetCluster, report); err != nil {
 		return time.Time{}, err
 	}
@@ -52,7 +53,6 @@ func (r *reconciler) syncChecks(ctx context.Context, o registration.Observation,
 func (r *reconciler) writeStatus(ctx context.Context, fc *v1alpha1.FleetCluster, report registration.Report) error {
 	updated := fc.DeepCopy()
 	report.Status.DeepCopyInto(&updated.Status)
-	r.metrics.observe(updated, report.Secret)
 	if equality.Semantic.DeepEqual(fc.Status, updated.Status) {
 		return nil
 	}

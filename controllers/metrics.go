@@ -4,12 +4,13 @@ import (
 	"cmp"
 
 	"github.com/prometheus/client_golang/prometheus"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/options"
+	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
 var (
@@ -34,26 +35,38 @@ var (
 // fleetMetrics exports the series of FleetClusters.
 type fleetMetrics struct {
 	readings[reading]
+	rules      registration.Rules
+	labels     options.MetricsLabels
+	infoMetric *prometheus.Desc
+}
+
+func newFleetMetrics(flags options.Controller) *fleetMetrics {
+	return &fleetMetrics{rules: flags.Rules, labels: flags.MetricsLabels, infoMetric: newInfoMetric(flags.MetricsLabels)}
 }
 
 type reading struct {
 	ready, reachable, workloadsReady conditionReading
 	registered, removalHeld          bool
-	// updates are replaced whole, as a scrape may be reading them.
+	// info and updates are replaced whole, as a scrape may be reading them.
+	info    []string
 	updates []updateReading
 	// issued and expiry are Unix times. expiry is zero if the credential does not expire.
 	issued, expiry int64
 	rotations      int
 }
 
-// observe notes a FleetCluster's new status. secret is nil if the reconcile did not see it.
-func (m *fleetMetrics) observe(fc *v1alpha1.FleetCluster, secret *corev1.Secret) {
-	status := fc.Status
+// observe notes a FleetCluster's new status.
+func (m *fleetMetrics) observe(o registration.Observation, report registration.Report) {
+	fc := o.FleetCluster
+	status := report.Status
+	secret := report.Secret
+	info := m.readInfo(o, secret)
 	var issued int64
 	if secret != nil && status.CredentialsExpireAt != nil {
 		issued = clustersecret.IssuedAt(secret).Unix()
 	}
 	m.update(fc.Key(), func(r *reading) {
+		r.info = info
 		r.ready = readCondition(status.Conditions, v1alpha1.ConditionReady)
 		r.reachable = readCondition(status.Conditions, v1alpha1.ConditionReachable)
 		r.workloadsReady = readCondition(status.Conditions, v1alpha1.ConditionWorkloadsReady)
@@ -73,10 +86,10 @@ func (m *fleetMetrics) countRotation(key types.NamespacedName) {
 }
 
 // Describe implements prometheus.Collector.
-func (*fleetMetrics) Describe(descriptions chan<- *prometheus.Desc) {
+func (m *fleetMetrics) Describe(descriptions chan<- *prometheus.Desc) {
 	for _, description := range []*prometheus.Desc{
 		readyMetric, registeredMetric, reachableMetric, expiryMetric, issuedMetric, removalHeldMetric, rotationsMetric,
-		workloadsReadyMetric, updateMetric, updateHeldMetric,
+		workloadsReadyMetric, updateMetric, updateHeldMetric, m.infoMetric,
 	} {
 		descriptions <- description
 	}
@@ -86,6 +99,9 @@ func (*fleetMetrics) Describe(descriptions chan<- *prometheus.Desc) {
 func (m *fleetMetrics) Collect(series chan<- prometheus.Metric) {
 	for key, r := range m.snapshot() {
 		gauge := gaugesOf(key, series)
+		if r.info != nil {
+			gauge(m.infoMetric, 1, r.info...)
+		}
 		if r.ready.reason != "" {
 			gauge(readyMetric, oneIf(r.ready.isTrue), r.ready.reason)
 		}

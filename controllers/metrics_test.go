@@ -36,18 +36,40 @@ func seriesOf(namespace, name string) []string {
 
 var _ = Describe("Metrics", func() {
 	It("follow a cluster, keep no old reason, and go with it", func() {
+		const info = `info{argocd="argocd",set=""} 1`
 		c := registeredCluster()
-		Eventually(c.metrics).Should(ConsistOf(`ready{reason="Reconciled"} 1`, "registered 1", "removal_held 0", "rotations_total 0"))
+		Eventually(c.metrics).Should(ConsistOf(info, `ready{reason="Reconciled"} 1`, "registered 1", "removal_held 0", "rotations_total 0"))
 
 		c.provideToken("second-token")
 		Eventually(c.token).Should(Equal("second-token"))
 		c.update(withLabels(specLabels{"this-is": "no-rotation"}))
 		c.becomesReady()
 		c.removeSource()
-		Eventually(c.metrics).Should(ConsistOf(`ready{reason="SourceNotFound"} 0`, "registered 1", "removal_held 0", "rotations_total 1"))
+		Eventually(c.metrics).Should(ConsistOf(info, `ready{reason="SourceNotFound"} 0`, "registered 1", "removal_held 0", "rotations_total 1"))
 
 		c.delete()
 		Eventually(c.metrics).Should(BeEmpty())
+	})
+
+	It("carry the set, the Argo CD and the chosen labels, also of a cluster that is not registered yet", func() {
+		startOperator("--metrics-label=themes.env", "--metrics-label=example.com/costCenter,role")
+		c := newCluster()
+		c.provideInventory("themes: {env: prod}")
+		c.declare(withInventory, withSpec("labels: {example.com/costCenter: shop, other: x}, annotations: {role: no-label}"))
+		const info = `info{argocd="argocd",label_example_com_cost_center="shop",label_role="",label_themes_env=%q,set=""} 1`
+		Eventually(c.metrics).Should(ContainElements("registered 0", fmt.Sprintf(info, "prod")))
+
+		c.provideToken(firstToken)
+		c.becomesReady()
+		c.provideInventory("themes: {env: dev}")
+		Eventually(c.metrics).Should(ContainElement(fmt.Sprintf(info, "dev")))
+		Expect(c.metrics()).NotTo(ContainElement(ContainSubstring("prod")))
+
+		capiKind.install()
+		found := newCluster()
+		found.producedByCAPI()
+		set := createSet(capiSource)
+		Eventually(found.metrics).Should(ContainElement(HaveSuffix(`set=%q} 1`, set.id())))
 	})
 
 	It("report when a credential expires, also after a restart", func() {
@@ -116,8 +138,10 @@ var _ = Describe("Metrics", func() {
 		}
 
 		Expect(exported).NotTo(ContainSubstring(token))
-		for _, file := range []string{"alerts.yaml", "dashboard.json"} {
-			text := must(os.ReadFile("../charts/fleetcluster/files/" + file))
+		for _, file := range []string{
+			"../charts/fleetcluster/files/alerts.yaml", "../charts/fleetcluster/files/dashboard.json", "../examples/monitoring/production-alerts.yaml",
+		} {
+			text := must(os.ReadFile(file))
 			used := regexp.MustCompile(`\b(fleetcluster|controller_runtime|workqueue)_\w+`).FindAllString(string(text), -1)
 			Expect(used).NotTo(BeEmpty())
 			for _, metric := range used {

@@ -82,7 +82,7 @@ func newReconciler(ctx context.Context, mgr ctrl.Manager, flags options.Controll
 		monitor:       remote.NewMonitor(monitorCtx, dialer, flags.ProbeInterval, flags.GoneAfter, queue.wakeForCheck),
 		queue:         queue,
 		events:        mgr.GetEventRecorder(controllerName),
-		metrics:       &fleetMetrics{},
+		metrics:       newFleetMetrics(flags),
 	}
 	r.rollouts.IsBusy = r.isBusy
 	r.reviewer = guard.NewReviewer(r.fleetToReview, r.announceFaults)

@@ -67,6 +67,8 @@ updateTimeout: 15m
 concurrency: 8
 # Globs of metadata.labels keys not to copy to Argo CD.
 ignoreLabels: []
+# Keys of the clusters' labels to put on the metric fleetcluster_info, such as env.
+metricsLabels: []
 # Further arguments, such as --zap-log-level=debug.
 extraArgs: []
 # Further variables, as in a container's env.

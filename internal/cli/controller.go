@@ -78,6 +78,8 @@ func newControllerCommand() *cobra.Command {
 	flags.StringVar(&c.leaseNamespace, "leader-election-namespace", "", "the lease's namespace (default: the pod's)")
 	flags.StringVar(&c.leaseName, "leader-election-id", "fleetcluster", "the lease's name")
 	flags.StringVar(&c.metricsAddress, "metrics-bind-address", ":8080", "where to serve /metrics; 0 is off")
+	flags.StringSliceVar((*[]string)(&c.options.MetricsLabels), "metrics-label", nil,
+		"put each cluster's label `KEY` on the metric fleetcluster_info, as label_KEY (repeatable)")
 	flags.StringVar(&c.healthAddress, "health-probe-bind-address", ":8081", "where to serve /healthz and /readyz; 0 is off")
 	flags.StringVar(&c.pprofAddress, "pprof-bind-address", "0", "where to serve /debug/pprof, with no login; 0 is off")
 
@@ -176,7 +178,11 @@ func (c *controllerCommand) check() error {
 	if c.options.ProbeInterval < 0 {
 		return errors.New("--probe-interval must be 0, for off, or more")
 	}
-	return errors.Join(checkRules(c.options.Rules), checkNamespaces("--watch-namespace", c.options.WatchNamespaces))
+	return errors.Join(
+		checkRules(c.options.Rules),
+		checkNamespaces("--watch-namespace", c.options.WatchNamespaces),
+		c.options.MetricsLabels.Check(),
+	)
 }
 
 func (c *controllerCommand) newManager(config *rest.Config) (ctrl.Manager, error) {

@@ -22,5 +22,6 @@ type Controller struct {
 	// ProbeInterval is how often each cluster is probed. Zero turns off probes and checked rotation.
 	ProbeInterval time.Duration
 	// GoneAfter is how long a cluster must be silent before it counts as destroyed.
-	GoneAfter time.Duration
+	GoneAfter     time.Duration
+	MetricsLabels MetricsLabels
 }

@@ -39,6 +39,7 @@ removalDelay: 1m
 updateBudget: 25%
 updateTimeout: 1h
 ignoreLabels: [example.com/*]
+metricsLabels: [example.com/env]
 extraArgs: [--zap-log-level=debug]
 `).Spec.Containers[0].Args
 
@@ -48,7 +49,8 @@ extraArgs: [--zap-log-level=debug]
 			"--update-budget=25%", "--update-timeout=1h",
 			"--allow-cloud-auth=*.example.com", "--allow-cloud-auth=arn:aws:eks:*:111122223333:cluster/*",
 			"--allow-discovery=fleet", "--allow-exec=/bin/log in", "--allow-in-cluster=fleet",
-			"--argocd-namespace=second", "--argocd-namespace=first", "--ignore-label=example.com/*", "--watch-namespace=fleet",
+			"--argocd-namespace=second", "--argocd-namespace=first", "--ignore-label=example.com/*",
+			"--metrics-label=example.com/env", "--watch-namespace=fleet",
 			"--allow-loopback-servers", "--allow-insecure-tls", "--zap-log-level=debug",
 		}))
 		Expect(run(must(testenv.BuildOperator(ctx)), append(args, "--help")...)).To(ContainSubstring("Usage:"))
@@ -151,6 +153,7 @@ topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: S
 		Entry("with a misspelt key", "watchNamespace: [fleet]", "watchNamespace"),
 		Entry("with no Argo CD", "argocdNamespaces: []", "/argocdNamespaces"),
 		Entry("with a glob for a namespace", "watchNamespaces: ['team-*']", "/watchNamespaces/0"),
+		Entry("with a glob for a label of the metrics", "metricsLabels: ['themes.*']", "/metricsLabels/0"),
 		Entry("with a URL for a host", "allow: {cloudAuth: ['https://example.com']}", "/allow/cloudAuth/0"),
 		Entry("with an interval that has no unit", "probeInterval: 30", "/probeInterval"),
 		Entry("with a negative wait", "applicationWait: -1m", "/applicationWait"),

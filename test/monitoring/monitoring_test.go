@@ -17,6 +17,7 @@ import (
 const (
 	promtoolPath = "../../bin/promtool"
 	alerts       = "../../charts/fleetcluster/files/alerts.yaml"
+	example      = "../../examples/monitoring/production-alerts.yaml"
 	dashboard    = "../../charts/fleetcluster/files/dashboard.json"
 )
 
@@ -32,6 +33,11 @@ func promtool(t *testing.T, args ...string) string {
 func TestAlertsFireWhenTheyShould(t *testing.T) {
 	promtool(t, "check", "rules", "--lint-fatal", alerts)
 	promtool(t, "test", "rules", "testdata/alerts_test.yaml")
+}
+
+func TestTheExamplePagesForProductionOnly(t *testing.T) {
+	promtool(t, "check", "rules", "--lint-fatal", example)
+	promtool(t, "test", "rules", "testdata/production_test.yaml")
 }
 
 func TestDashboardQueriesParse(t *testing.T) {

@@ -47,6 +47,7 @@ spec:
               "argocd-namespace" .Values.argocdNamespaces
               "watch-namespace" .Values.watchNamespaces
               "ignore-label" .Values.ignoreLabels
+              "metrics-label" .Values.metricsLabels
               "allow-in-cluster" .Values.allow.inCluster
               "allow-discovery" .Values.allow.discovery
               "allow-cloud-auth" .Values.allow.cloudAuth
