@@ -99,3 +99,32 @@ func allocatedBy(work func()) uint64 {
 	runtime.ReadMemStats(&after)
 	return after.TotalAlloc - before.TotalAlloc
 }
+
+// Anyone who may edit a FleetCluster can put anything in its set's record.
+func FuzzSetRecord(f *testing.F) {
+	const spec = "{source: {preset: ClusterAPI}, copyLabels: [env], template: {spec: {project: platform, labels: {tier: gold}}}}"
+	var setSpec v1alpha1.FleetClusterSetSpec
+	NewWithT(f).Expect(yaml.UnmarshalStrict([]byte(spec), &setSpec)).To(Succeed())
+	set, err := checkSpec(setSpec)
+	NewWithT(f).Expect(err).NotTo(HaveOccurred())
+	object := &unstructured.Unstructured{Object: map[string]any{"status": map[string]any{"controlPlaneReady": true}}}
+	object.SetNamespace("fleet")
+	object.SetName("prod")
+	object.SetLabels(map[string]string{"env": "prod"})
+	clusters := set.Read(object)
+	made := set.Decide(observe(clusters)).Writes[0].FleetCluster
+
+	f.Add(made.Annotations[v1alpha1.SetRecordAnnotation])
+	f.Add(`{"labels": ["env", "old"], "annotations": ["note"], "outlives": true}`)
+	f.Fuzz(func(t *testing.T, record string) {
+		g := NewWithT(t)
+		fc := made.DeepCopy()
+		fc.Annotations[v1alpha1.SetRecordAnnotation] = record
+		for _, write := range set.Decide(observe(clusters, fc)).Writes {
+			fc = write.FleetCluster
+		}
+		g.Expect(fc.Spec).To(Equal(made.Spec), "no record takes away what the set gives")
+		g.Expect(fc.Labels).To(Equal(made.Labels))
+		g.Expect(set.Decide(observe(clusters, fc)).Writes).To(BeEmpty())
+	})
+}

@@ -1,6 +1,7 @@
 package impact_test
 
 import (
+	"fmt"
 	"runtime"
 	"slices"
 	"strings"
@@ -89,6 +90,40 @@ func FuzzCompare(f *testing.F) {
 			effect := c.compare(withRepo).Of(impact.NewLiveSet(was, live), is)
 			g.Expect(c.compare(withRepo).Of(impact.NewLiveSet(was, live), is)).To(Equal(effect), "the answer is the same each time")
 			g.Expect(c.compare(withRepo).Of(impact.LiveSet{}, is).DeletesWorkloads()).To(BeFalse(), "a new set deletes nothing")
+		}
+	})
+}
+
+// FuzzTemplate gives the fuzzer a template as text. Within FuzzCompare's JSON, few of its edits would reach one.
+func FuzzTemplate(f *testing.F) {
+	for _, template := range []string{
+		"{{name}}-{{metadata.labels.env}}", `{{index .metadata.labels "env" | default "a" | upper}}`, `{{dig "a" "b" .values | printf "%5s"}}`,
+		`{{range $k, $v := .metadata.labels}}{{if hasPrefix "e" $k}}{{$v}}{{else}}{{tpl "{{.name}}" $}}{{end}}{{end}}`,
+		`spec: {source: {helm: {valuesObject: {{ toJson (fromYaml "a: [1]") }}}}}`, `{{define "a"}}{{regexReplaceAll "a+" . "b"}}{{end}}{{template "a" .name}}`,
+	} {
+		f.Add(template, true)
+		f.Add(template, false)
+	}
+	f.Fuzz(func(t *testing.T, template string, isGoTemplate bool) {
+		g := NewWithT(t)
+		name := "{{name}}"
+		if isGoTemplate {
+			name = "{{.name}}"
+		}
+		for _, texts := range [][2]string{{template, "{}"}, {"app", template}} {
+			set := generate.Parse(fmt.Appendf(nil, `{"metadata": {"name": "a"}, "spec": {"goTemplate": %t, "generators": [{"clusters": {}}],
+				"template": {"metadata": {"name": %q}, "spec": {"source": {"path": %s}}}, "templatePatch": %s}}`,
+				isGoTemplate, name, toJSON(texts[0]), toJSON(texts[1])))
+			state := generate.State{Clusters: inProd}
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			effect := impact.Compare(impact.Change{Before: state, After: state}).Of(impact.LiveSet{Set: set}, set)
+			generated, err := generate.Applications(set, state, generate.ArgoCD{})
+			runtime.ReadMemStats(&after)
+
+			g.Expect(effect.DeletesWorkloads()).To(BeFalse(), "nothing goes if nothing changes")
+			g.Expect(err != nil || len(generated) == len(inProd)+1).To(BeTrue(), "each cluster and Argo CD's own get an Application, or the set says why not")
+			g.Expect(after.TotalAlloc-before.TotalAlloc).To(BeNumerically("<", 1<<30), "bytes allocated, garbage included")
 		}
 	})
 }
