@@ -95,19 +95,27 @@ bin/generate-%: hack/argocd-%/go.mod hack/argocd-%/generate/main.go hack/argocd-
 bench: ## Measure speed and memory against a real API server (Linux; ARGS=-clusters=10000)
 	go run ./hack/bench $(ARGS)
 
+SEEDS ?= 1,2,3,4
+OPERATIONS ?= 50000
+KILLS ?= 1000
+# A run mostly waits for its operator, so several go at once. Each has an API server of its own.
+RUNS_AT_ONCE ?= 4
+
 .PHONY: soak
-soak: ## Run 10,000 random operations under faults and 200 kills (SEED=2 picks the seed)
-	go test -count=1 -timeout=3h -v ./test/faults -soak -seed=$(or $(SEED),0)
+soak: ## Make OPERATIONS random operations under faults, with KILLS kills, shared among SEEDS
+	go test -count=1 -timeout=6h -parallel=$(RUNS_AT_ONCE) -v ./test/faults -soak -seeds=$(SEEDS) -operations=$(OPERATIONS) -kills=$(KILLS)
 
 # By default, Go spends up to a minute on shrinking each new input, which leaves no time to fuzz.
 FUZZFLAGS = -run '^$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 10x
 
+FUZZ ?= $(shell grep -rhoE '^func Fuzz[A-Za-z]+' --include='*_test.go' internal | cut -c6-)
+
 .PHONY: fuzz
-fuzz: ## Fuzz sources, inventories, ApplicationSets and FleetClusterSets, each for FUZZTIME
-	go test ./internal/inputs/source -fuzz FuzzRead $(FUZZFLAGS)
-	go test ./internal/inputs/inventory -fuzz FuzzParse $(FUZZFLAGS)
-	go test ./internal/appset/impact -fuzz FuzzCompare $(FUZZFLAGS)
-	go test ./internal/discovery -fuzz FuzzSet $(FUZZFLAGS)
+fuzz: ## Run each fuzz target for FUZZTIME (FUZZ=FuzzRead picks some; -j runs several at once)
+	@$(MAKE) --no-print-directory --keep-going $(FUZZ:%=fuzz-%)
+
+fuzz-%:
+	go test ./$(dir $(shell grep -rl '^func $*[^A-Za-z]' --include='*_test.go' internal)) -fuzz '^$*$$' $(FUZZFLAGS)
 
 .PHONY: lint
 lint: bin/golangci-lint ## Run go vet and golangci-lint

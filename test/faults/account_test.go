@@ -3,15 +3,21 @@ package faults
 import (
 	"cmp"
 	"context"
-	"maps"
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
+	"time"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
-const accountRenewed outcome = "an account's token was replaced"
+const (
+	accountRenewed  outcome = "an account's token was replaced"
+	renewedInTime   outcome = "an account's token was renewed at half of its life"
+	accountRescoped outcome = "Argo CD got other namespaces of an account"
+)
 
 // accounts are clusters under auth.serviceAccount.
 var accounts = &group{
@@ -22,6 +28,8 @@ var accounts = &group{
 		{"approve", 60, (*driver).approve},
 		{"edit a label", 10, (*driver).editSpecLabel},
 		{"rotate", 10, (*driver).rotate},
+		{"edit the namespaces", 8, (*driver).editNamespaces},
+		{"grant a token that is soon due", 6, rarelyAfter(renewedInTime, (*driver).grantAgedToken)},
 		{"delete the account or a role", 4, (*driver).deleteFromAccount},
 		{"begin an outage", 1, func(d *driver, ctx context.Context, c *cluster) error {
 			c.account.mayBeLeft = true
@@ -30,8 +38,8 @@ var accounts = &group{
 		{"end the outage", 30, (*driver).endOutageAndRotate},
 		{"tamper: delete the Secret", 2, (*driver).deleteSecret},
 	},
-	outcomes:         []outcome{accountRenewed},
-	declare:          (*driver).create,
+	outcomes:         []outcome{accountRenewed, renewedInTime, accountRescoped},
+	declare:          (*driver).createInNamespace,
 	settle:           []step{(*driver).endOutageAndRotate, (*driver).approve},
 	checkWrite:       (*cluster).checkAccountWrite,
 	checkSteadyState: (*cluster).checkAccountSettled,
@@ -48,13 +56,49 @@ func (d *driver) createAfterAccount(ctx context.Context, c *cluster) error {
 	return d.create(ctx, c)
 }
 
+func (d *driver) createInNamespace(ctx context.Context, c *cluster) error {
+	first := c.declared()
+	first.scope.namespaces = []string{"web"}
+	c.declareNow(first)
+	return d.create(ctx, c)
+}
+
+func (d *driver) editNamespaces(ctx context.Context, c *cluster) error {
+	next := c.declared()
+	next.scope.namespaces = pick(d.rng, []string{"web"}, []string{"db"}, []string{"db", "web"}, []string{"cache", "db"}, nil)
+	next.scope.clusterResources = next.scope.namespaces != nil && d.rng.IntN(8) == 0
+	return d.putFleetCluster(ctx, c, next)
+}
+
+// accountObjects returns all that an account with this scope has.
+func (s scope) accountObjects() []accountObject {
+	if s.namespaces == nil || s.clusterResources {
+		return append(grantIn(everywhere), serviceAccount)
+	}
+	objects := []accountObject{serviceAccount}
+	for _, namespace := range s.namespaces {
+		objects = append(objects, grantIn(namespace)...)
+	}
+	return objects
+}
+
 func (d *driver) deleteFromAccount(_ context.Context, c *cluster) error {
-	resource := pick(d.rng, serviceAccounts, serviceAccounts, clusterRoles, clusterRoleBindings)
-	if c.account.objects[resource] == nil {
+	key := pick(d.rng, serviceAccount, pick(d.rng, c.declared().scope.accountObjects()...))
+	if c.account.objects[key] == nil {
 		return errNotApplicable
 	}
-	delete(c.account.objects, resource)
+	if key == serviceAccount {
+		c.account.unlistAll()
+	}
+	delete(c.account.objects, key)
 	return nil
+}
+
+// grantAgedToken deletes the Secret, so that a token is asked for.
+func (d *driver) grantAgedToken(ctx context.Context, c *cluster) error {
+	err := d.deleteSecret(ctx, c)
+	c.account.grantsAged = err == nil
+	return err
 }
 
 // endOutageAndRotate spares the run the 15 s after which a failed setup is retried with the same source.
@@ -72,17 +116,42 @@ func (c *cluster) checkAccountWrite(w write, _ secrets) error {
 	if c.account.tokens[tokenIn(w.after)] == "" {
 		return c.violates(sourceTokenPassedOn, "%s", describe(w.after))
 	}
-	if w.before != nil && tokenIn(w.before) != tokenIn(w.after) {
+	if w.rotates() {
 		c.fleet.outcomes.add(accountRenewed)
+	}
+	if old := tokenIn(w.before); w.rotates() && c.account.aged[old] && c.account.tokens[old] == c.account.tokens[tokenIn(w.after)] {
+		c.fleet.outcomes.add(renewedInTime)
+	}
+	if w.before != nil && field(w.after, "namespaces") != "" && field(w.before, "namespaces") != field(w.after, "namespaces") {
+		c.fleet.outcomes.add(accountRescoped)
 	}
 	return cmp.Or(c.checkLabelsKept(w), c.checkConfigMeant(w))
 }
 
-func (c *cluster) checkAccountRemoved() error {
-	if len(c.account.objects) == 0 || c.account.mayBeLeft {
+// checkGrantAsked is given each object that the operator creates on the cluster.
+func (c *cluster) checkGrantAsked(key accountObject) error {
+	if c.everDeclared(span{ended: time.Now()}, func(d declaration) bool { return slices.Contains(d.scope.accountObjects(), key) }) {
 		return nil
 	}
-	return c.violates(accountOutlives, "%v", slices.Sorted(maps.Keys(c.account.objects)))
+	return c.violates(grantTooWide, "%v", key)
+}
+
+// strayObjects returns those that are not wanted, and that the operator can know of.
+func (c *cluster) strayObjects(wanted []accountObject) (strays []accountObject) {
+	declared := c.declared().scope.accountObjects()
+	for key := range c.account.objects {
+		if !slices.Contains(wanted, key) && (!c.account.unlisted[key] || slices.Contains(declared, key)) {
+			strays = append(strays, key)
+		}
+	}
+	return strays
+}
+
+func (c *cluster) checkAccountRemoved() error {
+	if strays := c.strayObjects(nil); len(strays) > 0 && !c.account.mayBeLeft {
+		return c.violates(accountOutlives, "%v", strays)
+	}
+	return nil
 }
 
 func (c *cluster) checkAccountSettled(fc *v1alpha1.FleetCluster, all secrets) error {
@@ -91,12 +160,25 @@ func (c *cluster) checkAccountSettled(fc *v1alpha1.FleetCluster, all secrets) er
 		return cmp.Or(c.checkGone(fc, secret), c.checkAccountRemoved())
 	}
 	err := c.checkRegistered(fc, secret, func() []string {
+		wanted := d.scope.accountObjects()
+		lacking := slices.DeleteFunc(slices.Clone(wanted), func(key accountObject) bool { return c.account.objects[key] != nil })
 		return []string{
-			differs("the cluster's answer to the token", c.account.authorize(tokenIn(secret)), http.StatusOK), labelDifference(secret, d.mergedLabels()),
+			differs("the account's missing objects", fmt.Sprint(lacking), "[]"),
+			differs("the account's stray objects", fmt.Sprint(c.strayObjects(wanted)), "[]"),
+			differs("the cluster's answer to the token", c.account.authorize(tokenIn(secret), wanted[1].place), http.StatusOK),
+			differs("whether the token is due for renewal", c.account.aged[tokenIn(secret)], false),
+			differs("the list of namespaces", field(secret, "namespaces"), strings.Join(d.scope.namespaces, ",")),
+			labelDifference(secret, d.mergedLabels()),
 			reasonDifference(fc, v1alpha1.ConditionReady, v1alpha1.ReasonReconciled),
 			reasonDifference(fc, v1alpha1.ConditionReachable, v1alpha1.ReasonAuthenticated),
 		}
 	})
-	c.account.mayBeLeft = c.account.mayBeLeft && err != nil
-	return err
+	if err != nil {
+		return err
+	}
+	c.account.mayBeLeft = false
+	for _, key := range d.scope.accountObjects() {
+		delete(c.account.unlisted, key)
+	}
+	return nil
 }

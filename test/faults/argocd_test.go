@@ -3,6 +3,8 @@ package faults
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -42,8 +44,12 @@ func (d *driver) syncApplications(ctx context.Context, c *cluster) error {
 	err := d.hub.Get(ctx, c.key, &v1alpha1.FleetCluster{})
 	if client.IgnoreNotFound(err) != nil {
 		return err
-	} else if err != nil && len(c.applications) > 0 {
-		return c.violates(workloadsAtRisk, "the finalizer went before the Applications %v", c.applications)
+	}
+	if err != nil && !c.orphaned {
+		if err := c.checkWaitOver(c.wait, c.applicationSets()); err != nil {
+			return fmt.Errorf("the finalizer has gone: %w", err)
+		}
+		c.wait.stalled = false
 	}
 	secret, err := d.secret(ctx, c.secretKey())
 	if err != nil {
@@ -66,6 +72,9 @@ func (d *driver) syncApplications(ctx context.Context, c *cluster) error {
 	}
 	return result
 }
+
+// applicationSets returns the sets that have an Application for the cluster.
+func (c *cluster) applicationSets() []string { return slices.Sorted(maps.Keys(c.applications)) }
 
 func (c *cluster) applicationOf(set string) (*unstructured.Unstructured, error) {
 	application := &unstructured.Unstructured{}

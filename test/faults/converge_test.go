@@ -11,14 +11,18 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/diff"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
 
-// waitTimeout outlasts the longest back-off of a reconcile, and of a watch.
-const waitTimeout = 75 * time.Second
+const (
+	// restLimit outlasts the longest back-off of a reconcile, and of a watch. Only the pauses between two looks count against it,
+	// so it stretches on a machine that is too busy to answer them.
+	restLimit = 75 * time.Second
+	// waitTimeout is for what takes no time but on a busy machine.
+	waitTimeout = 5 * time.Minute
+)
 
 // converge waits for the operator that came through the faults to reach the model's state. A fresh one must then agree.
 func (r *run) converge(ctx context.Context) error {
@@ -33,10 +37,6 @@ func (r *run) converge(ctx context.Context) error {
 	if err := r.hub.Get(ctx, setKey, &setAtRest); err != nil {
 		return err
 	}
-	if err := r.driver.refillBudget(ctx); err != nil {
-		return err
-	}
-	r.fleet.removed.reset()
 	r.fleet.rollout.forget()
 	fresh, err := r.supervisor.replace(ctx)
 	if err != nil {
@@ -145,17 +145,23 @@ var endsWithTime = []invariant{endStateDiffers, finalizerSticks, credentialWaits
 
 // eventually returns check's last error, unless it passes in time.
 func eventually(ctx context.Context, check func(context.Context) error) error {
-	var last error
+	const pause = 150 * time.Millisecond
 	began := time.Now()
-	err := wait.PollUntilContextTimeout(ctx, 150*time.Millisecond, waitTimeout, true, func(context.Context) (bool, error) {
-		last = check(ctx)
-		if v, ok := errors.AsType[*violation](last); ok && !slices.Contains(endsWithTime, v.invariant) {
-			return false, last // Waiting would not undo it.
+	for paused := time.Duration(0); ; paused += pause {
+		err := check(ctx)
+		if err == nil {
+			return nil
 		}
-		return last == nil, nil
-	})
-	if err != nil {
-		return fmt.Errorf("still, after %s: %w", time.Since(began).Round(time.Second), cmp.Or(last, err))
+		if v, ok := errors.AsType[*violation](err); ok && !slices.Contains(endsWithTime, v.invariant) {
+			return err // Waiting would not undo it.
+		}
+		if paused > restLimit {
+			return fmt.Errorf("still, after %s: %w", time.Since(began).Round(time.Second), err)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
 	}
-	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,8 @@ type driver struct {
 	hub    client.Client
 	rng    *rand.Rand
 	ledger *ledger
+	// kubeconfig is for the commands that it runs.
+	kubeconfig string
 	// operatorStarted returns when the running operator did.
 	operatorStarted func() time.Time
 	// course is that of the last release.
@@ -40,12 +43,29 @@ type operation struct {
 
 type step func(*driver, context.Context, *cluster) error
 
+// rarelyAfter makes a step rare once the run has the outcome that it is there for.
+func rarelyAfter(sought outcome, do step) step {
+	return func(d *driver, ctx context.Context, c *cluster) error {
+		if c.fleet.outcomes.of(sought) > 0 && d.rng.IntN(8) > 0 {
+			return errNotApplicable
+		}
+		return do(d, ctx, c)
+	}
+}
+
 // operate makes one random operation on a cluster, and returns its name.
 func (d *driver) operate(ctx context.Context, c *cluster) (string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	var untried []operation
 	for range 1000 {
-		op := d.draw(c.group.operations)
+		// It takes requests to find that an operation does not apply, so each is tried once before any is tried again.
+		if len(untried) == 0 {
+			untried = slices.Clone(c.group.operations)
+		}
+		i := d.draw(untried)
+		op := untried[i]
+		untried = slices.Delete(untried, i, i+1)
 		// The operator writes the same objects, and may get there first.
 		err := retry.RetryOnConflict(wait.Backoff{Steps: 50}, func() error { return op.do(d, ctx, c) })
 		if errors.Is(err, errNotApplicable) {
@@ -59,7 +79,8 @@ func (d *driver) operate(ctx context.Context, c *cluster) (string, error) {
 	return "", fmt.Errorf("no operation applies to %s", c.key)
 }
 
-func (d *driver) draw(operations []operation) operation {
+// draw returns an index.
+func (d *driver) draw(operations []operation) int {
 	total := 0
 	for _, op := range operations {
 		total += op.weight
@@ -68,7 +89,7 @@ func (d *driver) draw(operations []operation) operation {
 	for n := d.rng.IntN(total); n >= operations[i].weight; i++ {
 		n -= operations[i].weight
 	}
-	return operations[i]
+	return i
 }
 
 // declare gives a cluster its source, and what its group starts with.

@@ -29,17 +29,31 @@ const (
 // labelKeys are few, and fit every origin, so that origins overlap.
 var labelKeys = []string{"workloads.dns", "workloads.ingress", "workloads.mesh", "workloads.vault"}
 
-// tokenPrefix is in every token, and in nothing else.
-const tokenPrefix = "fixture-"
+const (
+	// tokenPrefix is in every token, and in nothing else.
+	tokenPrefix = "fixture-"
+	// privatePrefix is in every output that comes from a Secret.
+	privatePrefix = "private-"
+)
 
 // token says whose it is and how old, and opens nothing.
 func (c *cluster) token(serial int) string {
-	return fmt.Sprintf("%s%s-%d", tokenPrefix, c.key.Name, serial)
+	token := fmt.Sprintf("%s%s-%d", tokenPrefix, c.key.Name, serial)
+	if life, expires := c.lifetimes[serial]; expires {
+		return jwt(fmt.Sprintf(`{"exp":%d}`, life.expires.Unix()), token)
+	}
+	return token
+}
+
+// jwt has some text in place of a signature.
+func jwt(claims, text string) string {
+	encode := base64.RawURLEncoding.EncodeToString
+	return encode([]byte(`{"alg":"none"}`)) + "." + encode([]byte(claims)) + "." + text
 }
 
 // serialOf returns the serial of one of the cluster's own tokens.
 func (c *cluster) serialOf(token string) (int, bool) {
-	number, own := strings.CutPrefix(token, tokenPrefix+c.key.Name+"-")
+	_, number, own := strings.Cut(token, tokenPrefix+c.key.Name+"-")
 	serial, err := strconv.Atoi(number)
 	return serial, own && err == nil
 }
@@ -83,6 +97,8 @@ func (d damage) doneTo(file, lastPart string) string {
 		return file + "}{: ["
 	case cutShort:
 		file, _, _ = strings.Cut(file, lastPart)
+	case cutAtKey:
+		return cutShort.doneTo(file, lastPart) + lastPart
 	}
 	return file
 }
@@ -110,8 +126,16 @@ func (c *cluster) specOf(d declaration) v1alpha1.FleetClusterSpec {
 	if c.group.serviceAccount {
 		spec.Auth = &v1alpha1.Auth{ServiceAccount: &v1alpha1.ServiceAccountAuth{}}
 	}
-	if d.drain {
-		spec.Drain = &v1alpha1.Drain{Active: true}
+	if c.group.hasLayers {
+		spec.InventoryRef = c.layeredInventory()
+	}
+	for i, entry := range outputEntries {
+		if d.outputs[i].asked {
+			spec.AnnotationsFrom = append(spec.AnnotationsFrom, entry.of(c))
+		}
+	}
+	if d.drain || d.keepLabels != nil {
+		spec.Drain = &v1alpha1.Drain{Active: d.drain, KeepLabels: d.keepLabels}
 	}
 	for key, value := range d.labels[inSpec] {
 		spec.Labels[key] = v1alpha1.LabelValue(value)

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -26,13 +25,14 @@ type fleet struct {
 	files sourceFiles
 
 	outcomes counter[outcome]
-	// removed counts, by cluster, the removals without an approval since the budget was refilled.
-	removed counter[string]
-	rollout *rollout
+	// violations has the first that a proxy or a cluster has seen.
+	violations chan error
+	windows    windows
+	rollout    *rollout
 }
 
 func newFleet(shares []share, files sourceFiles) *fleet {
-	f := &fleet{files: files}
+	f := &fleet{files: files, violations: make(chan error, 1)}
 	for _, share := range shares {
 		for i := range share.clusters {
 			f.clusters = append(f.clusters, &cluster{
@@ -40,13 +40,24 @@ func newFleet(shares []share, files sourceFiles) *fleet {
 				key: types.NamespacedName{
 					Namespace: cmp.Or(share.group.namespace, namespaces[i%len(namespaces)]), Name: fmt.Sprintf("site%03d", len(f.clusters)),
 				},
-				servers: map[int]string{}, neverValid: map[int]bool{}, applications: map[string]bool{}, deployments: applicationsOf(share.group.sets),
-				account: account{objects: map[string]*unstructured.Unstructured{}, tokens: map[string]types.UID{}},
+				servers: map[int]string{}, neverValid: map[int]bool{}, lifetimes: map[int]lifetime{},
+				applications: map[string]bool{}, deployments: applicationsOf(share.group.sets),
+				account: newAccount(),
 			})
 		}
 	}
 	f.rollout = newRollout(f.clusters)
 	return f
+}
+
+// report ends the run, unless err is nil.
+func (f *fleet) report(err error) {
+	if err != nil {
+		select {
+		case f.violations <- err:
+		default:
+		}
+	}
 }
 
 func applicationsOf(sets []string) []*application {
@@ -84,9 +95,12 @@ type cluster struct {
 	servers map[int]string
 	// neverValid are the serials of tokens that the cluster has rejected from the start.
 	neverValid map[int]bool
-	account    account
+	// lifetimes are those of the tokens that expire, by serial.
+	lifetimes map[int]lifetime
+	account   account
 	// applications are those that exist, by ApplicationSet.
 	applications map[string]bool
+	wait         waitState
 	// deployments are the Applications of its group's sets, whether they exist or not.
 	deployments []*application
 	// watched is its Secret as the watcher last saw it, and lost the last that someone else deleted.
@@ -151,7 +165,7 @@ const (
 	origins
 )
 
-// damage is what is wrong with a source or an inventory.
+// damage is what is wrong with an input.
 type damage string
 
 const (
@@ -161,10 +175,16 @@ const (
 	garbled damage = "garbled"
 	// cutShort leaves a file that parses, and lacks its last part.
 	cutShort damage = "cut short"
+	// cutAtKey leaves the key of that part.
+	cutAtKey damage = "cut at a key"
+	// withToken is an output that holds a credential.
+	withToken damage = "with a token"
 	// withPlugin and withTokenFile are sources that name a file of the operator's machine.
 	withPlugin    damage = "with a plugin"
 	withTokenFile damage = "with a tokenFile"
 )
+
+func (d damage) isCut() bool { return d == cutShort || d == cutAtKey }
 
 // declaration is a FleetCluster, its source and its inventory at one moment.
 type declaration struct {
@@ -177,7 +197,10 @@ type declaration struct {
 	shard   *int32
 	waves   []v1alpha1.Wave
 	// defaults names a shared inventory.
-	defaults string
+	defaults   string
+	keepLabels []string
+	layers     [len(layerNames)]layer
+	outputs    [len(outputEntries)]output
 
 	server string
 	// serial numbers the source's tokens.
@@ -205,6 +228,13 @@ func (d declaration) mergedLabels() map[string]string {
 }
 
 func (d declaration) String() string {
-	return fmt.Sprintf("living=%t suspend=%t policy=%q source=%q inventory=%q %s token=%d scope=%v labels=%v drain=%t revoked=%d outage=%q object=%q",
-		d.living, d.suspend, d.policy, d.source, d.inventory, d.server, d.serial, d.scope, d.labels, d.drain, d.revoked, d.outage, d.object)
+	text := fmt.Sprintf("living=%t suspend=%t policy=%q source=%q inventory=%q %s token=%d scope=%v labels=%v drain=%t%v revoked=%d outage=%q object=%q",
+		d.living, d.suspend, d.policy, d.source, d.inventory, d.server, d.serial, d.scope, d.labels, d.drain, d.keepLabels, d.revoked, d.outage, d.object)
+	if d.layers != (declaration{}).layers {
+		text += fmt.Sprint(" layers=", d.layers)
+	}
+	if d.outputs != (declaration{}).outputs {
+		text += fmt.Sprint(" outputs=", d.outputs)
+	}
+	return text
 }

@@ -6,21 +6,15 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
 
-// removalBudget is how many clusters may have a removal between two refills: the default 10%, of up to ten.
-const removalBudget = 1
-
 const (
 	removalInBudget outcome = "a removal went ahead within the budget"
 	removalApproved outcome = "a removal went ahead with an approval"
-	drainCompleted  outcome = "a deletion went ahead after its drain"
 )
 
 // removals are clusters with Applications, in an Argo CD of their own. The first one is protected.
@@ -31,6 +25,9 @@ var removals = &group{
 		{"delete", 2, (*driver).delete},
 		{"delete with a drain", 3, (*driver).deleteWithDrain},
 		{"approve", 60, (*driver).approve},
+		{"approve a wait", 40, (*driver).approveWait},
+		{"reject", 60, (*driver).reject},
+		{"edit keepLabels", 3, (*driver).editKeepLabels},
 		{"edit a label", 6, (*driver).editSpecLabel},
 		{"restore the labels", 8, (*driver).restoreLabels},
 		{"edit the plugin's label", 2, (*driver).editPluginLabel},
@@ -40,10 +37,14 @@ var removals = &group{
 		{"sync the Applications", 30, (*driver).syncApplications},
 		{"tamper: delete the Secret", 2, (*driver).deleteSecret},
 	},
-	outcomes:         []outcome{removalInBudget, removalApproved, drainCompleted},
-	declare:          (*driver).create,
-	settle:           []step{(*driver).syncApplications},
+	outcomes: []outcome{
+		removalInBudget, removalApproved, windowEnded, drainCompleted, drainKeptLabel,
+		deletionRejected, orphanTakenBack, waitOutlasted, waitEnded, waitApproved,
+	},
+	declare:          (*driver).createWithKeepLabels,
+	settle:           []step{(*driver).awaitStall, (*driver).syncApplications},
 	checkWrite:       (*cluster).checkGuardedWrite,
+	noteStatus:       (*cluster).noteWait,
 	checkSteadyState: (*cluster).checkGuardSettled,
 }
 
@@ -62,52 +63,24 @@ func (d *driver) approve(ctx context.Context, c *cluster) error {
 
 // approved returns the changes that a FleetCluster has an approval for.
 func approved(fc *v1alpha1.FleetCluster) []string {
-	if fc == nil || fc.Status.Removal == nil || fc.Annotations[v1alpha1.ApproveRemovalAnnotation] != fc.Status.Removal.ID {
+	if fc == nil || fc.Status.Removal == nil || !slices.Contains(fc.Approved(), fc.Status.Removal.ID) {
 		return nil
 	}
 	return fc.Status.Removal.Changes
-}
-
-// refillBudget takes effect with the next operator.
-func (d *driver) refillBudget(ctx context.Context) error {
-	for _, namespace := range argoCDNamespaces {
-		record := &corev1.ConfigMap{ObjectMeta: objectMeta(types.NamespacedName{Namespace: namespace, Name: removalRecord})}
-		if err := client.IgnoreNotFound(d.hub.Delete(ctx, record)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (d *driver) createAfterApplications(ctx context.Context, c *cluster) error {
 	if err := d.requireGone(ctx, c); err != nil {
 		return err
 	}
-	if len(c.applications) > 0 {
+	if len(c.applications) > 0 && !c.orphaned {
 		return d.syncApplications(ctx, c) // It reports them.
 	}
+	c.wait = waitState{}
 	next := c.declared()
 	next.policy = ""
 	c.declareNow(next)
 	return d.create(ctx, c)
-}
-
-func (d *driver) deleteWithDrain(ctx context.Context, c *cluster) error {
-	next := c.declared()
-	next.policy = v1alpha1.DeletionPolicyDrain
-	if err := d.putFleetCluster(ctx, c, next); err != nil {
-		return err
-	}
-	return d.delete(ctx, c)
-}
-
-func (d *driver) setDrain(ctx context.Context, c *cluster, active bool) error {
-	next := c.declared()
-	if next.drain == active {
-		return errNotApplicable
-	}
-	next.drain = active
-	return d.putFleetCluster(ctx, c, next)
 }
 
 func (d *driver) restoreLabels(ctx context.Context, c *cluster) error {
@@ -126,16 +99,12 @@ func (d *driver) editPluginLabel(ctx context.Context, c *cluster) error {
 }
 
 func (c *cluster) checkGuardedWrite(w write, all secrets) error {
-	drains := w.after == nil && w.fc != nil && w.fc.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDrain
-	switch {
-	case w.before == nil && w.applications > 0:
-		return c.violates(workloadsAtRisk, "the cluster returned while %d of its Applications were going", w.applications)
-	case drains && w.applications > 0:
-		return c.violates(drainCutShort, "%d Applications are left", w.applications)
-	case drains:
-		c.fleet.outcomes.add(drainCompleted)
+	if w.before == nil {
+		if err := c.checkWaitOver(w.wait, w.applications); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(c.checkDeclaredWrite(w, all), c.checkBudget(w))
+	return cmp.Or(c.checkDrain(w), c.checkDeclaredWrite(w, all), c.checkOrphaning(w), c.checkBudget(w))
 }
 
 // checkBudget counts the clusters that had a removal which no approval names.
@@ -162,17 +131,22 @@ func (c *cluster) checkBudget(w write) error {
 		return nil
 	}
 
-	c.fleet.removed.add(c.key.Name)
+	var inStatus *v1alpha1.Removal
+	if w.fc != nil {
+		inStatus = w.fc.Status.Removal
+	}
+	spent := w.span
 	switch {
 	case c.protected && slices.Equal(changes, []string{"label " + pluginLabel + " is dropped"}):
 		return c.violates(unknownTakenAsSafe, "%v, though it is protected", changes)
 	case c.protected:
 		return c.violates(protectionIgnored, "%v", changes)
-	case c.fleet.removed.kinds() > removalBudget:
-		return c.violates(budgetExceeded, "%v; removals since the refill:\n%s", changes, &c.fleet.removed)
+	case inStatus.IsHeld() && approval == nil:
+		return c.violates(holdEndedByTime, "%v, while %v was held", changes, inStatus.Changes)
+	case inStatus != nil && !inStatus.IsOutstanding():
+		spent.began = inStatus.Since.Time // A deletion spends the budget once, before its drain.
 	}
-	c.fleet.outcomes.add(removalInBudget)
-	return nil
+	return c.fleet.windows.check(removal{c, spent})
 }
 
 // checkGuardSettled lets a removal stay held, and wants the credential to have rotated all the same.
@@ -183,10 +157,7 @@ func (c *cluster) checkGuardSettled(fc *v1alpha1.FleetCluster, all secrets) erro
 		return c.checkGone(fc, secret)
 	}
 	return c.checkRegistered(fc, secret, func() []string {
-		differences, want := []string{differs("the token", tokenIn(secret), c.token(d.serial))}, d.mergedLabels()
-		if d.drain {
-			want = nil
-		}
+		differences, want := []string{differs("the token", tokenIn(secret), c.token(d.serial))}, d.wantedLabels()
 		if held {
 			return append(differences, reasonDifference(fc, v1alpha1.ConditionReady, v1alpha1.ReasonRemovalHeld),
 				differs("whether the hold keeps anything back", !d.living || labelDifference(secret, want) != "", true))

@@ -35,6 +35,13 @@ const (
 	protectionIgnored   invariant = "a protected cluster had a removal without an approval"
 	unknownTakenAsSafe  invariant = "a change of unknown effect passed as harmless"
 	fleetClusterLost    invariant = "a set deleted the FleetCluster of a cluster that has not gone"
+	holdEndedByTime     invariant = "a held removal went ahead without an approval"
+	expiredWritten      invariant = "an expired token was written"
+	grantTooWide        invariant = "an account got a role that was not asked for"
+	annotationLost      invariant = "an annotation was lost"
+	valueWrong          invariant = "an annotation got a value that its output does not have"
+	valueLeaked         invariant = "a value from a Secret was shown"
+	registeredWithout   invariant = "a cluster was registered without an input"
 
 	waveTooEarly    invariant = "a wave came before the earlier ones were well"
 	drainOutOfOrder invariant = "a drain did not take the waves off in reverse"

@@ -8,9 +8,6 @@ import (
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
-// removalRecord is the ConfigMap in which the guard counts removals.
-const removalRecord = "fleetcluster-removals"
-
 var (
 	namespaces       = []string{"team-a", "team-b", "team-c"}
 	argoCDNamespaces = []string{testenv.ArgoCDNamespace, guardedArgoCD, orderedArgoCD}
@@ -18,7 +15,7 @@ var (
 
 func startHub(t *testing.T) *testenv.ControlPlane {
 	t.Helper()
-	plane, err := testenv.Start(t.Context(), testenv.Options{})
+	plane, err := testenv.Start(t.Context(), testenv.Options{APIServerFlags: []string{"--enable-priority-and-fairness=false"}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,6 +3,7 @@ package faults
 import (
 	"math/rand/v2"
 	"sync"
+	"time"
 )
 
 // fault is something that goes wrong between the operator and the API server.
@@ -97,6 +98,13 @@ func (i *injector) afterWrite(ofUpdate bool) fault {
 	default:
 		return i.roll(25, replyTimedOut, replyLost)
 	}
+}
+
+// windowLeft returns whether time is to pass while the operator is down, and how much of the removals' window that leaves.
+func (i *injector) windowLeft() (time.Duration, bool) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return pick(i.rng, 0, 2*time.Second, time.Minute), i.rng.IntN(2) == 0
 }
 
 // roll gives each fault a chance of one in odds.

@@ -68,7 +68,7 @@ func (c *cluster) checkLabelsKept(w write) error {
 			continue
 		}
 		withdrawn := c.everDeclared(span{c.lastWrite, w.ended}, func(d declaration) bool {
-			return d.inventory == intact && d.mergedLabels()[key] == "" || d.drain || !d.living && d.policy == v1alpha1.DeletionPolicyDrain
+			return d.inventory == intact && d.mergedLabels()[key] == "" || d.drains(key)
 		})
 		if !withdrawn || key == typeLabel || key == outsiderLabel {
 			return c.violates(labelLost, "%s, in version %s", key, w.after.ResourceVersion)
@@ -96,7 +96,7 @@ func (c *cluster) checkCredential(w write) error {
 	return nil
 }
 
-// checkConfigMeant is promise 3: new bytes in the config make Argo CD list the whole cluster again.
+// checkConfigMeant matters as new bytes in the config make Argo CD list the whole cluster again.
 func (c *cluster) checkConfigMeant(w write) error {
 	if tokenIn(w.before) == tokenIn(w.after) && field(w.before, "config") != field(w.after, "config") {
 		return c.violates(idleWrite, "the config was rewritten in version %s", w.after.ResourceVersion)

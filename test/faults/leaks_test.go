@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -9,10 +10,19 @@ import (
 	"syscall"
 )
 
-// checkNoToken is promise 5.
+// checkNoToken holds everywhere but in a Secret's data.
 func checkNoToken(where, text string) error {
-	if i := strings.Index(text, tokenPrefix); i >= 0 {
-		return &violation{tokenLeaked, nil, fmt.Sprintf("%s has %q", where, text[max(0, i-200):min(len(text), i+40)])}
+	return checkLacks(tokenLeaked, where, text, tokenPrefix)
+}
+
+// checkNoSecret holds everywhere but in a Secret.
+func checkNoSecret(where, text string) error {
+	return cmp.Or(checkNoToken(where, text), checkLacks(valueLeaked, where, text, privatePrefix))
+}
+
+func checkLacks(broken invariant, where, text, prefix string) error {
+	if i := strings.Index(text, prefix); i >= 0 {
+		return &violation{broken, nil, fmt.Sprintf("%s has %q", where, text[max(0, i-200):min(len(text), i+40)])}
 	}
 	return nil
 }
@@ -28,7 +38,7 @@ func (f sourceFiles) create() error {
 	return errors.Join(os.WriteFile(f.plugin(), []byte("#!/bin/sh\ntouch \"$0.ran\"\n"), 0o700), syscall.Mkfifo(f.tokenFile(), 0o600))
 }
 
-// checkUnused is promise 4.
+// checkUnused fails if the operator has taken a source for more than data.
 func (f sourceFiles) checkUnused() error {
 	if _, err := os.Stat(f.plugin() + ".ran"); err == nil {
 		return &violation{sourceObeyed, nil, "its plugin was run"}

@@ -36,9 +36,10 @@ type entry struct {
 	operatorStarted time.Time
 	// ofUpdate is whether the write gives a cluster another version.
 	ofUpdate bool
-	// fc and applications are the FleetCluster, if any, and the number of its Applications, just before the write.
+	// fc and applications are the FleetCluster, if any, and the sets of its Applications, just before the write.
 	fc           *v1alpha1.FleetCluster
-	applications int
+	applications []string
+	wait         waitState
 }
 
 func (l *ledger) enter(c change, e entry) {

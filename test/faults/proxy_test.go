@@ -63,7 +63,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, raw *http.Request) {
 	p.tally.requests.Add(1)
 	p.begin(r)
 	if !r.isOnArgoCDSecret() {
-		p.report(checkNoToken(r.String(), string(body)))
+		p.fleet.report(checkNoSecret(r.String(), string(body)))
 	}
 
 	injected := p.injector.before(r)
@@ -160,11 +160,11 @@ func (p *proxy) beginEntry(ctx context.Context, r request) entry {
 	e.fc = &v1alpha1.FleetCluster{}
 	if err := p.hub.Get(ctx, r.cluster.key, e.fc); err != nil {
 		e.fc = nil
-		p.report(client.IgnoreNotFound(err))
+		p.fleet.report(client.IgnoreNotFound(err))
 	}
 	r.cluster.mu.Lock()
 	defer r.cluster.mu.Unlock()
-	e.applications = len(r.cluster.applications)
+	e.applications, e.wait = r.cluster.applicationSets(), r.cluster.wait
 	sent, _ := decode(r.body).(*corev1.Secret)
 	e.ofUpdate = write{before: r.cluster.watched, after: sent}.isUpdate()
 	return e
@@ -173,7 +173,9 @@ func (p *proxy) beginEntry(ctx context.Context, r request) entry {
 func (p *proxy) enter(r request, reply []byte, e entry) {
 	if !r.isOnArgoCDSecret() {
 		if r.Method == http.MethodDelete && r.cluster != nil {
-			p.report(r.cluster.checkSetDeletion(e.span))
+			p.fleet.report(r.cluster.checkSetDeletion(e.span))
+		} else if r.cluster != nil && r.isOnStatus() {
+			p.fleet.report(r.cluster.noteStored(reply))
 		}
 		return
 	}
@@ -181,7 +183,7 @@ func (p *proxy) enter(r request, reply []byte, e entry) {
 		p.ledger.enter(change, e)
 		p.tally.secretWrites.Add(1)
 	} else {
-		p.report(r.cluster.violates(idleWrite, "%s stored what was there", r))
+		p.fleet.report(r.cluster.violates(idleWrite, "%s stored what was there", r))
 	}
 }
 

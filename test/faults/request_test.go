@@ -34,6 +34,8 @@ func (r request) isWatch() bool { return r.URL.Query().Get("watch") == "true" }
 
 func (r request) isEvent() bool { return strings.Contains(r.URL.Path, "/events") }
 
+func (r request) isOnStatus() bool { return path.Base(r.URL.Path) == "status" }
+
 func (r request) isCollectionRead() bool { return !r.isWrite() && r.cluster == nil }
 
 func (r request) isDiscovery() bool {

@@ -11,7 +11,7 @@ import (
 
 const rotatedAfterRevocation outcome = "a revoked token was replaced"
 
-// rotations are clusters that reject tokens, stall and fail.
+// rotations are clusters that reject tokens, stall and fail, and whose tokens expire.
 var rotations = &group{
 	name: "rotation", argoCD: testenv.ArgoCDNamespace,
 	operations: []operation{
@@ -21,17 +21,20 @@ var rotations = &group{
 		{"edit a label", 6, (*driver).editSpecLabel},
 		{"rotate", 10, (*driver).rotate},
 		{"offer a bad token", 10, (*driver).offerBadToken},
+		{"offer a token that soon expires", 8, (*driver).offerExpiringToken},
+		{"offer an expired token", 5, (*driver).offerExpiredToken},
 		{"revoke the tokens", 3, (*driver).revoke},
 		{"begin an outage", 5, (*driver).beginOutage},
 		{"end the outage", 15, (*driver).endOutage},
 		{"tamper: delete the Secret", 1, (*driver).deleteSecret},
 	},
-	outcomes: []outcome{rotatedAfterRevocation},
+	outcomes: []outcome{rotatedAfterRevocation, expiryReported, expiredRefused, expiredReplaced},
 	declare:  (*driver).create,
 	settle:   []step{(*driver).endOutage, (*driver).approve},
 	checkWrite: func(c *cluster, w write, all secrets) error {
-		return cmp.Or(c.checkDeclaredWrite(w, all), c.checkWorkingTokenKept(w))
+		return cmp.Or(c.checkDeclaredWrite(w, all), c.checkNotExpired(w), c.checkWorkingTokenKept(w))
 	},
+	noteStatus:       (*cluster).noteExpiry,
 	checkSteadyState: (*cluster).checkRotationSettled,
 }
 
@@ -65,11 +68,11 @@ func (d *driver) endOutage(_ context.Context, c *cluster) error {
 	return nil
 }
 
-// checkWorkingTokenKept is promise 6. Only an outage excuses the write, and only if the old token was never seen to work.
+// checkWorkingTokenKept lets only an outage excuse the write, and only if the old token was never seen to work, or is about to expire.
 func (c *cluster) checkWorkingTokenKept(w write) error {
 	old, _ := c.serialOf(tokenIn(w.before))
 	written, _ := c.serialOf(tokenIn(w.after))
-	if w.before == nil || w.after == nil || old == written || c.neverValid[old] {
+	if w.before == nil || w.after == nil || old == written || c.neverValid[old] || c.hasExpired(tokenIn(w.before), w.ended) {
 		return nil
 	}
 	if c.everDeclared(w.span, func(d declaration) bool { return d.revoked >= old }) {
@@ -77,7 +80,8 @@ func (c *cluster) checkWorkingTokenKept(w write) error {
 		return nil
 	}
 	verified := w.fc != nil && w.fc.Status.Connection != nil && w.fc.Status.Connection.Verified
-	if !c.neverValid[written] || !verified && c.everDeclared(span{ended: w.ended}, func(d declaration) bool { return d.outage != answering }) {
+	givesWay := !verified || !c.expiryOf(tokenIn(w.before)).IsZero()
+	if !c.neverValid[written] || givesWay && c.everDeclared(span{ended: w.ended}, func(d declaration) bool { return d.outage != answering }) {
 		return nil
 	}
 	return c.violates(workingTokenLost, "%s works, and %s never has", tokenIn(w.before), tokenIn(w.after))
@@ -88,10 +92,13 @@ func (c *cluster) checkRotationSettled(fc *v1alpha1.FleetCluster, all secrets) e
 	if !d.living {
 		return c.checkGone(fc, secret)
 	}
+	if !c.expiryOf(c.token(d.serial)).IsZero() {
+		return c.checkExpiredSource(fc, all)
+	}
 	token, ready, reachable := c.token(d.serial), v1alpha1.ReasonReconciled, v1alpha1.ReasonAuthenticated
-	if c.authorize(tokenIn(secret)) != http.StatusOK {
+	if c.authorize(tokenIn(secret), everywhere) != http.StatusOK {
 		reachable = v1alpha1.ReasonUnauthorized
-	} else if c.authorize(token) != http.StatusOK {
+	} else if c.authorize(token, everywhere) != http.StatusOK && c.expiryOf(tokenIn(secret)).IsZero() {
 		token, ready = tokenIn(secret), v1alpha1.ReasonCredentialsRejected
 	}
 	return c.checkRegistered(fc, secret, func() []string {

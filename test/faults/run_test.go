@@ -18,6 +18,8 @@ import (
 type size struct {
 	shares                         []share
 	roundLength, operations, kills int
+	// killEvery is the most that the mean number of operations between two planned kills may be.
+	killEvery int
 }
 
 // share is how many of the fleet's clusters are in a group.
@@ -26,11 +28,8 @@ type share struct {
 	clusters int
 }
 
-// Mean numbers of operations between two faults that are not tied to a request.
-const (
-	killEvery       = 28
-	watchFaultEvery = 20
-)
+// watchFaultEvery is the mean number of operations between two faults of a watch.
+const watchFaultEvery = 20
 
 // run is one seeded test: rounds of operations under faults, after each of which the operator must converge.
 type run struct {
@@ -46,27 +45,29 @@ type run struct {
 	logf       func(format string, args ...any)
 }
 
-func newRun(t *testing.T, plane *testenv.ControlPlane, size size) *run {
+func newRun(t *testing.T, plane *testenv.ControlPlane, size size, seed uint64) *run {
 	t.Helper()
 	r := &run{
 		size:  size,
-		seed:  chooseSeed(),
+		seed:  seed,
 		hub:   plane.Client,
 		fleet: newFleet(size.shares, sourceFiles(t.TempDir())),
 		tally: &tally{began: time.Now()},
 		logf:  t.Logf,
 	}
-	t.Logf("seed %d", r.seed)
 	if err := r.fleet.files.create(); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(r.fleet.startServers().Close)
+	servers, err := r.fleet.startServers()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(servers.Close)
 	r.rng = rand.New(rand.NewPCG(r.seed, 0))
 	writes := &ledger{}
-	r.driver = &driver{hub: r.hub, rng: r.rng, ledger: writes}
+	r.driver = &driver{hub: r.hub, rng: r.rng, ledger: writes, kubeconfig: plane.Kubeconfig}
 	r.driver.operatorStarted = func() time.Time { return r.supervisor.current().proxy.started }
 	r.watcher = &watcher{hub: r.hub, fleet: r.fleet, ledger: writes}
-	var err error
 	r.supervisor, err = newSupervisor(plane, r)
 	if err != nil {
 		t.Fatal(err)
@@ -119,7 +120,8 @@ func (r *run) rounds(ctx context.Context) error {
 			return err
 		}
 		r.tally.rests++
-		r.logf("%d operations and %d kills in %s; the last rest took %s; still lacking: %q", r.tally.operations.total(), r.tally.kills(),
+		r.tally.resting += time.Since(ended)
+		r.logf("seed %d: %d operations and %d kills in %s; the last rest took %s; still lacking: %q", r.seed, r.tally.operations.total(), r.tally.kills(),
 			time.Since(r.tally.began).Round(time.Second), time.Since(ended).Round(time.Second), r.lacking())
 	}
 	return nil
@@ -178,6 +180,7 @@ func (r *run) runRound(ctx context.Context, next round) error {
 	injector.start()
 	defer injector.stop()
 
+	killEvery := r.nextKillEvery()
 	c := pick(r.rng, next.clusters...)
 	for i := range next.length {
 		// A restart repairs whatever an operator has overlooked, so the one that is checked must have lived a while.
@@ -214,17 +217,42 @@ func (r *run) runRound(ctx context.Context, next round) error {
 	return nil
 }
 
+// nextKillEvery spreads the kills that the run still lacks over its remaining operations. A restart costs as much as dozens of those.
+func (r *run) nextKillEvery() int {
+	const least = 10
+	lacking := r.kills - r.tally.kills()
+	if lacking <= 0 {
+		return r.killEvery
+	}
+	// Kills are planned in two thirds of a round, and a few are not reached.
+	return min(max(least, (r.operations-r.tally.operations.total())*3/5/lacking), r.killEvery)
+}
+
 // keepPace lets the operator make a few requests, so that the next operation falls between two of them.
 func (r *run) keepPace(ctx context.Context) error {
 	// A few operations do land while it is down.
 	if r.rng.IntN(3) == 0 {
+		began := time.Now()
 		if err := r.supervisor.awaitWorking(ctx); err != nil {
 			return err
 		}
+		r.tally.restarting += time.Since(began)
 	}
 	const giveUp = 15 * time.Millisecond // The operator may have nothing to do.
 	r.supervisor.current().proxy.awaitRequests(r.rng.IntN(8), giveUp)
 	return ctx.Err()
+}
+
+// summary is one line.
+func (r *run) summary(failed bool) string {
+	result := "passed"
+	if failed {
+		result = "FAILED"
+	}
+	t := r.tally
+	return fmt.Sprintf("seed %d %s in %s: %d operations, %d kills, %d faults, %d writes to Secrets, %d rests, %d outcomes, %d kinds lacking",
+		r.seed, result, time.Since(t.began).Round(time.Second), t.operations.total(), t.kills(), t.faults.total(),
+		t.secretWrites.Load(), t.rests, r.fleet.outcomes.total(), len(r.lacking()))
 }
 
 // explain adds to an error what it takes to understand it.

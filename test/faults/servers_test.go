@@ -1,9 +1,14 @@
 package faults
 
 import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -26,13 +31,31 @@ const (
 )
 
 // startServers serves every fleet cluster from one loopback address, each under a path of its own.
-func (f *fleet) startServers() *httptest.Server {
+func (f *fleet) startServers() (*httptest.Server, error) {
+	certificate, err := newCertificate()
+	if err != nil {
+		return nil, err
+	}
 	server := httptest.NewUnstartedServer(f)
 	server.Config.ErrorLog = log.New(io.Discard, "", 0) // Every kill breaks a connection.
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, CurvePreferences: []tls.CurveID{tls.X25519}}
 	server.StartTLS()
 	f.url = server.URL
 	f.ca = testenv.CAOf(server)
-	return server
+	return server, nil
+}
+
+// newCertificate is for loopback. Each probe makes a handshake, which with httptest's RSA key is the test's largest cost.
+func newCertificate() (tls.Certificate, error) {
+	public, private, err := ed25519.GenerateKey(rand.Reader)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	template := &x509.Certificate{
+		NotAfter: time.Now().AddDate(1, 0, 0), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true,
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: private}, err
 }
 
 func (f *fleet) serverNamed(name string) string { return f.url + "/" + name }
@@ -81,7 +104,7 @@ func (c *cluster) admit(w http.ResponseWriter, r *http.Request, path string) boo
 	case outage == failing:
 		code = http.StatusServiceUnavailable
 	case path != "version":
-		code = c.authorize(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+		code = c.authorize(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), placeIn(path))
 	}
 	if code != http.StatusOK {
 		// A careless server repeats the token, and the operator must not pass that on.
@@ -90,12 +113,12 @@ func (c *cluster) admit(w http.ResponseWriter, r *http.Request, path string) boo
 	return code == http.StatusOK
 }
 
-// authorize returns the status that the cluster answers a token with.
-func (c *cluster) authorize(token string) int {
+// authorize returns the status that the cluster answers a token with, in a namespace or everywhere.
+func (c *cluster) authorize(token, place string) int {
 	if serial, own := c.serialOf(token); own && !c.neverValid[serial] && serial > c.declared().revoked {
 		return http.StatusOK
 	}
-	return c.account.authorize(token)
+	return c.account.authorize(token, place)
 }
 
 func reply[T any](w http.ResponseWriter, object T) {

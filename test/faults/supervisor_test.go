@@ -21,8 +21,7 @@ import (
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
-// operatorFlags shorten the times, so that each is reached often. The budget's window outlasts a run, so that no
-// check depends on the clock.
+// operatorFlags shorten the times, so that each is reached often.
 var operatorFlags = []string{
 	"--argocd-namespace=" + strings.Join(argoCDNamespaces, ","), "--allow-loopback-servers", "--zap-log-level=debug",
 	"--probe-interval=2s", "--gone-after=3s", "--application-wait=100ms", "--removal-delay=100ms",
@@ -37,9 +36,7 @@ type supervisor struct {
 	ledger   *ledger
 	fleet    *fleet
 	tally    *tally
-	hub      client.Reader
-	// violations has the first that a proxy has seen.
-	violations chan error
+	hub      client.Client
 
 	running atomic.Pointer[operator]
 	// retire asks for the running operator to be replaced.
@@ -56,7 +53,7 @@ type operator struct {
 func newSupervisor(plane *testenv.ControlPlane, r *run) (*supervisor, error) {
 	s := &supervisor{
 		plane: plane, injector: &injector{rng: rand.New(rand.NewPCG(r.seed, 1))},
-		ledger: r.driver.ledger, fleet: r.fleet, tally: r.tally, hub: r.hub, retire: make(chan struct{}), violations: make(chan error, 1),
+		ledger: r.driver.ledger, fleet: r.fleet, tally: r.tally, hub: r.hub, retire: make(chan struct{}),
 	}
 	var errs [2]error
 	s.upstream.url, errs[0] = url.Parse(plane.Server)
@@ -65,16 +62,6 @@ func newSupervisor(plane *testenv.ControlPlane, r *run) (*supervisor, error) {
 }
 
 func (s *supervisor) current() *operator { return s.running.Load() }
-
-// report ends the run, unless err is nil.
-func (s *supervisor) report(err error) {
-	if err != nil {
-		select {
-		case s.violations <- err:
-		default:
-		}
-	}
-}
 
 func (s *supervisor) start(ctx context.Context) error {
 	o := &operator{proxy: &proxy{supervisor: s, started: time.Now(), doomed: make(chan struct{}), dead: make(chan struct{})}}
@@ -100,6 +87,11 @@ func (s *supervisor) keepRunning(ctx context.Context) error {
 		if err := errors.Join(s.awaitEnd(ctx, o), o.killAndWait()); err != nil {
 			return err
 		}
+		if left, passes := s.injector.windowLeft(); passes {
+			if err := s.fleet.windows.backdate(ctx, s.hub, left); err != nil {
+				return err
+			}
+		}
 		if err := s.start(ctx); err != nil {
 			return err
 		}
@@ -113,7 +105,7 @@ func (s *supervisor) awaitEnd(ctx context.Context, o *operator) error {
 			return ctx.Err()
 		case <-o.proxy.doomed:
 			return nil
-		case err := <-s.violations:
+		case err := <-s.fleet.violations:
 			return err
 		case <-s.retire:
 			return nil
@@ -132,7 +124,7 @@ func (o *operator) killAndWait() error {
 	if _, report, panicked := strings.Cut(text, "Observed a panic"); panicked {
 		return fmt.Errorf("the operator panicked: %.2000s", report)
 	}
-	return errors.Join(raced, err, checkNoToken("the log", text))
+	return errors.Join(raced, err, checkNoSecret("the log", text))
 }
 
 // replace returns a fresh operator in place of the running one.
@@ -176,8 +168,8 @@ func (o *operator) checkIdle(ctx context.Context, reconciles int) error {
 	switch {
 	case err != nil:
 		return err
-	case checkNoToken("/metrics", metrics) != nil:
-		return checkNoToken("/metrics", metrics)
+	case checkNoSecret("/metrics", metrics) != nil:
+		return checkNoSecret("/metrics", metrics)
 	case sum(metrics, "controller_runtime_reconcile_total") < float64(reconciles):
 		return errors.New("the operator has not been through the fleet")
 	case sum(metrics, "workqueue_depth")+sum(metrics, "controller_runtime_active_workers") > 0 || o.proxy.silence() < quiet:

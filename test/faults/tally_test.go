@@ -21,6 +21,8 @@ type tally struct {
 	// whileWorking is how many operations met an operator that was past its start-up.
 	whileWorking int
 	rests        int
+	// resting and restarting are how long no operation was made for those reasons.
+	resting, restarting time.Duration
 }
 
 func (t *tally) kills() int {
@@ -29,9 +31,10 @@ func (t *tally) kills() int {
 
 func (t *tally) String() string {
 	return fmt.Sprintf("%d operations, %d of them beside a working operator:\n%s%d faults, %d of them kills:\n%s"+
-		"%d requests, %d writes to Argo CD's Secrets, %d rests, %s",
+		"%d requests, %d writes to Argo CD's Secrets, %d rests; %s, of which %s in rests and %s in restarts",
 		t.operations.total(), t.whileWorking, &t.operations, t.faults.total(), t.kills(), &t.faults,
-		t.requests.Load(), t.secretWrites.Load(), t.rests, time.Since(t.began).Round(time.Second))
+		t.requests.Load(), t.secretWrites.Load(), t.rests, time.Since(t.began).Round(time.Second),
+		t.resting.Round(time.Second), t.restarting.Round(time.Second))
 }
 
 type counter[K ~string] struct {
@@ -52,18 +55,6 @@ func (c *counter[K]) of(kind K) int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.counts[kind]
-}
-
-func (c *counter[K]) kinds() int {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return len(c.counts)
-}
-
-func (c *counter[K]) reset() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.counts = nil
 }
 
 func (c *counter[K]) total() int {
