@@ -38,3 +38,9 @@ labels:
 {{ div (mul $mebibytes 9) 10 }}MiB
 {{- end -}}
 {{- end }}
+
+{{/* YAML reads a bare off as false. 0 is a budget, so Helm's default would not do. */}}
+{{- define "fleetcluster.removalBudget" -}}
+{{- $budget := ternary (toString .Values.removalBudget) "" (not (kindIs "invalid" .Values.removalBudget)) -}}
+{{ eq $budget "false" | ternary "off" $budget | default "10%" }}
+{{- end }}

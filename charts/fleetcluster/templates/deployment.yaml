@@ -34,9 +34,7 @@ spec:
             - --health-probe-bind-address=:8081
             - --probe-interval={{ .Values.probeInterval }}
             - --concurrency={{ .Values.concurrency }}
-            {{- /* YAML reads a bare off as false. 0 is a budget, so Helm's default would not do. */}}
-            {{- $budget := ternary (toString .Values.removalBudget) "" (not (kindIs "invalid" .Values.removalBudget)) }}
-            - --removal-budget={{ eq $budget "false" | ternary "off" $budget | default "10%" }}
+            - --removal-budget={{ include "fleetcluster.removalBudget" . }}
             {{- /* A default is left to the operator, so that values which pin an image without the flag still work. */}}
             {{- range $key, $default := dict "applicationWait" "5m" "goneAfter" "5m" "removalWindow" "1h" "removalDelay" "30s" "updateBudget" "10%" "updateTimeout" "15m" }}
             {{- if and (hasKey $.Values $key) (ne (toString (get $.Values $key)) $default) }}
