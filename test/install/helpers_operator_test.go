@@ -83,12 +83,18 @@ func newFleetCluster(namespace string) *v1alpha1.FleetCluster {
 	}
 }
 
-// provideSource writes a kubeconfig for the member, and returns its token, which is new.
-func (h *hub) provideSource(fc *v1alpha1.FleetCluster) string {
+// adminToken returns that of a new administrator of the member.
+func adminToken() string {
 	GinkgoHelper()
 	account := testenv.Account{Namespace: "default", Name: "admin-" + rand.String(5)}
 	Expect(member.MakeAdmin(ctx, account, "")).To(Succeed())
-	token := must(member.Token(ctx, account))
+	return must(member.Token(ctx, account))
+}
+
+// provideSource writes a kubeconfig for the member, and returns its token, which is new.
+func (h *hub) provideSource(fc *v1alpha1.FleetCluster) string {
+	GinkgoHelper()
+	token := adminToken()
 	source := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: fc.Namespace, Name: fc.Spec.SecretRef.Name}}
 	must(controllerutil.CreateOrUpdate(ctx, h.Client, source, func() error {
 		source.Data = map[string][]byte{"kubeconfig": must(member.TokenKubeconfig(token))}
@@ -113,14 +119,20 @@ func (h *hub) register(namespace string) *v1alpha1.FleetCluster {
 	fc := newFleetCluster(namespace)
 	token := h.provideSource(fc)
 	Expect(h.Create(ctx, fc)).To(Succeed())
+	h.awaitRegistration(fc)
+	Expect(h.registration(fc)).To(holdToken(token))
+	return fc
+}
+
+// awaitRegistration reads a FleetCluster until it is ready and probed.
+func (h *hub) awaitRegistration(fc *v1alpha1.FleetCluster) {
+	GinkgoHelper()
 	Eventually(func(g Gomega) {
 		g.Expect(h.Get(ctx, fc.Key(), fc)).To(Succeed())
 		for _, condition := range []string{v1alpha1.ConditionReady, v1alpha1.ConditionReachable} {
 			g.Expect(meta.IsStatusConditionTrue(fc.Status.Conditions, condition)).To(BeTrue(), "%+v", fc.Status.Conditions)
 		}
 	}).Should(Succeed())
-	Expect(h.registration(fc)).To(holdToken(token))
-	return fc
 }
 
 func (h *hub) rotate(fc *v1alpha1.FleetCluster) {
