@@ -26,7 +26,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: manager
-          image: fleetcluster:0.2.0
+          image: fleetcluster:0.3.0
           imagePullPolicy: IfNotPresent
           args:
             - controller

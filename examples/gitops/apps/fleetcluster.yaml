@@ -13,7 +13,7 @@ spec:
       valuesObject:
         image:
           repository: registry.example.com/fleetcluster
-          tag: 0.2.0
+          tag: 0.3.0
         crds:
           enabled: false # they are in bootstrap/
         argocdNamespaces: [argocd]
