@@ -51,5 +51,11 @@ var _ = Describe("The gitops-bridge guide", Label("guides"), func() {
 		g.next()
 		addOn.keeps(onDev, world.East)
 		Expect(addOn.arrivesOn(world.West)).To(Equal(onProd))
+
+		By("cleaning up")
+		g.next()
+		addOn.isAbsentFrom(world.East)
+		addOn.isAbsentFrom(world.West)
+		Expect(kubectl("get", "secrets", "--namespace=argocd", "--output=name")).NotTo(ContainSubstring("fleetcluster-"))
 	})
 })
