@@ -17,3 +17,5 @@ monitoring:
   serviceMonitor: {enabled: true}
   prometheusRule: {enabled: true}
   dashboard: {enabled: true}
+# Your label for a cluster's environment, so that alerts can page for production only. See docs/monitoring.md.
+metricsLabels: [env]

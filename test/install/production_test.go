@@ -1,7 +1,6 @@
 package install_test
 
 import (
-	"fmt"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -12,25 +11,15 @@ import (
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
-// prometheusCRD stands in for a CRD of the Prometheus Operator.
-const prometheusCRD = `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: %[2]ss.monitoring.coreos.com}
-spec:
-  group: monitoring.coreos.com
-  scope: Namespaced
-  names: {kind: %[1]s, plural: %[2]ss}
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
-`
+var prometheusCRDs = []testenv.StandInCRD{
+	{Group: "monitoring.coreos.com", Version: "v1", Kind: "ServiceMonitor"},
+	{Group: "monitoring.coreos.com", Version: "v1", Kind: "PrometheusRule"},
+}
 
 var _ = Describe("The values for production", func() {
 	It("install a monitored operator whose standby takes over", func() {
 		h := startHub("fleet")
-		for _, kind := range []string{"ServiceMonitor", "PrometheusRule"} {
-			Expect(h.ControlPlane.Apply(ctx, fmt.Sprintf(prometheusCRD, kind, strings.ToLower(kind)))).To(Succeed())
-		}
-		h.kubectl("wait", "crds", "--all", "--for=condition=Established")
+		Expect(h.InstallStandIns(ctx, prometheusCRDs...)).To(Succeed())
 		h.install("fleetcluster", chart, onLoopback+read(inRepository("examples/production/values.yaml")))
 
 		installed := h.kubectl("get", "servicemonitors,prometheusrules,poddisruptionbudgets", "--namespace="+systemNamespace, "--output=name")
