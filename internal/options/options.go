@@ -11,6 +11,9 @@ import (
 // DefaultArgoCDNamespace is the default of --argocd-namespace.
 const DefaultArgoCDNamespace = "argocd"
 
+// DefaultLeaseName is that of --leader-election-id.
+const DefaultLeaseName = "fleetcluster"
+
 // Controller configures the controller.
 type Controller struct {
 	Rules           registration.Rules

@@ -131,7 +131,7 @@ func (c *cluster) waitToFinishDrain(f *Findings, secret *corev1.Secret, why stri
 	}
 	wait := c.await(f, c.forApplications(v1alpha1.WaitStepFinishDrain, "", since, why))
 	if wait.Stalled {
-		f.hold(PartNone, problem.New(v1alpha1.ReasonDraining, "%s; to take the drain for complete, run %s", why, c.approveCommand()))
+		f.hold(PartNone, problem.New(v1alpha1.ReasonDraining, "%s; to take the drain for complete, run %s", why, approveCommand(c.FleetCluster)))
 	}
 	return !wait.Approved
 }

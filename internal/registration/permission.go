@@ -126,12 +126,8 @@ func (c *cluster) holdForRemoval(f *Findings, part Part, outstanding *v1alpha1.R
 	if len(outstanding.Applications) > 0 {
 		what += "; the Applications at stake are " + summarise(outstanding.Applications)
 	}
-	wayOut := fmt.Sprintf("run %s, or revert the change", c.approveCommand())
-	if c.phase == PhaseLeaving {
-		wayOut = fmt.Sprintf("run %s, or keep the cluster with 'fleetcluster reject %s -n %s'", c.approveCommand(), fc.Name, fc.Namespace)
-	}
 	held := func(reason, why string) {
-		f.holdFirst(Hold{Part: part, Reason: reason, Message: fmt.Sprintf("held, as %s: %s; %s", why, what, wayOut)})
+		f.holdFirst(Hold{Part: part, Reason: reason, Message: fmt.Sprintf("%s%s: %s; %s", heldOpening, why, what, wayOutOfRemoval(fc))})
 	}
 
 	switch {
@@ -153,6 +149,16 @@ func (c *cluster) holdForRemoval(f *Findings, part Part, outstanding *v1alpha1.R
 		}
 		f.recheck(readyAt, c.Now)
 	}
+}
+
+// heldOpening begins the message of a held removal, and wayOutOfRemoval ends it.
+const heldOpening = "held, as "
+
+func wayOutOfRemoval(fc *v1alpha1.FleetCluster) string {
+	if fc.DeletionTimestamp.IsZero() {
+		return fmt.Sprintf("run %s, or revert the change", approveCommand(fc))
+	}
+	return fmt.Sprintf("run %s, or keep the cluster with 'fleetcluster reject %s -n %s'", approveCommand(fc), fc.Name, fc.Namespace)
 }
 
 // BudgetRequest returns what a removal asks of the budget, and whether it counts against that while it waits.

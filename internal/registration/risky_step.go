@@ -76,12 +76,12 @@ func (c *cluster) holdUntilApproved(f *Findings, part Part, reason string, risky
 	}
 	message := risky.why
 	if wait.Stalled {
-		message += "; to go ahead all the same, run " + c.approveCommand()
+		message += "; to go ahead all the same, run " + approveCommand(c.FleetCluster)
 	}
 	f.hold(part, problem.New(reason, "%s", message))
 	return true
 }
 
-func (c *cluster) approveCommand() string {
-	return fmt.Sprintf("'fleetcluster approve %s -n %s'", c.FleetCluster.Name, c.FleetCluster.Namespace)
+func approveCommand(fc *v1alpha1.FleetCluster) string {
+	return fmt.Sprintf("'fleetcluster approve %s -n %s'", fc.Name, fc.Namespace)
 }

@@ -133,9 +133,12 @@ func (c *cluster) holdUntilJudged(f *Findings) {
 	f.hold(PartMetadata, problem.New(v1alpha1.ReasonUpdatePending, "%s", message))
 }
 
+// updateOpening begins the message of an update that waits.
+const updateOpening = "the update of "
+
 // holdForTurn puts a held update first, unless a removal is, so that Ready has the reason that needs a person.
 func (c *cluster) holdForTurn(f *Findings, pending pendingUpdate) {
-	what := "the update of " + describeKeys(pending.changes)
+	what := updateOpening + describeKeys(pending.changes)
 	isBrief := !pending.isAnswered || pending.turn != rollout.NoTurn
 	for _, set := range pending.request.Sets {
 		standing := c.Rollouts[set]
@@ -156,7 +159,7 @@ func (c *cluster) holdForTurn(f *Findings, pending pendingUpdate) {
 
 func (c *cluster) describeHeld(what, set string, standing rollout.Standing) string {
 	failure := standing.HeldBy
-	wayOut := fmt.Sprintf("revert the change, or accept that result for the rest of the rollout with %s", c.approveCommand())
+	wayOut := fmt.Sprintf("revert the change, or accept that result for the rest of the rollout with %s", approveCommand(c.FleetCluster))
 	if standing.MayRecover {
 		wayOut = "it goes on once that is well again; or " + wayOut
 	}

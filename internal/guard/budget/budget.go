@@ -14,6 +14,9 @@ type Budget struct {
 	Window, Delay time.Duration
 }
 
+// Counts reports whether a removal that was carried out at some time still counts against the budget.
+func (b Budget) Counts(at, now time.Time) bool { return now.Sub(at) < b.Window }
+
 // Limit is a number of clusters, or a percentage. The zero value is no limit. It is a flag's value.
 type Limit struct {
 	value *intstr.IntOrString

@@ -136,12 +136,12 @@ func (l *Ledger) setSpent(fc string, at time.Time) {
 
 // expire forgets the removals that have left the window.
 func (l *Ledger) expire(now time.Time) {
-	if now.Sub(l.oldest) < l.budget.Window {
+	if l.budget.Counts(l.oldest, now) {
 		return
 	}
 	l.oldest = now
 	for fc, at := range l.spent {
-		if now.Sub(at) >= l.budget.Window {
+		if !l.budget.Counts(at, now) {
 			at = time.Time{}
 		}
 		l.setSpent(fc, at)
