@@ -26,9 +26,9 @@ var _ = Describe("The commands, during waves and rollouts", func() {
 		eachReports(v1alpha1.ReasonUpdateHeld, rest)
 		Expect(errorOf(run("status", "--check", "--show", web.label))).To(MatchError(And(
 			MatchRegexp(`0 done, 0 in flight, 2 waiting, 1 failed; held, as it went wrong on `+first.key().String()+`: .*StatefulSet`),
-			MatchRegexp(first.name+` +Healthy +v2 `), MatchRegexp(rest[0].name+` +Held +v1 `),
+			MatchRegexp(first.name+` +Failed +v2 `), MatchRegexp(rest[0].name+` +Held +v1 `),
 		)))
-		Expect(errorOf(run("status", first.name, "--applications", "--check"))).To(MatchError(ContainSubstring("UpdateFailed")))
+		Expect(errorOf(run("status", first.name, "--check"))).To(MatchError(ContainSubstring("UpdateFailed")))
 		var detail status.Detail
 		Expect(yaml.UnmarshalStrict([]byte(must(run("status", rest[0].name, "-o=json"))), &detail)).To(Succeed())
 		Expect(detail).To(And(
@@ -66,7 +66,7 @@ var _ = Describe("The commands, during waves and rollouts", func() {
 		eachWaitEndsWith := func(ending string) {
 			GinkgoHelper()
 			for _, c := range fleet {
-				Expect(fleetcluster("status", c.name, "-n", namespace, "--wait=1ms")).To(And(HaveField("Code", 2), HaveField("Stderr", HavePrefix(ending))))
+				Expect(fleetcluster("status", c.name, "-n", namespace, "--wait=1ms")).To(And(HaveField("Code", 2), HaveField("Stderr", MatchRegexp("(?m)^"+ending))))
 			}
 		}
 		const stops, runsOut = "Stopped waiting", "Not settled after"
@@ -105,7 +105,15 @@ var _ = Describe("The commands, during waves and rollouts", func() {
 		web.commit("v2", c)
 		web.rollsOn("v2", prunesKinds("StatefulSet"), []*cluster{c})
 		Expect(errorOf(run("status", "--wait=1m"))).To(MatchError(ContainSubstring("Stopped waiting")))
-		Expect(run("approve", c.name)).To(ContainSubstring("has pruned StatefulSet.apps database"))
+		Expect(errorOf(run("status", "--check"))).To(MatchError(MatchRegexp(c.name + ` +Failed `)))
+
+		By("stopping the wait although a further change has followed, as that is no revert")
+		web.commit("v3", c)
+		web.rollsOn("v3", prunesKinds(), []*cluster{c})
+		Eventually(c.updateOf).WithArguments(web).Should(HaveField("Started.FollowsFailure", true))
+		Expect(errorOf(run("status", "--wait=1m"))).To(MatchError(ContainSubstring("Stopped waiting")))
+
+		Expect(paste(printedCommand("approve", "status", "-A")).Stdout).To(ContainSubstring("has pruned StatefulSet.apps database"))
 		Expect(run("status", "--wait=1m")).To(HavePrefix("1 of 1 healthy\n"))
 	})
 
@@ -114,9 +122,9 @@ var _ = Describe("The commands, during waves and rollouts", func() {
 		shop := createAddon("shop")
 		c := registeredCluster(withSpec(`labels: {workloads.network: v1, workloads.shop: v1},
   waves: [{labels: [workloads.network]}, {labels: ["workloads.*"]}]`))
-		Expect(run("status", c.name, "--check")).To(And(
+		Expect(errorOf(run("status", c.name, "--check"))).To(MatchError(And(
 			MatchRegexp(`WorkloadsReady: +False: .*network-`+c.name), ContainSubstring("2. workloads.*; held back: workloads.shop\n"),
-		))
+		)))
 		Expect(errorOf(run("status", "--applications", "--check"))).To(MatchError(ContainSubstring(v1alpha1.ReasonWaitingForWave)))
 
 		network.deploy(c)

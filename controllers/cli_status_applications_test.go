@@ -52,7 +52,7 @@ var _ = Describe("fleetcluster status, for a pipeline", func() {
 		c.provideInventory("workloads: {web: v2}")
 		Expect(inSpec("--wait=1ms", "--show=workloads.web")).To(And(
 			failsWith(`prod +Pending +1 Healthy +v1 `),
-			HaveField("Stderr", MatchRegexp(`^Not settled after 1ms: .*/prod: Argo CD does not have what is declared for workloads.web yet.*\n$`)),
+			HaveField("Stderr", MatchRegexp(`(?m)^Not settled after 1ms: .*/prod: Argo CD does not have what is declared for workloads.web yet.*\n$`)),
 		))
 		startOperator()
 		Eventually(c.labels).Should(HaveKeyWithValue("workloads.web", "v2"))
@@ -79,7 +79,7 @@ var _ = Describe("fleetcluster status, for a pipeline", func() {
 		Eventually(requests).WithArguments(endsALook).ShouldNot(BeEmpty())
 		reconcile(c, application, "v2", "v2", "Healthy")
 		Expect(waiting.Wait()).To(Succeed())
-		Expect(progress.String()).To(BeEmpty())
+		Expect(progress.String()).To(MatchRegexp(`^Warning: no Deployment or Lease .*\n$`))
 	})
 
 	It("does not pass what it may not read, nor a selector that matches nothing", func() {
@@ -100,7 +100,7 @@ var _ = Describe("fleetcluster status, for a pipeline", func() {
 			createForSpec(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {namespace: %s, name: %s},
   roleRef: {kind: Role, name: %[2]s}, subjects: [{kind: User, name: %q}]}`, in, namespace+name, viewer.User())
 		}
-		allow(namespace, "fleet", `{apiGroups: ["*"], resources: [fleetclusters], verbs: [list]}`)
+		allow(namespace, "fleet", `{apiGroups: ["*"], resources: [fleetclusters, fleetclustersets], verbs: [list]}`)
 		Eventually(inSpec).WithArguments(loggedIn, "--wait=1h", "--show=env").Should(And(
 			failsWith(`(?s)Unsettled +not known +not known.*Forbidden: you may not list Applications`),
 			HaveField("Stderr", ContainSubstring("Stopped waiting")),

@@ -98,7 +98,7 @@ var _ = Describe("fleetcluster status NAME", func() {
 		patch(set.Object, "spec: {labelsFrom: {id: .status.typo}}")
 		for _, args := range [][]any{{"status", "prod"}, {"status"}} {
 			Eventually(fleetcluster).WithArguments(append(args, "--check", "-n", namespace)...).Should(And(
-				HaveField("Code", 2), HaveField("Stdout", show(`ValueMissing: FleetClusterSet .* labelsFrom id at .*`)),
+				HaveField("Code", 2), HaveField("Stdout", And(ContainSubstring("ValueMissing"), MatchRegexp(`ago\): FleetClusterSet .* labelsFrom id at `))),
 			))
 		}
 
@@ -108,6 +108,6 @@ var _ = Describe("fleetcluster status NAME", func() {
 		loggedIn := loggedInAs(viewer)
 		kubectl("create", "role", "viewer", "-n", namespace, "--verb=list", "--resource=fleetclusters")
 		kubectl("create", "rolebinding", "viewer", "-n", namespace, "--role=viewer", "--user="+viewer.User())
-		Eventually(run).WithArguments("status", "prod", loggedIn).Should(show(`Warning: what the FleetClusterSets .* is forbidden.*`))
+		Eventually(run).WithArguments("status", "prod", loggedIn).Should(show(`State: +Unsettled: you may not list FleetClusterSets .*`))
 	})
 })

@@ -29,7 +29,7 @@ var _ = Describe("fleetcluster status", func() {
 		bad.declare()
 		bad.reports(v1alpha1.ReasonSourceNotFound)
 
-		Expect(fleetcluster("status", "-A").Stdout).To(MatchRegexp(`(?s)^1 of 2 healthy.*b-bad +Unregistered.*a-good +Healthy.*SourceNotFound: .*fix spec.secretRef`))
+		Expect(fleetcluster("status", "-A").Stdout).To(MatchRegexp(`(?s)^1 of 2 healthy.*b-bad +Unregistered.*a-good +Healthy.*SourceNotFound since .* ago\): .*fix spec.secretRef`))
 		Expect(report("-o=json", "-n", namespace).Clusters).To(HaveLen(2))
 		Expect(report("-o=yaml")).To(And(
 			HaveField("Clusters", BeEmpty()), HaveField("Unmanaged", BeEmpty()), HaveField("Warnings", ConsistOf(ContainSubstring("add --all-namespaces"))),

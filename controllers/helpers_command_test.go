@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -32,6 +33,24 @@ func run(args ...string) (string, error) {
 		return printed, fmt.Errorf("exit status %d: %s", got.Code, printed)
 	}
 	return printed, nil
+}
+
+// printedCommand runs fleetcluster, and returns the one line of its output that is a command with some verb.
+func printedCommand(verb string, args ...string) string {
+	GinkgoHelper()
+	commands := regexp.MustCompile(`(?m)^ +fleetcluster `+verb+` .*$`).FindAllString(fleetcluster(args...).Stdout, -1)
+	Expect(commands).To(HaveLen(1))
+	return commands[0]
+}
+
+// paste gives a line to a shell that has the binary as fleetcluster.
+func paste(line string) testenv.Result {
+	GinkgoHelper()
+	bin := GinkgoT().TempDir()
+	Expect(os.Symlink(must(testenv.BuildOperator(ctx)), filepath.Join(bin, "fleetcluster"))).To(Succeed())
+	cmd := hub.Command(ctx, "/bin/sh", "-c", line)
+	cmd.Env = append(cmd.Env, "PATH="+bin)
+	return execute(cmd)
 }
 
 func errorOf(_ string, err error) error { return err }

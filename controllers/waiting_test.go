@@ -177,7 +177,8 @@ var _ = Describe("A server that has left Argo CD", Ordered, ContinueOnFailure, f
 				Should(ContainSubstring(application.GetName()))
 			c.settle()
 			Expect(registrations()).To(BeEmpty())
-			Expect(run("status")).To(ContainSubstring("Held"))
+			Expect(run("status")).To(MatchRegexp(`(?s)Held .*\n\nHeld since .*To go ahead all the same:\n  fleetcluster approve `))
+			Expect(run("status")).NotTo(ContainSubstring(v1alpha1.ReasonWaitingToRegister))
 
 			Expect(run("approve", "--all")).To(ContainSubstring(application.GetName()))
 			c.isBack()

@@ -23,8 +23,9 @@ func newApproveCommand() *cobra.Command {
 			"The approval of a removal or a wait is good for the change that is shown, and only once.\n" +
 			"That of a failed update accepts its result on every cluster, for the rest of the rollout.\n" +
 			"On a terminal, the command asks first.",
-		Example: "  fleetcluster approve prod-eu -n fleet\n  fleetcluster approve -l ring=canary -A --yes",
-		RunE:    c.run,
+		Example: "  fleetcluster approve prod-eu -n fleet\n  fleetcluster approve -l ring=canary -A --yes\n" +
+			"  fleetcluster approve -A --id 3fa9c2d17b04",
+		RunE: c.run,
 	}
 	c.bind(cmd)
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "do not ask first")

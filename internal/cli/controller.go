@@ -12,7 +12,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -73,10 +75,7 @@ func newControllerCommand() *cobra.Command {
 		"how long a wait for Applications lasts before it is reported as Stalled; it goes on until they go, or it is approved")
 	flags.DurationVar(&c.options.GoneAfter, "gone-after", 5*time.Minute,
 		"how long a cluster must be silent before it counts as destroyed")
-	flags.BoolVar(&c.leaderElect, "leader-elect", false,
-		"write only while holding a lease; needed for more than one replica")
-	flags.StringVar(&c.leaseNamespace, "leader-election-namespace", "", "the lease's namespace (default: the pod's)")
-	flags.StringVar(&c.leaseName, "leader-election-id", "fleetcluster", "the lease's name")
+	c.bindElection(flags)
 	flags.StringVar(&c.metricsAddress, "metrics-bind-address", ":8080", "where to serve /metrics; 0 is off")
 	flags.StringSliceVar((*[]string)(&c.options.MetricsLabels), "metrics-label", nil,
 		"put each cluster's label `KEY` on the metric fleetcluster_info, as label_KEY (repeatable)")
@@ -87,6 +86,13 @@ func newControllerCommand() *cobra.Command {
 	c.log.BindFlags(logFlags)
 	flags.AddGoFlagSet(logFlags)
 	return cmd
+}
+
+func (c *controllerCommand) bindElection(flags *pflag.FlagSet) {
+	flags.BoolVar(&c.leaderElect, "leader-elect", false,
+		"write only while holding a lease; needed for more than one replica")
+	flags.StringVar(&c.leaseNamespace, "leader-election-namespace", "", "the lease's namespace (default: the pod's)")
+	flags.StringVar(&c.leaseName, "leader-election-id", options.DefaultLeaseName, "the lease's name")
 }
 
 func (c *controllerCommand) run(ctx context.Context) error {
@@ -219,6 +225,8 @@ func (c *controllerCommand) newManager(config *rest.Config) (ctrl.Manager, error
 
 func newScheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	utilruntime.Must(errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)))
+	utilruntime.Must(errors.Join(
+		corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme),
+	))
 	return scheme
 }

@@ -42,6 +42,18 @@ func (h *hubFlags) config() (*rest.Config, error) {
 	return config, nil
 }
 
+// args returns the flags by which another command finds the same hub.
+func (h *hubFlags) args() []string {
+	var args []string
+	if h.kubeconfig != "" {
+		args = append(args, "--kubeconfig="+h.kubeconfig)
+	}
+	if h.overrides.CurrentContext != "" {
+		args = append(args, "--context="+h.overrides.CurrentContext)
+	}
+	return args
+}
+
 // hub is a connection to the hub, with no cache.
 type hub struct {
 	client.Client

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"fleetcluster.dev/fleetcluster/internal/cli/fleet"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan"
+	"fleetcluster.dev/fleetcluster/internal/cli/status"
 )
 
 // operatorFlags are the controller's flags that other commands depend on.
@@ -100,24 +103,47 @@ func (o *operatorFlags) withSnapshot(snapshot *plan.Snapshot) ([]plan.Operator, 
 
 // deployedOperators passes over an operator that could not start with its arguments.
 func deployedOperators(ctx context.Context, hub client.Reader) ([]plan.Operator, error) {
-	deployed, err := plan.OperatorArgs(ctx, hub)
+	deployed, err := fleet.ListOperators(ctx, hub)
 	if err != nil {
 		return nil, err
 	}
 	var operators []plan.Operator
-	for _, args := range deployed {
-		if operator, err := parseOperator(args); err == nil {
+	for _, each := range deployed {
+		if operator, err := parseOperator(each.Args); err == nil {
 			operators = append(operators, operator)
 		}
 	}
 	return operators, nil
 }
 
+// operatorsForStatus keeps an operator that could not start with its arguments, so that it is seen not to run.
+func operatorsForStatus(ctx context.Context, hub client.Reader) ([]status.Operator, error) {
+	deployed, err := fleet.ListOperators(ctx, hub)
+	var operators []status.Operator
+	for _, each := range deployed {
+		parsed, _ := parseOperator(each.Args)
+		operator := status.Operator{Deployment: each.Deployment, Rules: parsed.Rules, WatchNamespaces: parsed.WatchNamespaces}
+		var c controllerCommand
+		flags := pflag.NewFlagSet("election", pflag.ContinueOnError)
+		c.bindElection(flags)
+		if parseKnown(flags, each.Args) == nil && c.leaderElect {
+			operator.Lease = client.ObjectKey{Namespace: cmp.Or(c.leaseNamespace, each.Deployment.Namespace), Name: c.leaseName}
+		}
+		operators = append(operators, operator)
+	}
+	return operators, err
+}
+
+// parseKnown passes over the flags that a set lacks.
+func parseKnown(flags *pflag.FlagSet, args []string) error {
+	flags.SetOutput(io.Discard)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	return flags.Parse(args)
+}
+
 func parseOperator(args []string) (plan.Operator, error) {
 	o := newOperatorFlags()
-	o.flags.SetOutput(io.Discard)
-	o.flags.ParseErrorsAllowlist.UnknownFlags = true
-	if err := o.flags.Parse(args); err != nil {
+	if err := parseKnown(o.flags, args); err != nil {
 		return plan.Operator{}, err
 	}
 	o.operator.Flags = o.spelledOut()

@@ -42,7 +42,7 @@ func (c *rejectCommand) run(cmd *cobra.Command, names []string) error {
 
 	var failures []error
 	for _, fc := range fleet {
-		if err := approval.Reject(cmd.Context(), selection.Hub, &fc); err != nil {
+		if err := approval.Reject(cmd.Context(), selection.Hub, fc); err != nil {
 			failures = append(failures, err)
 			continue
 		}

@@ -19,6 +19,7 @@ type selectionFlags struct {
 	all           bool
 	allNamespaces bool
 	selector      string
+	id            string
 }
 
 func (s *selectionFlags) bind(cmd *cobra.Command) {
@@ -26,8 +27,9 @@ func (s *selectionFlags) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&s.all, "all", false,
 		"take every FleetCluster in the namespace that is held, whose wait has stalled, or whose update has failed")
-	flags.StringVarP(&s.selector, "selector", "l", "", "take those of them that match a label `SELECTOR`")
-	flags.BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "with --all or --selector, look in every namespace")
+	flags.StringVarP(&s.selector, "selector", "l", "", "take those of them whose labels, from any origin, match `SELECTOR`")
+	flags.StringVar(&s.id, "id", "", "take exactly what status has shown under this `ID`, and fail if that has changed")
+	flags.BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "with --all, --selector or --id, look in every namespace")
 }
 
 func (s *selectionFlags) selection(names []string) (approval.Selection, error) {
@@ -35,9 +37,9 @@ func (s *selectionFlags) selection(names []string) (approval.Selection, error) {
 	if err != nil {
 		return approval.Selection{}, fmt.Errorf("--selector: %w", err)
 	}
-	selects := s.all || s.selector != ""
+	selects := s.all || s.selector != "" || s.id != "" && len(names) == 0
 	if selects == (len(names) > 0) {
-		return approval.Selection{}, errors.New("either name the FleetClusters, or give --all or --selector")
+		return approval.Selection{}, errors.New("either name the FleetClusters, or give --all, --selector or --id")
 	}
 	if s.allNamespaces && !selects {
 		return approval.Selection{}, errNamesInAllNamespaces
@@ -46,7 +48,7 @@ func (s *selectionFlags) selection(names []string) (approval.Selection, error) {
 	if err != nil {
 		return approval.Selection{}, err
 	}
-	selection := approval.Selection{Hub: hub, Namespace: hub.namespace, Names: names, Selector: selector}
+	selection := approval.Selection{Hub: hub, Namespace: hub.namespace, Names: names, Selector: selector, ID: s.id}
 	if s.allNamespaces {
 		selection.Namespace = metav1.NamespaceAll
 	}

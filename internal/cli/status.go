@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -35,8 +36,8 @@ func newStatusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [NAME]",
 		Short: "Show the fleet, worst first, or explain one cluster",
-		Long: "Show the FleetClusters, worst first, with the fix for each problem; the rollouts that are under way;\n" +
-			"and the clusters in Argo CD that no FleetCluster manages.\n" +
+		Long: "Show the FleetClusters and their sets, worst first, with the fix for each problem; the rollouts that are under way;\n" +
+			"the clusters in Argo CD that no FleetCluster manages; and what is held, with the commands that answer it.\n" +
 			"Given a NAME, explain one: its source and login, its labels and annotations with their origins,\n" +
 			"its waves and updates, what targets it, and what is held.\n" +
 			"It writes nothing, and shows no credential.",
@@ -49,10 +50,10 @@ func newStatusCommand() *cobra.Command {
 	c.output.bind(cmd)
 	flags.BoolVarP(&c.allNamespaces, "all-namespaces", "A", false, "look in every namespace")
 	flags.StringVarP(&c.selector, "selector", "l", "", "show the clusters whose labels, from any origin, match `SELECTOR`")
-	flags.BoolVar(&c.check, "check", false, "exit with 2 if a cluster that is shown has a problem, or --selector matches none")
+	flags.BoolVar(&c.check, "check", false, "exit with 2 if a problem is shown, or --selector matches no cluster")
 	flags.BoolVar(&c.columns.Applications, "applications", false,
 		"count each cluster's Applications by health, and take it for a problem unless they have settled well")
-	flags.DurationVar(&c.wait, "wait", 0, "wait up to `DURATION` for --applications --check to pass, unless an update fails; implies both")
+	flags.DurationVar(&c.wait, "wait", 0, "wait up to `DURATION` for --applications --check to pass, unless a removal is held or an update fails; implies both")
 	flags.StringSliceVar(&c.columns.Keys, "show", nil, "add a column with Argo CD's value of each label or annotation `KEY,...`")
 	flags.StringSliceVar(&c.argocdNamespaces, "argocd-namespace", nil,
 		"look for unmanaged clusters in `NAMESPACE` (repeatable; default: where the FleetClusters are registered, else argocd)")
@@ -88,18 +89,20 @@ func (c *statusCommand) run(cmd *cobra.Command, names []string) error {
 	query := status.Query{
 		Reader:           hub,
 		Config:           hub.config,
-		Namespace:        hub.namespace,
-		AllNamespaces:    c.allNamespaces,
+		FindOperators:    func(ctx context.Context) ([]status.Operator, error) { return operatorsForStatus(ctx, hub) },
+		Scope:            status.Scope{Namespace: hub.namespace, Selector: selector, Program: cmd.Root().DisplayName(), HubArgs: c.hub.args()},
 		ArgoCDNamespaces: c.argocdNamespaces,
 		Columns:          c.columns,
-		Program:          cmd.Root().DisplayName(),
+	}
+	if c.allNamespaces {
+		query.Namespace = metav1.NamespaceAll
 	}
 	look := func(ctx context.Context) (status.Result, error) {
 		query.Now = time.Now()
 		if len(names) > 0 {
 			return query.Cluster(ctx, names[0])
 		}
-		return query.Fleet(ctx, selector)
+		return query.Fleet(ctx)
 	}
 	result, err := c.await(cmd, look)
 	if err != nil {
@@ -132,16 +135,16 @@ func (c *statusCommand) await(cmd *cobra.Command, look func(context.Context) (st
 	})
 }
 
-// print adds the warnings to text, as the other formats hold them, and gives --check its exit code.
+// print gives --check its exit code. Warnings come before the text, which ends with what to do. The other formats hold them.
 func (c *statusCommand) print(cmd *cobra.Command, result status.Result, now time.Time) error {
 	text := func(out io.Writer) error { return result.WriteText(out, now) }
-	if err := c.output.print(cmd.OutOrStdout(), result, text); err != nil {
-		return err
-	}
 	if c.output.name == "" {
 		for _, warning := range result.AllWarnings() {
 			terminal.Line(cmd.ErrOrStderr(), "Warning: %s", warning)
 		}
+	}
+	if err := c.output.print(cmd.OutOrStdout(), result, text); err != nil {
+		return err
 	}
 	switch {
 	case !c.check || !result.HasProblem():

@@ -3,6 +3,7 @@ package approval
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,14 +50,18 @@ func (a Approval) Grant(ctx context.Context, hub client.Writer) error {
 // A removal that is allowed can wait for its update's turn.
 func (a Approval) ids() []string {
 	fc := a.FleetCluster
+	all := Approval{Removal: fc.Status.Removal, Waits: fc.Status.Waits, Failures: fc.Status.Failures()}
+	granted := a.newIDs()
+	return slices.DeleteFunc(all.newIDs(), func(id string) bool { return !slices.Contains(granted, id) && !fc.IsApproved(id) })
+}
+
+func (a Approval) newIDs() []string {
 	var ids []string
-	if removal := fc.Status.Removal; removal != nil && (a.Removal != nil || fc.IsApproved(removal.ID)) {
-		ids = append(ids, removal.ID)
+	if a.Removal != nil {
+		ids = append(ids, a.Removal.ID)
 	}
-	for _, wait := range fc.Status.Waits {
-		if len(a.Waits) > 0 || fc.IsApproved(wait.ID) {
-			ids = append(ids, wait.ID)
-		}
+	for _, wait := range a.Waits {
+		ids = append(ids, wait.ID)
 	}
 	for _, failure := range a.Failures {
 		ids = append(ids, failure.ID)

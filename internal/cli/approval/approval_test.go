@@ -55,3 +55,14 @@ func TestAFailureIsShownOnceWithWhatApprovalMeans(t *testing.T) {
 
 `))
 }
+
+func TestAHoldApprovesNothingElse(t *testing.T) {
+	fc := heldCluster("prod", "earlier")
+	fc.Status.Removal = &v1alpha1.Removal{ID: "removal", State: v1alpha1.RemovalStateProtected}
+	fc.Status.Waits = []v1alpha1.Wait{{ID: "earlier", Approved: true}, {ID: "young"}, {ID: "stalled", Stalled: true}}
+	var granted []string
+	for _, hold := range HoldsOf([]*v1alpha1.FleetCluster{fc}) {
+		granted = append(granted, strings.Join(hold.Approvals[0].ids(), ","))
+	}
+	NewWithT(t).Expect(granted).To(HaveExactElements("removal,earlier", "earlier,stalled", "earlier,failure"))
+}

@@ -43,7 +43,7 @@ func printRemovalAndWaits(out io.Writer, approval Approval) {
 	}
 	for _, wait := range approval.Waits {
 		terminal.Line(out, "%s (wait %s)", fc.Key(), wait.ID)
-		terminal.Line(out, "  - %s", cmp.Or(waitSteps[wait.Step], string(wait.Step)))
+		terminal.Line(out, "  - %s", describeStep(wait.Step))
 		terminal.Line(out, "  ! %s", wait.Message)
 	}
 	fmt.Fprintln(out)
@@ -53,8 +53,8 @@ func printFailure(out io.Writer, failure v1alpha1.UpdateFailure, applicationSets
 	terminal.Line(out, "%s (failed update %s)", failure.Cluster, failure.ID)
 	terminal.Line(out, "  ! %s", failure.Message)
 	terminal.Line(out, "  - the updates of ApplicationSet %s go on, on every cluster", strings.Join(applicationSets, ", "))
-	for _, result := range failure.Results {
-		terminal.Line(out, "  - for the rest of this rollout, they go on even if %s", describeResult(result))
+	for _, result := range DescribeResults(failure) {
+		terminal.Line(out, "  - for the rest of this rollout, they go on even if %s", result)
 	}
 	fmt.Fprintln(out)
 }
@@ -73,6 +73,15 @@ func setsOf(failure v1alpha1.UpdateFailure, approvals []Approval) []string {
 	return sets.List(found)
 }
 
+// DescribeResults words what the approval of a failure accepts, so that each follows "even if".
+func DescribeResults(failure v1alpha1.UpdateFailure) []string {
+	var results []string
+	for _, result := range failure.Results {
+		results = append(results, describeResult(result))
+	}
+	return results
+}
+
 func describeResult(result v1alpha1.UpdateResult) string {
 	switch result.Cause {
 	case v1alpha1.UpdateCauseSyncFailed:
@@ -87,6 +96,8 @@ func describeResult(result v1alpha1.UpdateResult) string {
 		return "the result is " + string(result.Cause)
 	}
 }
+
+func describeStep(step v1alpha1.WaitStep) string { return cmp.Or(waitSteps[step], string(step)) }
 
 // waitSteps say what the approval of a wait does.
 var waitSteps = map[v1alpha1.WaitStep]string{

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/cli/fleet"
 )
 
 // Selection is the FleetClusters that a person means.
@@ -24,55 +25,119 @@ type Selection struct {
 	// Without Names, all that match Selector and need approval are meant.
 	Names    []string
 	Selector labels.Selector
+	// ID, if set, narrows them to the Hold that status has shown.
+	ID string
 }
 
 // ToApprove returns an Approval for each FleetCluster that has something to approve.
 func (s Selection) ToApprove(ctx context.Context) ([]Approval, error) {
-	fleet, err := s.find(ctx, checkApprovable)
+	if s.ID != "" {
+		hold, err := s.findHold(ctx)
+		return hold.Approvals, err
+	}
+	found, err := s.find(ctx, checkApprovable)
 	var approvals []Approval
-	for i := range fleet {
-		approvals = append(approvals, approvalOf(&fleet[i], len(s.Names) > 0))
+	for _, fc := range found {
+		approvals = append(approvals, approvalOf(fc, len(s.Names) > 0))
 	}
 	return approvals, err
 }
 
 // ToReject returns the FleetClusters whose deletion can be rejected.
-func (s Selection) ToReject(ctx context.Context) ([]v1alpha1.FleetCluster, error) {
-	fleet, err := s.find(ctx, checkDeletionWaiting)
-	if len(s.Names) > 0 {
-		return fleet, err
+func (s Selection) ToReject(ctx context.Context) ([]*v1alpha1.FleetCluster, error) {
+	if s.ID != "" {
+		return s.findHeldDeletions(ctx)
 	}
-	return slices.DeleteFunc(fleet, func(fc v1alpha1.FleetCluster) bool { return !fc.Status.NeedsApproval() }), err
+	found, err := s.find(ctx, checkDeletionWaiting)
+	if len(s.Names) > 0 {
+		return found, err
+	}
+	return slices.DeleteFunc(found, func(fc *v1alpha1.FleetCluster) bool { return !fc.Status.NeedsApproval() }), err
+}
+
+func (s Selection) findHold(ctx context.Context) (Hold, error) {
+	selected, err := s.read(ctx)
+	if err != nil {
+		return Hold{}, err
+	}
+	for _, hold := range HoldsOf(selected.Matching) {
+		if hold.ID == s.ID {
+			return hold, nil
+		}
+	}
+	return Hold{}, fmt.Errorf("nothing that is held has the ID %q, so it has ended or changed since it was shown; "+
+		"run 'fleetcluster status' again", s.ID)
+}
+
+func (s Selection) findHeldDeletions(ctx context.Context) ([]*v1alpha1.FleetCluster, error) {
+	hold, err := s.findHold(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !hold.CanReject {
+		return nil, fmt.Errorf("%s is no deletion whose clusters can be kept; to end a held change, revert it", s.ID)
+	}
+	var found []*v1alpha1.FleetCluster
+	for _, approval := range hold.Approvals {
+		found = append(found, approval.FleetCluster)
+	}
+	return found, nil
 }
 
 // find fails if a FleetCluster that is named fails check, and leaves out any other that does.
-func (s Selection) find(ctx context.Context, check func(*v1alpha1.FleetCluster) error) ([]v1alpha1.FleetCluster, error) {
+func (s Selection) find(ctx context.Context, check func(*v1alpha1.FleetCluster) error) ([]*v1alpha1.FleetCluster, error) {
+	selected, err := s.read(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if len(s.Names) > 0 {
-		return s.findNamed(ctx, check)
+		for _, fc := range selected.Matching {
+			if err := check(fc); err != nil {
+				return nil, fmt.Errorf("FleetCluster %s %w", fc.Key(), err)
+			}
+		}
+		return selected.Matching, nil
 	}
-	var list v1alpha1.FleetClusterList
-	if err := s.Hub.List(ctx, &list, &client.ListOptions{Namespace: s.Namespace, LabelSelector: s.Selector}); err != nil {
-		return nil, fmt.Errorf("listing FleetClusters: %w", err)
+	isLeftOut := func(fc *v1alpha1.FleetCluster) bool {
+		needsPerson := fc.Status.NeedsApproval() || hasFailure(fc)
+		return !needsPerson || check(fc) != nil
 	}
-	return slices.DeleteFunc(list.Items, func(fc v1alpha1.FleetCluster) bool {
-		needsPerson := fc.Status.NeedsApproval() || hasFailure(&fc)
-		return !needsPerson || check(&fc) != nil
-	}), nil
+	if unknown := slices.DeleteFunc(selected.Unknown, isLeftOut); len(unknown) > 0 {
+		return nil, errors.New(fleet.DescribeUnknown(unknown) + "; name the FleetClusters")
+	}
+	return slices.DeleteFunc(selected.Matching, isLeftOut), nil
 }
 
-func (s Selection) findNamed(ctx context.Context, check func(*v1alpha1.FleetCluster) error) ([]v1alpha1.FleetCluster, error) {
-	var fleet []v1alpha1.FleetCluster
-	for _, name := range sets.List(sets.New(s.Names...)) {
-		var fc v1alpha1.FleetCluster
-		if err := s.Hub.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: name}, &fc); err != nil {
-			return nil, fmt.Errorf("in namespace %s: %w", s.Namespace, err)
-		}
-		if err := check(&fc); err != nil {
-			return nil, fmt.Errorf("FleetCluster %s %w", fc.Key(), err)
-		}
-		fleet = append(fleet, fc)
+// read asks for no more than it needs, so that names take only the permission to get them.
+func (s Selection) read(ctx context.Context) (fleet.Selected, error) {
+	if len(s.Names) > 0 {
+		return s.readNamed(ctx)
 	}
-	return fleet, nil
+	var f fleet.Fleet
+	if err := f.ListFleetClusters(ctx, s.Hub, s.Namespace); err != nil {
+		return fleet.Selected{}, err
+	}
+	inScope := f.In(s.Namespace)
+	if s.Selector.Empty() {
+		return fleet.Selected{Matching: inScope}, nil
+	}
+	if _, err := f.ListPermittedSecrets(ctx, s.Hub, fleet.RegisteredIn(inScope...)); err != nil {
+		return fleet.Selected{}, err
+	}
+	err := f.ListConfigMaps(ctx, s.Hub, inScope)
+	return f.Select(s.Namespace, s.Selector), err
+}
+
+func (s Selection) readNamed(ctx context.Context) (fleet.Selected, error) {
+	var selected fleet.Selected
+	for _, name := range sets.List(sets.New(s.Names...)) {
+		fc := &v1alpha1.FleetCluster{}
+		if err := s.Hub.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: name}, fc); err != nil {
+			return fleet.Selected{}, fmt.Errorf("in namespace %s: %w", s.Namespace, err)
+		}
+		selected.Matching = append(selected.Matching, fc)
+	}
+	return selected, nil
 }
 
 func hasFailure(fc *v1alpha1.FleetCluster) bool { return len(fc.Status.Failures()) > 0 }

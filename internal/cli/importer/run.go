@@ -18,7 +18,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
-	"fleetcluster.dev/fleetcluster/internal/cli/status"
+	"fleetcluster.dev/fleetcluster/internal/cli/fleet"
 	"fleetcluster.dev/fleetcluster/internal/options"
 )
 
@@ -77,11 +77,11 @@ func (im Importer) Run(ctx context.Context, names []string) (skipped int, err er
 	return report.skipped, nil
 }
 
-func (im Importer) observe(ctx context.Context) (*status.Hub, error) {
-	observed := &status.Hub{}
+func (im Importer) observe(ctx context.Context) (*fleet.Fleet, error) {
+	observed := &fleet.Fleet{}
 	err := observed.ListFleetClusters(ctx, im.Hub, im.Namespace)
 	// Looking needs no CRD, so that the operator's flags are known before it is installed.
-	if err != nil && (im.Apply || !errors.Is(err, status.ErrNoCRD)) {
+	if err != nil && (im.Apply || !errors.Is(err, fleet.ErrNoCRD)) {
 		return nil, err
 	}
 	return observed, observed.ListSecrets(ctx, im.Hub, im.ArgoCDNamespace)

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
+	"fleetcluster.dev/fleetcluster/internal/cli/fleet"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
 )
 
@@ -206,9 +207,8 @@ func operatorFlagsOf(object *unstructured.Unstructured) map[string]any {
 		return nil
 	}
 	flags := map[string]any{}
-	pod := deployment.Spec.Template
-	for _, container := range pod.Spec.Containers {
-		args := slices.Concat(container.Command, expandedArgs(container, pod.Annotations))
+	for _, container := range deployment.Spec.Template.Spec.Containers {
+		args := slices.Concat(container.Command, fleet.ExpandedArgs(container, &deployment))
 		if slices.Contains(args, "controller") {
 			flags[container.Name] = slices.DeleteFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--zap-") })
 		}

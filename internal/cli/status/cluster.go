@@ -1,8 +1,8 @@
 package status
 
 import (
-	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,45 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
-	"fleetcluster.dev/fleetcluster/internal/discovery"
+	"fleetcluster.dev/fleetcluster/internal/cli/fleet"
+	"fleetcluster.dev/fleetcluster/internal/registration"
 )
-
-// State is the worst that can be said of a cluster.
-type State string
-
-// The states, worst first.
-const (
-	// Held means that a removal, an update, or a wait that has stalled, needs approval.
-	Held State = "Held"
-	// Expired means that Argo CD is locked out.
-	Expired State = "Expired"
-	// Unregistered means that Argo CD has no Secret for the cluster.
-	Unregistered State = "Unregistered"
-	// Unreachable means that the last probe failed.
-	Unreachable State = "Unreachable"
-	// Expiring means that the credential should have been renewed by now.
-	Expiring State = "Expiring"
-	// NotReady means that Argo CD is left with the last good Secret, or that the set reports a problem.
-	NotReady State = "NotReady"
-	// Pending means that the operator has not reported on what is declared.
-	Pending State = "Pending"
-	// Draining and Drained mean that the labels are off on purpose, and that Applications have yet to go, or have gone.
-	Draining State = "Draining"
-	Drained  State = "Drained"
-	// Suspended means that the operator was told to write nothing.
-	Suspended State = "Suspended"
-	// Unsettled means that its Applications have not settled well, or are not known to. It is looked for only on request.
-	Unsettled State = "Unsettled"
-	// Healthy means that nothing is wrong.
-	Healthy State = "Healthy"
-)
-
-var worstFirst = []State{
-	Held, Expired, Unregistered, Unreachable, Expiring, NotReady, Pending, Draining, Drained, Suspended, Unsettled, Healthy,
-}
-
-func (s State) rank() int { return slices.Index(worstFirst, s) }
 
 // Cluster is one FleetCluster.
 type Cluster struct {
@@ -56,6 +20,7 @@ type Cluster struct {
 	Name      string `json:"name"`
 	// Set is the FleetClusterSet that it belongs to, as namespace/name.
 	Set                 string            `json:"set,omitempty"`
+	ArgoCDNamespace     string            `json:"argocdNamespace,omitempty"`
 	State               State             `json:"state"`
 	Server              string            `json:"server,omitempty"`
 	KubernetesVersion   string            `json:"kubernetesVersion,omitempty"`
@@ -63,7 +28,8 @@ type Cluster struct {
 	CredentialsExpireAt *metav1.Time      `json:"credentialsExpireAt,omitempty"`
 	Removal             *v1alpha1.Removal `json:"removal,omitempty"`
 	Waits               []v1alpha1.Wait   `json:"waits,omitempty"`
-	Problems            []Problem         `json:"problems,omitempty"`
+	// Problems are sorted worst first.
+	Problems []Problem `json:"problems,omitempty"`
 	// WorkloadsReady is there with spec.waves.
 	WorkloadsReady *Condition `json:"workloadsReady,omitempty"`
 	Updates        []Update   `json:"updates,omitempty"`
@@ -71,24 +37,20 @@ type Cluster struct {
 	ApplicationCounts *ApplicationCounts `json:"applicationCounts,omitempty"`
 	Values            Values             `json:"values,omitzero"`
 
-	// blockedBy tells of a failed update that needs a person.
+	// blockedBy tells of a held removal or a failed update that needs a person.
 	blockedBy string
 }
 
-// Problem is something that a person may have to fix.
-type Problem struct {
-	Reason string `json:"reason"`
-	// Message names the cause and the fix.
-	Message string `json:"message"`
-}
+func (c Cluster) key() string { return c.Namespace + "/" + c.Name }
 
 // evaluate describes a FleetCluster. Status stands still while the operator is down, so the clock and the Secret count too.
 // A nil Secret has gone only if its namespace could be read.
-func (h Hub) evaluate(fc *v1alpha1.FleetCluster, secret *corev1.Secret, now time.Time) Cluster {
-	cluster := Cluster{
+func (h *Hub) evaluate(fc *v1alpha1.FleetCluster, secret *corev1.Secret, now time.Time) Cluster {
+	c := Cluster{
 		Namespace:           fc.Namespace,
 		Name:                fc.Name,
 		Set:                 fc.Annotations[v1alpha1.SetAnnotation],
+		ArgoCDNamespace:     fleet.ArgoCDOf(fc),
 		State:               Healthy,
 		Server:              fc.Status.Server,
 		KubernetesVersion:   fc.Status.KubernetesVersion,
@@ -99,97 +61,113 @@ func (h Hub) evaluate(fc *v1alpha1.FleetCluster, secret *corev1.Secret, now time
 		WorkloadsReady:      workloadsReadyOf(fc),
 		Updates:             updatesOf(fc),
 	}
+	if !fc.DeletionTimestamp.IsZero() && !slices.Contains(fc.Finalizers, v1alpha1.Finalizer) {
+		c.noteOthersFinalizers(fc) // The operator has let it go, so its status is stale.
+		return c
+	}
 	conditions := fc.Status.Conditions
-	ref := fc.Status.ArgoCDSecretRef
-	gone := secret == nil && ref != nil && slices.Contains(h.ArgoCDNamespaces, ref.Namespace)
+	gone := secret == nil && fc.Status.ArgoCDSecretRef != nil && h.ShowsSecretOf(fc)
 	if gone && meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionRegistered) {
-		cluster.note(Unregistered, v1alpha1.ReasonSecretAbsent,
-			"its Argo CD Secret is gone, and status does not say so; check that the operator runs")
+		c.note(Unregistered, Problem{
+			Reason:  v1alpha1.ReasonSecretAbsent,
+			Message: "its Argo CD Secret is gone, and status does not say so; check that the operator runs",
+		})
 	}
-	cluster.noteExpiry(fc, secret, now)
-	cluster.noteReadiness(fc)
+	c.noteExpiry(fc, secret, now)
+	c.noteReadiness(fc)
 	if drained := meta.FindStatusCondition(conditions, v1alpha1.ConditionDrained); drained != nil {
-		cluster.note(drainState(drained), drained.Reason, drained.Message)
+		c.note(drainState(drained), problemOf(drained))
 	}
-	reachable := meta.FindStatusCondition(conditions, v1alpha1.ConditionReachable)
-	if reachable != nil && reachable.Status == metav1.ConditionFalse {
-		cluster.note(Unreachable, reachable.Reason, reachable.Message)
+	c.noteReachability(meta.FindStatusCondition(conditions, v1alpha1.ConditionReachable))
+	c.noteUpdates()
+	if waves := fc.Status.Waves; waves != nil && len(waves.HeldBack) > 0 {
+		c.noteWaves()
 	}
-	key, _ := discovery.SetOf(fc)
-	if set := h.Sets[key]; set != nil {
-		for _, each := range discovery.ReportedOf(set, fc) {
-			cluster.note(NotReady, each.Reason, "FleetClusterSet "+key.String()+": "+each.Message)
-		}
+	h.noteSet(&c, fc)
+	h.noteUnwatched(&c)
+	if c.State == Healthy {
+		h.noteInputs(&c, fc, secret)
 	}
-	return cluster
+	return c
 }
 
-// note adds a problem, and keeps the worst state.
-func (c *Cluster) note(state State, reason, message string) {
-	c.Problems = append(c.Problems, Problem{Reason: reason, Message: message})
-	if state.rank() < c.State.rank() {
-		c.State = state
+// note adds a problem, and keeps the worst first.
+func (c *Cluster) note(state State, problem Problem) {
+	problem.state = state
+	place := slices.IndexFunc(c.Problems, func(other Problem) bool { return other.state.rank() > state.rank() })
+	if place < 0 {
+		place = len(c.Problems)
 	}
+	c.Problems = slices.Insert(c.Problems, place, problem)
+	c.State = c.Problems[0].state
 }
 
 // noteOnce is note, unless the cluster has a problem with that reason.
-func (c *Cluster) noteOnce(state State, reason, message string) {
-	if !c.hasProblem(reason) {
-		c.note(state, reason, message)
+func (c *Cluster) noteOnce(state State, problem Problem) {
+	if !hasReason(c.Problems, problem.Reason) {
+		c.note(state, problem)
 	}
 }
 
-func (c Cluster) hasProblem(reason string) bool {
-	return slices.ContainsFunc(c.Problems, func(problem Problem) bool { return problem.Reason == reason })
-}
-
-func (c *Cluster) noteExpiry(fc *v1alpha1.FleetCluster, secret *corev1.Secret, now time.Time) {
-	expiry := fc.Status.CredentialsExpireAt
-	if expiry == nil {
-		return
-	}
-	var issued time.Time
-	if secret != nil {
-		issued = clustersecret.IssuedAt(secret)
-	}
-	if rotated := fc.Status.LastRotationTime; rotated != nil {
-		issued = cmp.Or(issued, rotated.Time)
-	}
-	at := expiry.UTC().Format(time.RFC3339)
-	switch {
-	case !now.Before(expiry.Time):
-		c.note(Expired, "LockedOut", "Argo CD cannot log in since "+at+"; "+renewal(fc))
-	case overdue(cmp.Or(issued, fc.CreationTimestamp.Time), expiry.Time, now):
-		c.note(Expiring, "RenewalOverdue", "the credential that Argo CD holds expires at "+at+"; "+renewal(fc))
-	}
+func (c *Cluster) noteOthersFinalizers(fc *v1alpha1.FleetCluster) {
+	c.note(NotReady, Problem{
+		Reason: v1alpha1.ReasonDeleting,
+		Message: "the operator has finished with it, but it still has the finalizer " + strings.Join(fc.Finalizers, ", ") +
+			"; check the controller that added that",
+		Since: *fc.DeletionTimestamp,
+	})
 }
 
 func (c *Cluster) noteReadiness(fc *v1alpha1.FleetCluster) {
 	ready := meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReady)
 	switch {
-	case isHeld(ready, &fc.Status):
-		c.note(Held, ready.Reason, ready.Message)
-	case ready == nil || ready.ObservedGeneration < fc.Generation:
-		c.note(Pending, reasonNotObserved,
-			"the operator has not reported on this spec; if that lasts, check that it runs and watches namespace "+fc.Namespace)
+	case ready != nil && ready.Status == metav1.ConditionFalse && isHeld(ready, &fc.Status):
+		held := problemOf(ready)
+		held.rest = registration.BesidesApprovals(fc, ready.Message)
+		if held.rest != ready.Message {
+			held.toldBy = toldByHold
+		}
+		c.note(Held, held)
+		if !isObserved(fc) {
+			c.note(Pending, notObserved(fc))
+		}
+	case !isObserved(fc):
+		c.note(Pending, notObserved(fc))
 	case ready.Status == metav1.ConditionTrue:
 		if fc.Spec.Suspend {
-			c.note(Suspended, v1alpha1.ReasonSuspended, "nothing is rotated or repaired; remove spec.suspend to resume")
+			c.note(Suspended, Problem{
+				Reason:  v1alpha1.ReasonSuspended,
+				Message: "nothing is rotated or repaired; remove spec.suspend to resume",
+				Since:   lastEdited(fc),
+			})
 		}
 	case !meta.IsStatusConditionTrue(fc.Status.Conditions, v1alpha1.ConditionRegistered):
-		c.note(Unregistered, ready.Reason, ready.Message)
+		c.note(Unregistered, problemOf(ready))
 	case ready.Reason == v1alpha1.ReasonSuspended:
-		c.note(Suspended, ready.Reason, ready.Message)
+		c.note(Suspended, problemOf(ready))
 	default:
-		c.note(NotReady, ready.Reason, ready.Message)
+		c.note(NotReady, problemOf(ready))
 	}
 }
 
+// isObserved reports whether status is that of the present spec.
+func isObserved(fc *v1alpha1.FleetCluster) bool {
+	ready := meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReady)
+	return ready != nil && ready.ObservedGeneration >= fc.Generation
+}
+
 func isHeld(ready *metav1.Condition, status *v1alpha1.FleetClusterStatus) bool {
-	if ready == nil || ready.Status != metav1.ConditionFalse {
-		return false
-	}
 	return ready.Reason == v1alpha1.ReasonRemovalHeld || ready.Reason == v1alpha1.ReasonUpdateHeld || status.NeedsApproval()
+}
+
+// noteReachability leaves out the rejection of a credential that is known to have expired.
+func (c *Cluster) noteReachability(reachable *metav1.Condition) {
+	switch {
+	case v1alpha1.IsLockout(reachable):
+		c.noteOnce(LockedOut, Problem{Reason: reasonLockedOut, Message: reachable.Message, Since: reachable.LastTransitionTime})
+	case reachable != nil && reachable.Status == metav1.ConditionFalse:
+		c.note(Unreachable, problemOf(reachable))
+	}
 }
 
 func drainState(drained *metav1.Condition) State {
@@ -197,17 +175,4 @@ func drainState(drained *metav1.Condition) State {
 		return Drained
 	}
 	return Draining
-}
-
-// renewal says how a cluster gets a new credential.
-func renewal(fc *v1alpha1.FleetCluster) string {
-	source, ok := fc.SourceKey()
-	switch {
-	case fc.Spec.Suspend:
-		return "remove spec.suspend, which stops renewal"
-	case fc.ServiceAccount() != nil || !ok:
-		return "the operator renews it: check that it runs, and that its source's credential still works"
-	default:
-		return "put a new credential in Secret " + source.String() + ", and check that the operator runs"
-	}
 }

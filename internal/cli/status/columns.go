@@ -2,13 +2,12 @@ package status
 
 import (
 	"context"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/cli/fleet"
 )
 
 // Columns are what is shown of each cluster only on request.
@@ -19,17 +18,15 @@ type Columns struct {
 	Keys []string
 }
 
-func (c Columns) isZero() bool { return !c.Applications && len(c.Keys) == 0 }
-
 // addColumns fills them in for the clusters of a report.
 func (q Query) addColumns(ctx context.Context, hub *Hub, report *Report) error {
 	report.columns = q.Columns
-	fleet := hub.fleetClustersOf(report.Clusters)
-	secrets := hub.secretsByManager(hub.Managers())
+	shown := hub.fleetClustersOf(report.Clusters)
+	secrets := hub.SecretsByManager()
 	if len(q.Columns.Keys) > 0 {
 		known := hub.credentials()
-		for i, fc := range fleet {
-			if hub.showsSecretOf(fc) {
+		for i, fc := range shown {
+			if hub.ShowsSecretOf(fc) {
 				report.Clusters[i].Values = valuesOf(q.Columns.Keys, secrets[fc.Key()], fc, known)
 			}
 		}
@@ -38,15 +35,15 @@ func (q Query) addColumns(ctx context.Context, hub *Hub, report *Report) error {
 		return nil
 	}
 
-	argoCDs, err := q.readArgoCDs(ctx, registeredIn(fleet)...)
+	argoCDs, err := q.readArgoCDs(ctx, fleet.RegisteredIn(shown...)...)
 	if err != nil {
 		return err
 	}
-	settling, err := q.readSettling(ctx, hub, argoCDs, fleet...)
+	settling, err := q.readSettling(ctx, hub, argoCDs)
 	if err != nil {
 		return err
 	}
-	for i, fc := range fleet {
+	for i, fc := range shown {
 		settling.judge(&report.Clusters[i], fc, secrets[fc.Key()])
 	}
 	report.sort()
@@ -60,13 +57,13 @@ func (q Query) addDetailColumns(
 	ctx context.Context, hub *Hub, argoCDs map[string]*argoCD, detail *Detail, fc *v1alpha1.FleetCluster, secret *corev1.Secret,
 ) (map[string]Progress, error) {
 	detail.columns = q.Columns
-	if len(q.Columns.Keys) > 0 && hub.showsSecretOf(fc) {
+	if len(q.Columns.Keys) > 0 && hub.ShowsSecretOf(fc) {
 		detail.Values = valuesOf(q.Columns.Keys, secret, fc, hub.credentials())
 	}
 	if !q.Columns.Applications {
 		return nil, nil
 	}
-	settling, err := q.readSettling(ctx, hub, argoCDs, fc)
+	settling, err := q.readSettling(ctx, hub, argoCDs)
 	if err != nil {
 		return nil, err
 	}
@@ -76,31 +73,14 @@ func (q Query) addDetailColumns(
 }
 
 // fleetClustersOf keeps the order.
-func (h Hub) fleetClustersOf(clusters []Cluster) []*v1alpha1.FleetCluster {
+func (h *Hub) fleetClustersOf(clusters []Cluster) []*v1alpha1.FleetCluster {
 	byKey := map[types.NamespacedName]*v1alpha1.FleetCluster{}
 	for i := range h.FleetClusters {
 		byKey[h.FleetClusters[i].Key()] = &h.FleetClusters[i]
 	}
-	var fleet []*v1alpha1.FleetCluster
+	var shown []*v1alpha1.FleetCluster
 	for _, c := range clusters {
-		fleet = append(fleet, byKey[types.NamespacedName{Namespace: c.Namespace, Name: c.Name}])
+		shown = append(shown, byKey[types.NamespacedName{Namespace: c.Namespace, Name: c.Name}])
 	}
-	return fleet
-}
-
-// showsSecretOf reports whether a FleetCluster's Secret has been read, if it has one.
-func (h Hub) showsSecretOf(fc *v1alpha1.FleetCluster) bool {
-	ref := fc.Status.ArgoCDSecretRef
-	return ref == nil || slices.Contains(h.ArgoCDNamespaces, ref.Namespace)
-}
-
-// registeredIn returns the namespaces of some FleetClusters' Argo CDs.
-func registeredIn(fleet []*v1alpha1.FleetCluster) []string {
-	namespaces := sets.New[string]()
-	for _, fc := range fleet {
-		if ref := fc.Status.ArgoCDSecretRef; ref != nil {
-			namespaces.Insert(ref.Namespace)
-		}
-	}
-	return sets.List(namespaces)
+	return shown
 }

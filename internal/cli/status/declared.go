@@ -2,105 +2,71 @@ package status
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
-	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
-	"fleetcluster.dev/fleetcluster/internal/inputs/outputs"
+	"fleetcluster.dev/fleetcluster/internal/inputs"
+	"fleetcluster.dev/fleetcluster/internal/problem"
+	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
-// configMaps are those of one namespace, by name.
-type configMaps map[string]*corev1.ConfigMap
-
-// listConfigMaps takes one request, where a fleet's inventories would take one for each cluster.
-func listConfigMaps(ctx context.Context, reader client.Reader, namespace string) (configMaps, error) {
-	var list corev1.ConfigMapList
-	if err := reader.List(ctx, &list, client.InNamespace(namespace)); err != nil {
-		return nil, fmt.Errorf("listing ConfigMaps in namespace %s: %w", namespace, err)
+// noteInputs is for a cluster whose status says that nothing is held back.
+// A change to a ConfigMap or to metadata.labels has no generation, so status does not tell whether the operator has seen it.
+func (h *Hub) noteInputs(c *Cluster, fc *v1alpha1.FleetCluster, secret *corev1.Secret) {
+	if secret == nil || !h.ShowsConfigMapsOf(fc) {
+		return
 	}
-	byName := configMaps{}
-	for i := range list.Items {
-		byName[list.Items[i].Name] = &list.Items[i]
+	const advice = "; if that lasts, check that the operator runs"
+	keys, isFaulty := h.unwrittenKeys(fc, secret)
+	switch {
+	case isFaulty:
+		c.note(Pending, Problem{Reason: reasonNotObserved, Message: "its inventory or annotationsFrom has a fault that status does not show yet" + advice})
+	case len(keys) > 0:
+		c.note(Pending, Problem{
+			Reason:  reasonNotObserved,
+			Message: "Argo CD does not have what is declared for " + problem.Names(sets.List(keys)) + " yet" + advice,
+		})
 	}
-	return byName, nil
 }
 
-func readsConfigMaps(fc *v1alpha1.FleetCluster) bool {
-	return fc.Spec.InventoryRef != nil ||
-		slices.ContainsFunc(fc.Spec.AnnotationsFrom, func(entry v1alpha1.AnnotationsSource) bool { return entry.ConfigMapRef != nil })
+// unwrittenKeys returns the labels and annotations that a Secret does not have as the operator would declare them now.
+// No Secret of annotationsFrom is read, so those keep what they last gave.
+func (h *Hub) unwrittenKeys(fc *v1alpha1.FleetCluster, secret *corev1.Secret) (keys sets.Set[string], isFaulty bool) {
+	o := registration.Observation{FleetCluster: fc, Current: secret}
+	var rules registration.Rules
+	if operator := h.operatorOf(fc.Namespace); operator != nil {
+		rules = operator.Rules
+	} else {
+		o.FleetCluster = fc.DeepCopy()
+		o.FleetCluster.Labels = pick(fc.Labels, h.copiedLabels())
+	}
+	listed := inputs.Reader{Hub: h.ConfigMaps[fc.Namespace]}
+	o.Inputs.Inventory, o.Inputs.InventoryErr = listed.Inventory(context.Background(), fc)
+	o.Inputs.Outputs = listed.Outputs(context.Background(), fc)
+	declared, err := rules.PreviewMetadata(o)
+
+	keys = sets.New[string]()
+	for _, change := range clustersecret.Changes(secret, declared).OfKeys() {
+		if !strings.HasPrefix(change.Key, v1alpha1.Prefix) {
+			keys.Insert(change.Key)
+		}
+	}
+	return keys, slices.ContainsFunc(problem.Split(err), func(err error) bool { return problem.Reason(err) != "" })
 }
 
 // copiedLabels returns the keys that the operator is seen to copy from metadata.labels. Its flags may exclude any other.
-func (h Hub) copiedLabels() sets.Set[string] {
-	keys := sets.New[string]()
-	for i := range h.Secrets {
-		maps.Copy(keys, sets.KeySet(clustersecret.RecordOf(&h.Secrets[i]).Metadata.Labels))
-	}
-	return keys
-}
-
-// unwrittenKeys returns the labels and annotations that a Secret does not have as they are declared now.
-// A change to a ConfigMap or to metadata.labels has no generation, so status does not tell whether the operator has seen it.
-func unwrittenKeys(fc *v1alpha1.FleetCluster, secret *corev1.Secret, live configMaps, copied sets.Set[string]) ([]string, error) {
-	files, err := inventory.Read(fc, live)
-	if err != nil {
-		return nil, err
-	}
-	last := clustersecret.OriginsOf(secret)
-	declared := clustersecret.Origins{
-		Inventory: clustersecret.Metadata{Labels: files.Labels, Annotations: files.Annotations},
-		Outputs:   declaredOutputs(fc, last, live),
-		Metadata:  clustersecret.Metadata{Labels: pick(fc.Labels, copied.UnsortedList())},
-		Spec:      clustersecret.Metadata{Labels: clustersecret.Values(fc.Spec.Labels), Annotations: clustersecret.Values(fc.Spec.Annotations)},
-	}
-	wanted := clustersecret.Edit(secret.DeepCopy())
-	wanted.SetOrigins(declared)
-
-	keys := differingKeys(secret.Labels, wanted.Labels).Union(differingKeys(secret.Annotations, wanted.Annotations))
-	return sets.List(keys.Delete(v1alpha1.RecordAnnotation)), nil
-}
-
-// errNotRead makes an entry of annotationsFrom keep what it last gave.
-var errNotRead = errors.New("the Secrets of annotationsFrom are not read")
-
-func declaredOutputs(fc *v1alpha1.FleetCluster, last clustersecret.Origins, live configMaps) clustersecret.Metadata {
-	var objects []outputs.Object
-	for _, entry := range fc.Spec.AnnotationsFrom {
-		object := outputs.Object{Entry: entry}
-		if entry.ConfigMapRef == nil {
-			object.Err = errNotRead
-		} else if configMap := live[entry.ConfigMapRef.Name]; configMap != nil {
-			object.Exists = true
-			object.Data = dataOf(configMap)
-		}
-		objects = append(objects, object)
-	}
-	return outputs.Resolve(objects, outputs.Cluster{Last: last.Outputs, SpecAnnotations: clustersecret.Values(fc.Spec.Annotations)}).Metadata
-}
-
-func dataOf(configMap *corev1.ConfigMap) map[string][]byte {
-	data := map[string][]byte{}
-	maps.Copy(data, configMap.BinaryData)
-	for key, value := range configMap.Data {
-		data[key] = []byte(value)
-	}
-	return data
-}
-
-func differingKeys(a, b map[string]string) sets.Set[string] {
-	keys := sets.KeySet(a).SymmetricDifference(sets.KeySet(b))
-	for key, value := range a {
-		if b[key] != value {
-			keys.Insert(key)
+func (h *Hub) copiedLabels() []string {
+	if h.copied == nil {
+		h.copied = sets.New[string]()
+		for i := range h.Secrets {
+			maps.Copy(h.copied, sets.KeySet(clustersecret.RecordOf(&h.Secrets[i]).Metadata.Labels))
 		}
 	}
-	return keys
+	return h.copied.UnsortedList()
 }

@@ -37,6 +37,8 @@ type Detail struct {
 	WaitingKeys []WaitingKey `json:"waitingKeys,omitempty"`
 	// Rollouts are those in which it takes part.
 	Rollouts []Rollout `json:"rollouts,omitempty"`
+	// Holds are what it has that needs approval.
+	Holds []Hold `json:"holds,omitempty"`
 	// These four are null where they could not be read.
 	Labels          []Entry       `json:"labels"`
 	Annotations     []Entry       `json:"annotations"`
@@ -76,7 +78,7 @@ type Application struct {
 }
 
 // explain describes a FleetCluster from its status, and from its Secret and its inventory as far as those could be read.
-func (h Hub) explain(fc *v1alpha1.FleetCluster, secret *corev1.Secret, live inventory.Inventory, now time.Time) Detail {
+func (h *Hub) explain(fc *v1alpha1.FleetCluster, secret *corev1.Secret, live inventory.Inventory, now time.Time) Detail {
 	set, _ := discovery.OriginsOf(fc)
 	detail := Detail{
 		Cluster:          h.evaluate(fc, secret, now),

@@ -41,9 +41,12 @@ func (d Detail) WriteText(out io.Writer, now time.Time) error {
 			row(field.name+":", field.value)
 		}
 	}
-	section("Problems", true, len(d.Problems))
-	for _, problem := range d.Problems {
-		row("  " + problem.Reason + ": " + problem.Message)
+	// The first problem is the headline, and a hold is told at the end.
+	if others := untold(d.Problems[min(1, len(d.Problems)):], toldByHold); len(others)+len(d.restOfHeadline()) > 0 {
+		fmt.Fprint(table, "\nOther problems:\n")
+		for _, problem := range append(d.restOfHeadline(), others...) {
+			row("  " + problem.line(now))
+		}
 	}
 	if removal := d.Removal; removal != nil {
 		title := fmt.Sprintf("Removal %s (%s)", removal.ID, removal.State)
@@ -78,7 +81,31 @@ func (d Detail) WriteText(out io.Writer, now time.Time) error {
 	for _, application := range d.Applications {
 		row("  "+application.Name, application.describe())
 	}
+	for _, hold := range d.Holds {
+		hold.writeText(table, now)
+	}
 	return table.Flush()
+}
+
+// headline has the state, since when, and the cause.
+func (d Detail) headline(now time.Time) string {
+	if len(d.Problems) == 0 {
+		return string(d.State) + prefixed(": ", d.Ready)
+	}
+	worst := d.Problems[0]
+	cause := worst.Message
+	if worst.toldBy == toldByHold && len(d.Holds) > 0 {
+		cause = d.Holds[0].Message
+	}
+	return string(d.State) + since(worst.Since, now) + ": " + cause
+}
+
+// restOfHeadline is what Ready says besides the hold that the headline tells of.
+func (d Detail) restOfHeadline() []Problem {
+	if len(d.Problems) == 0 || d.Problems[0].toldBy != toldByHold {
+		return nil
+	}
+	return untold(d.Problems[:1], toldByHold)
 }
 
 func (d Detail) writeUpdates(out io.Writer) {
@@ -123,20 +150,16 @@ func (d Detail) fields(now time.Time) []field {
 	} else if d.AuthType != "" {
 		expires = "no expiry is known"
 	}
-	ready := d.Ready
-	if d.State == Pending || d.State == Unsettled {
-		ready = "" // It would contradict the problems.
-	}
-	for _, problem := range d.Problems {
-		if problem.Message == ready {
-			ready = ""
-		}
+	reason := ""
+	if len(d.Problems) > 0 && d.Problems[0].Reason != string(d.State) {
+		reason = d.Problems[0].Reason
 	}
 	fields := []field{
 		{"FleetCluster", d.Namespace + "/" + d.Name},
 		{"Set", d.Set},
 		{"Object", object},
-		{"State", string(d.State) + prefixed(": ", ready)},
+		{"State", d.headline(now)},
+		{"Reason", reason},
 		{"In Argo CD", cmp.Or(d.ArgoCDName, "not registered") + prefixed(", in Secret ", d.ArgoCDSecret)},
 		{"Server", d.Server},
 		{"Version", d.KubernetesVersion},

@@ -2,99 +2,117 @@ package status
 
 import (
 	"cmp"
-	"maps"
 	"slices"
+	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/fleet"
+	"fleetcluster.dev/fleetcluster/internal/cli/group"
+	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
 )
 
 // Hub is as much of a hub as its user may read.
 type Hub struct {
-	FleetClusters []v1alpha1.FleetCluster
-	// OnlyNamespace is set if FleetClusters could be listed in that namespace alone.
-	OnlyNamespace string
-	// Sets has those of the FleetClusters' sets that could be read.
+	fleet.Fleet
 	Sets map[types.NamespacedName]*v1alpha1.FleetClusterSet
-	// unlistedSets are the namespaces whose sets could not be read.
-	unlistedSets []string
-	// Secrets are Argo CD's cluster Secrets, in ArgoCDNamespaces.
-	Secrets          []corev1.Secret
-	ArgoCDNamespaces []string
+	// unlistedSets says why the sets of a namespace, or of all for "", could not be read.
+	unlistedSets       map[string]error
+	Operators          []Operator
+	operatorsAreHidden bool
+	// spent has when the clusters of each Argo CD last had a removal. It is read only where one is over budget.
+	spent map[string]spending
+	// copied is filled on first use.
+	copied sets.Set[string]
 }
 
-// Managers returns, by the UID of each Secret that has one, the FleetCluster that manages it.
-// An owner that is out of sight is taken to exist.
-func (h Hub) Managers() map[types.UID]types.NamespacedName {
-	exists := map[types.NamespacedName]bool{}
-	inStatus := map[types.UID]types.NamespacedName{}
-	for i := range h.FleetClusters {
-		fc := &h.FleetClusters[i]
-		exists[fc.Key()] = true
-		if ref := fc.Status.ArgoCDSecretRef; ref != nil && ref.UID != "" {
-			inStatus[ref.UID] = fc.Key()
-		}
+// Scope is the clusters that a user has asked about, and how.
+type Scope struct {
+	// Namespace is empty for all.
+	Namespace string
+	Selector  labels.Selector
+	// Name is that of one FleetCluster, in place of a Selector.
+	Name string
+	// Program is what commands call the command line, and HubArgs are the flags by which they find the hub.
+	Program string
+	HubArgs []string
+}
+
+func (s Scope) has(namespace string) bool { return s.Namespace == "" || s.Namespace == namespace }
+
+// onHub returns a command for the same hub, which can be pasted into a shell.
+func (s Scope) onHub(program string, args ...string) string {
+	words := []string{program}
+	for _, arg := range slices.Concat(args, s.HubArgs) {
+		words = append(words, terminal.Word(arg))
 	}
-	managers := map[types.UID]types.NamespacedName{}
-	for i := range h.Secrets {
-		secret := &h.Secrets[i]
-		owner, managed := clustersecret.Owner(secret)
-		if managed {
-			hidden := h.OnlyNamespace != "" && owner.Namespace != h.OnlyNamespace
-			managed = exists[owner] || hidden && !clustersecret.IsOrphaned(secret)
-		} else {
-			owner, managed = inStatus[secret.UID]
-		}
-		if managed {
-			managers[secret.UID] = owner
-		}
-	}
-	return managers
+	return strings.Join(words, " ")
 }
 
 // Report is the fleet at a glance. It holds no credential.
 type Report struct {
-	// Clusters are sorted worst first.
+	// Problems are those of no one cluster or set, such as an operator that is not running.
+	Problems []Problem `json:"problems,omitempty"`
+	// Clusters and Sets are sorted worst first.
 	Clusters  []Cluster   `json:"clusters"`
+	Sets      []Set       `json:"sets"`
 	Unmanaged []Unmanaged `json:"unmanaged"`
-	// Rollouts are those in which the Clusters take part.
+	// Rollouts and Holds are those in which the Clusters take part.
 	Rollouts []Rollout `json:"rollouts,omitempty"`
+	Holds    []Hold    `json:"holds,omitempty"`
 	// Warnings say what could not be read.
 	Warnings []string `json:"warnings,omitempty"`
 
 	columns Columns
 	// expectsClusters is whether it is a problem to have none.
-	expectsClusters bool
+	expectsClusters   bool
+	hasSeveralArgoCDs bool
+	names             *clusterNames
 }
 
-// Report evaluates the FleetClusters of a namespace, or of all for "", that match a selector.
-// Fixes call the command line by the name program.
-func (h Hub) Report(namespace string, selector labels.Selector, program string, now time.Time) Report {
-	report := Report{Clusters: []Cluster{}, Unmanaged: []Unmanaged{}, expectsClusters: !selector.Empty()}
+// Report evaluates the FleetClusters and the sets of a scope.
+func (h *Hub) Report(scope Scope, now time.Time) Report {
+	report := Report{
+		Problems:          h.unlistedProblems(),
+		Clusters:          []Cluster{},
+		Unmanaged:         []Unmanaged{},
+		expectsClusters:   !scope.Selector.Empty(),
+		hasSeveralArgoCDs: h.hasSeveralArgoCDs(),
+		names:             h.clusterNames(),
+	}
 	managers := h.Managers()
-	secrets := h.secretsByManager(managers)
 	for i := range h.Secrets {
 		secret := &h.Secrets[i]
-		if _, managed := managers[secret.UID]; !managed && selector.Matches(labels.Set(secret.Labels)) {
-			report.Unmanaged = append(report.Unmanaged, describeUnmanaged(secret, program))
+		if _, managed := managers[secret.UID]; !managed && scope.Selector.Matches(labels.Set(secret.Labels)) {
+			report.Unmanaged = append(report.Unmanaged, describeUnmanaged(secret, scope.Program))
 		}
 	}
-	for i := range h.FleetClusters {
-		fc := &h.FleetClusters[i]
-		secret := secrets[fc.Key()]
-		inScope := namespace == "" || fc.Namespace == namespace
-		if inScope && selector.Matches(allLabels(fc, secret)) {
-			report.Clusters = append(report.Clusters, h.evaluate(fc, secret, now))
-		}
+	selected := h.Select(scope.Namespace, scope.Selector)
+	if len(selected.Unknown) > 0 {
+		report.Problems = append(report.Problems, h.unknownMatches(selected.Unknown))
+	}
+	secrets := h.SecretsByManager()
+	for _, fc := range selected.Matching {
+		report.Clusters = append(report.Clusters, h.evaluate(fc, secrets[fc.Key()], now))
 	}
 	report.sort()
+	report.Sets = h.setsIn(scope, report.Clusters)
 	report.Rollouts = h.rolloutsOf(report.Clusters...)
+	report.Holds = h.holdsOf(selected.Matching, scope, report.names, now)
+	report.Warnings = h.missingSetWarnings(selected.Matching)
 	return report
+}
+
+func (h *Hub) unknownMatches(unknown []*v1alpha1.FleetCluster) Problem {
+	reason := v1alpha1.ReasonInventoryInvalid
+	if slices.ContainsFunc(unknown, func(fc *v1alpha1.FleetCluster) bool { return !h.ShowsConfigMapsOf(fc) }) {
+		reason = reasonForbidden
+	}
+	return Problem{Reason: reason, Message: fleet.DescribeUnknown(unknown) + "; leave out --selector to see them"}
 }
 
 func (r Report) sort() {
@@ -103,37 +121,36 @@ func (r Report) sort() {
 	})
 }
 
-// secretsIn returns those of one Argo CD.
-func (h Hub) secretsIn(namespace string) []*corev1.Secret {
-	var secrets []*corev1.Secret
-	for i := range h.Secrets {
-		if h.Secrets[i].Namespace == namespace {
-			secrets = append(secrets, &h.Secrets[i])
-		}
+// hasSeveralArgoCDs looks at the whole hub, so that the columns stay the same whatever is selected.
+func (h *Hub) hasSeveralArgoCDs() bool {
+	namespaces := sets.New[string]()
+	for i := range h.FleetClusters {
+		namespaces.Insert(fleet.ArgoCDOf(&h.FleetClusters[i]))
 	}
-	return secrets
+	return len(namespaces.Delete("")) > 1
 }
 
-func (h Hub) secretsByManager(managers map[types.UID]types.NamespacedName) map[types.NamespacedName]*corev1.Secret {
-	secrets := map[types.NamespacedName]*corev1.Secret{}
-	for i := range h.Secrets {
-		if manager, managed := managers[h.Secrets[i].UID]; managed {
-			secrets[manager] = &h.Secrets[i]
-		}
-	}
-	return secrets
+// clusterNames names groups of clusters as a plan does.
+type clusterNames struct {
+	namer  *group.Namer
+	labels map[string]labels.Set
 }
 
-// allLabels has those that kubectl selects a FleetCluster by, and over them, those that ApplicationSets select its cluster by.
-func allLabels(fc *v1alpha1.FleetCluster, secret *corev1.Secret) labels.Set {
-	all := labels.Set{}
-	maps.Copy(all, fc.Labels)
-	for key, value := range fc.Spec.Labels {
-		all[key] = string(value)
+func (h *Hub) clusterNames() *clusterNames {
+	names := &clusterNames{labels: map[string]labels.Set{}}
+	secrets := h.SecretsByManager()
+	var all []labels.Set
+	for _, fc := range h.In("") {
+		known, _ := h.Labels(fc, secrets[fc.Key()])
+		delete(known, v1alpha1.SetLabel)
+		names.labels[fc.Key().String()] = known
+		all = append(all, known)
 	}
-	if secret != nil {
-		maps.Copy(all, clustersecret.OriginsOf(secret).Labels()) // A drained cluster is still found.
-		maps.Copy(all, secret.Labels)
-	}
-	return all
+	names.namer = group.NewNamer(all)
+	return names
+}
+
+// member takes a FleetCluster's namespace/name, and the name that is taken out of what is said of it.
+func (n *clusterNames) member(key, ownName string) group.Cluster {
+	return group.Cluster{FleetCluster: key, Name: ownName, Labels: n.labels[key]}
 }

@@ -14,7 +14,7 @@ import (
 
 func explained(t *testing.T, fc v1alpha1.FleetCluster, metadata metav1.ObjectMeta) (Detail, string) {
 	t.Helper()
-	detail := Hub{}.explain(&fc, &corev1.Secret{ObjectMeta: metadata}, inventory.Inventory{}, now)
+	detail := hubOf().explain(&fc, &corev1.Secret{ObjectMeta: metadata}, inventory.Inventory{}, now)
 	var text strings.Builder
 	NewWithT(t).Expect(detail.WriteText(&text, now)).To(Succeed())
 	return detail, text.String()

@@ -9,100 +9,112 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/cli/fleet"
 	"fleetcluster.dev/fleetcluster/internal/inputs"
 	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
-// Query reads as much of a hub as its user may. What is forbidden becomes a warning.
+// Query reads as much of a hub as its user may. If what the operator reports cannot be read, that is a problem.
+// If that only cannot be checked against something else, it is a warning.
 type Query struct {
-	Reader client.Reader
-	Config *rest.Config
+	Reader        client.Reader
+	Config        *rest.Config
+	FindOperators func(context.Context) ([]Operator, error)
 
-	Namespace     string
-	AllNamespaces bool
-	// ArgoCDNamespaces are where to look for unmanaged clusters. The default is where the FleetClusters are registered.
+	Scope
+	// ArgoCDNamespaces are where to look for unmanaged clusters. The default is every Argo CD that is known.
 	ArgoCDNamespaces []string
 	Columns          Columns
-	// Program is what fixes call the command line.
-	Program string
-	Now     time.Time
+	Now              time.Time
 }
 
-// Fleet reports on the clusters that match a selector.
-func (q Query) Fleet(ctx context.Context, selector labels.Selector) (Report, error) {
-	hub, err := q.readFleetClusters(ctx)
+// Fleet reports on the clusters and the sets of the scope.
+func (q Query) Fleet(ctx context.Context) (Report, error) {
+	hub, err := q.readHub(ctx)
 	if err != nil {
 		return Report{}, err
 	}
-	outOfScope := func(fc v1alpha1.FleetCluster) bool { return !q.AllNamespaces && fc.Namespace != q.Namespace }
-	warnings := hub.listSets(ctx, q.Reader, slices.DeleteFunc(slices.Clone(hub.FleetClusters), outOfScope)...)
-	for _, namespace := range q.argoCDs(hub.FleetClusters) {
-		err := hub.ListSecrets(ctx, q.Reader, namespace)
-		switch {
-		case apierrors.IsForbidden(err) && selector.Empty():
-			warnings = append(warnings, secretsForbidden(namespace, "its unmanaged clusters are not shown"))
-		case apierrors.IsForbidden(err):
-			warnings = append(warnings, secretsForbidden(namespace, "--selector sees no label from an inventory"))
-		case err != nil:
-			return Report{}, err
-		}
-		if err != nil && len(q.Columns.Keys) > 0 {
-			warnings = append(warnings, secretsForbidden(namespace, "the values of --show are not known"))
-		}
+	forbidden, err := hub.ListPermittedSecrets(ctx, q.Reader, q.argoCDs(hub))
+	if err != nil {
+		return Report{}, err
 	}
+	if err := hub.ListConfigMaps(ctx, q.Reader, hub.In(q.Namespace)); err != nil {
+		return Report{}, err
+	}
+	shown := hub.Select(q.Namespace, q.Selector).Matching
+	hub.listSets(ctx, q.Reader, shown, q.Namespace)
+	warnings := slices.Concat(q.secretWarnings(forbidden), hub.configMapWarnings(shown), hub.readSpending(ctx, q.Reader, shown))
 
-	report := hub.Report(q.scope(), selector, q.Program, q.Now)
+	report := hub.Report(q.Scope, q.Now)
 	report.Unmanaged = slices.DeleteFunc(report.Unmanaged, func(u Unmanaged) bool {
 		return len(q.ArgoCDNamespaces) > 0 && !slices.Contains(q.ArgoCDNamespaces, u.ArgoCDNamespace)
 	})
+	stopped, unknown, err := q.checkOperators(ctx, hub, q.Namespace)
+	if err != nil {
+		return Report{}, err
+	}
+	report.Problems = append(stopped, report.Problems...)
 	switch {
-	case len(report.Clusters) > 0:
-	case !selector.Empty():
+	case len(shown) > 0, len(report.Sets) > 0 && q.Selector.Empty():
+		warnings = append(warnings, unknown...)
+	case !q.Selector.Empty():
 		warnings = append(warnings, "no FleetCluster matches --selector")
 	case len(hub.FleetClusters) > 0:
 		warnings = append(warnings, fmt.Sprintf("namespace %s has no FleetCluster, but others have %d; add --all-namespaces",
 			q.Namespace, len(hub.FleetClusters)))
 	}
-	report.Warnings = warnings
+	report.Warnings = append(warnings, report.Warnings...)
 	err = q.addColumns(ctx, hub, &report)
 	return report, err
 }
 
 // Cluster explains one cluster, named as its FleetCluster or as in Argo CD.
 func (q Query) Cluster(ctx context.Context, name string) (Detail, error) {
-	hub, err := q.readFleetClusters(ctx)
+	hub, err := q.readHub(ctx)
 	if err != nil {
 		return Detail{}, err
 	}
-	fc, err := findByName(hub.FleetClusters, q.scope(), name)
+	fc, err := findByName(hub.FleetClusters, q.Namespace, name)
+	if err != nil {
+		return Detail{}, q.pointAtSet(ctx, hub, name, err)
+	}
+	shown := []*v1alpha1.FleetCluster{fc}
+	registered := fleet.RegisteredIn(fc)
+	forbidden, err := hub.ListPermittedSecrets(ctx, q.Reader, registered)
 	if err != nil {
 		return Detail{}, err
 	}
+	if err := hub.ListConfigMaps(ctx, q.Reader, shown); err != nil {
+		return Detail{}, err
+	}
+	hub.listSets(ctx, q.Reader, shown)
+	stopped, unknown, err := q.checkOperators(ctx, hub, fc.Namespace)
+	if err != nil {
+		return Detail{}, err
+	}
+	warnings := slices.Concat(unknown, hub.configMapWarnings(shown), hub.readSpending(ctx, q.Reader, shown), hub.missingSetWarnings(shown))
 	live, inventoryErr := inputs.Reader{Hub: q.Reader}.Inventory(ctx, fc)
-	warnings := hub.listSets(ctx, q.Reader, *fc)
-	registered := registeredIn([]*v1alpha1.FleetCluster{fc})
-	for _, namespace := range registered {
-		switch err := hub.ListSecrets(ctx, q.Reader, namespace); {
-		case apierrors.IsForbidden(err):
-			warnings = append(warnings, secretsForbidden(namespace, "the cluster's labels are not shown, nor its annotations"))
-		case err != nil:
-			return Detail{}, err
-		case inventoryErr != nil:
-			warnings = append(warnings, "which file of the inventory gave each key is not shown: "+inventoryErr.Error())
-		}
+	switch {
+	case len(forbidden) > 0:
+		warnings = append(warnings, secretsForbidden(forbidden[0], "the cluster's labels are not shown, nor its annotations"))
+	case len(registered) > 0 && inventoryErr != nil:
+		warnings = append(warnings, "which file of the inventory gave each key is not shown: "+inventoryErr.Error())
 	}
-	secret := hub.secretsByManager(hub.Managers())[fc.Key()]
+
+	secret := hub.SecretsByManager()[fc.Key()]
 	detail := hub.explain(fc, secret, live, q.Now)
 	detail.Warnings = warnings
+	for _, each := range stopped {
+		detail.note(Pending, each)
+	}
+	q.Name = fc.Name
+	detail.Holds = hub.holdsOf(shown, q.Scope, hub.clusterNames(), q.Now)
 
 	argoCDs, err := q.readArgoCDs(ctx, registered...)
 	if err != nil {
@@ -118,39 +130,19 @@ func (q Query) Cluster(ctx context.Context, name string) (Detail, error) {
 	return detail, nil
 }
 
-func secretsForbidden(namespace, consequence string) string {
-	return "you may not list Secrets in namespace " + namespace + ", so " + consequence
-}
-
-// scope is the namespace of the FleetClusters that are shown.
-func (q Query) scope() string {
-	if q.AllNamespaces {
-		return metav1.NamespaceAll
-	}
-	return q.Namespace
-}
-
-func (q Query) readFleetClusters(ctx context.Context) (*Hub, error) {
+func (q Query) readHub(ctx context.Context) (*Hub, error) {
 	hub := &Hub{}
 	if err := hub.ListFleetClusters(ctx, q.Reader, q.Namespace); err != nil {
 		return nil, err
 	}
-	if q.AllNamespaces && hub.OnlyNamespace != "" {
-		return nil, errors.New("you may not list FleetClusters in all namespaces; use --namespace in place of --all-namespaces")
-	}
-	return hub, nil
+	return hub, hub.readOperators(ctx, q.FindOperators)
 }
 
-// argoCDs returns the namespaces whose Secrets are read. Columns need the clusters' own, wherever unmanaged ones are looked for.
-func (q Query) argoCDs(fleet []v1alpha1.FleetCluster) []string {
-	if len(q.ArgoCDNamespaces) > 0 && q.Columns.isZero() {
-		return q.ArgoCDNamespaces
-	}
-	namespaces := sets.New(q.ArgoCDNamespaces...)
-	for _, fc := range fleet {
-		if ref := fc.Status.ArgoCDSecretRef; ref != nil {
-			namespaces.Insert(ref.Namespace)
-		}
+// argoCDs returns the namespaces whose Secrets are read: the clusters' own, and those where unmanaged ones are looked for.
+func (q Query) argoCDs(hub *Hub) []string {
+	namespaces := sets.New(fleet.RegisteredIn(hub.In("")...)...).Insert(q.ArgoCDNamespaces...)
+	for _, operator := range hub.Operators {
+		namespaces.Insert(operator.Rules.ArgoCDNamespaces...)
 	}
 	if len(namespaces) == 0 {
 		return []string{options.DefaultArgoCDNamespace}
@@ -158,13 +150,61 @@ func (q Query) argoCDs(fleet []v1alpha1.FleetCluster) []string {
 	return sets.List(namespaces)
 }
 
+func (q Query) secretWarnings(forbidden []string) []string {
+	var warnings []string
+	for _, namespace := range forbidden {
+		if q.Selector.Empty() {
+			warnings = append(warnings, secretsForbidden(namespace, "its unmanaged clusters are not shown"))
+		} else {
+			warnings = append(warnings, secretsForbidden(namespace, "--selector sees only the labels that are declared"))
+		}
+		if len(q.Columns.Keys) > 0 {
+			warnings = append(warnings, secretsForbidden(namespace, "the values of --show are not known"))
+		}
+	}
+	return warnings
+}
+
+func secretsForbidden(namespace, consequence string) string {
+	return "you may not list Secrets in namespace " + namespace + ", so " + consequence
+}
+
+func (h *Hub) configMapWarnings(some []*v1alpha1.FleetCluster) []string {
+	warnings := sets.New[string]()
+	for _, fc := range some {
+		if !h.ShowsConfigMapsOf(fc) {
+			warnings.Insert(configMapsForbidden(fc.Namespace))
+		}
+	}
+	return sets.List(warnings)
+}
+
+func configMapsForbidden(namespace string) string {
+	return "you may not list ConfigMaps in namespace " + namespace + ", so it is not known whether Argo CD has what they declare"
+}
+
+// pointAtSet replaces the error for a name that is no cluster's, if it is a set's.
+func (q Query) pointAtSet(ctx context.Context, hub *Hub, name string, err error) error {
+	if !errors.Is(err, errNoSuchCluster) {
+		return err
+	}
+	hub.listSets(ctx, q.Reader, nil, q.Namespace)
+	for key := range hub.Sets {
+		if key.Name == name && q.has(key.Namespace) {
+			return fmt.Errorf("%w %q; to see the FleetClusterSet of that name, run '%s status -A -l %s=%s'",
+				errNoSuchCluster, name, q.Program, v1alpha1.SetLabel, name)
+		}
+	}
+	return err
+}
+
 var errNoSuchCluster = errors.New("no FleetCluster is named")
 
 // findByName takes a FleetCluster's own name, or else its cluster's name in Argo CD. The namespace "" is all.
-func findByName(fleet []v1alpha1.FleetCluster, namespace, name string) (*v1alpha1.FleetCluster, error) {
+func findByName(all []v1alpha1.FleetCluster, namespace, name string) (*v1alpha1.FleetCluster, error) {
 	var own, inArgoCD, elsewhere []*v1alpha1.FleetCluster
-	for i := range fleet {
-		switch fc := &fleet[i]; {
+	for i := range all {
+		switch fc := &all[i]; {
 		case fc.Name != name && fc.Status.Name != name:
 		case namespace != "" && fc.Namespace != namespace:
 			elsewhere = append(elsewhere, fc)

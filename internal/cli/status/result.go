@@ -1,7 +1,6 @@
 package status
 
 import (
-	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -15,7 +14,7 @@ type Result interface {
 	HasProblem() bool
 	// NeedsPermission reports whether it would fail however long one waited, as the user may not read enough.
 	NeedsPermission() bool
-	// BlockedBy tells of a failed update by which it would fail until a person acts, or is empty.
+	// BlockedBy tells of a held removal or a failed update by which it would fail until a person acts, or is empty.
 	BlockedBy() string
 	// Lacking says in one line what is not as it should be.
 	Lacking() string
@@ -30,13 +29,13 @@ func (r Report) AllWarnings() []string { return r.Warnings }
 // AllWarnings returns the Warnings.
 func (d Detail) AllWarnings() []string { return d.Warnings }
 
-// HasProblem reports whether a cluster is not healthy, or was abandoned, or none is there that should be.
-// One that others manage is no problem.
+// HasProblem reports whether anything is not healthy, a cluster was abandoned, or none is there that should be.
+// A cluster that others manage is no problem.
 func (r Report) HasProblem() bool { return r.Lacking() != "" }
 
 // NeedsPermission reports whether the user may not read all that it takes to judge some cluster.
 func (r Report) NeedsPermission() bool {
-	return slices.ContainsFunc(r.Clusters, Cluster.NeedsPermission)
+	return hasReason(r.Problems, reasonForbidden) || slices.ContainsFunc(r.Clusters, Cluster.NeedsPermission)
 }
 
 // BlockedBy is that of the first cluster that has one.
@@ -53,7 +52,13 @@ func (r Report) BlockedBy() string {
 func (r Report) Lacking() string {
 	abandoned := slices.IndexFunc(r.Unmanaged, func(u Unmanaged) bool { return u.Origin == Abandoned })
 	rolling := slices.IndexFunc(r.Rollouts, func(rollout Rollout) bool { return rollout.Waiting > 0 })
+	failing := slices.IndexFunc(r.Sets, func(set Set) bool { return len(untold(set.Problems, toldByCluster)) > 0 })
 	switch {
+	case len(r.Problems) > 0:
+		return r.Problems[0].Message
+	case failing >= 0:
+		set := r.Sets[failing]
+		return "FleetClusterSet " + set.key() + ": " + untold(set.Problems, toldByCluster)[0].Message
 	case len(r.Clusters) == 0 && r.expectsClusters:
 		return "no FleetCluster matches"
 	case rolling >= 0 && r.Clusters[0].waitsForUpdate():
@@ -71,7 +76,7 @@ func (r Report) Lacking() string {
 func (c Cluster) HasProblem() bool { return c.State != Healthy }
 
 // NeedsPermission reports whether the user may not read all that it takes to judge it.
-func (c Cluster) NeedsPermission() bool { return c.hasProblem(reasonForbidden) }
+func (c Cluster) NeedsPermission() bool { return hasReason(c.Problems, reasonForbidden) }
 
 // waitsForUpdate is true if that is its first problem, of which the rollout's line says more.
 func (c Cluster) waitsForUpdate() bool {
@@ -86,5 +91,5 @@ func (c Cluster) Lacking() string {
 	if len(c.Problems) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s/%s: %s", c.Namespace, c.Name, c.Problems[0].Message)
+	return c.key() + ": " + c.Problems[0].Message
 }

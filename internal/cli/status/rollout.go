@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 )
 
@@ -30,6 +32,8 @@ type Update struct {
 	// Failure is how its own update has turned out badly, and HeldBy the one that holds it.
 	Failure *v1alpha1.UpdateFailure `json:"failure,omitempty"`
 	HeldBy  *v1alpha1.UpdateFailure `json:"heldBy,omitempty"`
+	// Since is when it was written, or else began to wait.
+	Since metav1.Time `json:"since,omitzero"`
 }
 
 // UpdateState is the worst that can be said of an Update.
@@ -52,11 +56,43 @@ func updatesOf(fc *v1alpha1.FleetCluster) []Update {
 		if update.Waiting == nil && update.Started == nil {
 			continue
 		}
+		since := notReadySince(fc)
+		if update.Waiting == nil || update.Failure() != nil {
+			since = metav1.NewTime(update.Started.Since.Time)
+		}
 		updates = append(updates, Update{
-			ApplicationSet: update.ApplicationSet, State: stateOf(update), Failure: update.Failure(), HeldBy: update.HeldBy(),
+			ApplicationSet: update.ApplicationSet, State: stateOf(update), Failure: update.Failure(), HeldBy: update.HeldBy(), Since: since,
 		})
 	}
 	return updates
+}
+
+// noteUpdates leaves out one that waits, if Ready has said so. One that has failed leaves its cluster Ready.
+func (c *Cluster) noteUpdates() {
+	for _, update := range c.Updates {
+		switch update.State {
+		case UpdateFailed:
+			c.note(Failed, update.problem(v1alpha1.ReasonUpdateFailed, toldByHold))
+		case UpdateHeld:
+			c.noteOnce(Held, update.problem(v1alpha1.ReasonUpdateHeld, toldByHold))
+		case UpdateWaiting:
+			c.noteOnce(Unsettled, update.problem(v1alpha1.ReasonUpdatePending, toldByNone))
+		default:
+		}
+	}
+}
+
+// noteUpdatesInFlight is only for those who wait for Applications. Such an update settles or fails within --update-timeout.
+func (c *Cluster) noteUpdatesInFlight() {
+	for _, update := range c.Updates {
+		if update.State == UpdateInFlight {
+			c.note(Unsettled, update.problem(reasonUpdateInFlight, toldByNone))
+		}
+	}
+}
+
+func (u Update) problem(reason string, toldBy teller) Problem {
+	return Problem{Reason: reason, Message: "the update of " + u.ApplicationSet + " " + u.describe(), Since: u.Since, toldBy: toldBy}
 }
 
 func stateOf(update v1alpha1.Update) UpdateState {
@@ -86,7 +122,7 @@ func hasStarted(update v1alpha1.Update, state v1alpha1.UpdateState) bool {
 }
 
 // rolloutsOf returns those in which some clusters take part. They are counted over the fleet, as any cluster can hold one.
-func (h Hub) rolloutsOf(clusters ...Cluster) []Rollout {
+func (h *Hub) rolloutsOf(clusters ...Cluster) []Rollout {
 	bySet := map[string]*Rollout{}
 	for _, cluster := range clusters {
 		for _, update := range cluster.Updates {

@@ -21,13 +21,14 @@ func updating(name string, waiting *v1alpha1.WaitingUpdate, started *v1alpha1.St
 	return fc
 }
 
-func rollingFleet() Hub {
+func rollingFleet() *Hub {
 	waiting := &v1alpha1.WaitingUpdate{}
 	in := func(state v1alpha1.UpdateState) *v1alpha1.StartedUpdate { return &v1alpha1.StartedUpdate{State: state} }
 	held := updating("held", &v1alpha1.WaitingUpdate{HeldBy: degraded}, nil)
 	held.Status.Conditions[0] = metav1.Condition{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonUpdateHeld}
+	held.Status.Conditions[0].Message = "worded by another version"
 	held.Status.WaitingKeys = []v1alpha1.WaitingKey{{Key: "version", Annotation: true, Kept: new("private")}}
-	return Hub{FleetClusters: []v1alpha1.FleetCluster{
+	return hubOf(
 		updating("settled", nil, in(v1alpha1.UpdateStateSettled)),
 		updating("unchecked", nil, in(v1alpha1.UpdateStateUnchecked)),
 		updating("starting", &v1alpha1.WaitingUpdate{Turn: &v1alpha1.UpdateTurn{}}, nil),
@@ -37,7 +38,7 @@ func rollingFleet() Hub {
 		updating("failed", nil, &v1alpha1.StartedUpdate{State: v1alpha1.UpdateStateInFlight, Failure: degraded}),
 		held,
 		fleetCluster("apart"),
-	}}
+	)
 }
 
 func textOf(t *testing.T, result Result) string {
@@ -48,7 +49,7 @@ func textOf(t *testing.T, result Result) string {
 
 func TestARolloutIsOneLineForTheWholeFleet(t *testing.T) {
 	g := NewWithT(t)
-	report := rollingFleet().Report("", labels.SelectorFromSet(labels.Set{"name": "held"}), "", now)
+	report := rollingFleet().Report(Scope{Selector: labels.SelectorFromSet(labels.Set{"name": "held"})}, now)
 	g.Expect(report.Clusters).To(ConsistOf(HaveField("State", Held)))
 	g.Expect(report.Rollouts).To(ConsistOf(HaveField("Failures", HaveLen(1))))
 	g.Expect(textOf(t, report)).To(ContainSubstring("\nRollout of argocd/web: 2 done, 2 in flight, 3 waiting, 1 failed; " +
@@ -56,20 +57,22 @@ func TestARolloutIsOneLineForTheWholeFleet(t *testing.T) {
 
 	apart, err := labels.Parse("!name")
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(rollingFleet().Report("", apart, "", now)).To(And(HaveField("Clusters", HaveLen(1)), HaveField("Rollouts", BeEmpty())))
+	g.Expect(rollingFleet().Report(Scope{Selector: apart}, now)).To(And(HaveField("Clusters", HaveLen(1)), HaveField("Rollouts", BeEmpty())))
 }
 
-func TestOneHeldClusterSpeaksForTheOthers(t *testing.T) {
+func TestAHeldRolloutIsShownOnce(t *testing.T) {
 	hub := rollingFleet()
 	for _, name := range []string{"held-b", "held-c"} {
 		another := hub.FleetClusters[7].DeepCopy()
 		another.Name = name
 		hub.FleetClusters = append(hub.FleetClusters, *another)
 	}
-	text := textOf(t, hub.Report("", labels.Everything(), "", now))
+	text := textOf(t, hub.Report(everything, now))
 	g := NewWithT(t)
-	g.Expect(text).To(ContainSubstring("/held, and 2 more like it\n  UpdateHeld: "))
-	g.Expect(strings.Count(text, "UpdateHeld: ")).To(Equal(1))
+	g.Expect(text).To(ContainSubstring("  held (3 clusters):\n    - the update of argocd/web waits: version\n"))
+	g.Expect(strings.Count(text, "UpdateHeld: worded by another version")).To(Equal(1))
+	g.Expect(text).To(HaveSuffix("\n  fleetcluster approve -n fleet --id 1\n"))
+	g.Expect(strings.Count(text, "Held, as an update went wrong on fleet/failed")).To(Equal(1))
 }
 
 func TestOnlyAnUpdateThatIsDonePassesTheCheck(t *testing.T) {
@@ -77,7 +80,7 @@ func TestOnlyAnUpdateThatIsDonePassesTheCheck(t *testing.T) {
 	reasons := map[string]string{}
 	for _, fc := range hub.FleetClusters {
 		cluster := hub.evaluate(&fc, nil, now)
-		newSettling(&hub, nil, nil).judge(&cluster, &fc, nil)
+		newSettling(hub, nil).judge(&cluster, &fc, nil)
 		for _, problem := range cluster.Problems {
 			reasons[fc.Name] += problem.Reason
 		}
@@ -107,6 +110,6 @@ func TestOneClusterShowsItsWavesAndUpdates(t *testing.T) {
 		ContainSubstring("  The change of annotation version waits\n  Rollout of argocd/web: 2 done"),
 		Not(ContainSubstring("private")),
 	))
-	newSettling(&hub, nil, nil).judge(&detail.Cluster, fc, nil)
-	g.Expect(detail.Problems).To(ContainElement(Problem{v1alpha1.ReasonWaitingForWave, "wave 2 waits"}))
+	newSettling(hub, nil).judge(&detail.Cluster, fc, nil)
+	g.Expect(detail.Problems).To(ContainElement(And(HaveField("Reason", v1alpha1.ReasonWaitingForWave), HaveField("Message", "wave 2 waits"))))
 }

@@ -15,6 +15,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/cli/fleet"
 )
 
 const (
@@ -77,7 +78,10 @@ func prodHub() (*Hub, *v1alpha1.FleetCluster, *corev1.Secret) {
 		Data: map[string][]byte{"name": []byte("prod"), "server": []byte("https://prod.test")},
 	})
 	secret.SetOrigins(clustersecret.Origins{Spec: clustersecret.Metadata{Labels: clustersecret.Values(fc.Spec.Labels)}})
-	hub := &Hub{FleetClusters: []v1alpha1.FleetCluster{fc}, Secrets: []corev1.Secret{*secret.Secret}, ArgoCDNamespaces: []string{"argocd"}}
+	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.OwnerAnnotation, fc.Key().String())
+	hub := hubOf(fc)
+	hub.Secrets = []corev1.Secret{*secret.Secret}
+	hub.ArgoCDNamespaces = []string{"argocd"}
 	return hub, &hub.FleetClusters[0], &hub.Secrets[0]
 }
 
@@ -140,7 +144,7 @@ func TestWhichApplicationsMustSettle(t *testing.T) {
 			g := NewWithT(t)
 			hub, fc, secret := prodHub()
 			cluster := hub.evaluate(fc, secret, now)
-			s := newSettling(hub, argoCDWith(t, c.manifests...), nil)
+			s := newSettling(hub, argoCDWith(t, c.manifests...))
 			s.judge(&cluster, fc, secret)
 
 			g.Expect(cluster.ApplicationCounts.cell()).To(Equal(c.counts))
@@ -156,7 +160,7 @@ func TestWhichApplicationsMustSettle(t *testing.T) {
 }
 
 func TestAChangeThatTheOperatorHasYetToSeeFailsTheCheck(t *testing.T) {
-	live := configMaps{
+	live := fleet.ConfigMaps{
 		"files":   {Data: map[string]string{"cluster.yaml": "workloads: {dns: v1}"}},
 		"broken":  {Data: map[string]string{"cluster.yaml": "{"}},
 		"network": {Data: map[string]string{"vpc": "vpc-1"}},
@@ -167,9 +171,9 @@ func TestAChangeThatTheOperatorHasYetToSeeFailsTheCheck(t *testing.T) {
 		"a label that is copied":         {"metadata: {labels: {team: a}}", "declared for team yet"},
 		"a dropped label":                {"spec: {labels: null}", "declared for web yet"},
 		"an inventory":                   {"spec: {inventoryRef: {name: files}}", "declared for workloads.dns yet"},
-		"a broken one":                   {"spec: {inventoryRef: {name: broken}}", "its inventory has a fault"},
+		"a broken one":                   {"spec: {inventoryRef: {name: broken}}", "has a fault that status does not show"},
 		"an output":                      {"spec: {annotationsFrom: [{configMapRef: {name: network}}]}", "declared for vpc yet"},
-		"a set":                          {"metadata: {annotations: {" + v1alpha1.SetAnnotation + ": fleet/all}}", "spec of FleetClusterSet fleet/all"},
+		"a set":                          {"metadata: {annotations: {" + v1alpha1.SetAnnotation + ": fleet/all}}", "FleetClusterSet fleet/all: the operator has not reported"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
@@ -181,8 +185,9 @@ func TestAChangeThatTheOperatorHasYetToSeeFailsTheCheck(t *testing.T) {
 			other.SetOrigins(clustersecret.Origins{Metadata: clustersecret.Metadata{Labels: map[string]string{"team": "b"}}})
 			hub.Secrets = append(hub.Secrets, *other.Secret)
 
+			hub.ConfigMaps = map[string]fleet.ConfigMaps{"fleet": live}
+
 			cluster := hub.evaluate(fc, secret, now)
-			newSettling(hub, argoCDWith(t), map[string]configMaps{"fleet": live}).judge(&cluster, fc, secret)
 			g.Expect(cluster.HasProblem()).To(Equal(c.lacking != ""), cluster.Lacking())
 			g.Expect(cluster.Lacking()).To(ContainSubstring(c.lacking))
 		})

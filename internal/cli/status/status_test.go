@@ -12,9 +12,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/cli/fleet"
 )
 
 var now = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+var everything = Scope{Selector: labels.Everything(), Program: "fleetcluster"}
+
+func hubOf(all ...v1alpha1.FleetCluster) *Hub { return &Hub{Fleet: fleet.Fleet{FleetClusters: all}} }
 
 func fleetCluster(name string, failing ...string) v1alpha1.FleetCluster {
 	fc := v1alpha1.FleetCluster{ObjectMeta: metav1.ObjectMeta{Namespace: "fleet", Name: name}}
@@ -38,11 +43,11 @@ func TestWorstComesFirst(t *testing.T) {
 	const day = 24 * time.Hour
 	suspended, edited := fleetCluster("suspended"), fleetCluster("edited")
 	suspended.Spec.Suspend, edited.Generation = true, 1
-	report := Hub{FleetClusters: []v1alpha1.FleetCluster{
+	report := hubOf(
 		withCredential("eks", 10*time.Minute, 5*time.Minute), withCredential("31-days", 334*day, 31*day), suspended, edited,
 		fleetCluster("stale", "Ready"), withCredential("29-days", 336*day, 29*day), fleetCluster("dark", "Ready", "Reachable"),
 		fleetCluster("new", "Ready", "Registered"), withCredential("dead", day, 0),
-	}}.Report("", labels.Everything(), "fleetcluster", now)
+	).Report(everything, now)
 
 	var got []string
 	for _, c := range report.Clusters {
@@ -54,52 +59,53 @@ func TestWorstComesFirst(t *testing.T) {
 
 	var text strings.Builder
 	g.Expect(report.WriteText(&text, now)).To(Succeed())
-	g.Expect(text.String()).To(And(HavePrefix("2 of 9 healthy\n"), ContainSubstring("fleet/stale\n  Broken: fix\\tit\\x1b\n")))
+	g.Expect(text.String()).To(And(HavePrefix("2 of 9 healthy, 1 Expired, 1 Unregistered, "), ContainSubstring("2 clusters (fleet/new, fleet/stale)\n  Broken: fix\\tit\\x1b\n")))
 }
 
 func TestManagersAreKnownWithoutMarksOrRights(t *testing.T) {
 	wiped := fleetCluster("wiped")
 	wiped.Status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{UID: "wiped"}
-	hub := Hub{FleetClusters: []v1alpha1.FleetCluster{wiped}, Secrets: []corev1.Secret{
+	hub := hubOf(wiped)
+	hub.Secrets = []corev1.Secret{
 		{ObjectMeta: metav1.ObjectMeta{UID: "wiped"}},
 		{ObjectMeta: metav1.ObjectMeta{UID: "elsewhere", Annotations: map[string]string{v1alpha1.OwnerAnnotation: "other/prod"}}},
-	}}
+	}
 	g := NewWithT(t)
-	g.Expect(hub.Report("", labels.Everything(), "", now).Unmanaged).To(ConsistOf(HaveField("Origin", Abandoned)))
+	g.Expect(hub.Report(everything, now).Unmanaged).To(ConsistOf(HaveField("Origin", Abandoned)))
 	hub.OnlyNamespace = "fleet"
-	g.Expect(hub.Report("", labels.Everything(), "", now).Unmanaged).To(BeEmpty())
+	g.Expect(hub.Report(everything, now).Unmanaged).To(BeEmpty())
 }
 
 func TestASecretThatIsSeenToBeGoneOutweighsStatus(t *testing.T) {
 	fc := fleetCluster("prod")
 	fc.Status.ArgoCDSecretRef = &v1alpha1.ArgoCDSecretReference{Namespace: "argocd", UID: "gone"}
-	hub := Hub{FleetClusters: []v1alpha1.FleetCluster{fc}, ArgoCDNamespaces: []string{"other"}}
+	hub := hubOf(fc)
+	hub.ArgoCDNamespaces = []string{"other"}
 	g := NewWithT(t)
-	g.Expect(hub.Report("", labels.Everything(), "", now).Clusters).To(ConsistOf(HaveField("State", Healthy)))
+	g.Expect(hub.Report(everything, now).Clusters).To(ConsistOf(HaveField("State", Healthy)))
 	hub.ArgoCDNamespaces = []string{"argocd"}
-	g.Expect(hub.Report("", labels.Everything(), "", now).Clusters).To(ConsistOf(HaveField("State", Unregistered)))
+	g.Expect(hub.Report(everything, now).Clusters).To(ConsistOf(HaveField("State", Unregistered)))
 }
 
 func TestWhatASetReportsIsShownOnce(t *testing.T) {
 	set := &v1alpha1.FleetClusterSet{ObjectMeta: metav1.ObjectMeta{Namespace: "fleet", Name: "all"}}
+	set.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonClustersFailing}}
 	set.Status.Problems = []v1alpha1.ClusterProblem{
 		{Cluster: "fleet/lacking", Reason: "ValueMissing", Message: "no value"},
 		{Cluster: "fleet/stale", Reason: "Broken", Message: "fix\tit\x1b"},
 	}
-	hub := Hub{
-		FleetClusters: []v1alpha1.FleetCluster{fleetCluster("lacking"), fleetCluster("stale", "Ready"), fleetCluster("well")},
-		Sets:          map[types.NamespacedName]*v1alpha1.FleetClusterSet{set.Key(): set},
-	}
+	hub := hubOf(fleetCluster("lacking"), fleetCluster("stale", "Ready"), fleetCluster("well"))
+	hub.Sets = map[types.NamespacedName]*v1alpha1.FleetClusterSet{set.Key(): set}
 	for i := range hub.FleetClusters {
 		hub.FleetClusters[i].Annotations = map[string]string{v1alpha1.SetAnnotation: "fleet/all"}
 	}
 	g := NewWithT(t)
-	g.Expect(hub.Report("", labels.Everything(), "", now).Clusters).To(HaveExactElements(
-		And(HaveField("State", NotReady), HaveField("Problems", ConsistOf(Problem{"ValueMissing", "FleetClusterSet fleet/all: no value"}))),
+	g.Expect(hub.Report(everything, now).Clusters).To(HaveExactElements(
+		And(HaveField("State", NotReady), HaveField("Problems", ConsistOf(HaveField("Message", "FleetClusterSet fleet/all: no value")))),
 		HaveField("Problems", HaveLen(1)),
 		HaveField("State", Healthy),
 	))
 
 	set.Status.Conditions = fleetCluster("", "Ready").Status.Conditions
-	g.Expect(hub.Report("", labels.Everything(), "", now).Clusters).To(HaveEach(HaveField("State", NotReady)))
+	g.Expect(hub.Report(everything, now).Clusters).To(HaveEach(HaveField("State", NotReady)))
 }

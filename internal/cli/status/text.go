@@ -11,14 +11,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
-	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/cli/terminal"
 )
 
 // notKnown stands for what could not be read.
 const notKnown = "not known"
 
-// WriteText writes a report for people: the tables first, then what to do.
+// WriteText writes a report for people: the tables first, then what is wrong, and last what waits for an answer.
 func (r Report) WriteText(out io.Writer, now time.Time) error {
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	row := func(cells ...string) {
@@ -38,8 +37,13 @@ func (r Report) WriteText(out io.Writer, now time.Time) error {
 			row(cells...)
 		}
 	}
-	r.writeProblems(table)
-
+	if len(r.Sets) > 0 {
+		fmt.Fprintln(table)
+		row("NAMESPACE", "FLEETCLUSTERSET", "STATE", "FOUND", "READY", "WAITING")
+	}
+	for _, set := range r.Sets {
+		row(set.Namespace, set.Name, string(set.State), fmt.Sprint(set.Found), fmt.Sprint(set.Ready), fmt.Sprint(set.Waiting))
+	}
 	if len(r.Unmanaged) > 0 {
 		fmt.Fprint(table, "\nIn Argo CD, but managed by no FleetCluster:\n\n")
 		row("SECRET", "NAME", "SERVER", "ORIGIN")
@@ -50,48 +54,17 @@ func (r Report) WriteText(out io.Writer, now time.Time) error {
 	for _, u := range r.Unmanaged {
 		fmt.Fprintf(table, "\n%s/%s\n  %s\n", u.ArgoCDNamespace, u.Secret, terminal.Printable(u.Message))
 	}
+
+	r.writeSetProblems(table, now)
+	r.writeClusterProblems(table, now)
+	for _, hold := range r.Holds {
+		hold.writeText(table, now)
+	}
+	for _, problem := range r.Problems {
+		fmt.Fprintln(table)
+		terminal.Line(table, "%s", problem.line(now))
+	}
 	return table.Flush()
-}
-
-// writeProblems lets one cluster speak for all whose only problem is that they wait in the same rollouts for the same reason.
-func (r Report) writeProblems(out io.Writer) {
-	alike := map[string]int{}
-	for _, c := range r.Clusters {
-		alike[c.sharedWait()]++
-	}
-	for _, c := range r.Clusters {
-		wait := c.sharedWait()
-		switch {
-		case len(c.Problems) == 0 || wait != "" && alike[wait] == 0:
-			continue
-		case wait != "" && alike[wait] > 1:
-			fmt.Fprintf(out, "\n%s/%s, and %d more like it\n", c.Namespace, c.Name, alike[wait]-1)
-			delete(alike, wait)
-		default:
-			fmt.Fprintf(out, "\n%s/%s\n", c.Namespace, c.Name)
-		}
-		for _, problem := range c.Problems {
-			fmt.Fprintf(out, "  %s: %s\n", problem.Reason, terminal.Printable(problem.Message))
-		}
-	}
-}
-
-// sharedWait is the same for such clusters, and empty for any other.
-func (c Cluster) sharedWait() string {
-	if len(c.Problems) != 1 || c.Problems[0].Reason != v1alpha1.ReasonUpdateHeld && c.Problems[0].Reason != v1alpha1.ReasonUpdatePending {
-		return ""
-	}
-	var facts []string
-	for _, update := range c.Updates {
-		switch update.State {
-		case UpdateHeld:
-			facts = append(facts, update.HeldBy.ID)
-		case UpdateWaiting:
-			facts = append(facts, update.ApplicationSet)
-		default:
-		}
-	}
-	return strings.Join(facts, " ")
 }
 
 // column is one of the table of clusters.
@@ -106,6 +79,9 @@ func (r Report) tableColumns(now time.Time) []column {
 		{"NAMESPACE", func(c Cluster) string { return c.Namespace }},
 		{"NAME", func(c Cluster) string { return c.Name }},
 		{"STATE", func(c Cluster) string { return string(c.State) }},
+	}
+	if r.hasSeveralArgoCDs {
+		columns = slices.Insert(columns, 2, column{"ARGOCD", func(c Cluster) string { return c.ArgoCDNamespace }})
 	}
 	if r.columns.Applications {
 		columns = append(columns, column{"APPLICATIONS", func(c Cluster) string { return c.ApplicationCounts.cell() }})
@@ -137,17 +113,41 @@ func (r Report) tableRows(now time.Time) [][]string {
 	return rows
 }
 
+// summary has a word of each kind of problem, so that the first line never looks well while something is wrong.
 func (r Report) summary() string {
-	if len(r.Clusters) == 0 {
-		return "No FleetClusters."
+	parts := []string{r.clusterCounts()}
+	unwell := slices.DeleteFunc(slices.Clone(r.Sets), func(set Set) bool { return len(untold(set.Problems, toldByCluster)) == 0 })
+	if len(unwell) > 0 {
+		parts = append(parts, counted(len(unwell), "FleetClusterSet")+" not ready")
 	}
-	healthy := 0
+	abandoned := slices.DeleteFunc(slices.Clone(r.Unmanaged), func(u Unmanaged) bool { return u.Origin != Abandoned })
+	if len(abandoned) > 0 {
+		parts = append(parts, counted(len(abandoned), "cluster")+" abandoned")
+	}
+	switch {
+	case hasReason(r.Problems, reasonOperatorNotRunning):
+		parts = append(parts, "the operator is not running")
+	case len(r.Problems) > 0:
+		parts = append(parts, "not everything could be checked")
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (r Report) clusterCounts() string {
+	if len(r.Clusters) == 0 {
+		return "No FleetClusters"
+	}
+	counts := map[State]int{}
 	for _, c := range r.Clusters {
-		if c.State == Healthy {
-			healthy++
+		counts[c.State]++
+	}
+	text := fmt.Sprintf("%d of %d healthy", counts[Healthy], len(r.Clusters))
+	for _, state := range worstFirst {
+		if state != Healthy && counts[state] > 0 {
+			text += fmt.Sprintf(", %d %s", counts[state], state)
 		}
 	}
-	return fmt.Sprintf("%d of %d healthy", healthy, len(r.Clusters))
+	return text
 }
 
 func (c Cluster) expires(now time.Time) string {

@@ -53,7 +53,7 @@ func (v Values) cell(key string) string {
 }
 
 // credentials returns those of all the Secrets in sight, as any cluster's metadata can repeat one.
-func (h Hub) credentials() redact.Known {
+func (h *Hub) credentials() redact.Known {
 	known := redact.Known{}
 	for i := range h.Secrets {
 		known.AddSecret(&h.Secrets[i])

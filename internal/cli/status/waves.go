@@ -23,6 +23,7 @@ type Condition struct {
 	Status  metav1.ConditionStatus `json:"status"`
 	Reason  string                 `json:"reason"`
 	Message string                 `json:"message"`
+	Since   metav1.Time            `json:"since,omitzero"`
 }
 
 func wavesOf(fc *v1alpha1.FleetCluster) []Wave {
@@ -51,5 +52,11 @@ func workloadsReadyOf(fc *v1alpha1.FleetCluster) *Condition {
 	if condition == nil || condition.ObservedGeneration < fc.Generation {
 		return &Condition{Status: metav1.ConditionUnknown, Reason: reasonNotObserved, Message: "the operator has not reported on these waves"}
 	}
-	return &Condition{Status: condition.Status, Reason: condition.Reason, Message: condition.Message}
+	return &Condition{Status: condition.Status, Reason: condition.Reason, Message: condition.Message, Since: condition.LastTransitionTime}
+}
+
+func (c *Cluster) noteWaves() {
+	if ready := c.WorkloadsReady; ready != nil && ready.Status != metav1.ConditionTrue {
+		c.noteOnce(Unsettled, Problem{Reason: ready.Reason, Message: ready.Message, Since: ready.Since})
+	}
 }

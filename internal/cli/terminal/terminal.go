@@ -4,6 +4,7 @@ package terminal
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -34,4 +35,15 @@ func Printable(text string) string {
 		}
 	}
 	return escaped.String()
+}
+
+// plainWord means the same to every shell with no quotes.
+var plainWord = regexp.MustCompile(`^[-\w=./:,@]+$`)
+
+// Word quotes an argument, if need be, so that a command can be pasted into a shell.
+func Word(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

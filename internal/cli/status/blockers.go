@@ -2,9 +2,9 @@ package status
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -13,8 +13,9 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 )
 
-// failures tells which failed updates need a person. Status still shows one for a while after its revert, its fix or its approval.
-type failures struct {
+// blockers tells which held removals and failed updates need a person.
+// Status still shows one for a while after its revert, its fix or its approval.
+type blockers struct {
 	*settling
 	// failed has the FleetClusters whose own updates have failed, by the failure's ID.
 	failed   map[string]*v1alpha1.FleetCluster
@@ -22,28 +23,28 @@ type failures struct {
 	secrets  map[types.NamespacedName]*corev1.Secret
 }
 
-func newFailures(s *settling) failures {
-	f := failures{
+func newBlockers(s *settling) blockers {
+	b := blockers{
 		settling: s,
 		failed:   map[string]*v1alpha1.FleetCluster{},
 		approved: sets.New[string](),
-		secrets:  s.hub.secretsByManager(s.hub.Managers()),
+		secrets:  s.hub.SecretsByManager(),
 	}
 	for i := range s.hub.FleetClusters {
-		f.approved.Insert(s.hub.FleetClusters[i].Approved()...)
+		b.approved.Insert(s.hub.FleetClusters[i].Approved()...)
 	}
 	for _, fc := range s.hub.withFailedUpdates() {
 		for _, update := range fc.Status.Updates {
 			if failure := update.Failure(); failure != nil {
-				f.failed[failure.ID] = fc
+				b.failed[failure.ID] = fc
 			}
 		}
 	}
-	return f
+	return b
 }
 
 // withFailedUpdates returns the FleetClusters that can hold others, whether or not they are shown.
-func (h Hub) withFailedUpdates() []*v1alpha1.FleetCluster {
+func (h *Hub) withFailedUpdates() []*v1alpha1.FleetCluster {
 	var found []*v1alpha1.FleetCluster
 	for i, fc := range h.FleetClusters {
 		if slices.ContainsFunc(fc.Status.Updates, func(update v1alpha1.Update) bool { return update.Failure() != nil }) {
@@ -54,43 +55,59 @@ func (h Hub) withFailedUpdates() []*v1alpha1.FleetCluster {
 }
 
 // blocking says which one keeps a cluster from settling until a person acts, or is empty.
-func (f failures) blocking(fc *v1alpha1.FleetCluster) string {
+func (b blockers) blocking(fc *v1alpha1.FleetCluster) string {
+	if removal := fc.Status.Removal; removal.IsHeld() && !fc.IsApproved(removal.ID) && b.isStillAsked(fc, removal) {
+		return "the removal of " + fc.Key().String() + " is held: " + strings.Join(removal.Changes, ", ")
+	}
 	for _, update := range fc.Status.Updates {
-		// A pruning that a further change has followed may yet be forgotten, as that change can be a revert.
+		// The operator forgets a pruning only after a revert, once no other cluster waits.
 		own := update.Failure()
-		if own != nil && f.stands(own, !update.Started.FollowsFailure) {
+		if own != nil && b.stands(own, !update.Started.RevertsFailure()) {
 			return "the update of " + update.ApplicationSet + " " + wentWrong(own)
 		}
 		heldBy := update.HeldBy()
-		if heldBy != nil && f.stillWaits(fc, update) && f.stands(heldBy, true) {
+		if heldBy != nil && b.stillWaits(fc, update) && b.stands(heldBy, true) {
 			return "the rollout of " + update.ApplicationSet + " is held, as it " + wentWrong(heldBy)
 		}
 	}
 	return ""
 }
 
+// isStillAsked is false of a removal that may have been reverted, if only in part, since status was written.
+func (b blockers) isStillAsked(fc *v1alpha1.FleetCluster, removal *v1alpha1.Removal) bool {
+	isOfKeys := func(kind v1alpha1.RemovalKind) bool {
+		return kind == v1alpha1.RemovalKindLabel || kind == v1alpha1.RemovalKindAnnotation
+	}
+	// A drain takes off labels that are still declared.
+	if !slices.ContainsFunc(removal.Kinds, isOfKeys) || slices.Contains(removal.Kinds, v1alpha1.RemovalKindDrain) {
+		return b.isObserved(fc)
+	}
+	unwritten, isKnown := b.unwritten(fc)
+	return isKnown && len(unwritten) > 0 && unwritten.IsSuperset(sets.KeySet(removal.KeptLabels))
+}
+
 // stands is false while something that may end a failure is on its way.
-func (f failures) stands(failure *v1alpha1.UpdateFailure, pruningCounts bool) bool {
-	fc := f.failed[failure.ID]
+func (b blockers) stands(failure *v1alpha1.UpdateFailure, pruningCounts bool) bool {
+	fc := b.failed[failure.ID]
 	switch {
-	case f.approved.Has(failure.ID):
+	case b.approved.Has(failure.ID):
 		return false
 	case fc == nil:
-		return failure.HasPruned() || f.hub.OnlyNamespace == "" // Its cluster has gone, unless it is out of sight.
+		return failure.HasPruned() || b.hub.OnlyNamespace == "" // Its cluster has gone, unless it is out of sight.
 	}
 	i := slices.IndexFunc(fc.Status.Updates, func(update v1alpha1.Update) bool {
 		return update.Failure() != nil && update.Failure().ID == failure.ID
 	})
 	update := fc.Status.Updates[i]
-	if update.Waiting != nil || f.hasUnreportedChange(fc) {
+	if update.Waiting != nil || b.hasUnreportedChange(fc) {
 		return false
 	}
-	return failure.HasPruned() && pruningCounts || f.isStillUnwell(fc, update.Started)
+	return failure.HasPruned() && pruningCounts || b.isStillUnwell(fc, update.Started)
 }
 
 // isStillUnwell reports whether one of an update's Applications has failed as it is declared now.
-func (f failures) isStillUnwell(fc *v1alpha1.FleetCluster, started *v1alpha1.StartedUpdate) bool {
-	view := f.views[f.secrets[fc.Key()].Namespace]
+func (b blockers) isStillUnwell(fc *v1alpha1.FleetCluster, started *v1alpha1.StartedUpdate) bool {
+	view := b.views[b.secrets[fc.Key()].Namespace]
 	if view == nil {
 		return false
 	}
@@ -125,16 +142,16 @@ func (f failures) isStillUnwell(fc *v1alpha1.FleetCluster, started *v1alpha1.Sta
 }
 
 // stillWaits is false of an update that has been reverted since status was written.
-func (f failures) stillWaits(fc *v1alpha1.FleetCluster, update v1alpha1.Update) bool {
-	unwritten, isKnown := f.unwritten(fc)
+func (b blockers) stillWaits(fc *v1alpha1.FleetCluster, update v1alpha1.Update) bool {
+	unwritten, isKnown := b.unwritten(fc)
 	return isKnown && slices.ContainsFunc(fc.Status.WaitingKeys, func(key v1alpha1.WaitingKey) bool {
 		return key.Change == update.Waiting.Change && unwritten.Has(key.Key)
 	})
 }
 
 // hasUnreportedChange is true, too, if that cannot be told.
-func (f failures) hasUnreportedChange(fc *v1alpha1.FleetCluster) bool {
-	unwritten, isKnown := f.unwritten(fc)
+func (b blockers) hasUnreportedChange(fc *v1alpha1.FleetCluster) bool {
+	unwritten, isKnown := b.unwritten(fc)
 	for _, key := range fc.Status.WaitingKeys {
 		unwritten.Delete(key.Key)
 	}
@@ -145,20 +162,18 @@ func (f failures) hasUnreportedChange(fc *v1alpha1.FleetCluster) bool {
 }
 
 // unwritten returns the keys that Argo CD does not have as they are declared. They are not known while a spec is not observed.
-func (f failures) unwritten(fc *v1alpha1.FleetCluster) (keys sets.Set[string], isKnown bool) {
-	ready := meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReady)
-	if ready == nil || ready.ObservedGeneration < fc.Generation {
+func (b blockers) unwritten(fc *v1alpha1.FleetCluster) (keys sets.Set[string], isKnown bool) {
+	secret := b.secrets[fc.Key()]
+	if !b.isObserved(fc) || secret == nil || !b.hub.ShowsConfigMapsOf(fc) {
 		return nil, false
 	}
+	keys, isFaulty := b.hub.unwrittenKeys(fc, secret)
+	return keys, !isFaulty
+}
+
+// isObserved is also false while a change to the cluster's set may have yet to reach it.
+func (b blockers) isObserved(fc *v1alpha1.FleetCluster) bool {
 	key, _ := discovery.SetOf(fc)
-	if set := f.hub.Sets[key]; set != nil && set.Status.ObservedGeneration < set.Generation {
-		return nil, false
-	}
-	secret := f.secrets[fc.Key()]
-	live, isListed := f.configMaps[fc.Namespace]
-	if secret == nil || readsConfigMaps(fc) && !isListed {
-		return nil, false
-	}
-	unwritten, err := unwrittenKeys(fc, secret, live, f.copied)
-	return sets.New(unwritten...), err == nil
+	set := b.hub.Sets[key]
+	return isObserved(fc) && (set == nil || set.Status.ObservedGeneration >= set.Generation)
 }
