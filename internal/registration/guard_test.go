@@ -1,6 +1,7 @@
 package registration_test
 
 import (
+	"encoding/base64"
 	"testing"
 	"time"
 
@@ -24,6 +25,19 @@ func TestAHeldDeletionStaysHeldWhileItAlsoWaitsForApplications(t *testing.T) {
 	c.Applications.Err = nil
 
 	c.Expect(c.reconcile().Removal).To(Equal(held))
+}
+
+func TestAClusterThatAnExpiredSourceKeepsOutKeepsItsStatusWhileApplicationsAreListed(t *testing.T) {
+	c := newGuardedCluster(t)
+	c.Current, c.Applications.Targeting = nil, nil
+	c.Inputs.Connection.Credential.Token = "e30." + base64.RawURLEncoding.EncodeToString([]byte(`{"exp": 1000}`)) + ".x"
+	c.Expect(c.reconcile().HeldBy(v1alpha1.ReasonCredentialsExpired)).To(BeTrue())
+	atRest := c.FleetCluster.Status.DeepCopy()
+
+	c.Applications.Err = applications.ErrPending
+	c.reconcile()
+
+	c.Expect(c.FleetCluster.Status).To(Equal(*atRest))
 }
 
 func TestAHeldDrainStaysHeldWhileTheSetsAreUnknown(t *testing.T) {

@@ -97,7 +97,7 @@ func (c *cluster) validateArrival(metadata declaredMetadata) error {
 		return nil
 	}
 	name := clustersecret.Name(metadata.draft.Secret)
-	err := errors.Join(c.validateSource(name), metadata.err)
+	err := errors.Join(cmp.Or(c.validateSource(name), c.validateUnexpired()), metadata.err)
 	if metadata.err != nil && c.phase == PhaseReturning {
 		return errors.Join(err, problem.New(cmp.Or(problem.Reason(metadata.err), v1alpha1.ReasonRequestFailed),
 			"the Argo CD Secret has been deleted, with its last labels and annotations, so the cluster stays out of Argo CD until then"))
