@@ -18,7 +18,7 @@ import (
 
 const (
 	outputKept    outcome = "a value that had vanished was kept by a write"
-	outputAwaited outcome = "a cluster stayed out of Argo CD for want of a value"
+	outputAwaited outcome = "a new cluster stayed out of Argo CD for want of a value"
 	outputDropped outcome = "a value went with its entry"
 )
 
@@ -27,7 +27,7 @@ var outputs = &group{
 	name: "outputs", argoCD: testenv.ArgoCDNamespace,
 	operations: []operation{
 		{"create", 60, (*driver).create},
-		{"delete", 1, (*driver).delete},
+		{"delete", 4, (*driver).delete},
 		{"approve", 60, (*driver).approve},
 		{"edit a label", 6, (*driver).editSpecLabel},
 		{"rotate", 6, (*driver).rotate},
@@ -183,10 +183,8 @@ func (c *cluster) checkOutput(w write, i int) error {
 	return nil
 }
 
-var outputReasons = []string{v1alpha1.ReasonValueMissing, v1alpha1.ReasonValueInvalid}
-
 func (c *cluster) noteOutputAwaited(fc *v1alpha1.FleetCluster) {
-	if c.watched == nil && reasonDifference(fc, v1alpha1.ConditionReady, outputReasons...) == "" {
+	if len(fc.Status.Outputs) == 0 && reasonDifference(fc, v1alpha1.ConditionReady, v1alpha1.ReasonValueMissing) == "" {
 		c.fleet.outcomes.add(outputAwaited)
 	}
 }
