@@ -94,6 +94,23 @@ var _ = Describe("The event of a write", func() {
 		Entry(nil, "--update-budget=10%"), Entry(nil, "--update-budget=off"),
 	)
 
+	It("takes neither an update that has waited for its turn, nor a drain, nor its end for an edit", func() {
+		installArgoCRDs()
+		web := createAddon("web")
+		first, rest := web.startsRolling("v2", web.runsOn(2))
+		web.deploy(first)
+		c := rest[0]
+		c.tells(`changed label workloads.web from "v1" to "v2" (from `)
+		web.deploy(c)
+
+		c.update(draining())
+		c.tells(`removed label workloads.web="v2" (by the drain)`)
+		remove(web.generated[c].object)
+		c.patch("spec: {drain: null}")
+		c.tells(`added label workloads.web="v2" (from `)
+		Expect(c.eventNotes()).NotTo(ContainSubstring("undoing"))
+	})
+
 	It("shows no value that came from a Secret, or that may have", func() {
 		c := registeredCluster(withSpec("annotations: {role: first}"))
 		putRole("priv1")
