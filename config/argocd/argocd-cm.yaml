@@ -10,6 +10,7 @@ data:
     local passing = {
       SourceNotFound = "Progressing",
       SourcePending = "Progressing",
+      ValueMissing = "Progressing",
       WaitingToRegister = "Progressing",
       RemovalPending = "Progressing",
       UpdatePending = "Progressing",

@@ -46,6 +46,7 @@ var _ = DescribeTable("Argo CD runs the health check of a FleetCluster",
 	func(reason, health string, others ...string) {
 		hasHealth(health, v1alpha1.Kind, append(others, notReady(reason))...)
 	},
+	Entry(nil, v1alpha1.ReasonValueMissing, "Progressing"),
 	Entry(nil, v1alpha1.ReasonRemovalPending, "Progressing"),
 	Entry(nil, v1alpha1.ReasonRemovalHeld, "Degraded"),
 	Entry(nil, v1alpha1.ReasonUpdatePending, "Progressing"),
