@@ -139,7 +139,7 @@ func (b *bench) awaitSetStatus(ctx context.Context) error {
 }
 
 func printComparison(out io.Writer, o options, declared, discovered *arrival) error {
-	fmt.Fprintf(out, "\n%d clusters, rounds=%d, probes=%t, %d cores\n\n", o.clusters, o.rounds, o.probes, runtime.NumCPU())
+	fmt.Fprintf(out, "\n%d clusters, rounds=%d, %d cores\n\n", o.clusters, o.rounds, runtime.NumCPU())
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	times := func(label string, ofDiscovered, ofDeclared time.Duration) {
 		fmt.Fprintf(table, "%s\t%.1f s\t%.1f s\t%.2f x\n",

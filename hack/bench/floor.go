@@ -6,9 +6,11 @@ import (
 	"errors"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -25,18 +27,68 @@ func (b *bench) measureFloor(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if b.floorStart, err = b.timeUntilReady(ctx, func(ctx context.Context) error {
+	b.floorStart, err = b.timeStart(ctx, func(ctx context.Context) error {
 		return inParallel(b.clusters, func(i int) error { return b.registerByHand(ctx, fleetCluster(i), secrets[i]) })
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
-	b.floorRotation, err = b.medianRotation(ctx, true)
+	return b.measureFloorRotations(ctx)
+}
+
+// measureFloorRotations gives the floor a watch of whole Secrets, so that it need not read a source that has changed.
+func (b *bench) measureFloorRotations(ctx context.Context) error {
+	secrets := b.hub.Clientset.CoreV1().Secrets(metav1.NamespaceAll)
+	present, err := secrets.List(ctx, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return err
+	}
+	changes, err := secrets.Watch(ctx, metav1.ListOptions{
+		ResourceVersion: present.ResourceVersion,
+		FieldSelector:   "metadata.namespace!=" + testenv.ArgoCDNamespace,
+	})
+	if err != nil {
+		return err
+	}
+	defer changes.Stop()
+	b.floorRotation, err = b.medianRotation(func(i int) (time.Duration, error) { return b.rotateByHand(ctx, i, changes) })
 	return err
 }
 
+func (b *bench) rotateByHand(ctx context.Context, i int, changes watch.Interface) (took time.Duration, _ error) {
+	token := rotated + rand.Text()
+	source := b.source(i, token)
+	secret, err := finished(i, source)
+	if err != nil {
+		return 0, err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		took, err = b.timeRotation(ctx, source, token)
+		if err != nil {
+			changes.Stop()
+		}
+		return err
+	})
+	group.Go(func() error {
+		changed, isSecret := (<-changes.ResultChan()).Object.(*corev1.Secret)
+		if !isSecret {
+			return errors.New("the floor's watch of Secrets has ended")
+		}
+		if err := checkCredential(ctx, changed); err != nil {
+			return err
+		}
+		return b.client.Update(ctx, secret)
+	})
+	err = group.Wait()
+	return took, err
+}
+
 func (b *bench) registerByHand(ctx context.Context, fc *v1alpha1.FleetCluster, secret *corev1.Secret) error {
+	var source corev1.Secret
 	if err := errors.Join(
-		b.client.Get(ctx, fc.Key(), &corev1.Secret{}),
+		b.client.Get(ctx, fc.Key(), &source),
+		checkCredential(ctx, &source),
 		b.client.Patch(ctx, fc, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": ["`+v1alpha1.Finalizer+`"]}}`))),
 		b.client.Create(ctx, secret),
 	); err != nil {

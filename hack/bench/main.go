@@ -1,6 +1,6 @@
-// Command bench measures the real operator on a busy hub, beside the floor: plain clients that do what no operator
-// can leave out. Then it compares discovered clusters with declared ones. With -relabel, it measures the
-// guard instead. It reads /proc, so it needs Linux.
+// Command bench measures the real operator, at its defaults, on a busy hub, beside the floor: plain clients that do
+// what no operator can leave out. Then it compares discovered clusters with declared ones. With -relabel, it measures
+// the guard instead. It reads /proc, so it needs Linux.
 package main
 
 import (
@@ -16,7 +16,7 @@ import (
 
 type options struct {
 	clusters, unrelated, applications, sets int
-	applied, probes, guard                  bool
+	applied                                 bool
 	idle                                    time.Duration
 	// runs is how often the operator starts beside its floor.
 	// rounds is how often discovered clusters are compared with declared ones.
@@ -34,9 +34,7 @@ func main() {
 	flag.IntVar(&o.applications, "applications", 5000, "Applications of 10 KB")
 	flag.IntVar(&o.sets, "sets", 100, "ApplicationSets")
 	flag.IntVar(&o.runs, "runs", 5, "how often to start the operator, and its floor")
-	flag.BoolVar(&o.guard, "guard", false, "leave the removal budget at its default, in place of off")
 	flag.BoolVar(&o.applied, "applied", false, "make the unrelated Secrets as 'kubectl apply' does, and as many ConfigMaps")
-	flag.BoolVar(&o.probes, "probes", false, "leave probing on, against a fake fleet on loopback")
 	flag.DurationVar(&o.idle, "idle", 10*time.Second, "how long to count requests while nothing changes")
 	flag.BoolVar(&o.onlyDiscovery, "only-discovery", false, "only compare discovered clusters with declared ones")
 	flag.IntVar(&o.rounds, "rounds", 1, "how often to make that comparison; 0 leaves it out")

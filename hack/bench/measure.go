@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"os"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -26,6 +27,22 @@ const (
 	// rotationPace keeps one sample from queueing behind the status write and the event of the one before.
 	rotationPace = 40 * time.Millisecond
 )
+
+// timeStart is timeUntilReady, and also tells how much CPU the API servers took meanwhile.
+func (b *bench) timeStart(ctx context.Context, work func(context.Context) error) (start, error) {
+	hubBefore, hubErr := apiServerCPU(ctx, b.hub)
+	remoteBefore, remoteErr := apiServerCPU(ctx, b.remote.ControlPlane)
+	ownBefore, ownErr := processCPU(os.Getpid())
+	if err := errors.Join(hubErr, remoteErr, ownErr); err != nil {
+		return start{}, err
+	}
+	took, err := b.timeUntilReady(ctx, work)
+	own, ownErr := processCPU(os.Getpid())
+	hub, hubErr := apiServerCPU(ctx, b.hub)
+	remote, remoteErr := apiServerCPU(ctx, b.remote.ControlPlane)
+	measured := start{took: took, clientCPU: own - ownBefore, hubCPU: hub - hubBefore, remoteCPU: remote - remoteBefore}
+	return measured, errors.Join(err, ownErr, hubErr, remoteErr)
+}
 
 // timeUntilReady returns the time from the start of work until a watch has shown every FleetCluster Ready.
 func (b *bench) timeUntilReady(ctx context.Context, work func(context.Context) error) (took time.Duration, _ error) {
@@ -83,7 +100,7 @@ func (b *bench) measureStart(ctx context.Context) error {
 		return err
 	}
 	b.argoCD.restart()
-	b.start, err = b.timeUntilReady(ctx, b.startAndRotate)
+	b.start, err = b.timeStart(ctx, b.startAndRotate)
 	if err != nil {
 		return err
 	}
@@ -91,7 +108,7 @@ func (b *bench) measureStart(ctx context.Context) error {
 	if err := errors.Join(err, b.awaitRest(ctx)); err != nil {
 		return err
 	}
-	b.startCPU = used.cpu
+	b.start.clientCPU = used.cpu
 	b.startRequests, err = b.hubRequests(ctx)
 	for request, count := range before {
 		b.startRequests[request] -= count
@@ -119,7 +136,7 @@ func (b *bench) startAndRotate(ctx context.Context) error {
 
 // measureRotations ends a run.
 func (b *bench) measureRotations(ctx context.Context) (err error) {
-	b.rotation, err = b.medianRotation(ctx, false)
+	b.rotation, err = b.medianRotation(func(i int) (time.Duration, error) { return b.rotate(ctx, i) })
 	b.measured = append(b.measured, b.run)
 	return errors.Join(err, b.awaitRest(ctx), b.notePeakMemory())
 }
@@ -181,7 +198,7 @@ func (b *bench) restartOperator(ctx context.Context) error {
 // slowestRotation rotates clusters from both ends of the fleet, and the middle.
 func (b *bench) slowestRotation(ctx context.Context) (slowest time.Duration, _ error) {
 	for _, i := range []int{0, b.clusters / 2, b.clusters - 1} {
-		took, err := b.rotate(ctx, i, false)
+		took, err := b.rotate(ctx, i)
 		if err != nil {
 			return 0, err
 		}
@@ -190,14 +207,15 @@ func (b *bench) slowestRotation(ctx context.Context) (slowest time.Duration, _ e
 	return slowest, nil
 }
 
-func (b *bench) medianRotation(ctx context.Context, byHand bool) (time.Duration, error) {
+// medianRotation times the rotations of one cluster after another.
+func (b *bench) medianRotation(rotate func(i int) (time.Duration, error)) (time.Duration, error) {
 	samples := make([]time.Duration, min(rotationSamples, b.clusters))
 	pace := time.NewTicker(rotationPace)
 	defer pace.Stop()
 	for i := range samples {
 		<-pace.C
 		var err error
-		samples[i], err = b.rotate(ctx, i, byHand)
+		samples[i], err = rotate(i)
 		if err != nil {
 			return 0, err
 		}
@@ -205,24 +223,16 @@ func (b *bench) medianRotation(ctx context.Context, byHand bool) (time.Duration,
 	return median(samples), nil
 }
 
-// rotate returns the time from the start of a source's write until a watch shows its token in Argo CD's Secret.
-// byHand writes that Secret straight after the source, as the floor does.
-func (b *bench) rotate(ctx context.Context, i int, byHand bool) (time.Duration, error) {
+func (b *bench) rotate(ctx context.Context, i int) (time.Duration, error) {
 	token := rotated + rand.Text()
-	writes := []*corev1.Secret{b.source(i, token)}
-	if byHand {
-		secret, err := finished(i, writes[0])
-		if err != nil {
-			return 0, err
-		}
-		writes = append(writes, secret)
-	}
+	return b.timeRotation(ctx, b.source(i, token), token)
+}
 
+// timeRotation returns the time from the start of a source's write until a watch shows its token in Argo CD's Secret.
+func (b *bench) timeRotation(ctx context.Context, source *corev1.Secret, token string) (time.Duration, error) {
 	start := time.Now()
-	for _, secret := range writes {
-		if err := b.client.Update(ctx, secret); err != nil {
-			return 0, err
-		}
+	if err := b.client.Update(ctx, source); err != nil {
+		return 0, err
 	}
 	end, err := b.argoCD.token(ctx, token)
 	return end.Sub(start), err

@@ -17,14 +17,8 @@ import (
 )
 
 func (b *bench) startOperator(ctx context.Context) (err error) {
-	flags := []string{"--probe-interval=0"}
-	if b.probes {
-		flags = []string{"--allow-loopback-servers"}
-	}
-	if !b.guard {
-		flags = append(flags, "--removal-budget=off")
-	}
-	b.operator, err = b.hub.StartOperator(ctx, testenv.OperatorOptions{Flags: append(flags, b.operatorFlags...)})
+	flags := append([]string{"--allow-loopback-servers"}, b.operatorFlags...)
+	b.operator, err = b.hub.StartOperator(ctx, testenv.OperatorOptions{Flags: flags})
 	return err
 }
 
@@ -37,17 +31,12 @@ type usage struct {
 
 // usage reads the CPU time first, as a scrape takes some.
 func (b *bench) usage(ctx context.Context) (usage, error) {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", b.operator.PID()))
+	cpu, err := processCPU(b.operator.PID())
 	if err != nil {
 		return usage{}, err
 	}
-	var user, system time.Duration
-	if _, err := fmt.Sscan(strings.Join(strings.Fields(string(stat))[13:15], " "), &user, &system); err != nil {
-		return usage{}, err
-	}
-	const tick = 10 * time.Millisecond
 	metrics, err := b.operator.Metrics(ctx)
-	return usage{cpu: (user + system) * tick, reconciles: sum(metrics, "controller_runtime_reconcile_total")}, err
+	return usage{cpu: cpu, reconciles: sum(metrics, "controller_runtime_reconcile_total")}, err
 }
 
 var hubRequestSeries = regexp.MustCompile(
@@ -111,8 +100,7 @@ func (b *bench) awaitRest(ctx context.Context) error {
 	return wait.PollUntilContextCancel(ctx, interval, true, func(ctx context.Context) (bool, error) {
 		metrics, err := b.operator.Metrics(ctx)
 		made := sum(metrics, "rest_client_requests_total")
-		rests := made == last && sum(metrics, "fleetcluster_ready") == b.clusters &&
-			(!b.probes || sum(metrics, "fleetcluster_reachable") == b.clusters)
+		rests := made == last && sum(metrics, "fleetcluster_ready") == b.clusters && sum(metrics, "fleetcluster_reachable") == b.clusters
 		last = made
 		return rests, err
 	})

@@ -46,7 +46,6 @@ func measureGuard(ctx context.Context, o options) error {
 
 func (f fleet) measure(ctx context.Context, o options) (measured []relabelling, err error) {
 	o.clusters = f.clusters
-	o.guard = true
 	b := &bench{options: o}
 	ctx, cancel := context.WithCancel(ctx)
 	defer func() {
@@ -145,7 +144,7 @@ func (b *bench) rotateUntil(ctx context.Context, done <-chan struct{}) (slowest 
 	pace := time.NewTicker(relabelRotationPace)
 	defer pace.Stop()
 	for n := 0; ; n++ {
-		took, err := b.rotate(ctx, b.clusters-1-n%b.clusters, false)
+		took, err := b.rotate(ctx, b.clusters-1-n%b.clusters)
 		if err != nil {
 			return 0, err
 		}
@@ -159,7 +158,7 @@ func (b *bench) rotateUntil(ctx context.Context, done <-chan struct{}) (slowest 
 }
 
 func printRelabellings(out io.Writer, o options, measured []relabelling) error {
-	fmt.Fprintf(out, "\nEvery cluster gains a label; probes=%t, %d cores\n\n", o.probes, runtime.NumCPU())
+	fmt.Fprintf(out, "\nEvery cluster gains a label; %d cores\n\n", runtime.NumCPU())
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table,
 		"FLEET\tCLUSTERS\tAPPLICATIONSETS\tLABEL\tCPU PER CLUSTER\tREMOVALS\tUPDATES PENDING\tSLOWEST ROTATION\tPEAK MEMORY")

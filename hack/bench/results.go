@@ -13,8 +13,13 @@ import (
 
 // run is what one start of the operator measured, beside its floor.
 type run struct {
-	floorStart, firstSecret, start, startCPU time.Duration
-	floorRotation, rotation, duringStart     time.Duration
+	floorStart, start                                 start
+	firstSecret, floorRotation, rotation, duringStart time.Duration
+}
+
+// start is how long it took until every FleetCluster was Ready, and whose CPU that took.
+type start struct {
+	took, clientCPU, hubCPU, remoteCPU time.Duration
 }
 
 type results struct {
@@ -48,20 +53,26 @@ func (r results) print(out io.Writer, o options) error {
 		all := each(func(r run) float64 { return figure(r).Seconds() / floor(r).Seconds() })
 		return fmt.Sprintf("%.2f x, of %.2f", median(all), all)
 	}
-	start := func(r run) time.Duration { return r.start }
-	floorStart := func(r run) time.Duration { return r.floorStart }
+	cpu := func(whose string, figure func(start) time.Duration) [4]string {
+		ofOperator := seconds(func(r run) time.Duration { return figure(r.start) })
+		ofFloor := seconds(func(r run) time.Duration { return figure(r.floorStart) })
+		return [4]string{"  CPU of " + whose, ofOperator, ofFloor}
+	}
+	ready := func(r run) time.Duration { return r.start.took }
+	floorReady := func(r run) time.Duration { return r.floorStart.took }
 	rotation := func(r run) time.Duration { return r.rotation }
 	floorRotation := func(r run) time.Duration { return r.floorRotation }
 
-	fmt.Fprintf(out, "\n%d clusters, %d unrelated Secrets, %d Applications, %d ApplicationSets, "+
-		"applied=%t, probes=%t, guard=%t, %d cores\n\n",
-		o.clusters, o.unrelated, o.applications, o.sets, o.applied, o.probes, o.guard, runtime.NumCPU())
+	fmt.Fprintf(out, "\n%d clusters, %d unrelated Secrets, %d Applications, %d ApplicationSets, applied=%t, %d cores\n\n",
+		o.clusters, o.unrelated, o.applications, o.sets, o.applied, runtime.NumCPU())
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	rows := [][4]string{
 		{"", "OPERATOR", "FLOOR", "RATIO"},
-		{"Start until every FleetCluster is Ready", seconds(start), seconds(floorStart), ratios(start, floorStart)},
+		{"Start until every FleetCluster is Ready", seconds(ready), seconds(floorReady), ratios(ready, floorReady)},
 		{"  until the first Argo CD Secret exists", seconds(func(r run) time.Duration { return r.firstSecret })},
-		{"  the operator's own CPU", seconds(func(r run) time.Duration { return r.startCPU })},
+		cpu("the operator, or the plain clients", func(s start) time.Duration { return s.clientCPU }),
+		cpu("the hub's API server", func(s start) time.Duration { return s.hubCPU }),
+		cpu("the fleet's API server", func(s start) time.Duration { return s.remoteCPU }),
 		{
 			"Source write until Argo CD Secret write, median",
 			millis(rotation), millis(floorRotation), ratios(rotation, floorRotation),

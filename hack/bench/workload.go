@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/inputs/source/sourcetest"
 	"fleetcluster.dev/fleetcluster/test/testenv"
 )
 
@@ -28,10 +27,9 @@ type bench struct {
 
 	hub      *testenv.ControlPlane
 	client   client.WithWatch
-	fleet    *fakeFleet
+	remote   *remote
 	operator *testenv.Operator
 	argoCD   *observer
-	pki      sourcetest.PKI
 }
 
 func (b *bench) setUp(ctx context.Context) (err error) {
@@ -46,8 +44,10 @@ func (b *bench) setUp(ctx context.Context) (err error) {
 	if err := errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), b.hub.Install(ctx)); err != nil {
 		return err
 	}
-	b.fleet = newFakeFleet()
-	b.pki = sourcetest.NewPKI()
+	b.remote, err = startRemote(ctx)
+	if err != nil {
+		return err
+	}
 	b.client, err = client.NewWithWatch(b.hub.Config, client.Options{Scheme: scheme})
 	return err
 }
@@ -57,8 +57,8 @@ func (b *bench) tearDown() error {
 	if b.operator != nil {
 		errs = append(errs, b.operator.Stop())
 	}
-	if b.fleet != nil {
-		b.fleet.Close()
+	if b.remote != nil {
+		errs = append(errs, b.remote.Stop())
 	}
 	if b.hub != nil {
 		errs = append(errs, b.hub.Stop())
@@ -122,19 +122,11 @@ func fleetCluster(i int) *v1alpha1.FleetCluster {
 	}
 }
 
-// source returns a cluster's source Secret. As on AKS, it has a CA, a client certificate and a token.
 func (b *bench) source(i int, token string) *corev1.Secret {
 	fc := fleetCluster(i)
-	cluster := b.pki.Cluster("https://" + fc.Name + ".fleet.test")
-	if b.probes {
-		cluster.Server = b.fleet.URL + "/" + fc.Name
-		cluster.CertificateAuthorityData = b.fleet.ca()
-	}
-	user := b.pki.User()
-	user.Token = token
 	return &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: fc.Namespace, Name: fc.Name},
-		Data:       map[string][]byte{"kubeconfig": sourcetest.Kubeconfig(cluster, user)},
+		Data:       map[string][]byte{kubeconfigKey: b.remote.kubeconfig(fc.Name, token)},
 	}
 }
 
