@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
@@ -19,7 +18,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/options"
 )
 
-// CacheOptions configures the manager's cache: FleetClusters, and only the names of all that they refer to.
+// CacheOptions configures the manager's cache: FleetClusters, their sets, and the labels of Namespaces.
 func CacheOptions(controller options.Controller) cache.Options {
 	watchNamespaces := controller.WatchNamespaces
 	options := cache.Options{
@@ -45,31 +44,19 @@ func CacheOptions(controller options.Controller) cache.Options {
 	return options
 }
 
-// CacheFilled reports whether the manager's cache has its first lists. It starts the informers that the controller is
-// about to, since a cache with none counts as filled. So only a leader may call it.
+// CacheFilled reports whether the manager's cache has listed the FleetClusters. It starts the informer that the controller
+// is about to, since a cache with none counts as filled. So only a leader may call it.
 func CacheFilled(ctx context.Context, objects cache.Cache) bool {
-	for _, kind := range []client.Object{&v1alpha1.FleetCluster{}, metadataOf("Secret"), metadataOf("ConfigMap")} {
-		if _, err := objects.GetInformer(ctx, kind); err != nil {
-			return false
-		}
-	}
-	return objects.WaitForCacheSync(ctx)
+	_, err := objects.GetInformer(ctx, &v1alpha1.FleetCluster{})
+	return err == nil && objects.WaitForCacheSync(ctx)
 }
 
-// trimInput drops what is never read. `kubectl apply` keeps a Secret's whole data in an annotation,
-// so even metadata is too much.
+// trimInput drops what is never read.
 func trimInput(object runtime.Object) {
 	switch object := object.(type) {
 	case *metav1.PartialObjectMetadata:
-		trimmed := metav1.ObjectMeta{
-			Namespace:       object.Namespace,
-			Name:            object.Name,
-			ResourceVersion: object.ResourceVersion,
-		}
-		if object.Namespace == "" {
-			trimmed.Labels = object.Labels // A set's namespaceSelector reads a Namespace's.
-		}
-		object.ObjectMeta = trimmed
+		// A set's namespaceSelector reads a Namespace's labels.
+		object.ObjectMeta = metav1.ObjectMeta{Name: object.Name, ResourceVersion: object.ResourceVersion, Labels: object.Labels}
 	case *v1alpha1.FleetCluster:
 		if !discovery.NeedsManagedFields(object) {
 			object.ManagedFields = nil

@@ -20,6 +20,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/argocd/secretstore"
 	"fleetcluster.dev/fleetcluster/internal/guard"
 	"fleetcluster.dev/fleetcluster/internal/hub/fleetclusterstore"
+	"fleetcluster.dev/fleetcluster/internal/hub/informers"
 	"fleetcluster.dev/fleetcluster/internal/inputs"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 	"fleetcluster.dev/fleetcluster/internal/registration"
@@ -27,11 +28,15 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
+// firstProbePatience is how long a new cluster's registration waits for its first probe, whatever that then finds.
+const firstProbePatience = time.Second
+
 type reconciler struct {
 	rules         registration.Rules
 	fleetClusters *fleetclusterstore.Store
 	crd           *fleetclusterstore.CRD
 	inputs        inputs.Reader
+	keptInputs    informers.Reads[inputsOf]
 	secrets       *secretstore.Store
 	applications  *appcache.Cache
 	guard         *guard.Guard
@@ -55,6 +60,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	r.reconciling.Add(1)
 	defer r.reconciling.Add(-1)
 	recheckAt, err := r.reconcile(ctx, req.NamespacedName)
+	if err != nil || !r.monitor.IsChecking(req.NamespacedName) {
+		r.keptInputs.Forget(req.NamespacedName)
+	}
 	return r.queue.resultOf(req, recheckAt, err)
 }
 
@@ -76,6 +84,9 @@ func (r *reconciler) reconcile(ctx context.Context, key types.NamespacedName) (r
 	}
 
 	observed, decision := r.decide(ctx, observed)
+	if checks, isDue := r.rules.FirstProbe(observed, decision); isDue && !r.queue.isRetry(key) {
+		return observed.Now.Add(firstProbePatience), r.syncChecks(ctx, observed, checks)
+	}
 	observed, decision, err = r.settleBudget(ctx, observed, decision)
 	if err != nil {
 		return time.Time{}, err

@@ -21,7 +21,7 @@ func (r *reconciler) observe(ctx context.Context, fc *v1alpha1.FleetCluster) (re
 	key := fc.Key()
 	o := registration.Observation{FleetCluster: fc, Checks: *r.monitor.Results(key)}
 	o.Current, o.CurrentErr = r.findSecret(ctx, fc)
-	o.Inputs = r.inputs.Read(ctx, fc)
+	o.Inputs = r.readInputs(ctx, fc)
 	if o.Deleting() && fc.Spec.DeletionPolicy != v1alpha1.DeletionPolicyOrphan {
 		o.Checks.Liveness = r.confirmGone(fc, o.Checks.Liveness)
 		deleted, err := r.crd.IsDeleted(ctx, key)

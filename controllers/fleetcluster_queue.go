@@ -70,6 +70,12 @@ func (q *clusterQueue) setRotating(key types.NamespacedName, rotating bool) {
 	}
 }
 
+// isRetry reports whether a FleetCluster's last reconcile failed, or lost a race.
+func (q *clusterQueue) isRetry(key types.NamespacedName) bool {
+	req := ctrl.Request{NamespacedName: key}
+	return q.NumRequeues(req) > 0 || q.lostRaces.NumRequeues(req) > 0
+}
+
 // resultOf schedules the next reconcile. One that lost a race is no failure: the next reads live what was outdated,
 // and the event that a lagging cache has yet to bring ends the back-off.
 func (q *clusterQueue) resultOf(req ctrl.Request, recheckAt time.Time, err error) (ctrl.Result, error) {

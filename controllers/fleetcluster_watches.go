@@ -7,12 +7,9 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -34,34 +31,6 @@ var declarationChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) b
 	return edited || lostFinalizer || lostStatus || annotated(v1alpha1.ApproveRemovalAnnotation) || annotated(v1alpha1.ObjectGoneAnnotation)
 }}
 
-// indexInputs indexes FleetClusters by all that they refer to.
-const indexInputs = "inputs"
-
-const (
-	kindSecret    = "Secret"
-	kindConfigMap = "ConfigMap"
-	kindNamespace = "Namespace"
-)
-
-func inputID(kind string, key client.ObjectKey) string {
-	return kind + "/" + key.String()
-}
-
-func inputIDs(object client.Object) []string {
-	fc := object.(*v1alpha1.FleetCluster)
-	var ids []string
-	for _, key := range fc.SecretKeys() {
-		ids = append(ids, inputID(kindSecret, key))
-		if key.Namespace != fc.Namespace {
-			ids = append(ids, inputID(kindNamespace, client.ObjectKey{Name: key.Namespace}))
-		}
-	}
-	for _, key := range fc.ConfigMapKeys() {
-		ids = append(ids, inputID(kindConfigMap, key))
-	}
-	return ids
-}
-
 // syncingSource starts watches only once this replica leads. Start does not block: the controller waits in WaitForSync.
 type syncingSource struct {
 	source.Func
@@ -71,57 +40,6 @@ type syncingSource struct {
 func (s syncingSource) WaitForSync(ctx context.Context) error { return s.waitForSync(ctx) }
 
 type requestQueue = workqueue.TypedRateLimitingInterface[ctrl.Request]
-
-// watchInputs queues a FleetCluster when one of its inputs or the consent of a Namespace may have changed.
-func (r *reconciler) watchInputs(cache cache.Cache) source.SyncingSource {
-	watches := []source.SyncingSource{
-		watchInput(cache, kindSecret, r.queue.wakeToRotate),
-		watchInput(cache, kindConfigMap, r.queue.wake),
-	}
-	if r.inputs.WatchNamespaces.ClusterWide() {
-		watches = append(watches, watchInput(cache, kindNamespace, r.queue.wake))
-	}
-	return syncingSource{
-		// The index is added here, not at set-up, where it would start the informer before the election.
-		Func: func(ctx context.Context, queue requestQueue) error {
-			err := cache.IndexField(ctx, &v1alpha1.FleetCluster{}, indexInputs, inputIDs)
-			for _, watch := range watches {
-				err = errors.Join(err, watch.Start(ctx, queue))
-			}
-			return err
-		},
-		waitForSync: func(ctx context.Context) (err error) {
-			for _, watch := range watches {
-				err = errors.Join(err, watch.WaitForSync(ctx))
-			}
-			return err
-		},
-	}
-}
-
-// watchInput wakes the users of each object of a kind that changes.
-func watchInput(cache cache.Cache, kind string, wake func(types.NamespacedName)) source.SyncingSource {
-	wakeUsers := func(ctx context.Context, input client.Object) {
-		var users v1alpha1.FleetClusterList
-		byInput := client.MatchingFields{indexInputs: inputID(kind, client.ObjectKeyFromObject(input))}
-		if err := cache.List(ctx, &users, byInput, client.UnsafeDisableDeepCopy); err != nil {
-			ctrl.LoggerFrom(ctx).Error(err, "Cannot find the FleetClusters that use an input", "kind", kind)
-		}
-		for i := range users.Items {
-			wake(users.Items[i].Key())
-		}
-	}
-	return source.Kind[client.Object](cache, metadataOf(kind), handler.Funcs{
-		CreateFunc: func(ctx context.Context, e event.CreateEvent, _ requestQueue) {
-			// The first list is no news: every FleetCluster is reconciled once it is in, and reads its inputs live.
-			if !e.IsInInitialList {
-				wakeUsers(ctx, e.Object)
-			}
-		},
-		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, _ requestQueue) { wakeUsers(ctx, e.ObjectNew) },
-		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, _ requestQueue) { wakeUsers(ctx, e.Object) },
-	})
-}
 
 // watchSecrets queues the FleetClusters that a Secret in an Argo CD namespace names, or conflicts with.
 func (r *reconciler) watchSecrets() source.SyncingSource {

@@ -15,6 +15,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 	"fleetcluster.dev/fleetcluster/internal/discovery/producers"
+	"fleetcluster.dev/fleetcluster/internal/hub/informers"
 	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/remote"
 )
@@ -34,6 +35,8 @@ type fleetClusterSetReconciler struct {
 	metrics *setMetrics
 	// attempts has the attemptResult of each recent request, by attemptKey.
 	attempts *cache.Expiring
+	// knownSecrets has whether each awaited Secret exists.
+	knownSecrets informers.Reads[bool]
 }
 
 // Reconcile observes, decides, writes and reports, for all of a set's clusters at once.

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -18,7 +17,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
-// observe reads from caches, but for the evidence about missing objects. Its cost follows the set's own clusters.
+// observe reads from caches, but for awaited Secrets and the evidence about missing objects. Its cost follows the set's own clusters.
 func (r *fleetClusterSetReconciler) observe(
 	ctx context.Context, stored *v1alpha1.FleetClusterSet,
 ) (*discovery.Set, discovery.Observation, error) {
@@ -43,7 +42,10 @@ func (r *fleetClusterSetReconciler) observe(
 		return nil, o, err
 	}
 	o.Namespaces = r.namespaceLabels(ctx, set.NamespacesToRead(o))
-	o.Secrets = r.awaitedSecrets(ctx, o)
+	o.Secrets, err = r.awaitedSecrets(ctx, o)
+	if err != nil {
+		return nil, o, err
+	}
 	o.Evidence = r.gatherEvidence(ctx, set, watch, set.Missing(o))
 	return set, o, nil
 }
@@ -104,22 +106,6 @@ func (r *fleetClusterSetReconciler) labelsOfNamespace(ctx context.Context, name 
 	namespace := metadataOf(kindNamespace)
 	err := r.hub.Get(ctx, types.NamespacedName{Name: name}, namespace)
 	return namespace.Labels, err == nil
-}
-
-// awaitedSecrets returns those that exist, of the clusters that have no FleetCluster yet.
-func (r *fleetClusterSetReconciler) awaitedSecrets(
-	ctx context.Context, o discovery.Observation,
-) sets.Set[types.NamespacedName] {
-	existing := sets.New[types.NamespacedName]()
-	for _, cluster := range o.Clusters {
-		if cluster.AwaitedSecret.Name == "" || o.FleetClusters[cluster.FleetCluster] != nil {
-			continue
-		}
-		if err := r.hub.Get(ctx, cluster.AwaitedSecret, metadataOf(kindSecret)); err == nil {
-			existing.Insert(cluster.AwaitedSecret)
-		}
-	}
-	return existing
 }
 
 // tokensAndPasswords reads live the source of each FleetCluster that would get a new value.

@@ -22,6 +22,7 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 	"fleetcluster.dev/fleetcluster/internal/discovery/producers"
+	"fleetcluster.dev/fleetcluster/internal/hub/informers"
 	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/remote"
 )
@@ -38,7 +39,9 @@ const (
 )
 
 // setupSets adds the FleetClusterSet controller. It lists all that wakes a set.
-func setupSets(ctx context.Context, mgr ctrl.Manager, flags options.Controller, monitor *remote.Monitor) error {
+func setupSets(
+	ctx context.Context, mgr ctrl.Manager, flags options.Controller, monitor *remote.Monitor, secrets *informers.Changes,
+) error {
 	hub, err := producers.NewHub(mgr.GetConfig())
 	if err != nil {
 		return err
@@ -54,10 +57,13 @@ func setupSets(ctx context.Context, mgr ctrl.Manager, flags options.Controller, 
 		events:   mgr.GetEventRecorder(fleetClusterSetController),
 		metrics:  &setMetrics{},
 		attempts: cache.NewExpiring(),
+
+		knownSecrets: informers.Reads[bool]{Limit: maxKnownSecrets},
 	}
 	if err := metrics.Registry.Register(r.metrics); err != nil {
 		return err
 	}
+	secrets.Subscribe(r.wakingForSecrets(wake))
 	monitor.Subscribe(func(fc types.NamespacedName) {
 		if key, awaits := r.setAwaitingProbeOf(ctx, fc); awaits {
 			wake(key)
@@ -67,10 +73,6 @@ func setupSets(ctx context.Context, mgr ctrl.Manager, flags options.Controller, 
 	addIndex := source.Func(func(ctx context.Context, _ workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 		return mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.FleetCluster{}, indexFleetClusterSet, fleetClusterSetIDs)
 	})
-	created := predicate.Funcs{
-		UpdateFunc: func(event.UpdateEvent) bool { return false },
-		DeleteFunc: func(event.DeleteEvent) bool { return false },
-	}
 	updated := predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }}
 
 	b := ctrl.NewControllerManagedBy(mgr).
@@ -79,8 +81,7 @@ func setupSets(ctx context.Context, mgr ctrl.Manager, flags options.Controller, 
 		// A reconcile may have compared its result with a status that the cache had yet to replace.
 		Watches(&v1alpha1.FleetClusterSet{}, waking(wake, itself), builder.WithPredicates(updated)).
 		Watches(&v1alpha1.FleetCluster{}, waking(wake, r.setsConcernedBy)).
-		Watches(metadataOf(kindSecret), waking(wake, r.setsAwaiting), builder.WithPredicates(created)).
-		WatchesRawSource(addIndex).
+		WatchesRawSource(syncingSource{Func: addIndex, waitForSync: secrets.WaitForSync}).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: concurrentFleetClusterSets,
 			NewQueue: func(string, workqueue.TypedRateLimiter[ctrl.Request]) workqueue.TypedRateLimitingInterface[ctrl.Request] {
@@ -124,10 +125,6 @@ func (r *fleetClusterSetReconciler) setsConcernedBy(_ context.Context, fc client
 		keys = append(keys, key)
 	}
 	return keys
-}
-
-func (r *fleetClusterSetReconciler) setsAwaiting(_ context.Context, secret client.Object) []types.NamespacedName {
-	return r.watches.Awaiting(client.ObjectKeyFromObject(secret))
 }
 
 // setAwaitingProbeOf returns a FleetCluster's set, which reads its probes only once no selected object stands for it.

@@ -3,7 +3,9 @@ package controllers
 import (
 	"context"
 
+	corev1 "k8s.io/api/core/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -15,6 +17,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/argocd/secretstore"
 	"fleetcluster.dev/fleetcluster/internal/guard"
 	"fleetcluster.dev/fleetcluster/internal/hub/fleetclusterstore"
+	"fleetcluster.dev/fleetcluster/internal/hub/informers"
 	"fleetcluster.dev/fleetcluster/internal/inputs"
 	"fleetcluster.dev/fleetcluster/internal/options"
 	"fleetcluster.dev/fleetcluster/internal/remote"
@@ -37,8 +40,16 @@ func Setup(ctx context.Context, mgr ctrl.Manager, flags options.Controller) erro
 		return err
 	}
 
+	names, err := metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	namespaces := flags.WatchNamespaces.ToList()
+	secrets := informers.NewChanges(names.Resource(corev1.SchemeGroupVersion.WithResource("secrets")), namespaces)
+	configMaps := informers.NewChanges(names.Resource(corev1.SchemeGroupVersion.WithResource("configmaps")), namespaces)
+
 	if !flags.Uninstalling {
-		if err := setupSets(ctx, mgr, flags, r.monitor); err != nil {
+		if err := setupSets(ctx, mgr, flags, r.monitor, secrets); err != nil {
 			return err
 		}
 	}
@@ -51,7 +62,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, flags options.Controller) erro
 				return r.queue
 			},
 		}).
-		WatchesRawSource(r.watchInputs(mgr.GetCache())).
+		WatchesRawSource(r.watchInputs(mgr.GetCache(), secrets, configMaps)).
 		WatchesRawSource(r.watchSecrets()).
 		WatchesRawSource(r.watchApplications()).
 		Complete(r)
@@ -74,6 +85,7 @@ func newReconciler(ctx context.Context, mgr ctrl.Manager, flags options.Controll
 		fleetClusters: &fleetclusterstore.Store{Hub: mgr.GetClient(), Live: mgr.GetAPIReader()},
 		crd:           fleetclusterstore.NewCRD(ctx, core.RESTClient(), clusterWide, queue.wake),
 		inputs:        inputs.Reader{Hub: mgr.GetAPIReader(), Rules: rules, WatchNamespaces: flags.WatchNamespaces},
+		keptInputs:    informers.Reads[inputsOf]{Limit: maxKeptInputs},
 		secrets:       secrets,
 		applications:  appcache.New(core, appcache.Options{ArgoCDNamespaces: rules.ArgoCDNamespaces, ClusterWide: clusterWide}, queue.wake),
 		guard:         &guard.Guard{Rules: rules, Hub: mgr.GetClient(), Live: mgr.GetAPIReader(), Clusters: secrets.GuardedClusters, Wake: queue.wake},

@@ -30,7 +30,7 @@ func TestAReplicaThatIsReadyStaysSo(t *testing.T) {
 	g.Eventually(leader.readyz).Should(Equal(http.StatusInternalServerError))
 	g.Eventually(leader.Elected()).Should(BeClosed())
 	g.Consistently(leader.readyz).Should(Equal(http.StatusInternalServerError), "a leader needs its caches")
-	close(leader.secretsListed)
+	close(leader.listed)
 	g.Eventually(leader.readyz).Should(Equal(http.StatusOK))
 
 	standby := startReplica(t, hub)
@@ -40,21 +40,21 @@ func TestAReplicaThatIsReadyStaysSo(t *testing.T) {
 	g.Consistently(standby.readyz).Should(Equal(http.StatusOK))
 }
 
-// replica is a manager whose list of Secrets does not arrive until secretsListed is closed.
+// replica is a manager whose list of FleetClusters does not arrive until listed is closed.
 type replica struct {
 	ctrl.Manager
-	address       string
-	secretsListed chan struct{}
-	stop          func()
+	address string
+	listed  chan struct{}
+	stop    func()
 }
 
 func startReplica(t *testing.T, hub *testenv.ControlPlane) *replica {
 	g := NewWithT(t)
 	addresses, err := testenv.FreeAddresses(1)
 	g.Expect(err).NotTo(HaveOccurred())
-	r := &replica{address: addresses[0], secretsListed: make(chan struct{})}
+	r := &replica{address: addresses[0], listed: make(chan struct{})}
 	config := rest.CopyConfig(hub.Config)
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return heldSecrets{next, r.secretsListed} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return heldFleetClusters{next, r.listed} })
 	command := controllerCommand{
 		leaderElect: true, leaseNamespace: "default", leaseName: "lease", healthAddress: r.address, metricsAddress: "0",
 	}
@@ -80,13 +80,13 @@ func (r *replica) readyz() (int, error) {
 	return response.StatusCode, response.Body.Close()
 }
 
-type heldSecrets struct {
+type heldFleetClusters struct {
 	next  http.RoundTripper
 	until chan struct{}
 }
 
-func (h heldSecrets) RoundTrip(request *http.Request) (*http.Response, error) {
-	if strings.HasSuffix(request.URL.Path, "/secrets") {
+func (h heldFleetClusters) RoundTrip(request *http.Request) (*http.Response, error) {
+	if strings.HasSuffix(request.URL.Path, "/fleetclusters") {
 		select {
 		case <-h.until:
 		case <-request.Context().Done():

@@ -30,9 +30,13 @@ func (c *cluster) knownConnection() v1alpha1.ConnectionStatus {
 		return known
 	}
 	known.Verified = known.Verified || c.probeWorks(TargetOf(c.own))
+	return c.withHistory(known, clustersecret.Server(c.own))
+}
 
+// withHistory adds what the probes have heard from a server.
+func (c *cluster) withHistory(known v1alpha1.ConnectionStatus, server string) v1alpha1.ConnectionStatus {
 	history := c.Checks.History
-	if history.Server == "" || history.Server != clustersecret.Server(c.own) {
+	if history.Server == "" || history.Server != server {
 		return known
 	}
 	known.Answered = history.Answered
@@ -89,6 +93,9 @@ func (c *cluster) statusOnceWritten(r rotation, target connection.Target) v1alph
 		if c.leaving().Server == target.Connection.Server {
 			status.Answered = r.status.Answered || r.status.Verified
 			status.SilentSince = r.status.SilentSince
+		}
+		if c.phase == PhaseNew {
+			status = c.withHistory(status, target.Connection.Server)
 		}
 	case r.request == nil:
 		status.RejectedCredential = ""

@@ -95,6 +95,14 @@ func (j *jobs[Q, R]) latest(fc types.NamespacedName) (request Q, result check.Re
 	return request, result
 }
 
+// isPending reports whether the FleetCluster has a job that has not ended its first run.
+func (j *jobs[Q, R]) isPending(fc types.NamespacedName) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	current := j.current[fc]
+	return current != nil && !current.result.Done
+}
+
 // rerun makes a job run at once or, if it is running, again as soon as that has ended.
 func (j *jobs[Q, R]) rerun(fc types.NamespacedName) {
 	j.mu.Lock()

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// concurrentProbes keeps the first round over a large fleet gentle. Nothing waits for a probe.
+	// concurrentProbes keeps the first round over a large fleet gentle. Nothing waits long for a probe.
 	concurrentProbes = 32
 	// concurrentJobs bounds the dialling that a write does wait for. It is far above the number of clusters likely to hang.
 	concurrentJobs = 1024
@@ -25,6 +25,8 @@ const (
 	rotationRetry = 20 * time.Second
 	// firstRotationRetry is short, as a role that was granted a moment ago may not have taken effect.
 	firstRotationRetry = time.Second
+	// rotationHeadStart is how long a new connection is tried alone, so that two which hang do not take twice as long.
+	rotationHeadStart = time.Second
 	// setupRetry is the pause after a failure, and the least between two renewals, whatever the cluster's clock says.
 	setupRetry = 15 * time.Second
 	// removalTimeout bounds one attempt to remove accounts.
@@ -85,6 +87,11 @@ func (m *Monitor) Results(fc types.NamespacedName) *check.Results {
 	return results
 }
 
+// IsChecking reports whether a probe or the check of a rotation has yet to bring its first result.
+func (m *Monitor) IsChecking(fc types.NamespacedName) bool {
+	return m.probes.isPending(fc) || m.rotations.isPending(fc)
+}
+
 // Liveness returns whether a cluster still exists, by a probe that began at notBefore or later.
 // If there is none, it starts one, whose end wakes the FleetCluster.
 func (m *Monitor) Liveness(fc types.NamespacedName, notBefore time.Time) check.Liveness {
@@ -120,10 +127,14 @@ func (m *Monitor) Sync(fc types.NamespacedName, requests check.Requests) {
 }
 
 func (m *Monitor) probe(
-	ctx context.Context, fc types.NamespacedName, request check.Probe, _ connection.ProbeResult,
+	ctx context.Context, fc types.NamespacedName, request check.Probe, previous connection.ProbeResult,
 ) (connection.ProbeResult, time.Duration) {
 	began := time.Now()
-	result := m.dialer.Probe(ctx, connection.Target(request))
+	probe := m.dialer.Identify
+	if previous.Works() && previous.ClusterUID == "" {
+		probe = m.dialer.Probe // A credential that may not ask would leave a refusal in the cluster's audit log each time.
+	}
+	result := probe(ctx, connection.Target(request))
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return result, 0 // A probe that we stopped is no silence of the cluster's.
 	}
@@ -143,18 +154,34 @@ func (m *Monitor) probe(
 func (m *Monitor) checkRotation(
 	ctx context.Context, fc types.NamespacedName, request check.Rotation, previous check.RotationResult,
 ) (check.RotationResult, time.Duration) {
-	var result check.RotationResult
-	var both sync.WaitGroup
-	both.Go(func() { result.Present = m.dialer.Identify(ctx, request.Present) })
-	result.New = m.dialer.Identify(ctx, request.New)
-	both.Wait()
-	m.followUp(fc, request.New.Connection, result.New)
-
 	retry := rotationRetry
+	var lastProbe connection.ProbeResult
 	if previous == (check.RotationResult{}) {
 		retry = firstRotationRetry
+		_, probe := m.probes.latest(fc)
+		lastProbe, _ = probe.For(check.Probe(request.Present))
 	}
+	result := m.tryBoth(ctx, request, lastProbe)
+	m.followUp(fc, request.New.Connection, result.New)
 	return result, wait.Jitter(min(retry, m.probeInterval), jitter)
+}
+
+// tryBoth lets the last probe stand for the present connection if the new one works, and leads to the same cluster.
+// That is the usual rotation, and nothing that the present one could answer would keep it.
+func (m *Monitor) tryBoth(ctx context.Context, request check.Rotation, lastProbe connection.ProbeResult) check.RotationResult {
+	tryPresent := sync.OnceValue(func() connection.ProbeResult { return m.dialer.Identify(ctx, request.Present) })
+	var headStart time.Duration
+	if lastProbe.ClusterUID != "" {
+		headStart = rotationHeadStart
+	}
+	meanwhile := time.AfterFunc(headStart, func() { tryPresent() })
+	defer meanwhile.Stop()
+
+	offered := m.dialer.Identify(ctx, request.New)
+	if offered.ClusterUID != "" && offered.ClusterUID == lastProbe.ClusterUID {
+		return check.RotationResult{Present: lastProbe, New: offered}
+	}
+	return check.RotationResult{Present: tryPresent(), New: offered}
 }
 
 // followUp sets an account up again if its latest token is rejected, as someone may have deleted the account or a role.

@@ -40,7 +40,7 @@ func (d Dialer) Identify(ctx context.Context, target connection.Target) connecti
 	if !mayKnow {
 		return result
 	}
-	reply := c.core.RESTClient().Get().Resource("namespaces").Name(metav1.NamespaceSystem)
+	reply := c.core.RESTClient().Get().Resource("namespaces").Name(metav1.NamespaceSystem).Param("resourceVersion", "0")
 	if namespace, err := decode[namespaceUID](reply.DoRaw(ctx)); err == nil {
 		result.ClusterUID = fmt.Sprintf("%.64s", namespace.Metadata.UID)
 	}

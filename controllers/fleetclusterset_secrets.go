@@ -1,0 +1,90 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"fleetcluster.dev/fleetcluster/api/v1alpha1"
+	"fleetcluster.dev/fleetcluster/internal/discovery"
+	"fleetcluster.dev/fleetcluster/internal/hub/informers"
+)
+
+// maxKnownSecrets is far above the number of clusters that wait for their Secret at one time.
+const maxKnownSecrets = 1 << 16
+
+// awaitedSecrets returns those that exist, of the clusters that have no FleetCluster yet.
+func (r *fleetClusterSetReconciler) awaitedSecrets(
+	ctx context.Context, o discovery.Observation,
+) (sets.Set[types.NamespacedName], error) {
+	var mu sync.Mutex
+	existing := sets.New[types.NamespacedName]()
+	var group errgroup.Group
+	group.SetLimit(r.flags.Concurrency)
+	for _, cluster := range o.Clusters {
+		key := cluster.AwaitedSecret
+		if o.FleetClusters[cluster.FleetCluster] != nil || !r.canRead(key) {
+			continue
+		}
+		group.Go(func() error {
+			exists, err := r.knownSecrets.Get(key, func() (bool, error) { return r.secretExists(ctx, key) })
+			mu.Lock()
+			defer mu.Unlock()
+			if exists {
+				existing.Insert(key)
+			}
+			return err
+		})
+	}
+	err := group.Wait()
+	return existing, err
+}
+
+// canRead is false of a name that no Secret can have, as it comes from a producer's object.
+func (r *fleetClusterSetReconciler) canRead(secret types.NamespacedName) bool {
+	isValid := len(validation.IsDNS1123Subdomain(secret.Name)) == 0 && len(validation.IsDNS1123Label(secret.Namespace)) == 0
+	return isValid && r.flags.WatchNamespaces.Has(secret.Namespace)
+}
+
+func (r *fleetClusterSetReconciler) secretExists(ctx context.Context, key types.NamespacedName) (bool, error) {
+	err := r.live.Get(ctx, key, metadataOf(kindSecret))
+	switch {
+	case err == nil:
+		return true, nil
+	case apierrors.IsNotFound(err), apierrors.IsForbidden(err): // The watch tells when a namespace can be read again.
+		return false, nil
+	default:
+		return false, fmt.Errorf("looking for Secret %s: %w", key, err)
+	}
+}
+
+// wakingForSecrets wakes the sets that wait for a Secret that may have been created.
+func (r *fleetClusterSetReconciler) wakingForSecrets(wake func(types.NamespacedName)) informers.ChangeHandler {
+	return informers.ChangeHandler{
+		Changed: func(_ context.Context, secret types.NamespacedName, change watch.EventType) {
+			r.knownSecrets.Forget(secret)
+			if change != watch.Added {
+				return
+			}
+			for _, set := range r.watches.Awaiting(secret) {
+				wake(set)
+			}
+		},
+		Missed: func(ctx context.Context, _ string) {
+			r.knownSecrets.ForgetAll()
+			var all v1alpha1.FleetClusterSetList
+			_ = r.hub.List(ctx, &all, client.UnsafeDisableDeepCopy) // Until the sets are cached, none has been reconciled.
+			for i := range all.Items {
+				wake(all.Items[i].Key())
+			}
+		},
+	}
+}
