@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
@@ -49,10 +50,7 @@ func (r *reconciler) writeSecret(ctx context.Context, o registration.Observation
 	}
 	switch d.Action {
 	case registration.ActionCreate:
-		if d.IsComplete() {
-			r.secrets.ExpectCreation(key, d.Secret)
-		}
-		return r.secrets.Create(ctx, key, d.Secret)
+		return r.createSecret(ctx, key, d)
 	case registration.ActionUpdate, registration.ActionOrphan:
 		return r.secrets.Update(ctx, key, d.Secret)
 	case registration.ActionDelete:
@@ -60,6 +58,19 @@ func (r *reconciler) writeSecret(ctx context.Context, o registration.Observation
 	default:
 		return nil, nil
 	}
+}
+
+// createSecret spares a FleetCluster that has nothing left to do the events of its Secret and of its new Applications.
+func (r *reconciler) createSecret(ctx context.Context, key types.NamespacedName, d registration.Decision) (*corev1.Secret, error) {
+	if !d.IsComplete() {
+		return r.secrets.Create(ctx, key, d.Secret)
+	}
+	r.secrets.ExpectCreation(key, d.Secret)
+	stored, err := r.secrets.Create(ctx, key, d.Secret)
+	if err == nil {
+		r.applications.Forget(key)
+	}
+	return stored, err
 }
 
 // prepareWrite adds the finalizer, or else makes sure that the FleetCluster is the live one. Inputs are read live, and

@@ -3,6 +3,7 @@ package applications
 import (
 	"crypto/sha256"
 	"fmt"
+	"unique"
 )
 
 // Health is an Application's, as Argo CD spells it.
@@ -48,6 +49,8 @@ type Status struct {
 	LastSync         Sync
 	// Resources are those whose loss counts, if it prunes by itself.
 	Resources Resources
+	// sharedResources keeps one copy of Resources for all the clusters that run the same add-on.
+	sharedResources unique.Handle[Resources]
 	// Children are the Applications among its resources. They are another Argo CD's unless it deploys to the hub,
 	// which IsOnHub says as far as its destination does.
 	Children          []Ref

@@ -115,7 +115,8 @@ func (m *Manifest) ApplicationStatus() *Status {
 	status.SyncFailed = m.hasCondition("SyncError") || status.LastSync.IsOfSpec && m.lastSyncStaysFailed()
 	status.ComparisonFailed = status.Sync == SyncStatusUnknown && m.hasCondition("ComparisonError")
 	if m.prunes() && status.Sync != SyncStatusUnknown {
-		status.Resources = resourcesOf(m.deployed())
+		status.sharedResources = unique.Make(resourcesOf(m.deployed()))
+		status.Resources = status.sharedResources.Value()
 	}
 	return status
 }
