@@ -24,6 +24,11 @@ type SetEffect struct {
 	Effect
 }
 
+// Compare prepares a change to several cluster Secrets, whose versions stand in for those in Clusters.
+func (f Fleet) Compare(before, after []*corev1.Secret) *Comparison {
+	return compareClusters(f.ArgoCD, f.Clusters, before, after)
+}
+
 // Judge compares two versions of one cluster Secret, of which one can be nil. They stand in for the one in Clusters.
 // It generates only the sets that read a key that changes, and of those only the part that the cluster bears on.
 // That part has the clusters that may give a set the same name or merge keys, if those are few.

@@ -49,20 +49,20 @@ func (f Fleet) Faults(writes []Write) [][]Fault {
 		for _, write := range batch {
 			after := withoutCopies(write.After)
 			faults = append(faults, f.judge(suspects, clusters, after))
-			clusters[after.Name] = after
+			clusters.Put(after)
 		}
 	}
 	return faults
 }
 
 // judge returns what the writing of one Secret does to some sets.
-func (f Fleet) judge(sets []impact.LiveSet, clusters map[string]*corev1.Secret, after *corev1.Secret) []Fault {
+func (f Fleet) judge(sets []impact.LiveSet, clusters impact.Clusters, after *corev1.Secret) []Fault {
 	if len(sets) == 0 {
 		return nil
 	}
-	fleet := impact.Fleet{ArgoCD: f.ArgoCD, Sets: sets, Clusters: impact.IndexClusters(listOf(clusters))}
+	fleet := impact.Fleet{ArgoCD: f.ArgoCD, Sets: sets, Clusters: clusters}
 	var faults []Fault
-	for _, effect := range fleet.Judge(clusters[after.Name], after) {
+	for _, effect := range fleet.Judge(clusters.Get(after.Name), after) {
 		if fault, found := faultOf(effect); found {
 			faults = append(faults, fault)
 		}
@@ -70,8 +70,8 @@ func (f Fleet) judge(sets []impact.LiveSet, clusters map[string]*corev1.Secret, 
 	return faults
 }
 
-// before returns the Secrets by name, as they were before the writes. One that was not there is nil.
-func (f Fleet) before(writes []Write) map[string]*corev1.Secret {
+// before returns the Secrets as they were before the writes.
+func (f Fleet) before(writes []Write) impact.ClusterIndex {
 	clusters := map[string]*corev1.Secret{}
 	for _, secret := range f.Clusters {
 		clusters[secret.Name] = withoutCopies(secret)
@@ -79,21 +79,19 @@ func (f Fleet) before(writes []Write) map[string]*corev1.Secret {
 	for _, write := range slices.Backward(writes) {
 		clusters[write.After.Name] = withoutCopies(write.Before)
 	}
-	return clusters
+	return impact.IndexClusters(listOf(clusters))
 }
 
 // suspects returns the sets that are not known to be sound after some writes.
 // So a sound set is generated once for all of them, even if that takes the whole fleet.
-func (f Fleet) suspects(before map[string]*corev1.Secret, writes []Write) []impact.LiveSet {
-	after := maps.Clone(before)
+func (f Fleet) suspects(clusters impact.Clusters, writes []Write) []impact.LiveSet {
+	before := map[string]*corev1.Secret{}
+	after := map[string]*corev1.Secret{}
 	for _, write := range writes {
+		before[write.After.Name] = clusters.Get(write.After.Name)
 		after[write.After.Name] = withoutCopies(write.After)
 	}
-	comparison := impact.Compare(impact.Change{
-		ArgoCD: f.ArgoCD,
-		Before: generate.State{Clusters: listOf(before)},
-		After:  generate.State{Clusters: listOf(after)},
-	})
+	comparison := impact.Fleet{ArgoCD: f.ArgoCD, Clusters: clusters}.Compare(listOf(before), listOf(after))
 	var suspects []impact.LiveSet
 	for _, set := range f.Sets {
 		live := impact.LiveSet{Set: set}
