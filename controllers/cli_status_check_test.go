@@ -151,6 +151,14 @@ var _ = Describe("fleetcluster status --check", func() {
 		patch(deployment, `spec: {template: {spec: {containers: [{name: manager, image: fleetcluster, args: [controller, --watch-namespace=other]}]}}}`)
 		Expect(check("-n", namespace)).To(failsWith("no operator watches namespace " + namespace))
 
+		By("going by the Deployment's pods, where its arguments do not tell")
+		patch(deployment, `spec: {template: {spec: {containers: [{name: manager, image: fleetcluster,
+  args: [controller, "--watch-namespace=$(HIDDEN)", --leader-elect, "--leader-election-id=$(HIDDEN)"]}]}}}`)
+		Expect(check("-A")).To(down)
+		kubectl("patch", "deployment", "operator", "-n", testenv.OperatorNamespace, "--subresource=status", "--type=merge",
+			`--patch={"status": {"replicas": 1, "readyReplicas": 1, "availableReplicas": 1}}`)
+		Expect(check("-A")).To(passes)
+
 		By("going by the Lease that an operator has left behind")
 		remove(deployment)
 		createForSpec(`{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {namespace: %s, name: fleetcluster},

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -116,22 +117,31 @@ func deployedOperators(ctx context.Context, hub client.Reader) ([]plan.Operator,
 	return operators, nil
 }
 
-// operatorsForStatus keeps an operator that could not start with its arguments, so that it is seen not to run.
+// operatorsForStatus keeps an operator whose arguments cannot be read. They may be wrong, or come from a Secret or a ConfigMap.
 func operatorsForStatus(ctx context.Context, hub client.Reader) ([]status.Operator, error) {
 	deployed, err := fleet.ListOperators(ctx, hub)
 	var operators []status.Operator
 	for _, each := range deployed {
-		parsed, _ := parseOperator(each.Args)
-		operator := status.Operator{Deployment: each.Deployment, Rules: parsed.Rules, WatchNamespaces: parsed.WatchNamespaces}
-		var c controllerCommand
-		flags := pflag.NewFlagSet("election", pflag.ContinueOnError)
-		c.bindElection(flags)
-		if parseKnown(flags, each.Args) == nil && c.leaderElect {
-			operator.Lease = client.ObjectKey{Namespace: cmp.Or(c.leaseNamespace, each.Deployment.Namespace), Name: c.leaseName}
+		operator := status.Operator{Deployment: each.Deployment, Lease: leaseOf(each)}
+		if parsed, err := parseOperator(each.Args); err == nil {
+			operator.Rules = &parsed.Rules
+			operator.WatchNamespaces = parsed.WatchNamespaces
 		}
 		operators = append(operators, operator)
 	}
 	return operators, err
+}
+
+// leaseOf is zero if an operator holds none, or its arguments do not tell which.
+func leaseOf(deployed fleet.DeployedOperator) client.ObjectKey {
+	var c controllerCommand
+	flags := pflag.NewFlagSet("election", pflag.ContinueOnError)
+	c.bindElection(flags)
+	err := parseKnown(flags, deployed.Args)
+	if err != nil || !c.leaderElect || strings.Contains(c.leaseNamespace+c.leaseName, "$(") {
+		return client.ObjectKey{}
+	}
+	return client.ObjectKey{Namespace: cmp.Or(c.leaseNamespace, deployed.Deployment.Namespace), Name: c.leaseName}
 }
 
 // parseKnown passes over the flags that a set lacks.

@@ -40,8 +40,8 @@ func (h *Hub) noteInputs(c *Cluster, fc *v1alpha1.FleetCluster, secret *corev1.S
 func (h *Hub) unwrittenKeys(fc *v1alpha1.FleetCluster, secret *corev1.Secret) (keys sets.Set[string], isFaulty bool) {
 	o := registration.Observation{FleetCluster: fc, Current: secret}
 	var rules registration.Rules
-	if operator := h.operatorOf(fc.Namespace); operator != nil {
-		rules = operator.Rules
+	if operator := h.operatorOf(fc.Namespace); operator != nil && operator.Rules != nil {
+		rules = *operator.Rules
 	} else {
 		o.FleetCluster = fc.DeepCopy()
 		o.FleetCluster.Labels = pick(fc.Labels, h.copiedLabels())

@@ -25,8 +25,9 @@ const leaseSilence = time.Minute
 type Operator struct {
 	Deployment *appsv1.Deployment
 	// Lease is zero without --leader-elect.
-	Lease           types.NamespacedName
-	Rules           registration.Rules
+	Lease types.NamespacedName
+	// Rules is nil if its arguments cannot be read. It is then taken to watch every namespace.
+	Rules           *registration.Rules
 	WatchNamespaces options.WatchNamespaces
 }
 
@@ -100,6 +101,7 @@ func (q Query) runs(ctx context.Context, operator Operator) (runs bool, lastSeen
 		}
 	}
 	status := operator.Deployment.Status
+	lastSeen = operator.Deployment.CreationTimestamp
 	for _, condition := range status.Conditions {
 		if condition.Type == appsv1.DeploymentAvailable {
 			lastSeen = condition.LastTransitionTime

@@ -142,7 +142,9 @@ func (q Query) readHub(ctx context.Context) (*Hub, error) {
 func (q Query) argoCDs(hub *Hub) []string {
 	namespaces := sets.New(fleet.RegisteredIn(hub.In("")...)...).Insert(q.ArgoCDNamespaces...)
 	for _, operator := range hub.Operators {
-		namespaces.Insert(operator.Rules.ArgoCDNamespaces...)
+		if operator.Rules != nil {
+			namespaces.Insert(operator.Rules.ArgoCDNamespaces...)
+		}
 	}
 	if len(namespaces) == 0 {
 		return []string{options.DefaultArgoCDNamespace}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -15,26 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/cli/fleet"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 	"fleetcluster.dev/fleetcluster/internal/problem"
 )
-
-// Set is one FleetClusterSet.
-type Set struct {
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-	State     State  `json:"state"`
-	// These are as in its status.
-	Found   int32 `json:"found"`
-	Ready   int32 `json:"ready"`
-	Waiting int32 `json:"waiting"`
-	// Message is that of its Ready condition, which also says what the Waiting wait for.
-	Message  string    `json:"message,omitempty"`
-	Problems []Problem `json:"problems,omitempty"`
-}
-
-func (s Set) key() string { return s.Namespace + "/" + s.Name }
 
 // listSets reads the sets of the whole hub. Failing that, it reads those of some namespaces, and those of some FleetClusters.
 func (h *Hub) listSets(ctx context.Context, reader client.Reader, some []*v1alpha1.FleetCluster, namespaces ...string) {
@@ -126,71 +108,6 @@ func (h *Hub) troubleOf(set *v1alpha1.FleetClusterSet) (State, *Problem) {
 		return Failing, nil
 	default:
 		return Failing, new(problemOf(ready))
-	}
-}
-
-// setsIn returns all the sets of a scope that has no selector. Any other set is there only with the problems that bear on
-// the scope: on a cluster that is shown, or on one that would be if the set had made it.
-func (h *Hub) setsIn(scope Scope, shown []Cluster) []Set {
-	members := map[string]types.NamespacedName{}
-	for i := range h.FleetClusters {
-		members[h.FleetClusters[i].Key().String()], _ = discovery.SetOf(&h.FleetClusters[i])
-	}
-	isShown := sets.New[string]()
-	hasShown := sets.New[types.NamespacedName]()
-	for _, c := range shown {
-		isShown.Insert(c.key())
-		hasShown.Insert(members[c.key()])
-	}
-
-	found := []Set{}
-	for key, set := range h.Sets {
-		isWhole := scope.has(set.Namespace) && scope.Selector.Empty()
-		mayMatch := !fleet.RulesOut(scope.Selector, discovery.FixedLabels(set))
-		mayBear := hasShown.Has(key) || scope.has(set.Namespace) && mayMatch
-		ready := readyOf(set)
-		state, own := h.troubleOf(set)
-		var problems []Problem
-		switch {
-		case own != nil && mayBear:
-			problems = []Problem{*own}
-		case own == nil && state == Failing:
-			for _, each := range set.Status.Problems {
-				namespace, _, _ := strings.Cut(each.Cluster, "/")
-				isMember := members[each.Cluster] == key
-				p := Problem{Reason: each.Reason, Message: each.Cluster + ": " + each.Message, Since: ready.LastTransitionTime}
-				if isMember && isShown.Has(each.Cluster) {
-					p.toldBy = toldByCluster
-				}
-				if isWhole || !isMember && mayMatch && scope.has(namespace) {
-					problems = append(problems, p)
-				}
-			}
-			// A list that is cut can hide a problem that bears on the scope.
-			if len(problems) == 0 && (isWhole || mayBear && discovery.MayOmitProblems(set)) {
-				problems = []Problem{problemOf(ready)}
-			}
-		}
-		if isWhole || len(problems) > 0 {
-			found = append(found, describeSet(set, state, problems))
-		}
-	}
-	slices.SortFunc(found, func(a, b Set) int {
-		return cmp.Or(cmp.Compare(a.State.rank(), b.State.rank()), cmp.Compare(a.key(), b.key()))
-	})
-	return found
-}
-
-func describeSet(set *v1alpha1.FleetClusterSet, state State, problems []Problem) Set {
-	return Set{
-		Namespace: set.Namespace,
-		Name:      set.Name,
-		State:     state,
-		Found:     set.Status.Found,
-		Ready:     set.Status.Ready,
-		Waiting:   set.Status.Waiting,
-		Message:   readyOf(set).Message,
-		Problems:  problems,
 	}
 }
 

@@ -141,13 +141,13 @@ func (r Report) clusterCounts() string {
 	for _, c := range r.Clusters {
 		counts[c.State]++
 	}
-	text := fmt.Sprintf("%d of %d healthy", counts[Healthy], len(r.Clusters))
+	parts := []string{fmt.Sprintf("%d of %d healthy", counts[Healthy], len(r.Clusters))}
 	for _, state := range worstFirst {
 		if state != Healthy && counts[state] > 0 {
-			text += fmt.Sprintf(", %d %s", counts[state], state)
+			parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
 		}
 	}
-	return text
+	return strings.Join(parts, ", ")
 }
 
 func (c Cluster) expires(now time.Time) string {
