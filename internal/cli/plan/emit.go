@@ -15,7 +15,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/appset/template"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
-	"fleetcluster.dev/fleetcluster/internal/cli/redact"
+	"fleetcluster.dev/fleetcluster/internal/redact"
 )
 
 // The folders of --emit.

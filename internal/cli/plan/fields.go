@@ -13,7 +13,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
-	"fleetcluster.dev/fleetcluster/internal/cli/redact"
+	"fleetcluster.dev/fleetcluster/internal/redact"
 )
 
 // describeSecret makes a cluster the report's entry for a Secret, and fills in how that changes.

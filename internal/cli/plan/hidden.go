@@ -17,7 +17,7 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/appset/template"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/report"
-	"fleetcluster.dev/fleetcluster/internal/cli/redact"
+	"fleetcluster.dev/fleetcluster/internal/redact"
 )
 
 // learnCredentials adds those of the Secrets that are in sight so far.

@@ -15,8 +15,8 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan/tree"
-	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 	"fleetcluster.dev/fleetcluster/internal/inputs/outputs"
+	"fleetcluster.dev/fleetcluster/internal/redact"
 )
 
 // standInForOutputs does without the values of annotationsFrom that are out of sight, or still to come.

@@ -14,8 +14,8 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/appset/generate"
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
-	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
+	"fleetcluster.dev/fleetcluster/internal/redact"
 )
 
 // Manifests seldom show a whole fleet. This file makes the answer unknown where it rests on what they do not show.

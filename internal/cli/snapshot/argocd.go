@@ -18,7 +18,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/internal/argocd/applications"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan"
-	"fleetcluster.dev/fleetcluster/internal/cli/redact"
+	"fleetcluster.dev/fleetcluster/internal/redact"
 )
 
 func (t *taking) readArgoCDs(ctx context.Context) error {

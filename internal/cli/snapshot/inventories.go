@@ -14,8 +14,8 @@ import (
 
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 	"fleetcluster.dev/fleetcluster/internal/cli/plan"
-	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 	"fleetcluster.dev/fleetcluster/internal/inputs/yamlfile"
+	"fleetcluster.dev/fleetcluster/internal/redact"
 )
 
 var configMapKind = corev1.SchemeGroupVersion.WithKind("ConfigMap")

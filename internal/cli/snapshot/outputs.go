@@ -7,9 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
-	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 	"fleetcluster.dev/fleetcluster/internal/inputs/outputs"
 	"fleetcluster.dev/fleetcluster/internal/inputs/yamlfile"
+	"fleetcluster.dev/fleetcluster/internal/redact"
 )
 
 // outputEntries returns those of all the FleetClusters' annotationsFrom, by the ConfigMap that they name.

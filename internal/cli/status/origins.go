@@ -9,9 +9,9 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
-	"fleetcluster.dev/fleetcluster/internal/cli/redact"
 	"fleetcluster.dev/fleetcluster/internal/inputs/inventory"
 	"fleetcluster.dev/fleetcluster/internal/origin"
+	"fleetcluster.dev/fleetcluster/internal/redact"
 )
 
 // Entry is a label or an annotation that the Argo CD Secret has, or a label that a drain keeps off it.

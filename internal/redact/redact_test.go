@@ -16,7 +16,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
-	"fleetcluster.dev/fleetcluster/internal/cli/redact"
+	"fleetcluster.dev/fleetcluster/internal/redact"
 )
 
 var none redact.Known
