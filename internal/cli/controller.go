@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	goruntime "runtime"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -34,8 +35,8 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/options"
 )
 
-// gcPercent is half of Go's default. The heap is mostly cache, and the operator mostly idle.
-const gcPercent = 50
+// gcPercent is a quarter of Go's default. The heap is mostly cache, and the operator mostly idle.
+const gcPercent = 25
 
 // cacheSyncTimeout is long, as a restart would only begin a large hub's lists again.
 const cacheSyncTimeout = 15 * time.Minute
@@ -106,6 +107,9 @@ func (c *controllerCommand) run(ctx context.Context) error {
 
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
+	}
+	if c.pprofAddress == "0" {
+		goruntime.MemProfileRate = 0 // Nobody could read the profile, whose tables take 2 MiB.
 	}
 
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
