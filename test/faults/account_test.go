@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -147,6 +148,20 @@ func (c *cluster) strayObjects(wanted []accountObject) (strays []accountObject) 
 	return strays
 }
 
+// refusing returns the places of a scope that do not accept a token. A role that is unlisted can stand in for a deleted one,
+// and then no probe notices, so it is the answers that count and not the objects.
+func (a *account) refusing(token string, s scope) []string {
+	places := slices.Clone(s.namespaces)
+	if places == nil || s.clusterResources && len(a.unlistedObjects()) == 0 {
+		places = append(places, everywhere)
+	}
+	return slices.DeleteFunc(places, func(place string) bool { return a.authorize(token, place) == http.StatusOK })
+}
+
+func (a *account) unlistedObjects() []accountObject {
+	return slices.DeleteFunc(slices.Collect(maps.Keys(a.objects)), func(key accountObject) bool { return !a.unlisted[key] })
+}
+
 func (c *cluster) checkAccountRemoved() error {
 	if strays := c.strayObjects(nil); len(strays) > 0 && !c.account.mayBeLeft {
 		return c.violates(accountOutlives, "%v", strays)
@@ -160,12 +175,9 @@ func (c *cluster) checkAccountSettled(fc *v1alpha1.FleetCluster, all secrets) er
 		return cmp.Or(c.checkGone(fc, secret), c.checkAccountRemoved())
 	}
 	err := c.checkRegistered(fc, secret, func() []string {
-		wanted := d.scope.accountObjects()
-		lacking := slices.DeleteFunc(slices.Clone(wanted), func(key accountObject) bool { return c.account.objects[key] != nil })
 		return []string{
-			differs("the account's missing objects", fmt.Sprint(lacking), "[]"),
-			differs("the account's stray objects", fmt.Sprint(c.strayObjects(wanted)), "[]"),
-			differs("the cluster's answer to the token", c.account.authorize(tokenIn(secret), wanted[1].place), http.StatusOK),
+			differs("the places where the token fails", fmt.Sprintf("%q", c.account.refusing(tokenIn(secret), d.scope)), "[]"),
+			differs("the account's stray objects", fmt.Sprint(c.strayObjects(d.scope.accountObjects())), "[]"),
 			differs("whether the token is due for renewal", c.account.aged[tokenIn(secret)], false),
 			differs("the list of namespaces", field(secret, "namespaces"), strings.Join(d.scope.namespaces, ",")),
 			labelDifference(secret, d.mergedLabels()),
