@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
@@ -124,18 +125,29 @@ func (e fileEditor) shown(file []byte) []byte {
 	if err != nil {
 		return []byte(redact.Hidden)
 	}
-	var root yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &root); err != nil {
+	document, err := yamlfile.OnlyDocument(text)
+	if err != nil {
 		return []byte(redact.Hidden) // It is no inventory either way.
 	}
-	if !e.hideIn(&root) {
+	root := (*yaml.Node)(document)
+	if !e.hideIn(root) && !e.mayHideComment(text) {
 		return file
 	}
-	edited, err := yaml.Marshal(&root)
+	edited, err := yaml.Marshal(root)
 	if err != nil {
 		return []byte(redact.Hidden)
 	}
 	return edited
+}
+
+// mayHideComment goes by the text, as the parser drops the comments that stand beside no value.
+func (e fileEditor) mayHideComment(text string) bool {
+	for line := range strings.Lines(text) {
+		if _, comment, found := strings.Cut(line, "#"); found && e.credentials.IsHidden("", comment) {
+			return true
+		}
+	}
+	return false
 }
 
 // hideIn reports whether it has changed a document.

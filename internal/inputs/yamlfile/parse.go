@@ -56,15 +56,15 @@ func Parse(text string, limits Limits) (*Node, error) {
 	if err := cmp.Or(limits.CheckSize(len(text)), checkSeparators(text), CheckNoFence(text)); err != nil {
 		return nil, err
 	}
-	root, err := onlyDocument(jsonAsYAML(text))
+	root, err := OnlyDocument(jsonAsYAML(text))
 	if err != nil {
 		return nil, err
 	}
 	return root, (&resolver{limits: limits}).resolve(root, 0, 0)
 }
 
-// onlyDocument skips empty documents, which a stray --- leaves.
-func onlyDocument(text string) (*Node, error) {
+// OnlyDocument returns a document as it is written. It skips empty ones, which a stray --- leaves.
+func OnlyDocument(text string) (*Node, error) {
 	root := &Node{}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for {
