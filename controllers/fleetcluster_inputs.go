@@ -42,6 +42,10 @@ type inputsOf struct {
 // readInputs reads live, but for the reconcile that a check's result brings: that one gets the inputs that were checked,
 // unless they or the FleetCluster have changed since.
 func (r *reconciler) readInputs(ctx context.Context, fc *v1alpha1.FleetCluster) registration.Inputs {
+	if !r.mayKeepInputs(ctx, fc) {
+		r.keptInputs.Forget(fc.Key())
+		return r.inputs.Read(ctx, fc)
+	}
 	readLive := func() (inputsOf, error) { return inputsOf{fc.ResourceVersion, r.inputs.Read(ctx, fc)}, nil }
 	in, _ := r.keptInputs.Get(fc.Key(), readLive) // Each input has its own error.
 	if in.resourceVersion != fc.ResourceVersion {
@@ -49,6 +53,13 @@ func (r *reconciler) readInputs(ctx context.Context, fc *v1alpha1.FleetCluster) 
 		in, _ = r.keptInputs.Get(fc.Key(), readLive)
 	}
 	return in.Inputs
+}
+
+// mayKeepInputs is false while a change waits, as a revert must stop that even if the watch lags.
+// It is also false until the spec is cached, since the cache's index tells whose input has changed.
+func (r *reconciler) mayKeepInputs(ctx context.Context, fc *v1alpha1.FleetCluster) bool {
+	hasWaitingChange := fc.Status.Removal != nil || len(fc.Status.WaitingKeys) > 0 || fc.Status.Waves != nil && len(fc.Status.Waves.HeldBack) > 0
+	return !hasWaitingChange && r.fleetClusters.CachesSpecOf(ctx, fc)
 }
 
 func inputID(kind string, key client.ObjectKey) string {

@@ -36,6 +36,9 @@ func (r *fleetClusterSetReconciler) awaitedSecrets(
 		}
 		group.Go(func() error {
 			exists, err := r.knownSecrets.Get(key, func() (bool, error) { return r.secretExists(ctx, key) })
+			if apierrors.IsForbidden(err) {
+				return nil // It counts as absent, but is not kept as that, since no watch tells of a new permission.
+			}
 			mu.Lock()
 			defer mu.Unlock()
 			if exists {
@@ -59,7 +62,7 @@ func (r *fleetClusterSetReconciler) secretExists(ctx context.Context, key types.
 	switch {
 	case err == nil:
 		return true, nil
-	case apierrors.IsNotFound(err), apierrors.IsForbidden(err): // The watch tells when a namespace can be read again.
+	case apierrors.IsNotFound(err):
 		return false, nil
 	default:
 		return false, fmt.Errorf("looking for Secret %s: %w", key, err)

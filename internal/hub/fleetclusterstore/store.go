@@ -40,6 +40,13 @@ func (s *Store) Get(ctx context.Context, key types.NamespacedName) (*v1alpha1.Fl
 	return fc, err
 }
 
+// CachesSpecOf is false of a FleetCluster that was read live, and has been edited since the cache's version.
+func (s *Store) CachesSpecOf(ctx context.Context, fc *v1alpha1.FleetCluster) bool {
+	var cached v1alpha1.FleetCluster
+	err := s.Hub.Get(ctx, fc.Key(), &cached, client.UnsafeDisableDeepCopy)
+	return err == nil && cached.UID == fc.UID && cached.Generation == fc.Generation
+}
+
 // Exists asks the API server.
 func (s *Store) Exists(ctx context.Context, key types.NamespacedName) (bool, error) {
 	err := s.Live.Get(ctx, key, &v1alpha1.FleetCluster{})
