@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,6 +50,14 @@ func CacheOptions(controller options.Controller) cache.Options {
 func CacheFilled(ctx context.Context, objects cache.Cache) bool {
 	_, err := objects.GetInformer(ctx, &v1alpha1.FleetCluster{})
 	return err == nil && objects.WaitForCacheSync(ctx)
+}
+
+// InputWatches are those of the kinds that are not cached.
+type InputWatches []*informers.Changes
+
+// HaveBegun reports whether all of them do before ctx ends.
+func (w InputWatches) HaveBegun(ctx context.Context) bool {
+	return !slices.ContainsFunc(w, func(changes *informers.Changes) bool { return changes.WaitForSync(ctx) != nil })
 }
 
 // trimInput drops what is never read.

@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"net/http"
+	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -56,5 +57,28 @@ var _ = Describe("The operator's process", func() {
 		Expect(holder()).NotTo(HaveValue(Equal(leader)))
 		c.provideToken("third-token")
 		Eventually(c.token).Should(Equal("third-token"))
+	})
+})
+
+var _ = Describe("An operator that cannot watch the hub's Secrets", func() {
+	It("is not ready until it can", func() {
+		stopOperator()
+		var isAllowed atomic.Bool
+		proxy := must(hub.NewProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if r.URL.Path == "/api/v1/secrets" && !isAllowed.Load() {
+				w.WriteHeader(http.StatusForbidden)
+				return
+			}
+			next.ServeHTTP(w, r)
+		}))
+		DeferCleanup(proxy.Close)
+		launched := must(hub.LaunchOperator(ctx, withBaseFlags(testenv.OperatorOptions{Proxy: proxy})))
+		DeferCleanup(launched.Stop)
+		readyz := func() (*http.Response, error) { return http.Get(launched.HealthURL + "/readyz") }
+
+		Eventually(launched.Log).Should(ContainSubstring("Failed to watch"))
+		Consistently(readyz).Should(HaveHTTPStatus(http.StatusInternalServerError))
+		isAllowed.Store(true)
+		Eventually(readyz).Should(HaveHTTPStatus(http.StatusOK))
 	})
 })

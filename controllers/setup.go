@@ -28,21 +28,21 @@ const controllerName = "fleetcluster"
 // Setup adds the controller to a manager whose cache was made with CacheOptions.
 //
 // No cache is filled before the election. A new leader so starts from lists that hold all of the old one's writes.
-func Setup(ctx context.Context, mgr ctrl.Manager, flags options.Controller) error {
+func Setup(ctx context.Context, mgr ctrl.Manager, flags options.Controller) (InputWatches, error) {
 	if _, err := mgr.GetRESTMapper().RESTMapping(v1alpha1.GroupVersion.WithKind(v1alpha1.Kind).GroupKind()); err != nil {
-		return err
+		return nil, err
 	}
 	r, err := newReconciler(ctx, mgr, flags)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := mgr.Add(r.reviewer); err != nil {
-		return err
+		return nil, err
 	}
 
 	names, err := metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	namespaces := flags.WatchNamespaces.ToList()
 	secrets := informers.NewChanges(names.Resource(corev1.SchemeGroupVersion.WithResource("secrets")), namespaces)
@@ -50,10 +50,10 @@ func Setup(ctx context.Context, mgr ctrl.Manager, flags options.Controller) erro
 
 	if !flags.Uninstalling {
 		if err := setupSets(ctx, mgr, flags, r.monitor, secrets); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return ctrl.NewControllerManagedBy(mgr).
+	err = ctrl.NewControllerManagedBy(mgr).
 		Named(controllerName).
 		For(&v1alpha1.FleetCluster{}, builder.WithPredicates(declarationChanged)).
 		WithOptions(controller.Options{
@@ -66,6 +66,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, flags options.Controller) erro
 		WatchesRawSource(r.watchSecrets()).
 		WatchesRawSource(r.watchApplications()).
 		Complete(r)
+	return InputWatches{secrets, configMaps}, err
 }
 
 func newReconciler(ctx context.Context, mgr ctrl.Manager, flags options.Controller) (*reconciler, error) {

@@ -128,11 +128,13 @@ func (c *controllerCommand) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	mgr, err := c.newManager(config)
+	ready := &readiness{}
+	mgr, err := c.newManager(config, ready)
 	if err != nil {
 		return err
 	}
-	if err := controllers.Setup(ctx, mgr, c.options); err != nil {
+	ready.inputs, err = controllers.Setup(ctx, mgr, c.options)
+	if err != nil {
 		return fmt.Errorf("setting up the controller: %w", err)
 	}
 	if c.options.Uninstalling {
@@ -195,8 +197,8 @@ func (c *controllerCommand) check() error {
 	)
 }
 
-func (c *controllerCommand) newManager(config *rest.Config) (ctrl.Manager, error) {
-	lease := &observedLease{}
+func (c *controllerCommand) newManager(config *rest.Config, ready *readiness) (ctrl.Manager, error) {
+	lease := &ready.lease
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
 		Scheme:                              newScheme(),
 		Cache:                               controllers.CacheOptions(c.options),
@@ -223,7 +225,7 @@ func (c *controllerCommand) newManager(config *rest.Config) (ctrl.Manager, error
 	if err != nil {
 		return nil, fmt.Errorf("setting up the election: %w", err)
 	}
-	ready := &readiness{manager: mgr, lease: lease}
+	ready.manager = mgr
 	return mgr, errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("caches", ready.check))
 }
 

@@ -16,11 +16,12 @@ import (
 // readyzPatience is how long one probe waits for the caches.
 const readyzPatience = 200 * time.Millisecond
 
-// readiness answers /readyz. A leader is ready once its caches are filled. A standby fills none, and is ready once it
-// has seen that another replica leads, so that a rolling update can go on. A replica that has been ready stays so.
+// readiness answers /readyz. A leader is ready once its caches are filled, and its inputs watched. A standby has neither,
+// and is ready once it has seen that another replica leads, so that a rolling update can go on. A replica that has been ready stays so.
 type readiness struct {
 	manager ctrl.Manager
-	lease   *observedLease
+	inputs  controllers.InputWatches
+	lease   observedLease
 	filled  atomic.Bool
 }
 
@@ -37,6 +38,9 @@ func (r *readiness) check(request *http.Request) error {
 	defer cancel()
 	if !controllers.CacheFilled(ctx, r.manager.GetCache()) {
 		return errors.New("the caches are not filled yet")
+	}
+	if !r.inputs.HaveBegun(ctx) {
+		return errors.New("the hub's Secrets and ConfigMaps are not watched yet")
 	}
 	r.filled.Store(true)
 	return nil

@@ -58,7 +58,7 @@ func startReplica(t *testing.T, hub *testenv.ControlPlane) *replica {
 	command := controllerCommand{
 		leaderElect: true, leaseNamespace: "default", leaseName: "lease", healthAddress: r.address, metricsAddress: "0",
 	}
-	r.Manager, err = command.newManager(config)
+	r.Manager, err = command.newManager(config, &readiness{})
 	g.Expect(err).NotTo(HaveOccurred())
 
 	ctx, cancel := context.WithCancel(t.Context())
