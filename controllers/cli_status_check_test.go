@@ -1,6 +1,8 @@
 package controllers_test
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -67,6 +69,20 @@ var _ = Describe("fleetcluster status --check", func() {
 		Expect(check("-A", "prod")).To(failsWith(`State: +Pending since .*: FleetClusterSet \S+ the operator has not reported`))
 	})
 
+	It("calls a set Held if that is all that its clusters are", func() {
+		installArgoCRDs()
+		capiKind.install()
+		createDeployingSet("dns", "{matchLabels: {dns: v1}}")
+		startGuardingOperator("--removal-budget=0")
+		set := createSet(capiSource, "copyLabels: [dns]")
+		c := newCluster()
+		object := c.producedByCAPI("metadata: {labels: {dns: v1}}")
+		c.isDiscovered()
+		patch(object, "metadata: {labels: {dns: null}}")
+		set.reportsFor(c, v1alpha1.ReasonRemovalHeld)
+		Expect(check("-A")).To(failsWith(set.GetName() + ` +Held `))
+	})
+
 	It("fails for a user who may not list sets, or cannot tell what a selector matches", func() {
 		expectingForbidden = true
 		c := newCluster()
@@ -108,7 +124,12 @@ var _ = Describe("fleetcluster status --check", func() {
 		Expect(check("-A")).To(failsWith(`(?s)^0 of 1 healthy, 1 LockedOut\n.*LockedOut since .* ago\): Argo CD is locked out`))
 		Expect(check("-A", c.name)).To(And(
 			failsWith(`State: +LockedOut since .* ago\): Argo CD is locked out`), HaveField("Stdout", Not(ContainSubstring("matches what is declared"))),
+			failsWith(`put a new credential in Secret \S+/`+c.source().Name), failsWith(`\nReachable: +False since `),
 		))
+
+		By("giving the command for a cluster in another namespace")
+		_, command, _ := strings.Cut(check("-n=default", c.name).Stderr, "run: ")
+		Expect(paste(command).Stdout).To(ContainSubstring("LockedOut"))
 	})
 
 	It("fails on what a status that stands still does not show", func() {
@@ -148,6 +169,11 @@ var _ = Describe("fleetcluster status --check", func() {
 		Expect(check("-A")).To(down)
 		Expect(check("-A", c.name)).To(failsWith(`State: +Pending since .*: the operator is not running`))
 
+		By("asking the Deployment about a pod of its own that leads")
+		kubectl("patch", "lease", lease, "-n", testenv.OperatorNamespace, "--type=merge", fmt.Sprintf(
+			`--patch={"spec": {"holderIdentity": "operator-5d8f-x2k_1", "renewTime": %q}}`, time.Now().UTC().Format(metav1.RFC3339Micro)))
+		Expect(check("-A")).To(down)
+
 		patch(deployment, `spec: {template: {spec: {containers: [{name: manager, image: fleetcluster, args: [controller, --watch-namespace=other]}]}}}`)
 		Expect(check("-n", namespace)).To(failsWith("no operator watches namespace " + namespace))
 
@@ -157,6 +183,9 @@ var _ = Describe("fleetcluster status --check", func() {
 		Expect(check("-A")).To(down)
 		kubectl("patch", "deployment", "operator", "-n", testenv.OperatorNamespace, "--subresource=status", "--type=merge",
 			`--patch={"status": {"replicas": 1, "readyReplicas": 1, "availableReplicas": 1}}`)
+		Expect(check("-A")).To(passes)
+		patch(deployment, `spec: {template: {spec: {containers: [{name: manager, image: fleetcluster,
+  args: [controller, --leader-elect, --leader-election-id=`+lease+`]}]}}}`)
 		Expect(check("-A")).To(passes)
 
 		By("going by the Lease that an operator has left behind")

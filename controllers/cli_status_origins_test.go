@@ -39,11 +39,11 @@ var _ = Describe("fleetcluster status NAME", func() {
 
 		Expect(run("status", "prod")).To(show(
 			`Layer: +ConfigMap \S+/defaults, key all.yaml`, `Layer: +ConfigMap \S+/defaults, key from label themes.env`,
-			`Files: +defaults/all.yaml, defaults/prod.yaml, prod/cluster.yaml`,
+			`Files found: +defaults/all.yaml, defaults/prod.yaml, prod/cluster.yaml`,
 			`themes.env=prod +inventory prod/cluster.yaml`, `workloads.dns=v2 +layer defaults/prod.yaml`,
 			`owner=platform +layer defaults/all.yaml`, `vpc=vpc-1 +ConfigMap network, over layer defaults/all.yaml`,
 			`zone=b +spec.annotations, over ConfigMap network`, `role=\(hidden\) +Secret terraform`,
-			`note=\(hidden\) +not declared`, `fleetcluster.dev/owner=\S+ +operator`, `dns-\*\*\* +its workloads outlive it`,
+			`note=\(hidden\) +not declared`, `fleetcluster.dev/owner=\S+ +operator`, `dns-\*\*\* +deleting it keeps its workloads`,
 		))
 		for _, format := range [][]string{nil, {"-o=json"}, {"-o=yaml"}} {
 			Expect(run(append(format, "status", "prod")...)).

@@ -65,7 +65,7 @@ var _ = Describe("fleetcluster status", func() {
 			MatchRegexp(`State: +Held`), MatchRegexp(`Source: +Secret `+namespace+`/prod\n`), MatchRegexp(`Login: +Token`),
 			MatchRegexp(`themes.env=dev +spec.labels, over inventory`), MatchRegexp(`themes.tier=gold +inventory`), MatchRegexp(`by=hand +not declared`),
 			MatchRegexp(`shop=yes +metadata.labels; kept while the removal waits`), MatchRegexp(`Removal \S+ \(Protected\):\n  - label shop is dropped`),
-			ContainSubstring("ApplicationSets:\n  shop\n"), MatchRegexp(`by-hand +its workloads outlive it`), Not(ContainSubstring(firstToken)),
+			ContainSubstring("ApplicationSets:\n  shop\n"), MatchRegexp(`by-hand +deleting it keeps its workloads`), Not(ContainSubstring(firstToken)),
 		))
 		var detail status.Detail
 		Expect(yaml.UnmarshalStrict([]byte(fleetcluster("status", "prod", "-A", "-o=json").Stdout), &detail)).To(Succeed())

@@ -52,7 +52,7 @@ var _ = Describe("The event of a write", func() {
 		c.tells(`added label workloads.dns="v1" (from layer defaults/all.yaml)`)
 
 		c.provideInventory("themes: {env: prod}")
-		c.tells(`: removed label themes.tier="gold" (no longer in inventory); `+
+		c.tells(`: removed label themes.tier="gold" (no longer in any file of inventoryRef); `+
 			`changed label themes.env from "dev" to "prod" (from inventory %s/cluster.yaml)`, c.inventory().Name)
 		putConfigMap("network", "vpc", "vpc-2")
 		c.tells(`changed annotation vpc from "vpc-1" to "vpc-2" (from ConfigMap network)`)

@@ -33,7 +33,8 @@ var _ = Describe("A credential that the cluster rejects", func() {
 
 		refusal.Store(http.StatusUnauthorized)
 		lockout := c.reportsReachable(v1alpha1.ReasonUnauthorized)
-		Expect(lockout.Message).To(Equal("Argo CD is locked out: the server does not accept the credential; issue a new one"))
+		Expect(lockout.Message).To(Equal("Argo CD is locked out: the server does not accept its credential; " +
+			"put a new credential in Secret " + namespace + "/" + c.source().Name))
 		Expect(lockout.LastTransitionTime.Time).To(BeTemporally(">", outage.LastTransitionTime.Time))
 		Expect(c.metrics()).To(ContainElement(`reachable{reason="Unauthorized"} 0`))
 

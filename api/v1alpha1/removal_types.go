@@ -33,6 +33,10 @@ type Removal struct {
 	// +optional
 	Since metav1.Time `json:"since,omitzero"`
 
+	// dueAt is when it goes ahead, while the state is Pending. After a restart of the operator, it goes ahead later.
+	// +optional
+	DueAt metav1.Time `json:"dueAt,omitzero"`
+
 	// budget is the one that it exceeds, while the state is OverBudget.
 	// +optional
 	Budget *RemovalBudget `json:"budget,omitempty"`
@@ -134,7 +138,12 @@ func (r *Removal) IsOutstanding() bool {
 	return r != nil && r.State != RemovalStateAllowed
 }
 
+// IsPending reports whether there is a removal, and it goes ahead by itself once its delay ends.
+func (r *Removal) IsPending() bool {
+	return r != nil && r.State == RemovalStatePending
+}
+
 // IsHeld reports whether there is a removal, and it waits for approval.
 func (r *Removal) IsHeld() bool {
-	return r.IsOutstanding() && r.State != RemovalStatePending
+	return r.IsOutstanding() && !r.IsPending()
 }

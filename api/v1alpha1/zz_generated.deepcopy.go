@@ -779,6 +779,7 @@ func (in *OutputsStatus) DeepCopy() *OutputsStatus {
 func (in *Removal) DeepCopyInto(out *Removal) {
 	*out = *in
 	in.Since.DeepCopyInto(&out.Since)
+	in.DueAt.DeepCopyInto(&out.DueAt)
 	if in.Budget != nil {
 		in, out := &in.Budget, &out.Budget
 		*out = new(RemovalBudget)

@@ -58,14 +58,17 @@ func originsOf(o registration.Observation, secret *corev1.Secret) map[clustersec
 
 // cause says where the new value came from, or why there is none.
 func (w write) cause(change clustersecret.Change) string {
+	was := w.before[change.Field].Of(change.Key)[0]
 	from := w.after[change.Field].Of(change.Key)[0]
 	switch {
 	case change.IsOurs():
 		return "by the operator"
 	case change.Dropped && change.Field == clustersecret.FieldLabels && slices.Contains(w.drained, change.Key):
 		return "by the drain"
+	case change.Dropped && was.Origin == origin.FromInventory:
+		return "no longer in any file of inventoryRef" // The record does not say which one gave it.
 	case change.Dropped:
-		return fmt.Sprintf("no longer in %s", w.before[change.Field].Of(change.Key)[0])
+		return fmt.Sprintf("no longer in %s", was)
 	case w.repairs.Has(change):
 		return fmt.Sprintf("undoing an edit of the Secret; from %s", from)
 	default:

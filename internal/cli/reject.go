@@ -15,9 +15,10 @@ func newRejectCommand() *cobra.Command {
 	var c rejectCommand
 	cmd := &cobra.Command{
 		Use:   "reject [NAME...]",
-		Short: "End held deletions, and keep the clusters in Argo CD",
-		Long: "End the held deletion of some FleetClusters as deletionPolicy: Orphan does. They go, and their clusters stay in Argo CD.\n" +
-			"Apply them again to take their Secrets back. Any other held removal, or a held update, is ended by reverting its change.",
+		Short: "End held or pending deletions, and keep the clusters in Argo CD",
+		Long: "End the held or pending deletion of some FleetClusters as deletionPolicy: Orphan does.\n" +
+			"They go, and their clusters stay in Argo CD. Apply them again to take their Secrets back.\n" +
+			"Any other held removal, or a held update, is ended by reverting its change.",
 		Example: "  fleetcluster reject prod-eu -n fleet\n  fleetcluster reject --all -n fleet",
 		RunE:    c.run,
 	}
@@ -36,7 +37,7 @@ func (c *rejectCommand) run(cmd *cobra.Command, names []string) error {
 	}
 	out := cmd.OutOrStdout()
 	if len(fleet) == 0 {
-		fmt.Fprintln(out, "No deletion is held.")
+		fmt.Fprintln(out, "No deletion is held or pending.")
 		return nil
 	}
 

@@ -26,7 +26,7 @@ func (s *selectionFlags) bind(cmd *cobra.Command) {
 	s.hub.bind(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&s.all, "all", false,
-		"take every FleetCluster in the namespace that is held, whose wait has stalled, or whose update has failed")
+		"take every FleetCluster in the namespace that has something to "+cmd.Name())
 	flags.StringVarP(&s.selector, "selector", "l", "", "take those of them whose labels, from any origin, match `SELECTOR`")
 	flags.StringVar(&s.id, "id", "", "take exactly what status has shown under this `ID`, and fail if that has changed")
 	flags.BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "with --all, --selector or --id, look in every namespace")

@@ -59,6 +59,7 @@ func (c *cluster) permitAgain(f *Findings, last v1alpha1.Removal) permission {
 
 func (c *cluster) grantOrHold(f *Findings, part Part, asked v1alpha1.Removal, cost removal.Cost) permission {
 	asked.Budget = nil
+	asked.DueAt = metav1.Time{}
 	if c.FleetCluster.IsApproved(asked.ID) {
 		asked.State = v1alpha1.RemovalStateAllowed
 		if last := c.FleetCluster.Status.Removal; last == nil || last.IsOutstanding() {
@@ -69,6 +70,9 @@ func (c *cluster) grantOrHold(f *Findings, part Part, asked v1alpha1.Removal, co
 	asked.State = c.stateOf(&asked, cost)
 	if limits := c.rules.Budget; asked.State == v1alpha1.RemovalStateOverBudget && limits.Limit.IsSet() {
 		asked.Budget = &v1alpha1.RemovalBudget{Limit: limits.Limit.String(), Window: metav1.Duration{Duration: limits.Window}}
+	}
+	if asked.IsPending() {
+		asked.DueAt = metav1.NewTime(asked.Since.Add(c.rules.Budget.Delay).Truncate(time.Second))
 	}
 	if asked.State == v1alpha1.RemovalStateAllowed {
 		return permission{granted: true, spendsBudget: true, removal: &asked}
@@ -141,7 +145,7 @@ func (c *cluster) holdForRemoval(f *Findings, part Part, outstanding *v1alpha1.R
 		held(v1alpha1.ReasonRemovalHeld, "it takes from another cluster, which is protected")
 	default:
 		delay := c.rules.Budget.Delay
-		message := fmt.Sprintf("waiting %s, to see whether more clusters have a removal: %s", delay, what)
+		message := fmt.Sprintf("this removal goes ahead after %s, unless you %s: %s", delay, wayToStopRemoval(fc), what)
 		f.holdFirst(Hold{Part: part, Reason: v1alpha1.ReasonRemovalPending, Message: message})
 		readyAt := c.Now.Add(delay)
 		if c.Standing.Change == changeOf(outstanding) {
@@ -155,10 +159,14 @@ func (c *cluster) holdForRemoval(f *Findings, part Part, outstanding *v1alpha1.R
 const heldOpening = "held, as "
 
 func wayOutOfRemoval(fc *v1alpha1.FleetCluster) string {
+	return fmt.Sprintf("run %s, or %s", approveCommand(fc), wayToStopRemoval(fc))
+}
+
+func wayToStopRemoval(fc *v1alpha1.FleetCluster) string {
 	if fc.DeletionTimestamp.IsZero() {
-		return fmt.Sprintf("run %s, or revert the change", approveCommand(fc))
+		return "revert the change"
 	}
-	return fmt.Sprintf("run %s, or keep the cluster with 'fleetcluster reject %s -n %s'", approveCommand(fc), fc.Name, fc.Namespace)
+	return fmt.Sprintf("keep the cluster with 'fleetcluster reject %s -n %s'", fc.Name, fc.Namespace)
 }
 
 // BudgetRequest returns what a removal asks of the budget, and whether it counts against that while it waits.
@@ -167,7 +175,7 @@ func BudgetRequest(asked *v1alpha1.Removal) (request budget.Request, counts bool
 		return budget.Request{}, false
 	}
 	request = budget.Request{Change: changeOf(asked), OverBudget: asked.State == v1alpha1.RemovalStateOverBudget}
-	return request, request.OverBudget || asked.State == v1alpha1.RemovalStatePending
+	return request, request.OverBudget || asked.IsPending()
 }
 
 // changeOf returns the half of a removal's ID that is the same for the same change.

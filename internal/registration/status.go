@@ -190,6 +190,9 @@ func (c *cluster) setReachable(status *v1alpha1.FleetClusterStatus, d Decision, 
 		result.Message += "; it has been silent for --gone-after, so it counts as destroyed"
 	}
 	reachable := reachableCondition(result.Reason, result.Message)
+	if v1alpha1.IsLockout(&reachable) {
+		reachable.Message = describeLockout(c.FleetCluster, reachable)
+	}
 	// A lockout does not date from the outage before it, nor an outage from the lockout.
 	if v1alpha1.IsLockout(&reachable) != v1alpha1.IsLockout(meta.FindStatusCondition(status.Conditions, reachable.Type)) {
 		meta.RemoveStatusCondition(&status.Conditions, reachable.Type)
@@ -205,9 +208,6 @@ func reachableCondition(reason, message string) metav1.Condition {
 		reachable.Status = metav1.ConditionTrue
 	case v1alpha1.ReasonNotProbed:
 		reachable.Status = metav1.ConditionUnknown
-	}
-	if v1alpha1.IsLockout(&reachable) {
-		reachable.Message = "Argo CD is locked out: " + message
 	}
 	return reachable
 }

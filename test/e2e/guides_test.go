@@ -128,7 +128,7 @@ var _ = Describe("The guide", Label("guides"), func() {
 		w.arrivesOn(world.East)
 		g := openGuide("decommissioning.md", "prod-eu", c.name)
 
-		Expect(g.next()).To(MatchRegexp(`%s +its workloads go with it; from %s`, w.generatedFor(c.name).Name, w.name))
+		Expect(g.next()).To(MatchRegexp(`%s +deleting it deletes its workloads; from %s`, w.generatedFor(c.name).Name, w.name))
 		g.next()
 		g.next()
 		g.next()

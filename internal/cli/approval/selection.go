@@ -35,7 +35,7 @@ func (s Selection) ToApprove(ctx context.Context) ([]Approval, error) {
 		hold, err := s.findHold(ctx)
 		return hold.Approvals, err
 	}
-	found, err := s.find(ctx, checkApprovable)
+	found, err := s.find(ctx, checkApprovable, needsPerson)
 	var approvals []Approval
 	for _, fc := range found {
 		approvals = append(approvals, approvalOf(fc, len(s.Names) > 0))
@@ -48,11 +48,11 @@ func (s Selection) ToReject(ctx context.Context) ([]*v1alpha1.FleetCluster, erro
 	if s.ID != "" {
 		return s.findHeldDeletions(ctx)
 	}
-	found, err := s.find(ctx, checkDeletionWaiting)
-	if len(s.Names) > 0 {
-		return found, err
+	// One that is only pending is taken too, as it would go ahead while the person believes it stopped.
+	isStoppable := func(fc *v1alpha1.FleetCluster) bool {
+		return fc.Status.NeedsApproval() || fc.Status.Removal.IsPending()
 	}
-	return slices.DeleteFunc(found, func(fc *v1alpha1.FleetCluster) bool { return !fc.Status.NeedsApproval() }), err
+	return s.find(ctx, checkDeletionWaiting, isStoppable)
 }
 
 func (s Selection) findHold(ctx context.Context) (Hold, error) {
@@ -84,8 +84,10 @@ func (s Selection) findHeldDeletions(ctx context.Context) ([]*v1alpha1.FleetClus
 	return found, nil
 }
 
-// find fails if a FleetCluster that is named fails check, and leaves out any other that does.
-func (s Selection) find(ctx context.Context, check func(*v1alpha1.FleetCluster) error) ([]*v1alpha1.FleetCluster, error) {
+// find fails if a FleetCluster that is named fails check, and leaves out any other that does, or that is not meant.
+func (s Selection) find(
+	ctx context.Context, check func(*v1alpha1.FleetCluster) error, isMeant func(*v1alpha1.FleetCluster) bool,
+) ([]*v1alpha1.FleetCluster, error) {
 	selected, err := s.read(ctx)
 	if err != nil {
 		return nil, err
@@ -98,10 +100,7 @@ func (s Selection) find(ctx context.Context, check func(*v1alpha1.FleetCluster) 
 		}
 		return selected.Matching, nil
 	}
-	isLeftOut := func(fc *v1alpha1.FleetCluster) bool {
-		needsPerson := fc.Status.NeedsApproval() || hasFailure(fc)
-		return !needsPerson || check(fc) != nil
-	}
+	isLeftOut := func(fc *v1alpha1.FleetCluster) bool { return !isMeant(fc) || check(fc) != nil }
 	if unknown := slices.DeleteFunc(selected.Unknown, isLeftOut); len(unknown) > 0 {
 		return nil, errors.New(fleet.DescribeUnknown(unknown) + "; name the FleetClusters")
 	}
@@ -139,6 +138,8 @@ func (s Selection) readNamed(ctx context.Context) (fleet.Selected, error) {
 	}
 	return selected, nil
 }
+
+func needsPerson(fc *v1alpha1.FleetCluster) bool { return fc.Status.NeedsApproval() || hasFailure(fc) }
 
 func hasFailure(fc *v1alpha1.FleetCluster) bool { return len(fc.Status.Failures()) > 0 }
 

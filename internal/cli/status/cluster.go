@@ -120,19 +120,21 @@ func (c *Cluster) noteOthersFinalizers(fc *v1alpha1.FleetCluster) {
 
 func (c *Cluster) noteReadiness(fc *v1alpha1.FleetCluster) {
 	ready := meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReady)
+	if !isObserved(fc) {
+		c.note(Pending, notObserved(fc))
+	}
+	isNotReady := ready != nil && ready.Status == metav1.ConditionFalse
 	switch {
-	case ready != nil && ready.Status == metav1.ConditionFalse && isHeld(ready, &fc.Status):
+	case isNotReady && fc.Status.Removal.IsPending():
+		c.note(RemovalPending, Problem{Reason: ready.Reason, Message: ready.Message, Since: fc.Status.Removal.Since})
+	case isNotReady && (isHoldReason(ready.Reason) || fc.Status.NeedsApproval()):
 		held := problemOf(ready)
 		held.rest = registration.BesidesApprovals(fc, ready.Message)
 		if held.rest != ready.Message {
 			held.toldBy = toldByHold
 		}
 		c.note(Held, held)
-		if !isObserved(fc) {
-			c.note(Pending, notObserved(fc))
-		}
 	case !isObserved(fc):
-		c.note(Pending, notObserved(fc))
 	case ready.Status == metav1.ConditionTrue:
 		if fc.Spec.Suspend {
 			c.note(Suspended, Problem{
@@ -156,8 +158,8 @@ func isObserved(fc *v1alpha1.FleetCluster) bool {
 	return ready != nil && ready.ObservedGeneration >= fc.Generation
 }
 
-func isHeld(ready *metav1.Condition, status *v1alpha1.FleetClusterStatus) bool {
-	return ready.Reason == v1alpha1.ReasonRemovalHeld || ready.Reason == v1alpha1.ReasonUpdateHeld || status.NeedsApproval()
+func isHoldReason(reason string) bool {
+	return reason == v1alpha1.ReasonRemovalHeld || reason == v1alpha1.ReasonUpdateHeld || reason == v1alpha1.ReasonClusterChanged
 }
 
 // noteReachability leaves out the rejection of a credential that is known to have expired.

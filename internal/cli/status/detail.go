@@ -32,7 +32,9 @@ type Detail struct {
 	LastRotationTime *metav1.Time  `json:"lastRotationTime,omitempty"`
 	// Ready is the message of that condition, which also names what the Secret does not get.
 	Ready string `json:"ready,omitempty"`
-	Waves []Wave `json:"waves,omitempty"`
+	// Reachable is there with probes.
+	Reachable *Condition `json:"reachable,omitempty"`
+	Waves     []Wave     `json:"waves,omitempty"`
 	// WaitingKeys are the labels and annotations whose changes wait with an update.
 	WaitingKeys []WaitingKey `json:"waitingKeys,omitempty"`
 	// Rollouts are those in which it takes part.
@@ -48,6 +50,7 @@ type Detail struct {
 	Warnings []string `json:"warnings,omitempty"`
 
 	columns Columns
+	pending []pendingRemovals
 }
 
 // WaitingKey is one of status.waitingKeys, without its value.
@@ -86,6 +89,7 @@ func (h *Hub) explain(fc *v1alpha1.FleetCluster, secret *corev1.Secret, live inv
 		Object:           set.Object,
 		Inventory:        fc.Spec.InventoryRef,
 		LastRotationTime: fc.Status.LastRotationTime,
+		Reachable:        conditionOf(meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReachable)),
 		Waves:            wavesOf(fc),
 	}
 	detail.Rollouts = h.rolloutsOf(detail.Cluster)

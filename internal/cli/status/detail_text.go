@@ -84,6 +84,9 @@ func (d Detail) WriteText(out io.Writer, now time.Time) error {
 	for _, hold := range d.Holds {
 		hold.writeText(table, now)
 	}
+	for _, pending := range d.pending {
+		pending.writeText(table, now)
+	}
 	return table.Flush()
 }
 
@@ -162,6 +165,7 @@ func (d Detail) fields(now time.Time) []field {
 		{"Reason", reason},
 		{"In Argo CD", cmp.Or(d.ArgoCDName, "not registered") + prefixed(", in Secret ", d.ArgoCDSecret)},
 		{"Server", d.Server},
+		{v1alpha1.ConditionReachable, d.Reachable.line(now)},
 		{"Version", d.KubernetesVersion},
 		{"Source", source},
 		{"Login", string(d.AuthType) + written},
@@ -197,20 +201,22 @@ func (d Detail) inventoryFields() []field {
 	if own := d.Inventory; own != nil && own.Name != "" {
 		fields = append(fields, field{"Inventory", "ConfigMap " + d.Namespace + "/" + own.Name + prefixed(", key ", own.Key)})
 	}
-	if len(d.Inventory.Layers()) > 0 {
+	// Only then can the lines above leave it open which files there are.
+	isUncertain := func(layer v1alpha1.InventoryLayer) bool { return layer.Key == "" || layer.Optional }
+	if slices.ContainsFunc(d.Inventory.Layers(), isUncertain) {
 		var files []string
 		for _, file := range d.Files {
 			files = append(files, file.String())
 		}
-		fields = append(fields, field{"Files", strings.Join(files, ", ")})
+		fields = append(fields, field{"Files found", strings.Join(files, ", ")})
 	}
 	return fields
 }
 
 func (a Application) describe() string {
-	text := "its workloads outlive it"
+	text := "deleting it keeps its workloads"
 	if a.DeletesWorkloads {
-		text = "its workloads go with it"
+		text = "deleting it deletes its workloads"
 	}
 	if a.State != "" {
 		text = a.Progress.describe() + "; " + text

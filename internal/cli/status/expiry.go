@@ -9,6 +9,7 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
+	"fleetcluster.dev/fleetcluster/internal/registration"
 )
 
 func (c *Cluster) noteExpiry(fc *v1alpha1.FleetCluster, secret *corev1.Secret, now time.Time) {
@@ -28,13 +29,13 @@ func (c *Cluster) noteExpiry(fc *v1alpha1.FleetCluster, secret *corev1.Secret, n
 	case !now.Before(expiry.Time):
 		c.note(Expired, Problem{
 			Reason:  reasonLockedOut,
-			Message: "Argo CD is locked out: its credential has expired; " + renewal(fc),
+			Message: registration.LockedOut + "its credential has expired; " + registration.HowToRenew(fc),
 			Since:   *expiry,
 		})
 	case now.After(due):
 		c.note(Expiring, Problem{
 			Reason:  reasonRenewalOverdue,
-			Message: "the credential that Argo CD holds expires at " + expiry.UTC().Format(time.RFC3339) + "; " + renewal(fc),
+			Message: "the credential that Argo CD holds expires at " + expiry.UTC().Format(time.RFC3339) + "; " + registration.HowToRenew(fc),
 			Since:   metav1.NewTime(due),
 		})
 	}
@@ -44,17 +45,4 @@ func (c *Cluster) noteExpiry(fc *v1alpha1.FleetCluster, secret *corev1.Secret, n
 // Whatever renews it would have done so by then. The alert FleetClusterCredentialExpiring has the same rule.
 func renewalDue(issued, expiry time.Time) time.Time {
 	return expiry.Add(-min(expiry.Sub(issued)/5, 30*24*time.Hour))
-}
-
-// renewal says how a cluster gets a new credential.
-func renewal(fc *v1alpha1.FleetCluster) string {
-	source, ok := fc.SourceKey()
-	switch {
-	case fc.Spec.Suspend:
-		return "remove spec.suspend, which stops renewal"
-	case fc.ServiceAccount() != nil || !ok:
-		return "the operator renews it: check that it runs, and that its source's credential still works"
-	default:
-		return "put a new credential in Secret " + source.String() + ", and check that the operator runs"
-	}
 }

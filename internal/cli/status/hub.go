@@ -72,6 +72,7 @@ type Report struct {
 	expectsClusters   bool
 	hasSeveralArgoCDs bool
 	names             *clusterNames
+	pending           []pendingRemovals
 }
 
 // Report evaluates the FleetClusters and the sets of a scope.
@@ -103,6 +104,7 @@ func (h *Hub) Report(scope Scope, now time.Time) Report {
 	report.Sets = h.setsIn(scope, report.Clusters)
 	report.Rollouts = h.rolloutsOf(report.Clusters...)
 	report.Holds = h.holdsOf(selected.Matching, scope, report.names, now)
+	report.pending = pendingRemovalsOf(selected.Matching, scope)
 	report.Warnings = h.missingSetWarnings(selected.Matching)
 	return report
 }

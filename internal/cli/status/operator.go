@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -87,11 +88,14 @@ func (q Query) checkOperators(ctx context.Context, hub *Hub, namespaces ...strin
 }
 
 // runs goes by the lease, which a pod that hangs does not renew. Failing that, it goes by the Deployment.
+// It asks both about a pod of the Deployment, which takes the lease even if it then cannot start its watches.
 func (q Query) runs(ctx context.Context, operator Operator) (runs bool, lastSeen metav1.Time, err error) {
 	if operator.Lease.Name != "" {
 		var lease coordinationv1.Lease
 		err := q.Reader.Get(ctx, operator.Lease, &lease)
+		isOwnPod := strings.HasPrefix(ptr.Deref(lease.Spec.HolderIdentity, ""), operator.Deployment.Name+"-")
 		switch {
+		case err == nil && isOwnPod && isLed(lease, q.Now):
 		case err == nil:
 			return isLed(lease, q.Now), renewalOf(lease), nil
 		case apierrors.IsNotFound(err):

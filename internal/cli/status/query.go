@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -15,9 +16,9 @@ import (
 
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/cli/fleet"
+	"fleetcluster.dev/fleetcluster/internal/cli/group"
 	"fleetcluster.dev/fleetcluster/internal/inputs"
 	"fleetcluster.dev/fleetcluster/internal/options"
-	"fleetcluster.dev/fleetcluster/internal/problem"
 )
 
 // Query reads as much of a hub as its user may. If what the operator reports cannot be read, that is a problem.
@@ -80,7 +81,7 @@ func (q Query) Cluster(ctx context.Context, name string) (Detail, error) {
 	if err != nil {
 		return Detail{}, err
 	}
-	fc, err := findByName(hub.FleetClusters, q.Namespace, name)
+	fc, err := q.findByName(hub.FleetClusters, name)
 	if err != nil {
 		return Detail{}, q.pointAtSet(ctx, hub, name, err)
 	}
@@ -115,6 +116,7 @@ func (q Query) Cluster(ctx context.Context, name string) (Detail, error) {
 	}
 	q.Name = fc.Name
 	detail.Holds = hub.holdsOf(shown, q.Scope, hub.clusterNames(), q.Now)
+	detail.pending = pendingRemovalsOf(shown, q.Scope)
 
 	argoCDs, err := q.readArgoCDs(ctx, registered...)
 	if err != nil {
@@ -193,8 +195,8 @@ func (q Query) pointAtSet(ctx context.Context, hub *Hub, name string, err error)
 	hub.listSets(ctx, q.Reader, nil, q.Namespace)
 	for key := range hub.Sets {
 		if key.Name == name && q.has(key.Namespace) {
-			return fmt.Errorf("%w %q; to see the FleetClusterSet of that name, run '%s status -A -l %s=%s'",
-				errNoSuchCluster, name, q.Program, v1alpha1.SetLabel, name)
+			return fmt.Errorf("%w %q; to see the FleetClusterSet of that name, run: %s",
+				errNoSuchCluster, name, q.onHub(q.Program, "status", "-A", "-l", v1alpha1.SetLabel+"="+name))
 		}
 	}
 	return err
@@ -202,13 +204,13 @@ func (q Query) pointAtSet(ctx context.Context, hub *Hub, name string, err error)
 
 var errNoSuchCluster = errors.New("no FleetCluster is named")
 
-// findByName takes a FleetCluster's own name, or else its cluster's name in Argo CD. The namespace "" is all.
-func findByName(all []v1alpha1.FleetCluster, namespace, name string) (*v1alpha1.FleetCluster, error) {
+// findByName takes a FleetCluster's own name, or else its cluster's name in Argo CD.
+func (s Scope) findByName(all []v1alpha1.FleetCluster, name string) (*v1alpha1.FleetCluster, error) {
 	var own, inArgoCD, elsewhere []*v1alpha1.FleetCluster
 	for i := range all {
 		switch fc := &all[i]; {
 		case fc.Name != name && fc.Status.Name != name:
-		case namespace != "" && fc.Namespace != namespace:
+		case !s.has(fc.Namespace):
 			elsewhere = append(elsewhere, fc)
 		case fc.Name == name:
 			own = append(own, fc)
@@ -219,15 +221,18 @@ func findByName(all []v1alpha1.FleetCluster, namespace, name string) (*v1alpha1.
 	if len(own) == 0 {
 		own = inArgoCD
 	}
-	var keys []string
+	var commands []string
 	for _, fc := range slices.Concat(own, elsewhere) {
-		keys = append(keys, fc.Key().String())
+		commands = append(commands, s.onHub(s.Program, "status", fc.Name, "-n", fc.Namespace))
 	}
 	switch {
 	case len(own) == 1:
 		return own[0], nil
-	case len(keys) > 0:
-		return nil, fmt.Errorf("%q may mean %s; give that name, with its --namespace", name, problem.Names(keys))
+	case len(commands) == 1:
+		return nil, fmt.Errorf("%q is in another namespace; run: %s", name, commands[0])
+	case len(commands) > 1:
+		shown := commands[:min(len(commands), group.MaxNames)]
+		return nil, fmt.Errorf("%q names %d clusters; choose one, such as:\n%s", name, len(commands), strings.Join(shown, "\n"))
 	default:
 		return nil, fmt.Errorf("%w %q; leave out the name to see them all", errNoSuchCluster, name)
 	}

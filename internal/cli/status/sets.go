@@ -104,11 +104,17 @@ func (h *Hub) troubleOf(set *v1alpha1.FleetClusterSet) (State, *Problem) {
 		return Pending, new(notObserved(set))
 	case ready.Status == metav1.ConditionTrue:
 		return Healthy, nil
+	case ready.Reason == v1alpha1.ReasonClustersFailing && isOnlyHeld(set):
+		return Held, nil
 	case ready.Reason == v1alpha1.ReasonClustersFailing:
 		return Failing, nil
 	default:
 		return Failing, new(problemOf(ready))
 	}
+}
+
+func isOnlyHeld(set *v1alpha1.FleetClusterSet) bool {
+	return !slices.ContainsFunc(set.Status.Problems, func(each v1alpha1.ClusterProblem) bool { return !isHoldReason(each.Reason) })
 }
 
 // unlistedProblems has one for each namespace whose sets could not be read.

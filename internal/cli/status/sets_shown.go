@@ -57,7 +57,7 @@ func (h *Hub) setsIn(scope Scope, shown []Cluster) []Set {
 		switch {
 		case own != nil && s.mayBear(set):
 			problems = []Problem{*own}
-		case own == nil && state == Failing:
+		case own == nil && state != Healthy:
 			problems = s.clusterProblems(set)
 		}
 		if s.hasWhole(set) || len(problems) > 0 {

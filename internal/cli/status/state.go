@@ -7,6 +7,8 @@ type State string
 
 // The states of a cluster, worst first.
 const (
+	// RemovalPending means that a removal goes ahead unless a person stops it. No other state has a deadline.
+	RemovalPending State = "RemovalPending"
 	// Failed means that an update of this cluster has turned out badly.
 	Failed State = "Failed"
 	// Held means that a removal, an update, or a wait that has stalled, needs approval.
@@ -35,11 +37,11 @@ const (
 	Healthy State = "Healthy"
 )
 
-// Failing is the state of a set that is not Ready. A set can also be Pending or Healthy.
+// Failing is the state of a set that is not Ready, unless it is only Held. A set can also be Pending or Healthy.
 const Failing State = "Failing"
 
 var worstFirst = []State{
-	Failing, Failed, Held, Expired, LockedOut, Unregistered, Unreachable, Expiring, NotReady, Pending,
+	Failing, RemovalPending, Failed, Held, Expired, LockedOut, Unregistered, Unreachable, Expiring, NotReady, Pending,
 	Draining, Drained, Suspended, Unsettled, Healthy,
 }
 

@@ -60,6 +60,9 @@ func (r Report) WriteText(out io.Writer, now time.Time) error {
 	for _, hold := range r.Holds {
 		hold.writeText(table, now)
 	}
+	for _, pending := range r.pending {
+		pending.writeText(table, now)
+	}
 	for _, problem := range r.Problems {
 		fmt.Fprintln(table)
 		terminal.Line(table, "%s", problem.line(now))

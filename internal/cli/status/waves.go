@@ -18,14 +18,6 @@ type Wave struct {
 	HeldBack []string `json:"heldBack,omitempty"`
 }
 
-// Condition is one of a FleetCluster's.
-type Condition struct {
-	Status  metav1.ConditionStatus `json:"status"`
-	Reason  string                 `json:"reason"`
-	Message string                 `json:"message"`
-	Since   metav1.Time            `json:"since,omitzero"`
-}
-
 func wavesOf(fc *v1alpha1.FleetCluster) []Wave {
 	var waves []Wave
 	for _, wave := range fc.Spec.Waves {
@@ -52,7 +44,7 @@ func workloadsReadyOf(fc *v1alpha1.FleetCluster) *Condition {
 	if condition == nil || condition.ObservedGeneration < fc.Generation {
 		return &Condition{Status: metav1.ConditionUnknown, Reason: reasonNotObserved, Message: "the operator has not reported on these waves"}
 	}
-	return &Condition{Status: condition.Status, Reason: condition.Reason, Message: condition.Message, Since: condition.LastTransitionTime}
+	return conditionOf(condition)
 }
 
 func (c *Cluster) noteWaves() {

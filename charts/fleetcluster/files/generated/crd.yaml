@@ -891,6 +891,11 @@ spec:
                     maxItems: 64
                     type: array
                     x-kubernetes-list-type: atomic
+                  dueAt:
+                    description: dueAt is when it goes ahead, while the state is Pending.
+                      After a restart of the operator, it goes ahead later.
+                    format: date-time
+                    type: string
                   id:
                     description: id names this change, this once. The annotation fleetcluster.dev/approve-removal
                       with this value approves it.
