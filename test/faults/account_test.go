@@ -95,11 +95,15 @@ func (d *driver) deleteFromAccount(_ context.Context, c *cluster) error {
 	return nil
 }
 
-// grantAgedToken deletes the Secret, so that a token is asked for.
-func (d *driver) grantAgedToken(ctx context.Context, c *cluster) error {
-	err := d.deleteSecret(ctx, c)
-	c.account.grantsAged = err == nil
-	return err
+// grantAgedToken has the cluster reject Argo CD's token, as after a change of its signing key, so that another is asked for.
+func (d *driver) grantAgedToken(_ context.Context, c *cluster) error {
+	held := tokenIn(c.watched)
+	if held == "" || c.account.aged[held] || c.account.grantsAged {
+		return errNotApplicable
+	}
+	c.account.tokens[held] = "revoked"
+	c.account.grantsAged = true
+	return nil
 }
 
 // endOutageAndRotate spares the run the 15 s after which a failed setup is retried with the same source.

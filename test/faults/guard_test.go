@@ -34,8 +34,8 @@ var removals = &group{
 		{"drain", 1, func(d *driver, ctx context.Context, c *cluster) error { return d.setDrain(ctx, c, true) }},
 		{"end the drain", 8, func(d *driver, ctx context.Context, c *cluster) error { return d.setDrain(ctx, c, false) }},
 		{"rotate", 10, (*driver).rotate},
-		{"sync the Applications", 30, (*driver).syncApplications},
-		{"tamper: delete the Secret", 2, (*driver).deleteSecret},
+		{"sync the Applications", 30, (*driver).syncUnlessApprovalIsSought},
+		{"tamper: delete the Secret", 3, (*driver).deleteSecret},
 	},
 	outcomes: []outcome{
 		removalInBudget, removalApproved, windowEnded, drainCompleted, drainKeptLabel,

@@ -27,12 +27,12 @@ var outputs = &group{
 	name: "outputs", argoCD: testenv.ArgoCDNamespace,
 	operations: []operation{
 		{"create", 60, (*driver).create},
-		{"delete", 4, (*driver).delete},
+		{"delete", 3, (*driver).delete},
 		{"approve", 60, (*driver).approve},
 		{"edit a label", 6, (*driver).editSpecLabel},
 		{"rotate", 6, (*driver).rotate},
 		{"change or restore a value", 16, (*driver).renewOutput},
-		{"spoil a value", 8, (*driver).spoilOutput},
+		{"spoil a value", 6, (*driver).spoilOutput},
 		{"remove an entry", 6, func(d *driver, ctx context.Context, c *cluster) error { return d.askForOutput(ctx, c, false) }},
 		{"restore an entry", 12, func(d *driver, ctx context.Context, c *cluster) error { return d.askForOutput(ctx, c, true) }},
 		{"tamper: delete the Secret", 2, (*driver).deleteSecret},
@@ -168,10 +168,11 @@ func (c *cluster) checkOutput(w write, i int) error {
 	isInStatus := w.fc != nil && slices.ContainsFunc(w.fc.Status.Outputs, func(o v1alpha1.OutputsStatus) bool {
 		return slices.Contains(o.Annotations, e.annotation())
 	})
+	isReported := w.fc != nil && reasonDifference(w.fc, v1alpha1.ConditionReady, v1alpha1.ReasonValueMissing) == ""
 	switch {
 	case isPresent && (is == 0 || is != was) && !since(func(o output) bool { return o.serial == is && o.damage == intact }):
 		return c.violates(valueWrong, "%s is %q", e.annotation(), w.after.Annotations[e.annotation()])
-	case isPresent && !since(func(o output) bool { return o.damage == intact }):
+	case isPresent && isReported && !c.everDeclared(w.span, func(d declaration) bool { return d.outputs[i].damage == intact }):
 		c.fleet.outcomes.add(outputKept)
 	case !isPresent && was > 0 && isDropped:
 		c.fleet.outcomes.add(outputDropped)

@@ -230,8 +230,9 @@ func (r *run) nextKillEvery() int {
 
 // keepPace lets the operator make a few requests, so that the next operation falls between two of them.
 func (r *run) keepPace(ctx context.Context) error {
-	// A few operations do land while it is down.
-	if r.rng.IntN(3) == 0 {
+	// A few operations do land while it is down. With no cluster, as -groups can leave it, it would never be seen to work.
+	isDeclared := func(c *cluster) bool { return c.declared().living || c.declared().object == selected }
+	if r.rng.IntN(3) == 0 && slices.ContainsFunc(r.fleet.clusters, isDeclared) {
 		began := time.Now()
 		if err := r.supervisor.awaitWorking(ctx); err != nil {
 			return err

@@ -51,6 +51,15 @@ func (d *driver) approveWait(ctx context.Context, c *cluster) error {
 	return nil
 }
 
+// syncUnlessApprovalIsSought makes Argo CD slow until a wait has ended by approval. Left to chance, it would nearly always be first.
+func (d *driver) syncUnlessApprovalIsSought(ctx context.Context, c *cluster) error {
+	isWaitedFor := c.watched == nil && len(c.applications) > 0
+	if isWaitedFor && c.fleet.outcomes.of(waitApproved) == 0 && d.rng.IntN(8) > 0 {
+		return errNotApplicable
+	}
+	return d.syncApplications(ctx, c)
+}
+
 func (c *cluster) noteWait(fc *v1alpha1.FleetCluster) {
 	switch {
 	case len(stalledWaits(fc)) > 0:
