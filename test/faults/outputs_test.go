@@ -86,6 +86,10 @@ func (e outputEntry) serialIn(secret *corev1.Secret) int {
 	return serial
 }
 
+func (e outputEntry) isIn(status v1alpha1.FleetClusterStatus) bool {
+	return slices.ContainsFunc(status.Outputs, func(o v1alpha1.OutputsStatus) bool { return slices.Contains(o.Annotations, e.annotation()) })
+}
+
 // output is the state of an entry, and of its object.
 type output struct {
 	asked  bool
@@ -165,23 +169,25 @@ func (c *cluster) checkOutput(w write, i int) error {
 		return c.everDeclared(span{c.lastWrite, w.ended}, func(d declaration) bool { return meets(d.outputs[i]) })
 	}
 	isDropped := since(func(o output) bool { return !o.asked })
-	isInStatus := w.fc != nil && slices.ContainsFunc(w.fc.Status.Outputs, func(o v1alpha1.OutputsStatus) bool {
-		return slices.Contains(o.Annotations, e.annotation())
-	})
-	isReported := w.fc != nil && reasonDifference(w.fc, v1alpha1.ConditionReady, v1alpha1.ReasonValueMissing) == ""
 	switch {
 	case isPresent && (is == 0 || is != was) && !since(func(o output) bool { return o.serial == is && o.damage == intact }):
 		return c.violates(valueWrong, "%s is %q", e.annotation(), w.after.Annotations[e.annotation()])
-	case isPresent && isReported && !c.everDeclared(w.span, func(d declaration) bool { return d.outputs[i].damage == intact }):
+	case isPresent && c.hasKnowinglyVanished(w, i):
 		c.fleet.outcomes.add(outputKept)
 	case !isPresent && was > 0 && isDropped:
 		c.fleet.outcomes.add(outputDropped)
 	case !isPresent && was > 0:
 		return c.violates(annotationLost, "%s, in version %s", e.annotation(), w.after.ResourceVersion)
-	case !isPresent && w.before == nil && !isDropped && (!e.optional || w.recreates() && isInStatus):
+	case !isPresent && w.before == nil && !isDropped && (!e.optional || w.recreates() && e.isIn(w.fc.Status)):
 		return c.violates(registeredWithout, "%s", e.annotation())
 	}
 	return nil
+}
+
+// hasKnowinglyVanished reports whether a value was gone throughout a write, and status told of one that is.
+func (c *cluster) hasKnowinglyVanished(w write, i int) bool {
+	isReported := w.fc != nil && reasonDifference(w.fc, v1alpha1.ConditionReady, v1alpha1.ReasonValueMissing) == ""
+	return isReported && !c.everDeclared(w.span, func(d declaration) bool { return d.outputs[i].damage == intact })
 }
 
 func (c *cluster) noteOutputAwaited(fc *v1alpha1.FleetCluster) {
