@@ -22,7 +22,7 @@ var _ = Describe("The operator's memory", func() {
 			tolerance = objects * size / 2
 		)
 		// The live heap is measured by the garbage collector, so have that run often.
-		startOperatorWith(testenv.OperatorOptions{Binary: must(testenv.BuildOperatorWithoutRace(ctx))})
+		startOperatorWith(testenv.OperatorOptions{Binary: must(testenv.BuildOperatorWithoutRace(ctx)), Env: []string{"GOGC=25"}})
 		liveHeap := func() (float64, error) { return operator.Metric(ctx, "go_gc_heap_live_bytes") }
 		c := newCluster()
 		c.declare(withInventory)
