@@ -91,9 +91,10 @@ bin/generate-v3: TOOLCHAIN := GOTOOLCHAIN=$(ARGOCD_V3_GO)
 bin/generate-%: hack/argocd-%/go.mod hack/argocd-%/generate/main.go hack/argocd-%/generate/reconcile.go
 	$(TOOLCHAIN) go -C hack/argocd-$* build -o $(CURDIR)/$@ ./generate
 
+# Without cgo, the operator is as "make dist" builds it.
 .PHONY: bench
 bench: ## Measure speed and memory against a real API server (Linux; ARGS=-clusters=10000)
-	go run ./hack/bench $(ARGS)
+	CGO_ENABLED=0 go run ./hack/bench $(ARGS)
 
 SEEDS ?= 1,2,3,4
 OPERATIONS ?= 50000

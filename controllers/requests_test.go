@@ -1,8 +1,9 @@
 package controllers_test
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
-	"slices"
 	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -35,7 +36,7 @@ var _ = Describe("The requests of an operator that probes", func() {
 		}).Should(ConsistOf("get secrets", "patch fleetclusters", "update fleetclusters"))
 	})
 
-	It("leave the old credential alone if the new one leads to the same cluster", func() {
+	It("try a new credential once, and leave the old one alone if both lead to the same cluster", func() {
 		c := newFleetCluster()
 		first, _ := fleetToken("")
 		c.provideFleetToken(first)
@@ -48,14 +49,14 @@ var _ = Describe("The requests of an operator that probes", func() {
 			onFleet := must(fleet.Audit())
 			c.provideFleetToken(next)
 			Eventually(c.token).Should(Equal(next))
+			c.settle()
 
-			var others []string
+			var asked []string
 			for _, request := range must(onFleet.Requests()) {
-				others = append(others, request.User)
+				asked = append(asked, fmt.Sprintf("%s, with the new one: %t", cmp.Or(request.Resource, request.URI), request.User == account.User()))
 			}
-			Expect(others).To(ContainElement(account.User()))
-			return slices.DeleteFunc(others, func(user string) bool { return user == account.User() })
-		}).Should(BeEmpty())
+			return asked
+		}).Should(ConsistOf("/version, with the new one: true", "configmaps, with the new one: true", "namespaces, with the new one: true"))
 	})
 })
 

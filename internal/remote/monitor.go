@@ -130,11 +130,7 @@ func (m *Monitor) probe(
 	ctx context.Context, fc types.NamespacedName, request check.Probe, previous connection.ProbeResult,
 ) (connection.ProbeResult, time.Duration) {
 	began := time.Now()
-	probe := m.dialer.Identify
-	if previous.Works() && previous.ClusterUID == "" {
-		probe = m.dialer.Probe // A credential that may not ask would leave a refusal in the cluster's audit log each time.
-	}
-	result := probe(ctx, connection.Target(request))
+	result := m.try(ctx, fc, request, previous)
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return result, 0 // A probe that we stopped is no silence of the cluster's.
 	}
@@ -149,6 +145,23 @@ func (m *Monitor) probe(
 		pause = min(pause, max(time.Until(next), time.Millisecond))
 	}
 	return result, pause
+}
+
+// try asks a cluster no more than it must.
+func (m *Monitor) try(
+	ctx context.Context, fc types.NamespacedName, request check.Probe, previous connection.ProbeResult,
+) connection.ProbeResult {
+	rotation, checked := m.rotations.latest(fc)
+	isFirst := previous == connection.ProbeResult{}
+	switch {
+	case isFirst && checked.Value.New.Works() && check.Probe(rotation.New).Subject() == request.Subject():
+		return checked.Value.New // The credential was written because it has just worked.
+	case previous.Works() && previous.ClusterUID == "":
+		// A credential that may not read the UID would leave a refusal in the cluster's audit log each time.
+		return m.dialer.Probe(ctx, connection.Target(request))
+	default:
+		return m.dialer.Identify(ctx, connection.Target(request))
+	}
 }
 
 func (m *Monitor) checkRotation(
