@@ -137,8 +137,9 @@ func (b *bench) startAndRotate(ctx context.Context) error {
 // measureRotations ends a run.
 func (b *bench) measureRotations(ctx context.Context) (err error) {
 	b.rotation, err = b.medianRotation(func(i int) (time.Duration, error) { return b.rotate(ctx, i) })
+	err = errors.Join(err, b.awaitRest(ctx), b.notePeakMemory())
 	b.measured = append(b.measured, b.run)
-	return errors.Join(err, b.awaitRest(ctx), b.notePeakMemory())
+	return err
 }
 
 func (b *bench) measureIdle(ctx context.Context) error {

@@ -114,6 +114,7 @@ func (b *bench) notePeakMemory() error {
 	var kibibytes int
 	_, rest, _ := strings.Cut(string(status), "VmHWM:")
 	_, err = fmt.Sscan(rest, &kibibytes)
-	b.peakMiB = max(b.peakMiB, kibibytes>>10)
+	b.peakMiB = kibibytes >> 10
+	b.highestMiB = max(b.highestMiB, b.peakMiB)
 	return err
 }

@@ -15,6 +15,7 @@ import (
 type run struct {
 	floorStart, start                                 start
 	firstSecret, floorRotation, rotation, duringStart time.Duration
+	peakMiB                                           int
 }
 
 // start is how long it took until every FleetCluster was Ready, and whose CPU that took.
@@ -26,10 +27,12 @@ type results struct {
 	run
 	measured []run
 	// startRequests counts those of the last start, by verb and resource.
-	startRequests                        map[string]int
-	duringRestart                        time.Duration
-	peakMiB, idleRequests, restartWrites int
-	statusUpdates                        []statusUpdates
+	startRequests               map[string]int
+	duringRestart               time.Duration
+	idleRequests, restartWrites int
+	// highestMiB is the peak of any operator, in the runs or after them.
+	highestMiB    int
+	statusUpdates []statusUpdates
 }
 
 func median[T cmp.Ordered](samples []T) T {
@@ -79,7 +82,8 @@ func (r results) print(out io.Writer, o options) error {
 		},
 		{"  during the first start-up, slowest of 3", millis(func(r run) time.Duration { return r.duringStart })},
 		{"  during a restart, slowest of 3", millis(func(run) time.Duration { return r.duringRestart })},
-		{"Peak resident memory", fmt.Sprintf("%d MiB", r.peakMiB)},
+		{"Peak resident memory", fmt.Sprintf("%.0f MiB", median(each(func(r run) float64 { return float64(r.peakMiB) })))},
+		{"  highest of any run, or restart", fmt.Sprintf("%d MiB", r.highestMiB)},
 		{fmt.Sprintf("Requests in %s of idleness", o.idle), fmt.Sprint(r.idleRequests)},
 		{"Writes after a restart with nothing changed", fmt.Sprint(r.restartWrites)},
 	}
