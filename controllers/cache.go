@@ -64,8 +64,12 @@ func (w InputWatches) HaveBegun(ctx context.Context) bool {
 func trimInput(object runtime.Object) {
 	switch object := object.(type) {
 	case *metav1.PartialObjectMetadata:
-		// A set's namespaceSelector reads a Namespace's labels.
-		object.ObjectMeta = metav1.ObjectMeta{Name: object.Name, ResourceVersion: object.ResourceVersion, Labels: object.Labels}
+		// A set's namespaceSelector reads a Namespace's labels. Most have only their name, which labelsOfNamespace puts back.
+		labels := object.Labels
+		object.ObjectMeta = metav1.ObjectMeta{Name: object.Name, ResourceVersion: object.ResourceVersion}
+		if len(labels) > 1 || labels[corev1.LabelMetadataName] == "" {
+			object.Labels = labels
+		}
 	case *v1alpha1.FleetCluster:
 		if !discovery.NeedsManagedFields(object) {
 			object.ManagedFields = nil

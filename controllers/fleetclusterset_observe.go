@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -105,7 +106,7 @@ func (r *fleetClusterSetReconciler) labelsOfNamespace(ctx context.Context, name 
 	}
 	namespace := metadataOf(kindNamespace)
 	err := r.hub.Get(ctx, types.NamespacedName{Name: name}, namespace)
-	return namespace.Labels, err == nil
+	return labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: name}), err == nil
 }
 
 // tokensAndPasswords reads live the source of each FleetCluster that would get a new value.

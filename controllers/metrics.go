@@ -98,7 +98,8 @@ func (m *fleetMetrics) Describe(descriptions chan<- *prometheus.Desc) {
 // Collect implements prometheus.Collector.
 func (m *fleetMetrics) Collect(series chan<- prometheus.Metric) {
 	for key, r := range m.snapshot() {
-		gauge := gaugesOf(key, series)
+		cluster := seriesOf(key, series)
+		gauge := cluster.gauge
 		if r.info != nil {
 			gauge(m.infoMetric, 1, r.info...)
 		}
@@ -123,7 +124,6 @@ func (m *fleetMetrics) Collect(series chan<- prometheus.Metric) {
 		}
 		gauge(registeredMetric, oneIf(r.registered))
 		gauge(removalHeldMetric, oneIf(r.removalHeld))
-		series <- prometheus.MustNewConstMetric(rotationsMetric, prometheus.CounterValue, float64(r.rotations),
-			key.Namespace, key.Name)
+		cluster.send(rotationsMetric, prometheus.CounterValue, float64(r.rotations))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -41,16 +42,57 @@ func (r *readings[R]) snapshot() map[types.NamespacedName]R {
 	return maps.Clone(r.byObject)
 }
 
+// Every series has these labels.
+const (
+	namespaceLabel = "namespace"
+	nameLabel      = "name"
+)
+
 func objectMetric(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc("fleetcluster_"+name, help, append([]string{"namespace", "name"}, labels...), nil)
+	return prometheus.NewDesc("fleetcluster_"+name, help, append([]string{namespaceLabel, nameLabel}, labels...), nil)
 }
 
-// gaugesOf returns a function that sends one series of an object.
-func gaugesOf(key types.NamespacedName, series chan<- prometheus.Metric) func(*prometheus.Desc, float64, ...string) {
-	return func(description *prometheus.Desc, value float64, labels ...string) {
-		labels = append([]string{key.Namespace, key.Name}, labels...)
-		series <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, labels...)
+// objectSeries sends the series of one object.
+type objectSeries struct {
+	to              chan<- prometheus.Metric
+	namespace, name *dto.LabelPair
+}
+
+func seriesOf(key types.NamespacedName, to chan<- prometheus.Metric) objectSeries {
+	return objectSeries{
+		to:        to,
+		namespace: &dto.LabelPair{Name: new(namespaceLabel), Value: &key.Namespace},
+		name:      &dto.LabelPair{Name: new(nameLabel), Value: &key.Name},
 	}
+}
+
+func (s objectSeries) gauge(description *prometheus.Desc, value float64, labels ...string) {
+	s.send(description, prometheus.GaugeValue, value, labels...)
+}
+
+func (s objectSeries) send(description *prometheus.Desc, kind prometheus.ValueType, value float64, labels ...string) {
+	labels = append([]string{s.namespace.GetValue(), s.name.GetValue()}, labels...)
+	s.to <- objectSample{Metric: prometheus.MustNewConstMetric(description, kind, value, labels...), of: s}
+}
+
+// objectSample shares two labels with the other series of its object. A scrape holds all series at once,
+// and their labels would be half of its memory.
+type objectSample struct {
+	prometheus.Metric
+	of objectSeries
+}
+
+func (s objectSample) Write(sample *dto.Metric) error {
+	err := s.Metric.Write(sample)
+	for i, label := range sample.GetLabel() {
+		switch label.GetName() {
+		case namespaceLabel:
+			sample.Label[i] = s.of.namespace
+		case nameLabel:
+			sample.Label[i] = s.of.name
+		}
+	}
+	return err
 }
 
 // conditionReading is a condition that is true or false. Any other has no reason.

@@ -51,7 +51,7 @@ func (*setMetrics) Describe(descriptions chan<- *prometheus.Desc) {
 // Collect implements prometheus.Collector.
 func (m *setMetrics) Collect(series chan<- prometheus.Metric) {
 	for key, r := range m.snapshot() {
-		gauge := gaugesOf(key, series)
+		gauge := seriesOf(key, series).gauge
 		gauge(setReadyMetric, oneIf(r.ready.isTrue), r.ready.reason)
 		gauge(setStalledMetric, oneIf(r.stalled))
 		for reason, count := range r.problems {

@@ -36,8 +36,9 @@ type jobs[Q check.Request, R comparable] struct {
 type job[Q check.Request, R comparable] struct {
 	request Q
 	result  check.Result[R]
-	cancel  context.CancelFunc
 	timer   *time.Timer
+	// cancel ends the present run, and is nil between runs.
+	cancel context.CancelFunc
 	// finished is when the last run ended, and next when the timer fires. Both are zero during a run.
 	finished, next time.Time
 	// again is whether a run was asked for since the last one began.
@@ -68,7 +69,9 @@ func (j *jobs[Q, R]) sync(fc types.NamespacedName, request *Q) {
 			old.request = *request
 			return
 		}
-		old.cancel()
+		if old.cancel != nil {
+			old.cancel()
+		}
 		old.timer.Stop()
 		delete(j.current, fc)
 		if !old.result.Done {
@@ -78,10 +81,9 @@ func (j *jobs[Q, R]) sync(fc types.NamespacedName, request *Q) {
 	if request == nil {
 		return
 	}
-	ctx, cancel := context.WithCancel(j.ctx)
 	pending := check.Result[R]{Subject: (*request).Subject(), PendingSince: pendingSince}
-	next := &job[Q, R]{request: *request, cancel: cancel, result: pending}
-	next.timer = time.AfterFunc(0, func() { j.perform(ctx, fc, next) })
+	next := &job[Q, R]{request: *request, result: pending}
+	next.timer = time.AfterFunc(0, func() { j.perform(fc, next) })
 	j.current[fc] = next
 }
 
@@ -154,7 +156,12 @@ func (j *job[Q, R]) schedule(next time.Time) {
 	j.timer.Reset(time.Until(next))
 }
 
-func (j *jobs[Q, R]) perform(ctx context.Context, fc types.NamespacedName, job *job[Q, R]) {
+func (j *jobs[Q, R]) perform(fc types.NamespacedName, job *job[Q, R]) {
+	ctx, stop := j.runContext(fc, job)
+	defer stop()
+	if ctx.Err() != nil {
+		return
+	}
 	if err := j.slots.Acquire(ctx, 1); err != nil {
 		return
 	}
@@ -169,6 +176,18 @@ func (j *jobs[Q, R]) perform(ctx context.Context, fc types.NamespacedName, job *
 	if stored && (!previous.Done || value != previous.Value) {
 		j.wake(fc)
 	}
+}
+
+// runContext ends when the job is stopped, which it may have been already.
+func (j *jobs[Q, R]) runContext(fc types.NamespacedName, job *job[Q, R]) (context.Context, context.CancelFunc) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	ctx, cancel := context.WithCancel(j.ctx)
+	job.cancel = cancel
+	if j.current[fc] != job {
+		cancel()
+	}
+	return ctx, cancel
 }
 
 func (j *jobs[Q, R]) begin(job *job[Q, R]) (Q, check.Result[R]) {
@@ -190,6 +209,7 @@ func (j *jobs[Q, R]) finish(ctx context.Context, job *job[Q, R], value R, pause 
 	if ctx.Err() != nil {
 		return false
 	}
+	job.cancel = nil
 	job.result.Done = true
 	job.result.Value = value
 	job.finished = time.Now()

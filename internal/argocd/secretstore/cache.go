@@ -34,8 +34,12 @@ type cache struct {
 	counting toolscache.ResourceEventHandlerRegistration
 }
 
-// indexFleetCluster indexes Secrets by owner and adopter. The other indexes are named for a kind of claim.
-const indexFleetCluster = "fleetCluster"
+const (
+	// indexFleetCluster indexes Secrets by owner and adopter.
+	indexFleetCluster   = "fleetCluster"
+	indexServer         = "server"
+	indexNormalizedName = "normalizedName"
+)
 
 func newCache(secrets corev1client.SecretInterface, namespace string) *cache {
 	c := &cache{namespace: namespace, refused: make(chan struct{})}
@@ -45,10 +49,9 @@ func newCache(secrets corev1client.SecretInterface, namespace string) *cache {
 		},
 		WatchFuncWithContext: secrets.Watch,
 	}, &corev1.Secret{}, toolscache.Indexers{
-		string(clustersecret.ClaimServer): indexClusters(clustersecret.Server),
-		string(clustersecret.ClaimName):   indexClusters(clustersecret.Name),
-		indexNormalizedName:               indexClusters(impact.NormalizedName),
-		indexFleetCluster:                 indexFleetClusters,
+		indexServer:         indexClusters(clustersecret.Server),
+		indexNormalizedName: indexClusters(impact.NormalizedName),
+		indexFleetCluster:   indexFleetClusters,
 	}, trim)
 	// Neither can fail before the informer has run.
 	_ = c.informer.SetWatchErrorHandlerWithContext(c.watchFailed)
@@ -145,10 +148,14 @@ func (c *cache) naming(fc types.NamespacedName) []*corev1.Secret {
 }
 
 func (c *cache) claiming(claim clustersecret.Claim) []*corev1.Secret {
-	if claim.Kind == clustersecret.ClaimSecret {
+	switch claim.Kind {
+	case clustersecret.ClaimServer:
+		return c.WithServer(claim.Value)
+	case clustersecret.ClaimName:
+		return c.WithName(claim.Value)
+	default:
 		return c.named(claim.Value)
 	}
-	return c.byIndex(string(claim.Kind), claim.Value)
 }
 
 func (c *cache) named(name string) []*corev1.Secret {

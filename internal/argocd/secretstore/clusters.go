@@ -1,10 +1,13 @@
 package secretstore
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"fleetcluster.dev/fleetcluster/internal/appset/impact"
+	"fleetcluster.dev/fleetcluster/internal/appset/template"
 	"fleetcluster.dev/fleetcluster/internal/argocd/clustersecret"
 )
 
@@ -37,14 +40,13 @@ func (c *cache) Get(secretName string) *corev1.Secret {
 }
 
 func (c *cache) WithName(name string) []*corev1.Secret {
-	return c.byIndex(string(clustersecret.ClaimName), name)
+	hasOtherName := func(secret *corev1.Secret) bool { return clustersecret.Name(secret) != name }
+	return slices.DeleteFunc(c.WithNormalizedName(template.Normalize(name)), hasOtherName)
 }
 
 func (c *cache) WithServer(server string) []*corev1.Secret {
-	return c.byIndex(string(clustersecret.ClaimServer), server)
+	return c.byIndex(indexServer, server)
 }
-
-const indexNormalizedName = "normalizedName"
 
 func (c *cache) WithNormalizedName(name string) []*corev1.Secret {
 	return c.byIndex(indexNormalizedName, name)
