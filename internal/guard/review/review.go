@@ -131,16 +131,12 @@ func withoutCopies(secret *corev1.Secret) *corev1.Secret {
 	if secret == nil {
 		return nil
 	}
-	shown := secret
-	for key := range secret.Annotations {
-		if !toolkeys.IsStateAnnotation(key) {
-			continue
+	shown := *secret
+	shown.Annotations = maps.Clone(secret.Annotations)
+	for key := range shown.Annotations {
+		if toolkeys.IsStateAnnotation(key) {
+			shown.Annotations[key] = "hidden"
 		}
-		if shown == secret {
-			shown = new(*secret)
-			shown.Annotations = maps.Clone(secret.Annotations)
-		}
-		shown.Annotations[key] = "hidden"
 	}
-	return shown
+	return &shown
 }
