@@ -41,7 +41,7 @@ func measureGuard(ctx context.Context, o options) error {
 		}
 		measured = append(measured, ofFleet...)
 	}
-	return printRelabellings(os.Stdout, o, measured)
+	return printRelabellings(os.Stdout, measured)
 }
 
 func (f fleet) measure(ctx context.Context, o options) (measured []relabelling, err error) {
@@ -157,7 +157,7 @@ func (b *bench) rotateUntil(ctx context.Context, done <-chan struct{}) (slowest 
 	}
 }
 
-func printRelabellings(out io.Writer, o options, measured []relabelling) error {
+func printRelabellings(out io.Writer, measured []relabelling) error {
 	fmt.Fprintf(out, "\nEvery cluster gains a label; %d cores\n\n", runtime.NumCPU())
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table,
