@@ -55,7 +55,7 @@ func FuzzSnapshot(f *testing.F) {
 
 func FuzzHiding(f *testing.F) {
 	for _, file := range []string{
-		"", "a: b\n---", "workloads: {dns: deployed}\n", "db:\n  password: |\n    two\n    lines\n# a comment\n", "env:\n- {name: API_TOKEN, value: abc}\n",
+		"", "\xfe\xff", "a: b\n---", "workloads: {dns: deployed}\n", "db:\n  password: |\n    two\n    lines\n# a comment\n", "env:\n- {name: API_TOKEN, value: abc}\n",
 		"args: [--password, abc]\nurl: https://me:abc@host/?sig=abcdefghij\n", "{{- if .a }}\nsecret: &a '{{ .b }}'\n",
 	} {
 		f.Add(file)

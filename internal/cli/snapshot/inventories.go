@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
@@ -124,6 +125,9 @@ func (e fileEditor) shown(file []byte) []byte {
 	text, err := yamlfile.Text(file)
 	if err != nil {
 		return []byte(redact.Hidden)
+	}
+	if !utf8.Valid(file) && e.credentials.IsHidden("", string(file)) {
+		return []byte(redact.Hidden) // A UTF-8 line that was appended to a UTF-16 file is not in its text.
 	}
 	document, err := yamlfile.OnlyDocument(text)
 	if err != nil {
