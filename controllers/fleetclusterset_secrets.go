@@ -11,9 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/watch"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 	"fleetcluster.dev/fleetcluster/internal/hub/informers"
 )
@@ -83,10 +81,8 @@ func (r *fleetClusterSetReconciler) wakingForSecrets(wake func(types.NamespacedN
 		},
 		Missed: func(ctx context.Context, _ string) {
 			r.knownSecrets.ForgetAll()
-			var all v1alpha1.FleetClusterSetList
-			_ = r.hub.List(ctx, &all, client.UnsafeDisableDeepCopy) // Until the sets are cached, none has been reconciled.
-			for i := range all.Items {
-				wake(all.Items[i].Key())
+			for _, set := range r.cachedSets(ctx) {
+				wake(set.Key())
 			}
 		},
 	}

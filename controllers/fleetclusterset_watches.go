@@ -140,15 +140,20 @@ func (r *fleetClusterSetReconciler) setAwaitingProbeOf(
 }
 
 func (r *fleetClusterSetReconciler) setsSelectingNamespaces(ctx context.Context, _ client.Object) []types.NamespacedName {
+	var keys []types.NamespacedName
+	for _, set := range r.cachedSets(ctx) {
+		if set.Spec.NamespaceSelector != nil {
+			keys = append(keys, set.Key())
+		}
+	}
+	return keys
+}
+
+// cachedSets returns the cache's own objects, which must not be changed.
+func (r *fleetClusterSetReconciler) cachedSets(ctx context.Context) []v1alpha1.FleetClusterSet {
 	var all v1alpha1.FleetClusterSetList
 	if err := r.hub.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
 		return nil // The sets are not cached yet, and each is reconciled once they are.
 	}
-	var keys []types.NamespacedName
-	for i := range all.Items {
-		if all.Items[i].Spec.NamespaceSelector != nil {
-			keys = append(keys, all.Items[i].Key())
-		}
-	}
-	return keys
+	return all.Items
 }
