@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,8 +21,8 @@ import (
 	"fleetcluster.dev/fleetcluster/internal/remote"
 )
 
-// kindRetry is how often a set that cannot read its kind is looked at again. The operator may not watch CRDs.
-const kindRetry = 5 * time.Second
+// readRetry is how often a set that cannot read its kind, or a Secret, is looked at again. No event tells when it can.
+const readRetry = 5 * time.Second
 
 // fleetClusterSetReconciler gives each cluster that a FleetClusterSet finds its FleetCluster.
 type fleetClusterSetReconciler struct {
@@ -57,10 +58,7 @@ func (r *fleetClusterSetReconciler) Reconcile(ctx context.Context, req ctrl.Requ
 		return r.reportFailure(ctx, stored, err)
 	}
 
-	decision, err := r.decide(ctx, set, observation)
-	if err != nil {
-		return r.reportFailure(ctx, stored, err)
-	}
+	decision := r.decide(ctx, set, observation)
 
 	outdated, err := r.isOutdated(ctx, stored, decision)
 	if outdated || err != nil {
@@ -79,16 +77,18 @@ func (r *fleetClusterSetReconciler) Reconcile(ctx context.Context, req ctrl.Requ
 }
 
 // decide reads a cluster's source only when it is about to write a new value, which could be that source's token.
-func (r *fleetClusterSetReconciler) decide(
-	ctx context.Context, set *discovery.Set, o discovery.Observation,
-) (discovery.Decision, error) {
+func (r *fleetClusterSetReconciler) decide(ctx context.Context, set *discovery.Set, o discovery.Observation) discovery.Decision {
 	decision := set.Decide(o)
-	tokens, err := r.tokensAndPasswords(ctx, decision.Writes)
-	if err != nil || len(tokens) == 0 {
-		return decision, err
+	tokens, failures := r.tokensAndPasswords(ctx, decision.Writes)
+	if len(tokens) > 0 || len(failures) > 0 {
+		o.TokensAndPasswords = tokens
+		maps.Copy(o.FailedReads, failures)
+		decision = set.Decide(o)
 	}
-	o.TokensAndPasswords = tokens
-	return set.Decide(o), nil
+	if len(o.FailedReads) > 0 {
+		decision.RecheckAt = discovery.Earliest(decision.RecheckAt, time.Now().Add(readRetry))
+	}
+	return decision
 }
 
 // reportFailure is for a set that cannot be evaluated. Its FleetClusters stay as they are.
@@ -102,7 +102,7 @@ func (r *fleetClusterSetReconciler) reportFailure(
 	if err != nil || discovery.IsRefusal(failure) {
 		return ctrl.Result{}, err
 	}
-	return ctrl.Result{RequeueAfter: kindRetry}, nil
+	return ctrl.Result{RequeueAfter: readRetry}, nil
 }
 
 // isOutdated reports whether a decision writes for a set that has since been changed or deleted.

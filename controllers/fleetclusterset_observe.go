@@ -14,7 +14,6 @@ import (
 	"fleetcluster.dev/fleetcluster/api/v1alpha1"
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 	"fleetcluster.dev/fleetcluster/internal/discovery/producers"
-	"fleetcluster.dev/fleetcluster/internal/inputs"
 	"fleetcluster.dev/fleetcluster/internal/remote/check"
 )
 
@@ -43,10 +42,7 @@ func (r *fleetClusterSetReconciler) observe(
 		return nil, o, err
 	}
 	o.Namespaces = r.namespaceLabels(ctx, set.NamespacesToRead(o))
-	o.Secrets, err = r.awaitedSecrets(ctx, o)
-	if err != nil {
-		return nil, o, err
-	}
+	o.Secrets, o.FailedReads = r.awaitedSecrets(ctx, o)
 	o.Evidence = r.gatherEvidence(ctx, set, watch, set.Missing(o))
 	return set, o, nil
 }
@@ -107,34 +103,6 @@ func (r *fleetClusterSetReconciler) labelsOfNamespace(ctx context.Context, name 
 	namespace := metadataOf(kindNamespace)
 	err := r.hub.Get(ctx, types.NamespacedName{Name: name}, namespace)
 	return labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: name}), err == nil
-}
-
-// tokensAndPasswords reads live the source of each FleetCluster that would get a new value.
-func (r *fleetClusterSetReconciler) tokensAndPasswords(
-	ctx context.Context, writes []discovery.Write,
-) (map[types.NamespacedName][]string, error) {
-	reader := inputs.Reader{Hub: r.live, Rules: r.flags.Rules, WatchNamespaces: r.flags.WatchNamespaces}
-	read := make([][]string, len(writes))
-	var group errgroup.Group
-	group.SetLimit(r.flags.Concurrency)
-	for i, write := range writes {
-		if !write.HasNewValues {
-			continue
-		}
-		group.Go(func() (err error) {
-			read[i], err = reader.TokensAndPasswords(ctx, write.FleetCluster)
-			return err
-		})
-	}
-	err := group.Wait()
-
-	found := map[types.NamespacedName][]string{}
-	for i, tokens := range read {
-		if len(tokens) > 0 {
-			found[writes[i].Key()] = tokens
-		}
-	}
-	return found, err
 }
 
 func (r *fleetClusterSetReconciler) gatherEvidence(

@@ -14,17 +14,19 @@ import (
 
 	"fleetcluster.dev/fleetcluster/internal/discovery"
 	"fleetcluster.dev/fleetcluster/internal/hub/informers"
+	"fleetcluster.dev/fleetcluster/internal/inputs"
 )
 
 // maxKnownSecrets is far above the number of clusters that wait for their Secret at one time.
 const maxKnownSecrets = 1 << 16
 
-// awaitedSecrets returns those that exist, of the clusters that have no FleetCluster yet.
+// awaitedSecrets returns those that exist, of the clusters that have no FleetCluster yet. The failures are by FleetCluster.
 func (r *fleetClusterSetReconciler) awaitedSecrets(
 	ctx context.Context, o discovery.Observation,
-) (sets.Set[types.NamespacedName], error) {
+) (existing sets.Set[types.NamespacedName], failures map[types.NamespacedName]error) {
+	existing = sets.New[types.NamespacedName]()
+	failures = map[types.NamespacedName]error{}
 	var mu sync.Mutex
-	existing := sets.New[types.NamespacedName]()
 	var group errgroup.Group
 	group.SetLimit(r.flags.Concurrency)
 	for _, cluster := range o.Clusters {
@@ -34,19 +36,51 @@ func (r *fleetClusterSetReconciler) awaitedSecrets(
 		}
 		group.Go(func() error {
 			exists, err := r.knownSecrets.Get(key, func() (bool, error) { return r.secretExists(ctx, key) })
-			if apierrors.IsForbidden(err) {
-				return nil // It counts as absent, but is not kept as that, since no watch tells of a new permission.
-			}
 			mu.Lock()
 			defer mu.Unlock()
-			if exists {
+			switch {
+			case apierrors.IsForbidden(err):
+				// It counts as absent, but is not kept as that, since no watch tells of a new permission.
+			case err != nil:
+				failures[cluster.FleetCluster] = err
+			case exists:
 				existing.Insert(key)
 			}
-			return err
+			return nil
 		})
 	}
-	err := group.Wait()
-	return existing, err
+	_ = group.Wait() // A read that fails stops only its own cluster.
+	return existing, failures
+}
+
+// tokensAndPasswords reads live the source of each FleetCluster that would get a new value. Both results are by FleetCluster.
+func (r *fleetClusterSetReconciler) tokensAndPasswords(
+	ctx context.Context, writes []discovery.Write,
+) (found map[types.NamespacedName][]string, failures map[types.NamespacedName]error) {
+	reader := inputs.Reader{Hub: r.live, Rules: r.flags.Rules, WatchNamespaces: r.flags.WatchNamespaces}
+	found = map[types.NamespacedName][]string{}
+	failures = map[types.NamespacedName]error{}
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(r.flags.Concurrency)
+	for _, write := range writes {
+		if !write.HasNewValues {
+			continue
+		}
+		group.Go(func() error {
+			tokens, err := reader.TokensAndPasswords(ctx, write.FleetCluster)
+			mu.Lock()
+			defer mu.Unlock()
+			if err != nil {
+				failures[write.Key()] = err
+			} else if len(tokens) > 0 {
+				found[write.Key()] = tokens
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // A read that fails stops only its own cluster.
+	return found, failures
 }
 
 // canRead is false of a name that no Secret can have, as it comes from a producer's object.

@@ -28,7 +28,8 @@ func (s *Set) Decide(o Observation) Decision {
 		clusters := selected.clusters[key]
 		d.Found += int32(len(clusters))
 		d.add(key, outcome{problem: checkUnique(clusters)})
-		d.add(key, s.decideSelected(o, clusters[0].refusing(o.TokensAndPasswords[key]), o.FleetClusters[key]))
+		cluster := clusters[0].refusing(o.TokensAndPasswords[key])
+		d.add(key, s.decideSelected(o, cluster, o.FleetClusters[key]).despite(o.FailedReads[key]))
 	}
 
 	for _, fc := range s.unselected(o, selected) {
@@ -126,7 +127,7 @@ func isReady(fc *v1alpha1.FleetCluster) bool {
 		fc.DeletionTimestamp.IsZero()
 }
 
-// passingReasons end by themselves.
+// passingReasons are ordinary waits, unless the FleetCluster is Stalled.
 var passingReasons = []string{
 	v1alpha1.ReasonConnecting, v1alpha1.ReasonWaitingToRegister, v1alpha1.ReasonRemovalPending, v1alpha1.ReasonUpdatePending,
 }
@@ -134,12 +135,16 @@ var passingReasons = []string{
 // problemOf passes on a FleetCluster's own problem.
 func problemOf(fc *v1alpha1.FleetCluster) error {
 	ready := meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReady)
-	if ready == nil || ready.Status == metav1.ConditionTrue || slices.Contains(passingReasons, ready.Reason) {
+	if ready == nil || ready.Status == metav1.ConditionTrue {
 		return nil
 	}
 	own := problem.New(ready.Reason, "%s", ready.Message)
-	if meta.IsStatusConditionTrue(fc.Status.Conditions, v1alpha1.ConditionStalled) {
-		return own
+	switch {
+	case meta.IsStatusConditionTrue(fc.Status.Conditions, v1alpha1.ConditionStalled):
+		return stalledError{own}
+	case slices.Contains(passingReasons, ready.Reason):
+		return nil
+	default:
+		return passingError{own}
 	}
-	return passingError{own}
 }

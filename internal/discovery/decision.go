@@ -2,6 +2,7 @@ package discovery
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -28,6 +29,8 @@ type Observation struct {
 	Secrets sets.Set[types.NamespacedName]
 	// TokensAndPasswords has those of each FleetCluster's source. It may lack those of one with no new value to write.
 	TokensAndPasswords map[types.NamespacedName][]string
+	// FailedReads is by FleetCluster, for the reads behind Secrets and TokensAndPasswords. Those are not written.
+	FailedReads map[types.NamespacedName]error
 	// Evidence is about the FleetClusters that Set.Missing returns. One that has none is left alone.
 	Evidence map[types.NamespacedName]Evidence
 }
@@ -73,6 +76,14 @@ type outcome struct {
 	problem   error
 	ready     bool
 	recheckAt time.Time
+}
+
+// despite returns what is left of an outcome if a read that it depends on has failed.
+func (o outcome) despite(failedRead error) outcome {
+	if failedRead == nil {
+		return o
+	}
+	return outcome{problem: errors.Join(o.problem, failedRead), ready: o.ready}
 }
 
 func (d *Decision) add(fc types.NamespacedName, o outcome) {

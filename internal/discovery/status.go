@@ -39,7 +39,10 @@ func FailedStatus(set *v1alpha1.FleetClusterSet, failure error) v1alpha1.FleetCl
 		Reason:  reasonOf(failure),
 		Message: failure.Error() + "; the FleetClusters stay as they are",
 	}
-	return statusWith(set, ready, needsPerson(failure))
+	// A failure that passes does not show that what stalled this spec has been fixed.
+	stalled := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionStalled)
+	wasStalled := stalled != nil && stalled.ObservedGeneration == set.Generation
+	return statusWith(set, ready, wasStalled || needsPerson(failure))
 }
 
 func statusWith(set *v1alpha1.FleetClusterSet, ready metav1.Condition, isStalled bool) v1alpha1.FleetClusterSetStatus {
@@ -85,13 +88,8 @@ func readyCondition(problems []v1alpha1.ClusterProblem) metav1.Condition {
 }
 
 // ReportedOf returns what a set's status says of one of its FleetClusters, less what that says itself.
-// While the set cannot be evaluated, its list of problems is old, and the failure is every cluster's.
 func ReportedOf(set *v1alpha1.FleetClusterSet, fc *v1alpha1.FleetCluster) []v1alpha1.ClusterProblem {
 	cluster := fc.Key().String()
-	ready := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionReady)
-	if ready != nil && ready.Status == metav1.ConditionFalse && ready.Reason != v1alpha1.ReasonClustersFailing {
-		return []v1alpha1.ClusterProblem{{Cluster: cluster, Reason: ready.Reason, Message: ready.Message}}
-	}
 	own := problemOf(fc)
 	return slices.DeleteFunc(slices.Clone(set.Status.Problems), func(each v1alpha1.ClusterProblem) bool {
 		return each.Cluster != cluster || own != nil && each.Message == problem.Truncate(own.Error(), maxProblemLength)
