@@ -32,6 +32,17 @@ groups:
           summary: The rollout of {{ $labels.application_set }} is held, as it went wrong on {{ $labels.failed_cluster }} ({{ $labels.cause }}).
           description: Run 'fleetcluster status -A' to see what went wrong, then revert the change or approve it. It holds {{ $value }} of the fleet's clusters.
 
+      # A cluster whose update has failed stays Ready. If others wait behind it, the alert above tells of it.
+      - alert: FleetClusterUpdateFailed
+        expr: |-
+          max without (instance, pod, state) (fleetcluster_update{state="Failed"})
+          unless on (application_set) fleetcluster_update_held
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: The update of {{ $labels.application_set }} went wrong on {{ $labels.namespace }}/{{ $labels.name }}.
+          description: Run 'fleetcluster status -A' to see what went wrong, then revert the change or approve it.
+
       # Ready does not wait for waves, and no time ends their wait.
       - alert: FleetClusterWorkloadsNotReady
         expr: max without (instance, pod, reason) (fleetcluster_workloads_ready{reason="WaitingForWave"}) == 0

@@ -25,6 +25,11 @@ data:
       if condition.type == "Stalled" and condition.observedGeneration == obj.metadata.generation then
         return {status = "Degraded", message = condition.message}
       end
+      -- A lockout leaves Ready true.
+      local isLockout = condition.reason == "Unauthorized" or condition.reason == "Forbidden"
+      if condition.type == "Reachable" and isLockout and condition.observedGeneration == obj.metadata.generation then
+        return {status = "Degraded", message = condition.message}
+      end
     end
     for _, condition in ipairs(conditions) do
       if condition.type == "Ready" and condition.observedGeneration == obj.metadata.generation then

@@ -55,6 +55,16 @@ var _ = DescribeTable("Argo CD runs the health check of a FleetCluster",
 	Entry(nil, v1alpha1.ReasonWaitingToRegister, "Degraded", stalled),
 )
 
+var _ = DescribeTable("Argo CD runs the health check of a FleetCluster whose probe fails",
+	func(reason, health string) {
+		hasHealth(health, v1alpha1.Kind, `{type: Ready, status: "True", message: why, observedGeneration: 1}`,
+			fmt.Sprintf(`{type: Reachable, status: "False", reason: %s, message: why, observedGeneration: 1}`, reason))
+	},
+	Entry(nil, v1alpha1.ReasonUnauthorized, "Degraded"),
+	Entry(nil, v1alpha1.ReasonForbidden, "Degraded"),
+	Entry(nil, v1alpha1.ReasonTimeout, "Healthy"),
+)
+
 var _ = DescribeTable("Argo CD runs the health check of a FleetClusterSet",
 	func(health string, conditions ...string) { hasHealth(health, v1alpha1.SetKind, conditions...) },
 	Entry("that is new", "Progressing"),

@@ -120,14 +120,14 @@ tests:
       - {alertname: FleetClusterNotReady, eval_time: 18m}
       - {alertname: FleetClusterRemovalHeld, eval_time: 20m}
 
-  - name: a rollout that is under way raises nothing, and nor does a failure that holds no cluster
+  - name: a rollout that is under way raises nothing
     interval: 1m
     input_series:
       - series: fleetcluster_ready{namespace="fleet", name="prod", reason="UpdatePending"}
         values: 0x59
       - series: fleetcluster_update{namespace="fleet", name="prod", application_set="argocd/web", state="Waiting"}
         values: 1x59
-      - series: fleetcluster_update{namespace="fleet", name="dev", application_set="argocd/dns", state="Failed"}
+      - series: fleetcluster_update{namespace="fleet", name="dev", application_set="argocd/web", state="InFlight"}
         values: 1x59
       - series: controller_runtime_max_concurrent_reconciles{controller="fleetcluster"}
         values: 8x59
@@ -188,6 +188,26 @@ tests:
               description: Run 'fleetcluster status -A' to see what went wrong, then revert the change or approve it. It holds 1 of the fleet's clusters.
       - {alertname: FleetClusterNotReady, eval_time: 18m}
       - {alertname: FleetClusterUpdateHeld, eval_time: 20m}
+
+  - name: a failed update raises an alert of its own once it holds no other cluster
+    interval: 1m
+    input_series:
+      - series: fleetcluster_update{namespace="eu", name="dev", pod="a", application_set="argocd/web", state="Failed"}
+        values: 1x10 stale
+      - series: fleetcluster_update{namespace="us", name="dev", pod="a", application_set="argocd/web", state="Done"}
+        values: 1x10 stale
+      - series: fleetcluster_update_held{namespace="eu", name="prod", pod="a", application_set="argocd/web", failed_cluster="eu/dev", cause="Degraded"}
+        values: 1x4 stale
+    alert_rule_test:
+      - {alertname: FleetClusterUpdateFailed, eval_time: 4m}
+      - alertname: FleetClusterUpdateFailed
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: eu, name: dev, application_set: argocd/web}
+            exp_annotations:
+              summary: The update of argocd/web went wrong on eu/dev.
+              description: Run 'fleetcluster status -A' to see what went wrong, then revert the change or approve it.
+      - {alertname: FleetClusterUpdateFailed, eval_time: 11m}
 
   - name: waves warn once they have taken an hour, and a drain does not
     interval: 1m
