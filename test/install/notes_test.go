@@ -49,6 +49,7 @@ allow: {insecureTLS: true, inCluster: [fleet]}
 extraArgs: [--removal-budget=1]`,
 			"each waits for your approval.", "then 3 at a time", "can find ClusterAPI, Kamaji, xclusters, Secrets", "sourceAccess, tenantLimits.",
 			"Monitoring:  dashboard.", "allow.inCluster, allow.insecureTLS.", "extraArgs win", "source: {preset: ClusterAPI}"),
+		Entry("for vcluster, whose kubeconfig names localhost", "producers: {presets: [VCluster]}", `server: "https://{{.name}}.{{.namespace}}"`),
 		Entry("for some namespaces", "{watchNamespaces: [team-a, team-b], crds: {enabled: false}}",
 			"from team-a, team-b with", "none. Unless", "kubectl apply -k config/crd", "fleetcluster status -n team-a"),
 		Entry("without the newer values, as under --reuse-values", "{removalBudget: null, removalWindow: null, updateBudget: null, producers: null}",
