@@ -103,6 +103,7 @@ var _ = Describe("fleetcluster status --check", func() {
 		Expect(check(loggedIn, "-n", namespace, "-l=themes.env!=prod")).To(failsWith("not known whether --selector matches"))
 		allow("configmaps")
 		Eventually(check).WithArguments(loggedIn, "-n", namespace, "-l=themes.env=prod").Should(passes)
+		Expect(check(loggedIn, "-n", namespace).Stdout).To(HavePrefix("1 of 1 healthy; not everything could be checked\n"))
 	})
 
 	It("selects a cluster that Argo CD has never had by its inventory, and names each cluster's Argo CD", func() {

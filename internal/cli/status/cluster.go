@@ -80,7 +80,7 @@ func (h *Hub) evaluate(fc *v1alpha1.FleetCluster, secret *corev1.Secret, now tim
 	}
 	c.noteReachability(meta.FindStatusCondition(conditions, v1alpha1.ConditionReachable))
 	c.noteUpdates()
-	if waves := fc.Status.Waves; waves != nil && len(waves.HeldBack) > 0 {
+	if c.WorkloadsReady != nil && c.WorkloadsReady.Reason == v1alpha1.ReasonWaitingForWave {
 		c.noteWaves()
 	}
 	h.noteSet(&c, fc)

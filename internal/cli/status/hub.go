@@ -69,7 +69,9 @@ type Report struct {
 
 	columns Columns
 	// expectsClusters is whether it is a problem to have none.
-	expectsClusters   bool
+	expectsClusters bool
+	// isPartial is whether the user may not read something that the operator's reports are checked against.
+	isPartial         bool
 	hasSeveralArgoCDs bool
 	names             *clusterNames
 	pending           []pendingRemovals
@@ -89,7 +91,7 @@ func (h *Hub) Report(scope Scope, now time.Time) Report {
 	for i := range h.Secrets {
 		secret := &h.Secrets[i]
 		if _, managed := managers[secret.UID]; !managed && scope.Selector.Matches(labels.Set(secret.Labels)) {
-			report.Unmanaged = append(report.Unmanaged, describeUnmanaged(secret, scope.Program))
+			report.Unmanaged = append(report.Unmanaged, describeUnmanaged(secret, scope))
 		}
 	}
 	selected := h.Select(scope.Namespace, scope.Selector)

@@ -17,7 +17,7 @@ const (
 	reasonUpdateInFlight          = "UpdateInFlight"
 	reasonApplicationUnsettled    = "ApplicationUnsettled"
 	reasonApplicationSetUnsettled = "ApplicationSetUnsettled"
-	// reasonForbidden means that the user may not read all that it takes to tell. Unknown is never a pass.
+	// reasonForbidden means that the user may not read what the operator reports, or what a flag asks about.
 	reasonForbidden = "Forbidden"
 )
 

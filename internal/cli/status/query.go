@@ -53,6 +53,7 @@ func (q Query) Fleet(ctx context.Context) (Report, error) {
 	warnings := slices.Concat(q.secretWarnings(forbidden), hub.configMapWarnings(shown), hub.readSpending(ctx, q.Reader, shown))
 
 	report := hub.Report(q.Scope, q.Now)
+	report.isPartial = hub.operatorsAreHidden || len(forbidden) > 0 || len(hub.configMapWarnings(shown)) > 0
 	report.Unmanaged = slices.DeleteFunc(report.Unmanaged, func(u Unmanaged) bool {
 		return len(q.ArgoCDNamespaces) > 0 && !slices.Contains(q.ArgoCDNamespaces, u.ArgoCDNamespace)
 	})

@@ -113,3 +113,16 @@ func TestOneClusterShowsItsWavesAndUpdates(t *testing.T) {
 	newSettling(hub, nil).judge(&detail.Cluster, fc, nil)
 	g.Expect(detail.Problems).To(ContainElement(And(HaveField("Reason", v1alpha1.ReasonWaitingForWave), HaveField("Message", "wave 2 waits"))))
 }
+
+func TestAClusterWhoseLastWaveHasNotComeUpIsNotHealthy(t *testing.T) {
+	g := NewWithT(t)
+	hub := rollingFleet()
+	fc := &hub.FleetClusters[0]
+	fc.Spec.Waves = []v1alpha1.Wave{{Labels: []string{"w.cni"}}}
+	g.Expect(hub.evaluate(fc, nil, now).State).To(Equal(Healthy))
+
+	fc.Status.Conditions = append(fc.Status.Conditions, metav1.Condition{
+		Type: v1alpha1.ConditionWorkloadsReady, Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonWaitingForWave, Message: "wave 1 waits",
+	})
+	g.Expect(hub.evaluate(fc, nil, now)).To(And(HaveField("State", Unsettled), HaveField("Problems", ConsistOf(HaveField("Message", "wave 1 waits")))))
+}

@@ -130,7 +130,7 @@ func (r Report) summary() string {
 	switch {
 	case hasReason(r.Problems, reasonOperatorNotRunning):
 		parts = append(parts, "the operator is not running")
-	case len(r.Problems) > 0:
+	case len(r.Problems) > 0, r.isPartial:
 		parts = append(parts, "not everything could be checked")
 	}
 	return strings.Join(parts, "; ")

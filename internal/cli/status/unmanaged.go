@@ -33,7 +33,7 @@ type Unmanaged struct {
 	Message string `json:"message"`
 }
 
-func describeUnmanaged(secret *corev1.Secret, program string) Unmanaged {
+func describeUnmanaged(secret *corev1.Secret, scope Scope) Unmanaged {
 	cluster := Unmanaged{
 		ArgoCDNamespace: secret.Namespace, Secret: secret.Name,
 		Name: clustersecret.Name(secret), Server: clustersecret.Printable(clustersecret.Server(secret)),
@@ -54,8 +54,8 @@ func describeUnmanaged(secret *corev1.Secret, program string) Unmanaged {
 			"and then delete it if the cluster should go", owner)
 	default:
 		cluster.Origin = Foreign
-		cluster.Message = fmt.Sprintf("take it over with '%s import %s --argocd-namespace=%s'",
-			program, secret.Name, secret.Namespace)
+		cluster.Message = "to see how to take it over, run: " +
+			scope.onHub(scope.Program, "import", secret.Name, "--argocd-namespace="+secret.Namespace)
 	}
 	return cluster
 }
