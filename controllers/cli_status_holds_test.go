@@ -111,6 +111,11 @@ $`, "NS", namespace))))
 		kubectl("create", "rolebinding", "tenant", "-n", namespace, "--role=tenant", "--user="+tenant.User())
 		Eventually(run).WithArguments("status", loggedIn).Should(ContainSubstring("is 10% of the clusters in 60m: 5 held.\n"))
 		Expect(errorOf(run("approve", loggedIn, "-l=themes.env!=prod"))).To(MatchError(ContainSubstring("not known whether --selector matches")))
+		kubectl("create", "role", "files", "-n", namespace, "--verb=list", "--resource=configmaps")
+		kubectl("create", "rolebinding", "files", "-n", namespace, "--role=files", "--user="+tenant.User())
+		Eventually(run).WithArguments("approve", loggedIn, "-l=themes.env=staging").Should(ContainSubstring("No removal is held"))
+		// Only a Secret, which this user cannot read, would show a label that someone has added by hand.
+		Expect(errorOf(run("approve", loggedIn, "-l=!frozen"))).To(MatchError(ContainSubstring("not known whether --selector matches")))
 
 		Expect(run("reject", "-l=themes.env=dev")).To(ContainSubstring("No deletion is held"))
 		Expect(paste(printedCommand("reject", "status", "-A")).Code).To(BeZero())

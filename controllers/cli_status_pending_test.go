@@ -38,7 +38,16 @@ var _ = Describe("fleetcluster status, of a pending removal", func() {
 		isPending(other)
 		Expect(run("reject", "--all")).To(ContainSubstring("Rejected the deletion of " + other.key().String()))
 		other.disappears()
-		Expect(registrations()).To(HaveLen(3))
+
+		By("rejecting what it can, though it is too late for another that is named")
+		late := registeredCluster(selected)
+		late.delete()
+		isPending(late)
+		Expect(errorOf(run("reject", deleted.name, late.name, changed.name))).To(MatchError(And(
+			ContainSubstring("not found"), ContainSubstring("revert it"),
+		)))
+		late.disappears()
+		Expect(registrations()).To(HaveLen(4))
 
 		By("leaving status as it is across a restart")
 		before := changed.get().ResourceVersion

@@ -32,16 +32,13 @@ func (c *rejectCommand) run(cmd *cobra.Command, names []string) error {
 		return err
 	}
 	fleet, err := selection.ToReject(cmd.Context())
-	if err != nil {
-		return err
-	}
 	out := cmd.OutOrStdout()
-	if len(fleet) == 0 {
+	if len(fleet) == 0 && err == nil {
 		fmt.Fprintln(out, "No deletion is held or pending.")
 		return nil
 	}
 
-	var failures []error
+	failures := []error{err}
 	for _, fc := range fleet {
 		if err := approval.Reject(cmd.Context(), selection.Hub, fc); err != nil {
 			failures = append(failures, err)

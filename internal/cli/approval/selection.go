@@ -43,7 +43,8 @@ func (s Selection) ToApprove(ctx context.Context) ([]Approval, error) {
 	return approvals, err
 }
 
-// ToReject returns the FleetClusters whose deletion can be rejected.
+// ToReject returns the FleetClusters whose deletion can be rejected. It returns them even with an error about
+// another that is named, as a pending deletion does not wait for a second try.
 func (s Selection) ToReject(ctx context.Context) ([]*v1alpha1.FleetCluster, error) {
 	if s.ID != "" {
 		return s.findHeldDeletions(ctx)
@@ -84,27 +85,36 @@ func (s Selection) findHeldDeletions(ctx context.Context) ([]*v1alpha1.FleetClus
 	return found, nil
 }
 
-// find fails if a FleetCluster that is named fails check, and leaves out any other that does, or that is not meant.
+// find leaves out each FleetCluster that fails check. That is an error for one that is named. Any other must also be meant.
 func (s Selection) find(
 	ctx context.Context, check func(*v1alpha1.FleetCluster) error, isMeant func(*v1alpha1.FleetCluster) bool,
 ) ([]*v1alpha1.FleetCluster, error) {
 	selected, err := s.read(ctx)
+	if len(s.Names) > 0 {
+		passed, failures := checkEach(selected.Matching, check)
+		return passed, errors.Join(err, failures)
+	}
 	if err != nil {
 		return nil, err
-	}
-	if len(s.Names) > 0 {
-		for _, fc := range selected.Matching {
-			if err := check(fc); err != nil {
-				return nil, fmt.Errorf("FleetCluster %s %w", fc.Key(), err)
-			}
-		}
-		return selected.Matching, nil
 	}
 	isLeftOut := func(fc *v1alpha1.FleetCluster) bool { return !isMeant(fc) || check(fc) != nil }
 	if unknown := slices.DeleteFunc(selected.Unknown, isLeftOut); len(unknown) > 0 {
 		return nil, errors.New(fleet.DescribeUnknown(unknown) + "; name the FleetClusters")
 	}
 	return slices.DeleteFunc(selected.Matching, isLeftOut), nil
+}
+
+func checkEach(named []*v1alpha1.FleetCluster, check func(*v1alpha1.FleetCluster) error) ([]*v1alpha1.FleetCluster, error) {
+	var passed []*v1alpha1.FleetCluster
+	var failures []error
+	for _, fc := range named {
+		if err := check(fc); err != nil {
+			failures = append(failures, fmt.Errorf("FleetCluster %s %w", fc.Key(), err))
+			continue
+		}
+		passed = append(passed, fc)
+	}
+	return passed, errors.Join(failures...)
 }
 
 // read asks for no more than it needs, so that names take only the permission to get them.
@@ -124,19 +134,22 @@ func (s Selection) read(ctx context.Context) (fleet.Selected, error) {
 		return fleet.Selected{}, err
 	}
 	err := f.ListConfigMaps(ctx, s.Hub, inScope)
-	return f.Select(s.Namespace, s.Selector), err
+	return f.SelectWithCertainty(s.Namespace, s.Selector), err
 }
 
+// readNamed returns those that it could read, even with an error.
 func (s Selection) readNamed(ctx context.Context) (fleet.Selected, error) {
 	var selected fleet.Selected
+	var failures []error
 	for _, name := range sets.List(sets.New(s.Names...)) {
 		fc := &v1alpha1.FleetCluster{}
 		if err := s.Hub.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: name}, fc); err != nil {
-			return fleet.Selected{}, fmt.Errorf("in namespace %s: %w", s.Namespace, err)
+			failures = append(failures, fmt.Errorf("in namespace %s: %w", s.Namespace, err))
+			continue
 		}
 		selected.Matching = append(selected.Matching, fc)
 	}
-	return selected, nil
+	return selected, errors.Join(failures...)
 }
 
 func needsPerson(fc *v1alpha1.FleetCluster) bool { return fc.Status.NeedsApproval() || hasFailure(fc) }

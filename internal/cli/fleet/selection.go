@@ -15,7 +15,7 @@ import (
 // Selected are the FleetClusters that a selector means.
 type Selected struct {
 	Matching []*v1alpha1.FleetCluster
-	// Unknown may match or not, as their inventories cannot be read.
+	// Unknown may match or not, as some of their labels cannot be read.
 	Unknown []*v1alpha1.FleetCluster
 }
 
@@ -37,6 +37,22 @@ func (f Fleet) Select(namespace string, selector labels.Selector) Selected {
 	return selected
 }
 
+// SelectWithCertainty is Select for a command that writes. Others can add labels to a Secret, so a cluster whose Secret
+// is out of sight does not match merely because it seems to lack one, as it would for env!=prod.
+func (f Fleet) SelectWithCertainty(namespace string, selector labels.Selector) Selected {
+	likely := f.Select(namespace, selector)
+	selected := Selected{Unknown: likely.Unknown}
+	for _, fc := range likely.Matching {
+		declared, _ := f.Labels(fc, nil)
+		if f.ShowsSecretOf(fc) || isDecidedBy(selector, declared) {
+			selected.Matching = append(selected.Matching, fc)
+		} else {
+			selected.Unknown = append(selected.Unknown, fc)
+		}
+	}
+	return selected
+}
+
 // DescribeUnknown says why it is not known whether some FleetClusters match.
 func DescribeUnknown(unknown []*v1alpha1.FleetCluster) string {
 	var names []string
@@ -44,7 +60,7 @@ func DescribeUnknown(unknown []*v1alpha1.FleetCluster) string {
 		names = append(names, fc.Key().String())
 	}
 	return "it is not known whether --selector matches " + problem.Names(names) +
-		", of which neither the Argo CD Secret nor the inventory can be read"
+		", as some labels may be in an Argo CD Secret or an inventory that cannot be read"
 }
 
 // Labels has those that kubectl selects a FleetCluster by, and over them, those that ApplicationSets select its cluster by.
