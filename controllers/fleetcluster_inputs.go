@@ -39,8 +39,8 @@ type inputsOf struct {
 	registration.Inputs
 }
 
-// readInputs reads live, but for the reconcile that a check's result brings: that one gets the inputs that were checked,
-// unless they or the FleetCluster have changed since.
+// readInputs reads live. While a check is pending, and once more for its result, it returns the inputs that are being checked,
+// unless a watch has told of a change to them or to the FleetCluster.
 func (r *reconciler) readInputs(ctx context.Context, fc *v1alpha1.FleetCluster) registration.Inputs {
 	if !r.mayKeepInputs(ctx, fc) {
 		r.keptInputs.Forget(fc.Key())

@@ -73,7 +73,7 @@ func (r *reconciler) createSecret(ctx context.Context, key types.NamespacedName,
 	return stored, err
 }
 
-// prepareWrite adds the finalizer, or else makes sure that the FleetCluster is the live one. Inputs are read live, and
+// prepareWrite adds the finalizer, or else makes sure that the FleetCluster is the live one. Inputs can be newer than the cache, and
 // beside them an older spec must not make us create, move or delete a Secret, or drop a key that has just moved into the spec.
 func (r *reconciler) prepareWrite(ctx context.Context, o registration.Observation, d registration.Decision) error {
 	fc := o.FleetCluster

@@ -180,7 +180,7 @@ func (m *Monitor) checkRotation(
 }
 
 // tryBoth lets the last probe stand for the present connection if the new one works, and leads to the same cluster.
-// That is the usual rotation, and nothing that the present one could answer would keep it.
+// That is the usual rotation, and no answer of the present one could keep the new one out.
 func (m *Monitor) tryBoth(ctx context.Context, request check.Rotation, lastProbe connection.ProbeResult) check.RotationResult {
 	tryPresent := sync.OnceValue(func() connection.ProbeResult { return m.dialer.Identify(ctx, request.Present) })
 	var headStart time.Duration
