@@ -27,7 +27,7 @@ var _ = Describe("As a kubectl plugin", func() {
 			ContainSubstring("Usage:\n  kubectl fleetcluster status"), ContainSubstring("  kubectl fleetcluster status -A"),
 		))
 		applyWithToken("prod")
-		Expect(withPlugin("fleetcluster", "status").Stdout).To(ContainSubstring("'kubectl fleetcluster import cluster-prod"))
+		Expect(withPlugin("fleetcluster", "status").Stdout).To(ContainSubstring("run: kubectl fleetcluster import cluster-prod"))
 	})
 
 	DescribeTable("is completed by kubectl as by its own script",
