@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/diff"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -129,12 +130,23 @@ func (r *run) checkSettled(ctx context.Context) error {
 // passingTrouble is how status tells of a failed list or check. Beside a hold, only the message shows that.
 var passingTrouble = regexp.MustCompile(`no verdict|cannot be seen|cannot tell whether|waiting for the cluster to answer`)
 
+// inputFaults can hide the change behind a removal, which then stays as it was last judged until the input is mended.
+var inputFaults = []string{
+	v1alpha1.ReasonSourceNotFound, v1alpha1.ReasonSourceInvalid, v1alpha1.ReasonInventoryInvalid,
+	v1alpha1.ReasonValueMissing, v1alpha1.ReasonValueInvalid,
+}
+
 // checkFaultsForgotten fails while the operator, though idle, has yet to look again after a fault.
 func (c *cluster) checkFaultsForgotten(fc *v1alpha1.FleetCluster) error {
 	if fc == nil {
 		return nil
 	}
-	if found := passingTrouble.FindString(fmt.Sprint(fc.Status.Conditions, fc.Status.Removal)); found != "" {
+	told := fmt.Sprint(fc.Status.Conditions)
+	ready := meta.FindStatusCondition(fc.Status.Conditions, v1alpha1.ConditionReady)
+	if ready == nil || !slices.Contains(inputFaults, ready.Reason) {
+		told += fmt.Sprint(fc.Status.Removal)
+	}
+	if found := passingTrouble.FindString(told); found != "" {
 		return c.violates(endStateDiffers, "status still says %q", found)
 	}
 	return nil
