@@ -442,6 +442,29 @@ var _ = Describe("Waves", Ordered, ContinueOnFailure, func() {
 			c.reportsDrained(v1alpha1.ReasonDrained)
 		})
 
+		It("stay while the removal of a later wave's label, which has left the spec meanwhile, is held", func() {
+			startGuardingOperator("--removal-budget=0")
+			register()
+			c.update(draining())
+			c.reports(v1alpha1.ReasonRemovalHeld)
+			c.approve()
+			c.hasOnly(cilium, certs)
+			c.patch("spec: {labels: {workloads.certs: null}}")
+			c.reports(v1alpha1.ReasonRemovalHeld)
+
+			web.undeploy(c)
+
+			stillDrains()
+			c.hasOnly(cilium, certs)
+
+			c.approve()
+			c.hasOnly(cilium)
+			stillDrains()
+			c.hasOnly(cilium)
+			certs.undeploy(c)
+			c.hasOnly()
+		})
+
 		It("come off in reverse before the unregistration under deletionPolicy: Drain, on one approval", func() {
 			startGuardingOperator("--removal-budget=0")
 			register(drainingOnDeletion)

@@ -122,7 +122,7 @@ func (c *cluster) maintain(f *Findings, outstanding *v1alpha1.Removal) Decision 
 	}
 
 	// 7. The labels that a drain leaves on until a later wave has gone.
-	permitted := c.drainInReverse(f, d.rolled.draft)
+	permitted := c.drainInReverse(f, d.rolled.draft, waves.draft)
 
 	// 8. Whether the cluster is protected or expendable from now on.
 	protection := c.protect(f, permitted, guard.removal != nil)

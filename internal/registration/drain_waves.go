@@ -16,7 +16,8 @@ import (
 
 // drainInReverse puts back on a drained draft the labels whose turn to come off has not come.
 // The guard has judged the drain as a whole. The record keeps what it has let go, so that it is asked only once.
-func (c *cluster) drainInReverse(f *Findings, drained *corev1.Secret) *corev1.Secret {
+// desired is the draft as it would be if nothing were held.
+func (c *cluster) drainInReverse(f *Findings, drained, desired *corev1.Secret) *corev1.Secret {
 	if len(c.FleetCluster.Spec.Waves) == 0 || c.preview || c.own == nil || !c.draining() {
 		return drained
 	}
@@ -27,6 +28,9 @@ func (c *cluster) drainInReverse(f *Findings, drained *corev1.Secret) *corev1.Se
 	}
 
 	present := c.withLabelsOn(drained, stillOn, c.original.Record().DrainedAt, c.original.Record().DrainingFrom)
+	if dropsLabel(drained, desired) {
+		return present // A label whose removal waits may be of a later wave, whose workloads need the earlier ones in order to go.
+	}
 	if len(c.drainedLabels()) > 0 && !c.haveGone(f, present) {
 		return present
 	}
@@ -40,6 +44,11 @@ func (c *cluster) drainInReverse(f *Findings, drained *corev1.Secret) *corev1.Se
 		from = c.generatedApplications(drained)
 	}
 	return c.withLabelsOn(drained, rest, c.Now.UTC().Truncate(time.Second), from[:min(len(from), maxSeen)])
+}
+
+func dropsLabel(before, after *corev1.Secret) bool {
+	isDropped := func(change clustersecret.Change) bool { return change.Dropped }
+	return slices.ContainsFunc(clustersecret.Changes(before, after).Of(clustersecret.FieldLabels), isDropped)
 }
 
 // generatedApplications has, for each one on the cluster and each ApplicationSet that it comes from, short hashes of the two.
