@@ -92,6 +92,7 @@ func (c *cluster) checkExpiredSource(fc *v1alpha1.FleetCluster, all secrets) err
 		return []string{
 			labelDifference(secret, d.mergedLabels()),
 			reasonDifference(fc, v1alpha1.ConditionReady, v1alpha1.ReasonCredentialsExpired),
+			reasonDifference(fc, v1alpha1.ConditionReachable, c.reachabilityWith(tokenIn(secret))),
 			differs("credentialsExpireAt", reported.Unix(), c.expiryOf(tokenIn(secret)).Unix()),
 		}
 	})

@@ -95,10 +95,10 @@ func (c *cluster) checkRotationSettled(fc *v1alpha1.FleetCluster, all secrets) e
 	if !c.expiryOf(c.token(d.serial)).IsZero() {
 		return c.checkExpiredSource(fc, all)
 	}
-	token, ready, reachable := c.token(d.serial), v1alpha1.ReasonReconciled, v1alpha1.ReasonAuthenticated
-	if c.authorize(tokenIn(secret), everywhere) != http.StatusOK {
-		reachable = v1alpha1.ReasonUnauthorized
-	} else if c.authorize(token, everywhere) != http.StatusOK && c.expiryOf(tokenIn(secret)).IsZero() {
+	token, ready := c.token(d.serial), v1alpha1.ReasonReconciled
+	reachable := c.reachabilityWith(tokenIn(secret))
+	works := reachable == v1alpha1.ReasonAuthenticated
+	if works && c.authorize(token, everywhere) != http.StatusOK && c.expiryOf(tokenIn(secret)).IsZero() {
 		token, ready = tokenIn(secret), v1alpha1.ReasonCredentialsRejected
 	}
 	return c.checkRegistered(fc, secret, func() []string {
@@ -107,4 +107,12 @@ func (c *cluster) checkRotationSettled(fc *v1alpha1.FleetCluster, all secrets) e
 			reasonDifference(fc, v1alpha1.ConditionReady, ready), reasonDifference(fc, v1alpha1.ConditionReachable, reachable),
 		}
 	})
+}
+
+// reachabilityWith is the reason of Reachable once the outages have ended.
+func (c *cluster) reachabilityWith(token string) string {
+	if c.authorize(token, everywhere) != http.StatusOK {
+		return v1alpha1.ReasonUnauthorized
+	}
+	return v1alpha1.ReasonAuthenticated
 }
