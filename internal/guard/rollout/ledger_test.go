@@ -123,6 +123,23 @@ func TestANewerVersionGoesToAClusterThatIsInFlightAlready(t *testing.T) {
 	g.Expect([]string{inFlight[0].update.Started.Change, inFlight[1].update.Started.Change}).To(ConsistOf("v2", "v3"))
 }
 
+func TestAClusterInFlightKeepsTheOthersWaitingUntilItsFurtherChangeIsWritten(t *testing.T) {
+	g := NewWithT(t)
+	f := newFleet("50%", 4)
+	f.commit("v2", f.clusters...)
+	first := f.inFlight()[0]
+
+	// Its Applications are still coming up, so it is not well when it asks again.
+	first.health = rollout.HealthUnwell
+	first.update.Waiting = &v1alpha1.WaitingUpdate{Change: "v3"}
+	f.tell(first)
+
+	g.Expect(f.ledger.Standings(first.name)[appSet].Turn).To(Equal(rollout.OutOfTurn))
+	for _, other := range f.clusters[1:] {
+		g.Expect(f.ledger.Standings(other.name)[appSet].Turn).To(Equal(rollout.NoTurn), other.name)
+	}
+}
+
 func TestAClusterKeepsItsTurnWhileItsChangeIsJudgedAgain(t *testing.T) {
 	g := NewWithT(t)
 	f := newFleet("1", 2)

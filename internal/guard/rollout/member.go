@@ -161,13 +161,16 @@ func (m *member) isInFlight() bool { return m.hasTurn() || m.update.IsInFlight()
 
 // isChecked reports whether what is in flight can settle well.
 func (m *member) isChecked() bool {
+	started := m.update.Started
 	switch {
+	case started != nil && started.State == v1alpha1.UpdateStateInFlight && IsChecked(started.Applications):
+		return true // A further change takes over what this has to show, though it finds the Applications unsettled.
 	case m.hasTurn():
 		return m.request.Health.isChecked()
 	case m.update.Turn() != nil:
 		return IsChecked(m.update.Turn().Applications)
 	default:
-		return IsChecked(m.update.Started.Applications)
+		return IsChecked(started.Applications)
 	}
 }
 
