@@ -260,9 +260,25 @@ func (r *run) summary(failed bool) string {
 func (r *run) explain(err error) string {
 	text := fmt.Sprintf("seed %d, after %d operations: %v", r.seed, r.tally.operations.total(), err)
 	if v, ok := errors.AsType[*violation](err); ok && v.cluster != nil {
-		text += fmt.Sprintf("\nrecent history of %s:\n%s", v.cluster.key, v.cluster.history.String())
+		for _, c := range r.involvedIn(v) {
+			text += fmt.Sprintf("\nrecent history of %s:\n%s", c.key, c.history.String())
+		}
 	}
 	return text
+}
+
+// involvedIn returns the violation's cluster first. A rollout's limits are broken by all of its clusters together.
+func (r *run) involvedIn(v *violation) []*cluster {
+	involved := []*cluster{v.cluster}
+	if v.invariant != tooManyInFlight && v.invariant != badUpdateSpread {
+		return involved
+	}
+	for _, c := range r.fleet.clusters {
+		if c != v.cluster && c.group == v.cluster.group {
+			involved = append(involved, c)
+		}
+	}
+	return involved
 }
 
 func pick[T any](rng *rand.Rand, choices ...T) T {

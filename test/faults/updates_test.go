@@ -184,7 +184,7 @@ func (c *cluster) checkUpdatesSettled(fc *v1alpha1.FleetCluster, all secrets) er
 func describeUpdates(status *v1alpha1.FleetClusterStatus) string {
 	var text string
 	for _, update := range status.Updates {
-		text += fmt.Sprintf("[waiting=%t turn=%t", update.Waiting != nil, update.Turn() != nil)
+		text += fmt.Sprintf("[since=%s waiting=%t turn=%t", update.RolloutSince.Format(historyTime), update.Waiting != nil, update.Turn() != nil)
 		if started := update.Started; started != nil {
 			text += fmt.Sprintf(" %s outOfTurn=%t repairs=%t", started.State, started.OutOfTurn, started.Repairs)
 		}
