@@ -26,15 +26,18 @@ func (c *cluster) followUpdate(f *Findings, update v1alpha1.Update) v1alpha1.Upd
 	}
 
 	standing, isInRollout := c.Rollouts[update.ApplicationSet]
-	isDone := update.Started.State != v1alpha1.UpdateStateInFlight && update.Failure() == nil
-	switch {
-	case isDone && !isInRollout:
-		update.Started = nil // The rollout has ended.
-	case isDone && !update.Started.RolloutSince.Time.Equal(standing.Since), c.StatusesErr != nil:
-	default:
+	isPast := isDone(update) && !update.Started.RolloutSince.Time.Equal(standing.Since)
+	if !isPast && c.StatusesErr == nil {
 		update.Started = c.progress(f, update, standing)
 	}
+	if isDone(update) && !isInRollout {
+		update.Started = nil // The rollout has ended.
+	}
 	return update
+}
+
+func isDone(update v1alpha1.Update) bool {
+	return update.Started.State != v1alpha1.UpdateStateInFlight && update.Failure() == nil
 }
 
 // hasWritten finds the write whose status was lost.

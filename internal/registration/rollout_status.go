@@ -114,13 +114,24 @@ func (c *cluster) stillWaitingKeys(updates Updates) []v1alpha1.WaitingKey {
 func (c *cluster) inRollout(update v1alpha1.Update) v1alpha1.Update {
 	standing, isKnown := c.Rollouts[update.ApplicationSet]
 	switch {
+	case c.hasNewChange(update), !isKnown && update.RolloutSince.IsZero():
+		// It may begin the rollout anew, so a restart before the ledger answers must not let it inherit the last one's results.
+		update.RolloutSince = metav1.NewMicroTime(c.Now.Truncate(time.Microsecond))
+		update.Accepted = nil
 	case isKnown:
 		update.RolloutSince = metav1.NewMicroTime(standing.Since)
 		update.Accepted = standing.Accepted
-	case update.RolloutSince.IsZero():
-		update.RolloutSince = metav1.NewMicroTime(c.Now.Truncate(time.Microsecond))
 	}
 	return update
+}
+
+// hasNewChange reports whether a change waits that neither status nor the ledger has yet.
+func (c *cluster) hasNewChange(update v1alpha1.Update) bool {
+	if update.Waiting == nil || update.Waiting.Change == c.Rollouts[update.ApplicationSet].Change {
+		return false
+	}
+	stored := c.lastUpdate(update.ApplicationSet).Waiting
+	return stored == nil || stored.Change != update.Waiting.Change
 }
 
 func (c *cluster) waitingKeys(pending pendingUpdate) []v1alpha1.WaitingKey {
