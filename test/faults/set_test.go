@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -211,6 +212,10 @@ func (r *run) checkSetSettled(ctx context.Context, existing map[*cluster]*v1alph
 	}
 	for _, problem := range set.Status.Problems {
 		named.Insert(problem.Cluster)
+		// If the watch has missed what became of an unselected object, only the next look-up shows that, within a minute.
+		if c := r.fleet.named(problem.Cluster); c.declared().object != unselected && strings.Contains(problem.Message, "no longer selected") {
+			return c.violates(endStateDiffers, "the set still takes its object for unselected")
+		}
 	}
 	failed := slices.ContainsFunc(set.Status.Problems, func(p v1alpha1.ClusterProblem) bool { return p.Reason == v1alpha1.ReasonRequestFailed })
 	if failed || !named.Equal(kept) || set.Status.ObservedGeneration != set.Generation || set.Status.Found != want || set.Status.Ready != want {
