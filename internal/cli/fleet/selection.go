@@ -43,14 +43,18 @@ func (f Fleet) SelectWithCertainty(namespace string, selector labels.Selector) S
 	likely := f.Select(namespace, selector)
 	selected := Selected{Unknown: likely.Unknown}
 	for _, fc := range likely.Matching {
-		declared, _ := f.Labels(fc, nil)
-		if f.ShowsSecretOf(fc) || isDecidedBy(selector, declared) {
+		if f.ShowsSecretOf(fc) || isDecidedBy(selector, f.declaredLabels(fc)) {
 			selected.Matching = append(selected.Matching, fc)
 		} else {
 			selected.Unknown = append(selected.Unknown, fc)
 		}
 	}
 	return selected
+}
+
+func (f Fleet) declaredLabels(fc *v1alpha1.FleetCluster) labels.Set {
+	declared, _ := f.Labels(fc, nil)
+	return declared
 }
 
 // DescribeUnknown says why it is not known whether some FleetClusters match.

@@ -50,10 +50,11 @@ func (q Query) Fleet(ctx context.Context) (Report, error) {
 	}
 	shown := hub.Select(q.Namespace, q.Selector).Matching
 	hub.listSets(ctx, q.Reader, shown, q.Namespace)
-	warnings := slices.Concat(q.secretWarnings(forbidden), hub.configMapWarnings(shown), hub.readSpending(ctx, q.Reader, shown))
+	configMapWarnings := hub.configMapWarnings(shown)
+	warnings := slices.Concat(q.secretWarnings(forbidden), configMapWarnings, hub.readSpending(ctx, q.Reader, shown))
 
 	report := hub.Report(q.Scope, q.Now)
-	report.isPartial = hub.operatorsAreHidden || len(forbidden) > 0 || len(hub.configMapWarnings(shown)) > 0
+	report.isPartial = hub.operatorsAreHidden || len(forbidden) > 0 || len(configMapWarnings) > 0
 	report.Unmanaged = slices.DeleteFunc(report.Unmanaged, func(u Unmanaged) bool {
 		return len(q.ArgoCDNamespaces) > 0 && !slices.Contains(q.ArgoCDNamespaces, u.ArgoCDNamespace)
 	})
