@@ -38,6 +38,7 @@ var _ = Describe("fleetcluster status, of a pending removal", func() {
 		isPending(other)
 		Expect(run("reject", "--all")).To(ContainSubstring("Rejected the deletion of " + other.key().String()))
 		other.disappears()
+		Expect(registrations()).To(HaveLen(3))
 
 		By("rejecting what it can, though it is too late for another that is named")
 		late := registeredCluster(selected)
